@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROTOS := $(wildcard protos/thera/v1/*.proto)
+
+.PHONY: run test test-slow lint protos stubs soak bench clean
+
+run: .venv/.run ## Start a server with house bots. Pass flags as ARGS="...".
+	$(BIN)/thera serve --house-bots $(ARGS)
+
+test: .venv/.dev ## Run the tests that need no outside tools.
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: .venv/.dev ## Run the other tests.
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy bench hatch_build.py
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	$(BIN)/buf breaking --against protos/released.binpb
+
+protos: ## Regenerate the package thera.v1.
+	$(BIN)/python hatch_build.py
+
+stubs: .venv/.run ## Write client stubs for every language into stubs/.
+	@failed=0; for language in proto python typescript go cpp java; do \
+	  $(BIN)/thera stubs $$language --out stubs/$$language || failed=1; \
+	done; exit $$failed
+
+soak: .venv/.dev ## The long fault test.
+	$(BIN)/python -m tests.faults.soak $(ARGS)
+
+bench: .venv/.dev ## Measure Thera beside its peers.
+	$(BIN)/python -m bench $(ARGS)
+
+clean:
+	rm -rf .venv generated dist stubs
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	  { echo "Thera needs Python 3.11 or later: try make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.run: pyproject.toml hatch_build.py $(PROTOS) | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[search]"
+	@touch $@
+
+.venv/.dev: pyproject.toml hatch_build.py $(PROTOS) | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@touch $@ .venv/.run

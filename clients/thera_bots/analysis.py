@@ -1,0 +1,18 @@
+"""What a search found."""
+
+from dataclasses import dataclass
+
+from thera_games.game import Action
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    action: Action
+    value: float
+    """From -1, a sure loss for the seat to move, to 1, a sure win."""
+    line: tuple[Action, ...]
+    """The play expected, starting with `action`."""
+    depth: int
+    nodes: int
+    wins_in: int | None = None
+    """Plies to a forced win, negative for a forced loss, if one was proved."""

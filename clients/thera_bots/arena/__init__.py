@@ -1,0 +1,1 @@
+"""Tournaments between bots, on any server, through the public protocol alone."""

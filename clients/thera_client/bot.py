@@ -1,5 +1,6 @@
 """What a bot's author writes, and what the bot is given."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Sequence
 from typing import ClassVar, Protocol, TypeAlias
@@ -53,3 +54,31 @@ class Bot(ABC):
     @abstractmethod
     def choose(self, turn: Turn) -> Choice | Awaitable[Choice]:
         """Pick an action. A plain method runs in a thread; an `async` one on the event loop."""
+
+
+class LocalTurn:
+    """A turn with no server behind it, for trying a bot offline. Its budget runs from now."""
+
+    def __init__(
+        self,
+        view: View,
+        legal: Sequence[Action],
+        budget: float = 1.0,
+        *,
+        match_id: str = "local",
+        version: int = 0,
+    ) -> None:
+        if view.to_move is None:
+            raise ValueError("The match is over, so there is no turn to take.")
+        self.view = view
+        self.legal = legal
+        self.legal_ids: Sequence[int] = [action.id for action in legal]
+        self.rules = view.rules
+        self.seat = view.to_move
+        self.match_id = match_id
+        self.version = version
+        self._deadline = time.monotonic() + budget
+
+    @property
+    def budget(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())

@@ -1,0 +1,102 @@
+"""Flags that several commands share. Use each as a parameter's type: `server: Server = None`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from thera_cli.errors import CommandError
+from thera_games.game import Rules
+
+if TYPE_CHECKING:
+    from thera.v1.match_pb2 import TimeControl
+
+# The SDK reads the environment variables, so that they mean the same with and without a command.
+Server = Annotated[
+    str | None,
+    typer.Option(
+        "--server",
+        metavar="ADDRESS",
+        help="HOST:PORT, or grpcs://HOST:PORT for TLS; several with commas between. "
+        "[env: THERA_SERVER; default: 127.0.0.1:50051]",
+    ),
+]
+Name = Annotated[
+    str | None,
+    typer.Option(
+        "--name",
+        metavar="NAME",
+        help="The player to be. [env: THERA_NAME; default: from your login name]",
+    ),
+]
+Ca = Annotated[
+    Path | None,
+    typer.Option(
+        "--ca", metavar="FILE", help="Trust the certificates in this PEM file. [env: THERA_CA]"
+    ),
+]
+Invitation = Annotated[
+    str | None,
+    typer.Option(
+        "--invitation",
+        metavar="CODE",
+        help="The host's code, where registering needs one. [env: THERA_INVITATION]",
+    ),
+]
+Game = Annotated[str, typer.Argument(metavar="GAME", help="A game, as `thera games` lists them.")]
+MatchId = Annotated[str, typer.Argument(metavar="MATCH", help="A match's id.")]
+Code = Annotated[
+    str,
+    typer.Option(
+        "--code", metavar="CODE", help="The code of an invite-only match.", show_default=False
+    ),
+]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="KEY=VALUE", help="One of the game's options. Repeatable."),
+]
+Seats = Annotated[
+    int | None,
+    typer.Option("--seats", metavar="N", help="The number of players. [default: the fewest]"),
+]
+Clock = Annotated[
+    str | None,
+    typer.Option(
+        "--clock",
+        metavar="CLOCK",
+        help="A base and an increment (5m+3s), a time for each turn (30s/turn), or none.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on each line.")]
+Limit = Annotated[
+    int, typer.Option("--limit", metavar="N", min=0, help="The most to list; 0 for all.")
+]
+Plain = Annotated[bool, typer.Option("--plain", help="Print lines, not a full screen.")]
+
+
+def parse_options(pairs: Sequence[str] | None) -> dict[str, str]:
+    options = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise CommandError(f"An option is written KEY=VALUE, not {pair!r}.")
+        options[key.strip()] = value.strip()
+    return options
+
+
+def parse_rules(game: str, seats: int | None, options: Sequence[str] | None) -> Rules:
+    """The rule set that GAME, --seats and --option describe."""
+    from thera_games.registry import find_game
+
+    return find_game(game).rules(seats, parse_options(options))
+
+
+def parse_clock(text: str | None) -> "TimeControl | None":
+    """The time control that --clock describes: None if untimed."""
+    from thera_client import clocks
+
+    try:
+        return None if text is None else clocks.parse_clock(text)
+    except ValueError as error:
+        raise CommandError(str(error)) from None

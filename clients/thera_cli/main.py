@@ -1,0 +1,128 @@
+"""The `thera` command. It imports only the module of the command that is run, to start quickly."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import NoReturn
+
+from thera_cli.errors import CommandError
+from thera_client.errors import TheraError
+from thera_client.text import printable
+
+SECTIONS = {
+    "Play": {
+        "play": "Play a match, or open the lobby.",
+        "join": "Accept a challenge, take a free seat, or go back to a match.",
+        "watch": "Follow a match.",
+        "rematch": "Play the same opponents again.",
+        "challenges": "List the challenges that wait for your answer.",
+        "decline": "Decline a challenge.",
+        "resign": "Resign a match, or leave one that has not started.",
+    },
+    "Look around": {
+        "games": "List the games and their options.",
+        "online": "List who is online.",
+        "matches": "List matches, newest first.",
+        "leaderboard": "Show a game's ladder.",
+        "token": "Show or replace your token.",
+    },
+    "Records": {
+        "export": "Print a match's record.",
+        "replay": "Replay records and show how they stand.",
+        "hint": "Ask a bot for its next action in a record.",
+    },
+    "Bots": {
+        "bot": "Keep a bot online.",
+        "arena": "Play bots against each other.",
+        "stubs": "Write client stubs for another language.",
+    },
+    "Host": {
+        "serve": "Run a server.",
+        "admin": "Do the host's chores.",
+    },
+}
+"""Each command is the module of its name in this package, with a Typer `app`."""
+
+COMMANDS = [name for section in SECTIONS.values() for name in section]
+
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # gRPC's own log lines would land among the sentences meant for people.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+            stream.reconfigure(errors="replace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = FAILED
+    sys.exit(status)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    match arguments:
+        case [] | ["help"] | ["--help" | "-h", *_]:
+            print(_overview())
+            return 0
+        case ["--version", *_]:
+            from importlib.metadata import version
+
+            print(f"thera {version('thera')}")
+            return 0
+        case ["help", name, *rest]:
+            return _run(name, [*rest, "--help"])
+        case _:
+            return _run(arguments[0], arguments[1:])
+
+
+def _overview() -> str:
+    lines = ["Usage: thera COMMAND [ARGS]...", "", "Host and play turn-based board games."]
+    for title, commands in SECTIONS.items():
+        lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
+    return "\n".join([*lines, "", "`thera COMMAND --help` says more."])
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    if name not in COMMANDS:
+        close = get_close_matches(name, COMMANDS, n=1)
+        advice = f"did you mean `thera {close[0]}`?" if close else "see `thera --help`."
+        return _complain(f"There is no command {name!r}: {advice}", MISUSED)
+
+    import typer
+
+    from thera_games.game import GameError
+
+    app = importlib.import_module(f"thera_cli.{name}").app
+    app.rich_markup_mode = None
+    try:
+        status = typer.main.get_command(app).main(
+            arguments, f"thera {name}", standalone_mode=False, help_option_names=["-h", "--help"]
+        )
+    except typer.TyperException as error:
+        if error.format_message().startswith("Usage:"):  # a group, run with no subcommand
+            print(error.format_message(), file=sys.stderr)
+            return MISUSED
+        return _complain(f"{error.format_message()} (see `thera {name} --help`)", error.exit_code)
+    except typer.Abort:
+        return INTERRUPTED
+    except (CommandError, TheraError, GameError) as error:
+        return _complain(str(error), FAILED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _complain(f"{where}{error.strerror or error}", FAILED)
+    return status if isinstance(status, int) else 0
+
+
+def _complain(sentence: str, status: int) -> int:
+    print(f"thera: {printable(sentence)}", file=sys.stderr)
+    return status

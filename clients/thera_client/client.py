@@ -1,0 +1,306 @@
+"""Every call of the protocol, with identity, retries and resumption taken care of."""
+
+import operator
+import os
+import secrets
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+from grpc.aio import UnaryUnaryMultiCallable
+
+from thera.v1 import game_pb2, lobby_pb2, player_pb2
+from thera.v1 import match_service_pb2 as service
+from thera.v1.match_pb2 import (
+    MATCH_STATUS_UNSPECIFIED,
+    LegalForms,
+    Match,
+    MatchStatus,
+    TimeControl,
+    Update,
+)
+from thera_client.addresses import DEFAULT_SERVER, parse_addresses
+from thera_client.bot import Choice
+from thera_client.connection import Connection, Node, Request, Response
+from thera_client.identity import Identity, setting
+from thera_client.messages import as_clock, as_rules, is_over, make_seek
+from thera_games import wire
+from thera_games.game import Deal, Rules
+from thera_games.registry import find_game
+
+_PAGE_SIZE = 200
+
+
+class _PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+PageRequest = TypeVar("PageRequest", bound=_PageRequest)
+Page = TypeVar("Page", bound=_Page)
+Item = TypeVar("Item")
+
+
+class Client:
+    """One player's connection to a server. Use it as `async with Client() as client:`.
+
+    A setting that is left out comes from THERA_SERVER, THERA_NAME, THERA_TOKEN, THERA_CA or
+    THERA_INVITATION. With no token, the first call that needs one registers, and saves the token.
+    With `remember=False` the client takes no name or token from the environment or from files, and
+    saves none. Once a server has answered, calls are retried for `patience` seconds, and streams
+    for good.
+    """
+
+    def __init__(
+        self,
+        server: str | Sequence[str] | None = None,
+        *,
+        name: str | None = None,
+        token: str | None = None,
+        ca: str | os.PathLike[str] | None = None,
+        invitation: str | None = None,
+        remember: bool = True,
+        patience: float = 30.0,
+    ) -> None:
+        server = server or setting("THERA_SERVER") or DEFAULT_SERVER
+        addresses = parse_addresses(server if isinstance(server, str) else ",".join(server))
+        ca = ca or setting("THERA_CA")
+        self._connection = Connection(addresses, Path(ca) if ca else None, patience)
+        self._identity = Identity(self._connection, name, token, invitation, remember)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    @property
+    def server(self) -> str:
+        """The addresses, as THERA_SERVER would give them."""
+        return ",".join(map(str, self._connection.addresses))
+
+    @property
+    def connected(self) -> bool:
+        """False from a break until the server next answers."""
+        return self._connection.connected
+
+    @property
+    def token(self) -> str | None:
+        """The player's token, once signed in."""
+        return self._identity.token
+
+    # Players
+
+    async def sign_in(self) -> player_pb2.Player:
+        """Who this client is. Registers if need be, as do all calls that need a token."""
+        return await self._identity.sign_in()
+
+    async def replace_token(self) -> str:
+        """Make, save and return a new token. The old one stops working."""
+        return await self._identity.replace_token()
+
+    async def get_player(self, name: str) -> player_pb2.Player:
+        request = player_pb2.GetPlayerRequest(name=name)
+        return (await self._read(lambda node: node.players.GetPlayer, request)).player
+
+    # Before a match
+
+    async def create_match(
+        self,
+        rules: Rules | str,
+        players: Sequence[str | None] = (),
+        *,
+        clock: TimeControl | str | None = None,
+        rated: bool = False,
+        invite_only: bool = False,
+        deal: Deal | None = None,
+    ) -> service.CreateMatchResponse:
+        """Create a match. The response has its `match` and its `invitation_code`.
+
+        `players` has one entry a seat: one's own name, a name to challenge, or None for an open
+        seat. If it is empty, the creator has seat 0 and the others are open.
+        """
+        me = (await self.sign_in()).name.lower()
+        if isinstance(rules, str):
+            rules = find_game(rules).rules(len(players) or None)
+        request = service.CreateMatchRequest(
+            request_id=secrets.token_hex(16),
+            rules=wire.rules_to_proto(rules),
+            time_control=as_clock(clock),
+            rated=rated,
+            invite_only=invite_only,
+            deal=wire.deal_to_proto(find_game(rules.game), deal) if deal else None,
+        )
+        for player in players:
+            if player and player.lower() == me:
+                request.seats.add(creator=True)
+            else:
+                request.seats.add(player=player or None)
+        return await self._write(lambda node: node.matches.CreateMatch, request)
+
+    async def join_match(
+        self, match_id: str, *, seat: int | None = None, code: str = ""
+    ) -> service.JoinMatchResponse:
+        """Take a seat, which also accepts a challenge. The response has the `match` and `seat`."""
+        request = service.JoinMatchRequest(match_id=match_id, seat=seat, invitation_code=code)
+        return await self._write(lambda node: node.matches.JoinMatch, request)
+
+    async def leave_match(self, match_id: str) -> None:
+        """Give up a seat before the start. If the creator leaves, the match is aborted."""
+        request = service.LeaveMatchRequest(match_id=match_id)
+        await self._write(lambda node: node.matches.LeaveMatch, request)
+
+    async def decline_match(self, match_id: str) -> None:
+        request = service.DeclineMatchRequest(match_id=match_id)
+        await self._write(lambda node: node.matches.DeclineMatch, request)
+
+    async def rematch(self, match_id: str) -> Match:
+        """Offer a rematch, or accept the one on offer."""
+        request = service.RematchRequest(match_id=match_id)
+        return (await self._write(lambda node: node.matches.Rematch, request)).match
+
+    async def seek(
+        self, rules: Rules | str, *, clock: TimeControl | str | None = None, rated: bool = False
+    ) -> Match:
+        """Wait to be paired. Cancelling the wait ends the seek."""
+        await self.sign_in()
+        request = lobby_pb2.SeekMatchRequest(
+            request_id=secrets.token_hex(16), seek=make_seek(rules, clock=clock, rated=rated)
+        )
+        while True:
+            stream = self._connection.stream(lambda n: n.lobby.SeekMatch, request, self._token)
+            async with aclosing(stream):
+                async for response, _ in stream:
+                    if response.HasField("match"):
+                        return response.match
+
+    # In a match
+
+    async def get_match(self, match_id: str, *, code: str = "", notations: bool = False) -> Update:
+        """The newest update, with its `match`."""
+        request = service.GetMatchRequest(
+            match_id=match_id, invitation_code=code, legal_forms=LegalForms(notations=notations)
+        )
+        return (await self._read(lambda node: node.matches.GetMatch, request)).update
+
+    async def watch(
+        self, match_id: str, *, after_version: int = 0, code: str = "", notations: bool = False
+    ) -> AsyncGenerator[Update, None]:
+        """Each update after a version, once and in order, whatever breaks, until the last."""
+        await self._identity.recognise()
+        request = service.WatchMatchRequest(
+            match_id=match_id,
+            after_version=after_version,
+            invitation_code=code,
+            legal_forms=LegalForms(notations=notations),
+        )
+        stream = self._connection.stream(lambda n: n.matches.WatchMatch, request, self._token)
+        async with aclosing(stream):
+            async for response, _ in stream:
+                if response.update.version > request.after_version:
+                    request.after_version = response.update.version
+                    yield response.update
+
+    async def act(self, match_id: str, version: int, choice: Choice) -> int:
+        """Answer the update of that version. Returns the version that the action made."""
+        request = service.ActRequest(match_id=match_id, version=version)
+        if isinstance(choice, str):
+            request.notation = choice
+        else:
+            request.action_id = operator.index(getattr(choice, "id", choice))  # type: ignore[arg-type]
+        return (await self._write(lambda node: node.matches.Act, request)).version
+
+    async def resign(self, match_id: str) -> int:
+        request = service.ResignRequest(match_id=match_id)
+        return (await self._write(lambda node: node.matches.Resign, request)).version
+
+    async def export_match(self, match_id: str, *, code: str = "") -> str:
+        """The match's record, as one line of JSON."""
+        request = service.ExportMatchRequest(match_id=match_id, invitation_code=code)
+        return (await self._read(lambda node: node.matches.ExportMatch, request)).record
+
+    # Lists
+
+    async def watch_lobby(self) -> AsyncGenerator[list[Match], None]:
+        """Stay online, and yield one's challenges and unfinished matches whenever they change."""
+        await self.sign_in()
+        request = lobby_pb2.WatchLobbyRequest()
+        matches: dict[str, Match] = {}
+        stream = self._connection.stream(lambda n: n.lobby.WatchLobby, request, self._token)
+        async with aclosing(stream):
+            async for response, first in stream:
+                known = ({} if first else matches) | {each.id: each for each in response.matches}
+                matches = {key: each for key, each in known.items() if not is_over(each)}
+                yield list(matches.values())
+
+    def list_games(self) -> AsyncGenerator[game_pb2.Game, None]:
+        request = game_pb2.ListGamesRequest()
+        return self._list(lambda node: node.games.ListGames, request, lambda page: page.games)
+
+    def list_matches(
+        self,
+        *,
+        game: str = "",
+        status: MatchStatus.ValueType = MATCH_STATUS_UNSPECIFIED,
+        player: str = "",
+        limit: int | None = None,
+    ) -> AsyncGenerator[Match, None]:
+        """Newest first. Pages are fetched as they are needed."""
+        request = service.ListMatchesRequest(game=game, status=status, player=player)
+        return self._list(lambda n: n.matches.ListMatches, request, lambda p: p.matches, limit)
+
+    def list_online_players(
+        self, *, limit: int | None = None
+    ) -> AsyncGenerator[lobby_pb2.OnlinePlayer, None]:
+        request = lobby_pb2.ListOnlinePlayersRequest()
+        return self._list(lambda n: n.lobby.ListOnlinePlayers, request, lambda p: p.players, limit)
+
+    def list_ratings(
+        self, rules: Rules | str, *, limit: int | None = None
+    ) -> AsyncGenerator[lobby_pb2.Rating, None]:
+        """The ladder of a rule set, best first."""
+        request = lobby_pb2.ListRatingsRequest(rules=wire.rules_to_proto(as_rules(rules)))
+        return self._list(lambda n: n.lobby.ListRatings, request, lambda p: p.ratings, limit)
+
+    async def _list(
+        self,
+        method: "Callable[[Node], UnaryUnaryMultiCallable[PageRequest, Page]]",
+        request: PageRequest,
+        items: Callable[[Page], Sequence[Item]],
+        limit: int | None = None,
+    ) -> AsyncGenerator[Item, None]:
+        request.page_size = min(limit or _PAGE_SIZE, _PAGE_SIZE)
+        while limit is None or limit > 0:
+            page = await self._read(method, request)
+            for item in items(page)[:limit]:
+                yield item
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+            limit = None if limit is None else limit - len(items(page))
+
+    def _token(self) -> str | None:
+        return self._identity.token
+
+    async def _read(
+        self,
+        method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
+        request: Request,
+    ) -> Response:
+        return await self._connection.call(method, request, await self._identity.recognise())
+
+    async def _write(
+        self,
+        method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
+        request: Request,
+    ) -> Response:
+        await self.sign_in()
+        return await self._connection.call(method, request, self.token)

@@ -1,0 +1,20 @@
+"""The one error that the SDK raises for a call that fails."""
+
+from thera_client.text import printable
+
+
+class TheraError(Exception):
+    """A call was refused or could not be made. `str(error)` is one sentence, safe to print.
+
+    `reason` is for programs. It is the server's `ErrorReason` without its prefix, such as
+    "ILLEGAL_ACTION"; or "UNREACHABLE" if no server answered; or "BAD_SETTING" for an address, CA
+    file or saved token that cannot be used; or else the name of the gRPC status code.
+    """
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = printable(reason)
+        self.message = printable(message)
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,48 @@
+"""Between the protocol's messages and the games' own types."""
+
+from thera.v1.match_pb2 import (
+    MATCH_STATUS_ABORTED,
+    MATCH_STATUS_FINISHED,
+    Match,
+    Seek,
+    TimeControl,
+    Update,
+)
+from thera_client.clocks import parse_clock
+from thera_games import wire
+from thera_games.game import Rules, View
+from thera_games.registry import find_game
+
+
+def is_over(subject: Match | Update) -> bool:
+    """Whether the match has finished or was aborted."""
+    return subject.status in (MATCH_STATUS_FINISHED, MATCH_STATUS_ABORTED)
+
+
+def read_rules(match: Match) -> Rules:
+    return wire.rules_from_proto(match.rules)
+
+
+def read_view(update: Update, rules: Rules) -> View:
+    """The view in an update of a match that has started."""
+    seat = update.seat if update.HasField("seat") else None
+    to_move = update.to_move if update.HasField("to_move") else None
+    return wire.view_from_proto(update.view, rules, seat, to_move)
+
+
+def make_seek(
+    rules: Rules | str, *, clock: TimeControl | str | None = None, rated: bool = False
+) -> Seek:
+    """A seek, for a bot's `Terms`."""
+    return Seek(
+        rules=wire.rules_to_proto(as_rules(rules)), time_control=as_clock(clock), rated=rated
+    )
+
+
+def as_rules(rules: Rules | str) -> Rules:
+    """A game's name stands for its default rules."""
+    return find_game(rules).rules() if isinstance(rules, str) else rules
+
+
+def as_clock(clock: TimeControl | str | None) -> TimeControl | None:
+    return parse_clock(clock) if isinstance(clock, str) else clock

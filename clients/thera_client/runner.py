@@ -1,0 +1,292 @@
+"""Keeping a bot online: one Play stream, for all its matches."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from grpc.aio import AioRpcError, StreamStreamCall
+
+from thera.v1 import error_pb2
+from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, Update
+from thera.v1.match_service_pb2 import PlayRequest, PlayResponse, Refusal, Terms
+from thera_client.bot import Bot
+from thera_client.client import Client
+from thera_client.connection import Retry, bearer, log
+from thera_client.errors import TheraError
+from thera_client.identity import own_name
+from thera_client.loop import run
+from thera_client.messages import is_over
+from thera_client.text import printable
+from thera_client.thinking import Thinking
+from thera_client.turns import LiveTurn, Table
+from thera_games.game import GameError
+from thera_games.registry import GAMES
+
+PlayCall: TypeAlias = "StreamStreamCall[PlayRequest, PlayResponse]"
+
+_LARGEST_BATCH = 256
+_RESEND_SECONDS = 0.25
+_CATCH_UP_SECONDS = 1.0
+"""How long a new stream gets to bring the matches under way, before the rest are asked after."""
+
+_OVERTAKEN = {
+    error_pb2.ERROR_REASON_STALE_VERSION,
+    error_pb2.ERROR_REASON_MATCH_OVER,
+    error_pb2.ERROR_REASON_NOT_YOUR_TURN,
+    error_pb2.ERROR_REASON_OUT_OF_TIME,
+}
+_GONE = {error_pb2.ERROR_REASON_MATCH_NOT_FOUND, error_pb2.ERROR_REASON_NOT_SEATED}
+_BOTS_FAULT = {error_pb2.ERROR_REASON_ILLEGAL_ACTION, error_pb2.ERROR_REASON_UNREADABLE_ACTION}
+
+
+def run_bot(
+    bot: type[Bot],
+    server: str | None = None,
+    *,
+    name: str | None = None,
+    terms: Terms | None = None,
+    think: float = 1.0,
+) -> None:
+    """Be a bot's whole program: keep it online until Ctrl-C, and log to standard error.
+
+    If it cannot go on, the program exits with one sentence. `Runner` raises instead.
+    """
+
+    async def play() -> None:
+        async with Client(server, name=name) as client:
+            await Runner(client, bot, terms=terms, think=think).run()
+
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    try:
+        with suppress(KeyboardInterrupt):
+            run(play())
+    except TheraError as error:
+        sys.exit(str(error))
+
+
+class Runner:
+    """Plays a bot's matches as the client's player.
+
+    `think` is the most that `turn.budget` offers for one action. `on_end` gets the last update of
+    each match that the runner saw under way.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        bot: type[Bot],
+        *,
+        terms: Terms | None = None,
+        think: float = 1.0,
+        on_end: Callable[[Update], object] | None = None,
+    ) -> None:
+        if not (isinstance(bot, type) and issubclass(bot, Bot)):
+            raise TypeError(f"A runner takes a subclass of Bot, not {bot!r}.")
+        self.online = asyncio.Event()
+        """Set while the server has the bot's terms."""
+        self._client = client
+        self._bot = bot
+        self._terms = Terms()
+        self._terms.CopyFrom(terms or Terms())
+        if not self._terms.games:
+            # A newer server may have games whose views this SDK cannot read.
+            self._terms.games.extend([bot.games] if isinstance(bot.games, str) else bot.games)
+            self._terms.games.extend(() if bot.games else GAMES)
+        self._think = think
+        self._on_end = on_end
+        self._tables: dict[str, Table] = {}
+        self._unheard: set[str] = set()
+        """Matches that the present stream has not yet brought."""
+        self._answers: list[LiveTurn] = []
+        self._answered = asyncio.Event()
+        self._chores: set[asyncio.Task[None]] = set()
+        self._thinking: Thinking
+        client._identity.default_name = own_name(bot.__name__.lower())
+
+    @property
+    def match_ids(self) -> frozenset[str]:
+        """The matches that the bot is in."""
+        return frozenset(self._tables)
+
+    async def run(self) -> None:
+        """Play until cancelled. Raises `TheraError` when reconnecting would not help."""
+        player = await self._client.sign_in()
+        await asyncio.to_thread(self._bot.prepare)
+        connection = self._client._connection
+        retry = Retry(connection)
+        self._thinking = Thinking(self._bot, self._chosen)
+        self._chore(self._announce(player.name))
+        try:
+            while True:
+                node = connection.node
+                try:
+                    await self._play(node.matches.Play(metadata=bearer(self._client.token)), retry)
+                except AioRpcError as error:
+                    await retry.after(error, node)
+                else:
+                    await retry.pause(node, "", "")
+        finally:
+            for match_id in list(self._tables):
+                self._forget(match_id)
+            for chore in self._chores:
+                chore.cancel()
+            await asyncio.gather(self._thinking.close(), *self._chores, return_exceptions=True)
+
+    async def _announce(self, name: str) -> None:
+        await self.online.wait()
+        log.info("%s is online at %s.", printable(name), self._client.server)
+
+    async def _play(self, call: PlayCall, retry: Retry) -> None:
+        self._answers.clear()
+        self._unheard = set(self._tables)
+        tasks = [asyncio.create_task(self._send(call))]
+        try:
+            async for response in call:
+                if not self.online.is_set():
+                    retry.succeeded()
+                    self.online.set()
+                    tasks.append(asyncio.create_task(self._ask_after_unheard()))
+                received = time.monotonic()
+                for update in response.updates:
+                    self._updated(update, received)
+                for refusal in response.refusals:
+                    if refusal.reason == error_pb2.ERROR_REASON_VERSION_AHEAD:
+                        return  # the store lost its newest events; a new stream brings what it has
+                    self._refused(refusal)
+        finally:
+            self.online.clear()
+            call.cancel()
+            for task in tasks:
+                task.cancel()
+
+    async def _send(self, call: PlayCall) -> None:
+        with suppress(AioRpcError, asyncio.InvalidStateError):  # the reader learns why
+            await call.write(PlayRequest(terms=self._terms))
+            while True:
+                while not self._answers:
+                    self._answered.clear()
+                    await self._answered.wait()
+                request = PlayRequest()
+                add = request.actions.add
+                for turn in self._answers[:_LARGEST_BATCH]:
+                    add(match_id=turn.table.match_id, version=turn.version, action_id=turn.answer)
+                del self._answers[:_LARGEST_BATCH]
+                await call.write(request)
+
+    def _updated(self, update: Update, received: float) -> None:
+        match_id = update.match_id
+        if self._unheard:
+            self._unheard.discard(match_id)
+        if update.status != MATCH_STATUS_ACTIVE:
+            if is_over(update) and self._forget(match_id) and self._on_end:
+                self._on_end(update)
+            return
+        table = self._tables.get(match_id) or self._seat(update)
+        if table is None:
+            return
+        before = table.turn
+        if not update.HasField("legal"):
+            table.turn = None
+        elif table.given_up:
+            self._chore(self._resign(match_id))
+        elif before and before.version == update.version and before.update.view == update.view:
+            self._submit(before)  # a new stream has brought the same turn again
+        else:
+            table.turn = LiveTurn(table, update, received)
+            if not table.thinking:
+                table.thinking = True
+                self._thinking.start(table.turn)
+
+    def _seat(self, update: Update) -> Table | None:
+        if not update.HasField("match"):
+            return None
+        try:
+            table = Table(update.match, self._think, self._thinking.busy_threads)
+        except GameError as error:
+            log.error("Resigning match %s: %s", printable(update.match_id), error)
+            self._chore(self._resign(update.match_id))
+            return None
+        self._tables[update.match_id] = table
+        return table
+
+    def _forget(self, match_id: str) -> bool:
+        table = self._tables.pop(match_id, None)
+        if table is None:
+            return False
+        table.turn = None
+        if table.task:
+            table.task.cancel()
+        return True
+
+    def _chosen(self, turn: LiveTurn, result: int | BaseException) -> None:
+        table = turn.table
+        table.thinking = False
+        if not isinstance(result, int):
+            if table.match_id in self._tables:
+                self._give_up(turn, f"{type(result).__name__}: {result}", result)
+        elif table.turn is turn:
+            turn.answer = result
+            self._submit(turn)
+        elif table.turn:  # another seat went out meanwhile; one instance thinks once at a time
+            table.thinking = True
+            self._thinking.start(table.turn)
+
+    def _submit(self, turn: LiveTurn) -> None:
+        if turn.answer is not None and turn.table.turn is turn:
+            self._answers.append(turn)
+            self._answered.set()
+
+    def _refused(self, refusal: Refusal) -> None:
+        table = self._tables.get(refusal.match_id)
+        turn = table.turn if table else None
+        if turn is None or turn.version != refusal.version or refusal.reason in _OVERTAKEN:
+            return
+        if refusal.reason in _GONE:
+            self._forget(refusal.match_id)
+        elif refusal.reason in _BOTS_FAULT:
+            action = turn.table.actions[turn.answer or 0]
+            self._give_up(turn, f"{action} was refused: {refusal.message}")
+        else:
+            asyncio.get_running_loop().call_later(_RESEND_SECONDS, self._submit, turn)
+
+    def _give_up(self, turn: LiveTurn, why: str, error: BaseException | None = None) -> None:
+        log.error(
+            "%s resigns match %s at version %d: %s",
+            self._bot.__name__,
+            printable(turn.match_id),
+            turn.version,
+            printable(why),
+            exc_info=error,
+        )
+        turn.table.given_up = True
+        turn.table.turn = None
+        self._chore(self._resign(turn.match_id))
+
+    async def _resign(self, match_id: str) -> None:
+        # If the server is away, the next stream brings the turn again, and with it another try.
+        with suppress(TheraError):
+            await self._client.resign(match_id)
+
+    async def _ask_after_unheard(self) -> None:
+        """Forget the matches that ended while the bot was away: no stream will mention them."""
+        while self._unheard:
+            await asyncio.sleep(_CATCH_UP_SECONDS)
+            for match_id in list(self._unheard):
+                try:
+                    update = await self._client.get_match(match_id)
+                except TheraError as error:
+                    if error.reason == "MATCH_NOT_FOUND":
+                        self._unheard.discard(match_id)
+                        self._forget(match_id)
+                else:
+                    if is_over(update):
+                        self._updated(update, time.monotonic())
+
+    def _chore(self, work: Coroutine[Any, Any, None]) -> None:
+        chore = asyncio.create_task(work)
+        self._chores.add(chore)
+        chore.add_done_callback(self._chores.discard)

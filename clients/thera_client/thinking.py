@@ -1,0 +1,121 @@
+"""Calling `choose`, so that no match waits for another and the stream waits for none."""
+
+import asyncio
+import inspect
+import threading
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import cast
+
+from thera_client.bot import Bot, Choice
+from thera_client.turns import LiveTurn
+
+_SLICE_SECONDS = 0.005
+"""How long async choices may run back to back before the stream gets the event loop."""
+
+
+class Thinking:
+    """Gets each started turn exactly one call of `done`, with an action's id or an exception."""
+
+    def __init__(
+        self, bot: type[Bot], done: Callable[[LiveTurn, int | BaseException], None]
+    ) -> None:
+        self._bot = bot
+        self._done = done
+        self._loop = asyncio.get_running_loop()
+        self._waiting: deque[tuple[LiveTurn, Awaitable[Choice] | None]] = deque()
+        self._lanes: set[asyncio.Task[None]] = set()
+        self._lane_due = False
+        self._jobs: SimpleQueue[LiveTurn | None] = SimpleQueue()
+        self._threads = 0
+        self._busy_threads = 0
+        self._closed = False
+        self.start: Callable[[LiveTurn], None] = (
+            self._start_on_loop if inspect.iscoroutinefunction(bot.choose) else self._start_thread
+        )
+
+    def busy_threads(self) -> int:
+        return self._busy_threads
+
+    async def close(self) -> None:
+        self._closed = True
+        self._waiting.clear()
+        for _ in range(self._threads):
+            self._jobs.put(None)
+        for lane in self._lanes:
+            lane.cancel()
+        await asyncio.gather(*self._lanes, return_exceptions=True)
+
+    def _choose(self, turn: LiveTurn) -> Choice | Awaitable[Choice]:
+        table = turn.table
+        if table.bot is None:
+            table.bot = self._bot()
+        return table.bot.choose(turn)
+
+    # A task for each turn would cost more than a quick bot's whole choice. So one task, a lane,
+    # takes turn after turn, and another starts only if turns are left when that one has to wait.
+
+    def _start_on_loop(self, turn: LiveTurn, begun: Awaitable[Choice] | None = None) -> None:
+        self._waiting.append((turn, begun))
+        if not self._lane_due:
+            self._open_lane()
+
+    def _open_lane(self) -> None:
+        self._lane_due = bool(self._waiting)
+        if self._lane_due:
+            lane = self._loop.create_task(self._run_lane())
+            self._lanes.add(lane)
+            lane.add_done_callback(self._lanes.discard)
+            self._loop.call_soon(self._open_lane)
+
+    async def _run_lane(self) -> None:
+        lane = cast("asyncio.Task[None]", asyncio.current_task())
+        now = time.monotonic()
+        slice_end = now + _SLICE_SECONDS
+        while self._waiting and now < slice_end and not lane.cancelling():
+            turn, begun = self._waiting.popleft()
+            turn.began = now
+            turn.table.task = lane
+            result: int | BaseException
+            try:
+                result = turn.id_of(await (begun or self._choose(turn)))  # type: ignore[misc]
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                result = error
+            turn.table.task = None
+            if not self._closed:
+                self._done(turn, result)
+            now = time.monotonic()
+
+    # There are as many threads as turns. They are daemons, unlike an executor's, so that Ctrl-C
+    # does not wait for a bot that is deep in thought.
+
+    def _start_thread(self, turn: LiveTurn) -> None:
+        self._busy_threads += 1
+        if self._busy_threads > self._threads:
+            self._threads += 1
+            threading.Thread(target=self._run_thread, name="thera-bot", daemon=True).start()
+        self._jobs.put(turn)
+
+    def _run_thread(self) -> None:
+        while turn := self._jobs.get():
+            result: int | BaseException | Awaitable[Choice]
+            try:
+                choice = self._choose(turn)
+                result = choice if inspect.isawaitable(choice) else turn.id_of(choice)
+            except BaseException as error:
+                result = error
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._thread_done, turn, result)
+            del turn, result  # an idle thread must not keep a bot's memory
+
+    def _thread_done(self, turn: LiveTurn, result: int | BaseException | Awaitable[Choice]) -> None:
+        self._busy_threads -= 1
+        if self._closed:
+            return
+        if isinstance(result, int | BaseException):
+            self._done(turn, result)
+        else:
+            self._start_on_loop(turn, result)

@@ -1,0 +1,111 @@
+"""A bot's seat in one match, and its turns there. A turn decodes only what the bot asks for."""
+
+import asyncio
+import operator
+import time
+from collections.abc import Callable, Sequence
+
+from thera.v1.match_pb2 import Match, Update
+from thera_client.bot import Bot, Choice
+from thera_client.messages import read_rules, read_view
+from thera_games.game import Action, Rules, View
+from thera_games.registry import find_game
+
+MARGIN_SECONDS = 0.05
+"""Kept back from every deadline, for the network."""
+MARGIN_PER_THREAD_SECONDS = 0.03
+"""Kept back for each busy thread: an answer waits its turn for the interpreter behind them."""
+ACTIONS_TO_PLAN_FOR = 20
+
+
+class Table:
+    """What a runner keeps of one match."""
+
+    def __init__(self, match: Match, think: float, busy_threads: Callable[[], int]) -> None:
+        self.match_id = match.id
+        self.rules = read_rules(match)
+        self.actions = find_game(self.rules.game).actions
+        self.base_ms = match.time_control.base_ms
+        self.increment_ms = match.time_control.increment_ms
+        self.think = think
+        self.busy_threads = busy_threads
+        self.bot: Bot | None = None
+        self.turn: LiveTurn | None = None
+        """The turn that the match is waiting for, if it is the bot's."""
+        self.thinking = False
+        self.task: asyncio.Task[None] | None = None
+        """The task that is inside an async `choose`."""
+        self.given_up = False
+
+
+class LiveTurn:
+    """A `Turn` that came from a server."""
+
+    __slots__ = ("_legal", "_received", "_view", "answer", "began", "table", "update", "version")
+
+    def __init__(self, table: Table, update: Update, received: float) -> None:
+        self.table = table
+        self.update = update
+        self.version = update.version
+        self.answer: int | None = None
+        self.began = self._received = received
+        self._view: View | None = None
+        self._legal: Sequence[Action] | None = None
+
+    @property
+    def view(self) -> View:
+        if self._view is None:
+            self._view = read_view(self.update, self.table.rules)
+        return self._view
+
+    @property
+    def legal(self) -> Sequence[Action]:
+        if self._legal is None:
+            actions = self.table.actions
+            self._legal = [actions[each] for each in self.update.legal.ids[:]]
+        return self._legal
+
+    @property
+    def legal_ids(self) -> Sequence[int]:
+        return self.update.legal.ids
+
+    @property
+    def budget(self) -> float:
+        table = self.table
+        if table.turn is not self:
+            return 0.0  # the match has moved on
+        left = (self.update.due_ms - self.update.elapsed_ms) / 1000
+        left -= MARGIN_SECONDS + MARGIN_PER_THREAD_SECONDS * table.busy_threads()
+        # Never more than half, since a turn may take several actions.
+        share = left / 2
+        if table.base_ms:
+            share = min(share, left / ACTIONS_TO_PLAN_FOR + table.increment_ms / 2000)
+        return max(0.0, min(self._received + share, self.began + table.think) - time.monotonic())
+
+    @property
+    def rules(self) -> Rules:
+        return self.table.rules
+
+    @property
+    def seat(self) -> int:
+        return self.update.seat
+
+    @property
+    def match_id(self) -> str:
+        return self.table.match_id
+
+    def id_of(self, choice: Choice) -> int:
+        """The id of what a bot returned. The server judges whether it is legal."""
+        if type(choice) is int:
+            action_id = choice
+        elif isinstance(choice, str):
+            action_id = self.view.parse(choice).id
+        elif hasattr(choice, "id"):
+            action_id = operator.index(choice.id)
+        elif hasattr(choice, "__index__") and not isinstance(choice, bool):  # numpy's integers
+            action_id = operator.index(choice)
+        else:
+            raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
+        if not 0 <= action_id < len(self.table.actions):
+            raise ValueError(f"choose returned {action_id}, which is no action's id")
+        return action_id

@@ -1,0 +1,1 @@
+"""The match server: stateless nodes over one Redis."""

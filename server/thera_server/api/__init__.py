@@ -1,0 +1,1 @@
+"""Adapters between the protocol and the rest of the server."""

@@ -1,0 +1,63 @@
+"""The settings that a node itself obeys. Hosting adds its own to these."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+_WEEK = 7 * 24 * 3600
+MAX_BUCKETS = 1024
+
+
+class Limits(BaseModel):
+    registration: Literal["open", "invitation"] = Field(
+        "open", description="Whether anyone may register, or only holders of an invitation code."
+    )
+    buckets: int = Field(
+        0,
+        ge=0,
+        le=MAX_BUCKETS,
+        description="Hash slots that new matches are spread over. The store's number only grows. "
+        "0 keeps it, and starts a new store with 1, or with 8 on Redis Cluster.",
+    )
+    retention_days: float = Field(
+        0,
+        ge=0,
+        le=36500,
+        description="Days after its end that a match is deleted. 0 keeps matches for ever.",
+    )
+    fill_seconds: float = Field(
+        600, ge=0.1, le=_WEEK, description="A match or challenge not filled by then is aborted."
+    )
+    first_action_seconds: float = Field(
+        300,
+        ge=0.1,
+        le=_WEEK,
+        description="A match with no action by then, or within the first seat's clock, is aborted.",
+    )
+    idle_seconds: float = Field(
+        86400, ge=0.1, le=_WEEK, description="The longest turn in an untimed match."
+    )
+    max_message_kb: int = Field(256, ge=1, le=65536, description="The largest request, in KiB.")
+    max_batch: int = Field(1024, ge=1, description="Actions in one request on a Play stream.")
+    max_name_length: int = Field(32, ge=1, le=32, description="Characters in a new player's name.")
+    max_open_matches: int = Field(
+        1000, ge=1, description="Matches, not yet over, that one player has created or sits in."
+    )
+    max_streams: int = Field(1024, ge=1, description="Streams of one player, on each node.")
+    max_anonymous_streams: int = Field(
+        2048, ge=1, description="Streams without a token from one address, on each node."
+    )
+    max_backlog_kb: int = Field(
+        16384, ge=1, description="KiB of unread updates at which a stream is ended."
+    )
+    refusals_per_minute: int = Field(
+        600,
+        ge=1,
+        description="Refusals of one kind of call, for one player or address, on each node.",
+    )
+    creations_per_minute: int = Field(
+        12000, ge=1, description="Matches, seeks and tokens that one player makes, on each node."
+    )
+    registrations_per_minute: int = Field(
+        300, ge=1, description="Registrations from one address, on each node."
+    )

@@ -1,0 +1,1 @@
+"""Finding opponents and ranking them."""

@@ -1,0 +1,1 @@
+"""Matches: their logs, the referee who adds to them, and the updates that follow."""

@@ -1,0 +1,22 @@
+"""What a node counts. Gauges are summed over the workers that are alive."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
+
+ACTIONS = Counter("thera_actions", "Actions committed.")
+COMMIT_SECONDS = Histogram(
+    "thera_commit_seconds", "Round trips to Redis that commit events.", buckets=_SECONDS
+)
+DEADLINE_LAG = Histogram(
+    "thera_deadline_lag_seconds", "From a deadline to the event that it causes.", buckets=_SECONDS
+)
+REFUSALS = Counter("thera_refusals", "Refused calls and actions.", ["reason"])
+REDIS_ERRORS = Counter("thera_redis_errors", "Calls to Redis that failed.")
+LIVE_MATCHES = Gauge(
+    "thera_live_matches",
+    "Matches in the whole store that are not over. Every node reports the same number.",
+    multiprocess_mode="livemostrecent",
+)
+STREAMS = Gauge("thera_streams", "Open streams.", ["kind"], multiprocess_mode="livesum")
+STORE_UP = Gauge("thera_store_up", "Whether Redis answers.", multiprocess_mode="livemin")

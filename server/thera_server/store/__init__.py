@@ -1,0 +1,77 @@
+"""Redis holds the only truth. Only this package knows a key's name."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from thera_server.errors import StartupError, StoreUnavailable
+from thera_server.store import fitness, keys
+from thera_server.store.directory import Directory
+from thera_server.store.link import FAILURES, Link, Script
+from thera_server.store.logs import Logs
+from thera_server.store.players import Players
+from thera_server.store.presence import Presence
+from thera_server.store.seeks import Seeks
+
+_META = Script("meta")
+_CLUSTER_BUCKETS = 8
+
+
+class Store:
+    """One node's access to the store."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.node = secrets.token_hex(5)
+        self.logs = Logs(link, self.node)
+        self.directory = Directory(link)
+        self.players = Players(link)
+        self.presence = Presence(link, self.node)
+        self.seeks = Seeks(link, self.node)
+        self.buckets = 0
+        self.revocations = 0
+
+    @classmethod
+    async def open(cls, url: str, buckets: int = 0) -> "Store":
+        """Connect and check, or raise `StartupError`."""
+        link = None
+        try:
+            try:
+                link = await Link.connect(url)
+                await fitness.check(link)
+                store = cls(link)
+                await store.refresh(buckets)
+            except BaseException:
+                if link:
+                    await link.close()
+                raise
+        except (*FAILURES, StoreUnavailable) as error:
+            cause = str(error.__cause__ if isinstance(error, StoreUnavailable) else error)
+            raise StartupError(f"cannot use Redis at {_public(url)}: {cause}") from None
+        except (ValueError, TypeError):  # Their text may quote the password.
+            raise StartupError(
+                "the Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT or "
+                "unix:///PATH, with only redis-py's options after a ?"
+            ) from None
+        return store
+
+    async def refresh(self, buckets: int = 0) -> None:
+        """Learn the number of buckets, raised to at least `buckets`, and of revocations."""
+        first = buckets or self.buckets or (_CLUSTER_BUCKETS if self.link.clustered else 1)
+        reply = await self.link.call(*_META([keys.META], keys.FORMAT, first, buckets))
+        if int(reply[0]) != keys.FORMAT:
+            raise StartupError(
+                f"the store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
+                "upgrade Thera"
+            )
+        _, self.buckets, self.revocations = reply
+
+    async def probe(self) -> None:
+        await self.link.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
+
+    async def close(self) -> None:
+        await self.link.close()
+
+
+def _public(url: str) -> str:
+    parts = urlsplit(url)
+    return parts.netloc.rpartition("@")[2] or parts.path

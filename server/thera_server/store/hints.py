@@ -1,0 +1,86 @@
+"""A node's ear: one connection to each Redis server, on channels that are the node's own.
+
+What comes this way is only ever a hint. After a break the node reads the truth again.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Protocol
+
+from redis.asyncio.connection import AbstractConnection
+
+from thera_server.errors import StoreUnavailable
+from thera_server.store import keys
+from thera_server.store.link import FAILURES, TIMEOUT, Link
+from thera_server.store.logs import read_hints
+
+log = logging.getLogger(__name__)
+
+
+class Listener(Protocol):
+    def log_grew(self, match_id: str, offset: int, event: bytes) -> None: ...
+
+    def notice(self, players: list[str], summary: bytes) -> None:
+        """A match of these players changed or, with no summary, their Play stream did."""
+
+    def hints_resumed(self) -> None:
+        """Hints are coming, and earlier ones may have been lost."""
+
+
+async def listen(link: Link, node: str, buckets: Callable[[], int], listener: Listener) -> None:
+    """Pass on hints until a connection breaks, a slot moves or the number of buckets grows."""
+    count = buckets()
+    channels = [keys.NOTICES + node, *(keys.bucket(n).hints + node for n in range(count))]
+    if not link.up:
+        return
+    await link.pipeline([("EXISTS", channel) for channel in channels])  # Learns of moved slots.
+    connections = []
+    try:
+        async with asyncio.TaskGroup() as group:
+            connections = link.connections(channels)
+            for connection, share in connections:
+                for channel in share:
+                    await connection.send_command("SSUBSCRIBE", channel)
+                    await connection.read_response()
+            for connection, _ in connections:
+                # Quiet is normal here. The pings below tell whether the connection is dead.
+                connection.socket_timeout = None
+                group.create_task(_hear(connection, listener, lambda: buckets() == count))
+            listener.hints_resumed()
+    except* (*FAILURES, StoreUnavailable) as errors:
+        log.debug("hints were interrupted: %r", errors.exceptions[0])
+    finally:
+        for connection, _ in connections:
+            await connection.disconnect(nowait=True)
+
+
+async def _hear(
+    connection: AbstractConnection, listener: Listener, current: Callable[[], bool]
+) -> None:
+    answered = asyncio.Event()
+
+    async def ping() -> None:
+        while current():
+            answered.clear()
+            await connection.send_command("PING")
+            async with asyncio.timeout(TIMEOUT):
+                await answered.wait()
+            await asyncio.sleep(1)
+        raise StoreUnavailable("there are new buckets to listen to")
+
+    notices = keys.NOTICES.encode()
+    async with asyncio.TaskGroup() as group:
+        group.create_task(ping())
+        while True:
+            match await connection.read_response():
+                case [b"smessage", channel, message] if channel.startswith(notices):
+                    players, _, summary = message.partition(b"\n")
+                    listener.notice(players.decode().split(), summary)
+                case [b"smessage", _, message]:
+                    for hint in read_hints(message):
+                        listener.log_grew(*hint)
+                case [b"sunsubscribe", *_]:
+                    raise StoreUnavailable("a slot has moved")
+                case _:
+                    answered.set()

@@ -1,0 +1,114 @@
+"""Every key's name: format 1 of the store. What is in braces is a Redis Cluster hash tag.
+
+A *bucket* holds matches. The *directory* holds players, and what is derived from many matches.
+Player names are in lower case wherever they are part of a key, a field or a member.
+"""
+
+import hashlib
+import re
+from functools import cache
+from typing import NamedTuple
+
+FORMAT = 1
+
+_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+_MATCH_ID = re.compile(f"[{_DIGITS}]{{14}}")
+_BUCKETS = {high + low: 32 * i + j for i, high in enumerate(_DIGITS) for j, low in enumerate(_DIGITS)}
+
+
+def match_id(seed: bytes, *, buckets: int = 1, beside: str | None = None) -> str:
+    """Two digits of bucket, then 60 bits of the seed's hash. `beside` picks that match's bucket."""
+    digest = hashlib.sha256(seed).digest()
+    bucket = bucket_of(beside) if beside else int.from_bytes(digest[-4:]) % buckets
+    return "".join(_DIGITS[digit % 32] for digit in (bucket // 32, bucket, *digest[:12]))
+
+
+def is_match_id(text: str) -> bool:
+    return _MATCH_ID.fullmatch(text) is not None
+
+
+def bucket_of(match: str) -> int:
+    return _BUCKETS[match[:2]]
+
+
+class Bucket(NamedTuple):
+    clock: str
+    """String: the bucket's playing time and its last heartbeat. See lua/clock.lua."""
+    deadlines: str
+    """Sorted set: each match that is not over, by its deadline in playing time."""
+    listeners: str
+    """Hash: match -> the nodes that want hints of it."""
+    outbox: str
+    """Sorted set: "match:length" for each change that the directory may lack, by wall time."""
+    logs: str
+    """With a match's id, a string: its log. See matches/log.py."""
+    hints: str
+    """With a node's id, a sharded channel."""
+
+
+@cache
+def bucket(number: int) -> Bucket:
+    names = ("clock", "deadlines", "listeners", "outbox", "log:", "hints:")
+    return Bucket(*(f"thera:{{b{number}}}:{name}" for name in names))
+
+
+def log(match: str) -> str:
+    return bucket(bucket_of(match)).logs + match
+
+
+_D = "thera:{d}:"
+
+META = _D + "meta"
+"""Hash: format, buckets, and revocations, which counts bans and replaced tokens."""
+PLAYERS = _D + "players"
+"""Hash: player -> account, as JSON."""
+TOKENS = _D + "tokens"
+"""Hash: a token's hash -> player."""
+INVITATIONS = _D + "invitations"
+"""Hash: an invitation code's hash -> uses left."""
+SUMMARIES = _D + "summaries"
+"""Hash: match -> its version (4 bytes), whether it is over (1), and a thera.v1.Match."""
+ENDED = _D + "ended"
+"""Sorted set: each match that is over, by the wall time of its end."""
+RETIRED = _D + "retired"
+"""Hash: a rated match that retention deleted -> its thera.v1.Match, to rebuild ratings from."""
+NODES = _D + "nodes"
+"""Sorted set: nodes that have players online or seeks, by the wall time of their heartbeat."""
+ONLINE = _D + "online"
+"""Sorted set, by text: "player node"."""
+BOTS = _D + "bots"
+"""Hash: player -> "node game...", for their newest Play stream."""
+PAIRINGS = _D + "pairings"
+"""Hash: match -> its set-up, from its pairing until its bucket has it."""
+NOTICES = _D + "notices:"
+"""With a node's id, a sharded channel."""
+
+
+def listing(player: str | None, *, open_only: bool) -> str:
+    """Sorted set, by text: "creation time in hex:match", for a player's or all public matches."""
+    return f"{_D}{'open' if open_only else 'all'}:{(player or '').lower()}"
+
+
+def engagements(player: str) -> str:
+    """Set: matches, not yet over, that the player created or sits in."""
+    return f"{_D}engagements:{player.lower()}"
+
+
+def ratings(ladder_name: str) -> str:
+    """Hash: player -> rating, as JSON."""
+    return f"{_D}ratings:{ladder_name}"
+
+
+def ladder(ladder_name: str) -> str:
+    """Sorted set: players, by rating."""
+    return f"{_D}ladder:{ladder_name}"
+
+
+def seeks(pool: str) -> str:
+    """Hash, expiring: seek -> its terms, as JSON."""
+    return f"{_D}seeks:{pool}"
+
+
+def paired(seek: str) -> str:
+    """String, expiring: the match that a seek went into."""
+    return f"{_D}paired:{seek}"

@@ -1,0 +1,15 @@
+-- Opens the store: marks an empty one, and raises its number of buckets. A store of another format
+-- is not touched.
+--
+-- KEYS  meta
+-- ARGV  our format, the buckets of a new store, the least number of buckets
+-- Returns the format, the number of buckets and the count of revocations.
+local format, buckets, revocations = unpack(redis.call('HMGET', KEYS[1], 'format', 'buckets', 'revocations'))
+if format and format ~= ARGV[1] then
+  return { format, 0, 0 }
+end
+local wanted = math.max(tonumber(buckets or ARGV[2]), tonumber(ARGV[3]))
+if not format or wanted ~= tonumber(buckets) then
+  redis.call('HSET', KEYS[1], 'format', ARGV[1], 'buckets', wanted)
+end
+return { ARGV[1], wanted, tonumber(revocations or 0) }

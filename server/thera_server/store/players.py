@@ -1,0 +1,70 @@
+"""Accounts and invitations. Tokens and codes reach this module only as hashes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from thera_server.store import keys
+from thera_server.store.link import Link, Script
+
+_REGISTER, _AMEND, _AUTHENTICATE = map(Script, ("register", "amend", "authenticate"))
+_KEYS = [keys.PLAYERS, keys.TOKENS, keys.META]
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    name: str
+    token: str
+    created_ms: int
+    house: bool
+    banned: bool
+    previous_token: str = ""
+    """Recognises a repeat of the call that replaced it."""
+
+
+class Obstacle(Enum):
+    NAME = b"name"
+    TOKEN = b"token"
+    INVITATION = b"invitation"
+    STALE = b"stale"
+
+
+class Players:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    async def register(
+        self, name: str, token: str, *, invitation: str = "", house: bool = False
+    ) -> Account | Obstacle:
+        script_keys = [keys.PLAYERS, keys.TOKENS, keys.INVITATIONS]
+        command = _REGISTER(script_keys, name, token, invitation, int(house))
+        return _outcome(await self._link.call(*command))
+
+    async def amend(
+        self, name: str, *, if_token: str = "", **changes: str | bool
+    ) -> Account | Obstacle:
+        command = _AMEND(_KEYS, name.lower(), if_token, json.dumps(changes))
+        return _outcome(await self._link.call(*command))
+
+    async def by_token(self, tokens: Sequence[str]) -> tuple[int, list[Account | None]]:
+        """The count of revocations at that instant, and the accounts."""
+        revocations, *found = await self._link.call(*_AUTHENTICATE(_KEYS, *tokens))
+        return int(revocations), list(map(_account, found))
+
+    async def by_name(self, names: Sequence[str]) -> list[Account | None]:
+        if not names:
+            return []
+        found = await self._link.call("HMGET", keys.PLAYERS, *map(str.lower, names))
+        return list(map(_account, found))
+
+    async def invite(self, code: str, uses: int) -> None:
+        await self._link.call("HSET", keys.INVITATIONS, code, uses)
+
+
+def _account(stored: bytes | None) -> Account | None:
+    return Account(**json.loads(stored)) if stored else None
+
+
+def _outcome(reply: bytes) -> Account | Obstacle:
+    return Account(**json.loads(reply)) if reply.startswith(b"{") else Obstacle(reply)

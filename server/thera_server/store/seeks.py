@@ -1,0 +1,57 @@
+"""Pools of seeks, and pairings on their way to a bucket."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from thera_server.store import keys
+from thera_server.store.link import Link, Script
+
+_SEEK, _PAIR = Script("seek"), Script("pair")
+
+
+@dataclass(frozen=True, slots=True)
+class Seeker:
+    player: str
+    skill: float
+    waited_ms: int
+    remember_seconds: int
+    """How long after its pairing the seek still leads to its match."""
+
+
+class Seeks:
+    def __init__(self, link: Link, node: str) -> None:
+        self._link = link
+        self._node = node
+
+    async def visit(
+        self, pool: str, ours: Mapping[str, Seeker | None]
+    ) -> tuple[dict[str, str], dict[str, Seeker]]:
+        """Keep our seeks in a pool, and withdraw those given as None.
+
+        Returns the match of each of ours that has been paired, and everyone's that still wait.
+        """
+        arguments = []
+        for seek, seeker in ours.items():
+            arguments += [seek, json.dumps(asdict(seeker)) if seeker else ""]
+        script_keys = [keys.seeks(pool), keys.NODES, *map(keys.paired, ours)]
+        now, matches, stored = await self._link.call(*_SEEK(script_keys, self._node, *arguments))
+        waiting = {}
+        for seek, text in zip(stored[::2], stored[1::2], strict=True):
+            terms = json.loads(text)
+            waiting[seek.decode()] = Seeker(
+                terms["player"], terms["skill"], now - terms["since_ms"], terms["remember_seconds"]
+            )
+        paired = {seek: match.decode() for seek, match in zip(ours, matches, strict=True) if match}
+        return paired, waiting
+
+    async def pair(self, pool: str, seeks: Sequence[str], match_id: str, setup: bytes) -> bool:
+        script_keys = [keys.seeks(pool), keys.PAIRINGS, *map(keys.paired, seeks)]
+        return bool(await self._link.call(*_PAIR(script_keys, match_id, setup, *seeks)))
+
+    async def pairings(self) -> dict[str, bytes]:
+        found = await self._link.call("HGETALL", keys.PAIRINGS)
+        return {match_id.decode(): setup for match_id, setup in found.items()}
+
+    async def forget(self, match_id: str) -> None:
+        await self._link.call("HDEL", keys.PAIRINGS, match_id)

@@ -1,0 +1,100 @@
+"""Background work: loops, chores and batches."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, Generic, TypeVar
+
+from thera_server.errors import StoreUnavailable
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Tasks:
+    """Owns a node's background tasks. Each is safe to lose: a loop or another node makes it up."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        if self._closed:
+            work.close()
+            return
+        task = asyncio.create_task(_survive(work))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        task.add_done_callback(lambda _: work.close())
+
+    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+        async def repeat() -> None:
+            while not self._closed:
+                await _survive(chore())
+                await asyncio.sleep(seconds)
+
+        self.spawn(repeat())
+
+    async def close(self) -> None:
+        self._closed = True
+        # A library may swallow a cancellation that meets one of its own time-outs, so insist.
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running, timeout=0.1)
+
+
+async def _survive(work: Awaitable[object]) -> None:
+    try:
+        await work
+    except StoreUnavailable:
+        pass  # The link has logged it.
+    except Exception:
+        log.exception("a background task failed")
+
+
+class Batcher(Generic[Item, Result]):
+    """Gathers what arrives during one flush into the next. It never waits for more."""
+
+    def __init__(
+        self, tasks: Tasks, flush: Callable[[list[Item]], Awaitable[Sequence[Result]]]
+    ) -> None:
+        self._tasks = tasks
+        self._flush = flush
+        self._items: list[Item] = []
+        self._waiters: list[tuple[asyncio.Future[Sequence[Result]], int, int]] = []
+        self._busy = False
+
+    def post(self, items: Sequence[Item]) -> None:
+        """Queue items whose results nobody waits for."""
+        self._items += items
+        if not self._busy:
+            self._busy = True
+            self._tasks.spawn(self._run())
+
+    def submit(self, items: Sequence[Item]) -> asyncio.Future[Sequence[Result]]:
+        """Queue items. They are flushed even if the caller is cancelled."""
+        future = asyncio.get_running_loop().create_future()
+        self._waiters.append((future, len(self._items), len(self._items) + len(items)))
+        self.post(items)
+        return future
+
+    async def _run(self) -> None:
+        while self._items or self._waiters:
+            items, waiters = self._items, self._waiters
+            self._items, self._waiters = [], []
+            try:
+                results = await self._flush(items) if items else ()
+            except Exception as error:
+                if not isinstance(error, StoreUnavailable):
+                    log.exception("a batch failed")
+                for future, _, _ in waiters:
+                    if not future.done():
+                        future.set_exception(StoreUnavailable())
+            else:
+                for future, start, end in waiters:
+                    if not future.done():
+                        future.set_result(results[start:end])
+        self._busy = False

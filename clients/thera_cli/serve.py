@@ -1,0 +1,94 @@
+"""`thera serve`: hosts matches."""
+
+import os
+import shlex
+import shutil
+import socket
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from thera_cli.errors import CommandError
+from thera_server.hosting.options import HOSTING, LIMITS, with_settings
+from thera_server.settings import Address, Settings
+
+app = typer.Typer(add_completion=False)
+
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@app.command()
+@with_settings((*HOSTING, *LIMITS), CommandError)
+def serve(settings: Settings) -> None:
+    """Host matches.
+
+    Each flag is also a THERA_* variable and a key of the --config file. A flag beats a variable,
+    and a variable beats the file.
+    """
+    if sys.platform == "win32":
+        raise CommandError("Hosting needs Linux or macOS: on Windows, run the server in WSL.")
+    # Imported late: help should be quick, and should work on Windows.
+    from thera_bots.registry import installed_house_bots
+    from thera_server.hosting.server import Listening, run_server
+
+    bots = tuple(installed_house_bots()) if settings.house_bots else ()
+
+    def announce(listening: Listening) -> None:
+        lines = [f"Listening on {listening.grpc}"]
+        if listening.web:
+            scheme = "https" if settings.tls_cert else "http"
+            lines.append(f"Page at {scheme}://{_reachable(listening.web)}/")
+        if listening.metrics:
+            lines.append(f"Metrics at http://{_reachable(listening.metrics)}/metrics")
+        if settings.log_format == "text":
+            lines += ["", *_next_steps(settings, listening.grpc, bots)]
+        # One write, since a program that waits for the first line may stop reading after it.
+        sys.stdout.write("\n".join(lines) + "\n")
+        sys.stdout.flush()
+
+    run_server(settings, bots, announce)
+
+
+def _reachable(address: Address) -> Address:
+    return Address(_LOOPBACK_OF.get(address.host, address.host), address.port)
+
+
+def _next_steps(settings: Settings, address: Address, bots: Sequence[str]) -> list[str]:
+    if settings.tls_cert:
+        server = f" --server https://{Address(socket.gethostname(), address.port)}"
+    elif _reachable(address) != Settings().listen:
+        server = f" --server {shlex.quote(str(_reachable(address)))}"
+    else:
+        server = ""
+    if bots:
+        steps = [
+            f"play santorini --against greedy{server}",
+            f"play akrotiri --against greedy{server}",
+        ]
+        closing = f"House bots: {', '.join(bots)}. "
+    else:
+        steps = [f"bot greedy --name rival{server}", f"play santorini --against rival{server}"]
+        closing = ""
+    if settings.registration != "open":
+        closing += f"Players need a code from `{_command()} admin invite`. "
+    return [
+        "To play, type in another terminal:" if bots else "To play, type in two other terminals:",
+        *(f"  {_command()} {step}" for step in steps),
+        "",
+        f"{closing}Ctrl-C stops the server.",
+    ]
+
+
+def _command() -> str:
+    """How to run this installation of `thera` from the current folder."""
+    script = Path(sys.argv[0])
+    if script.name != "thera":
+        return f"{shlex.quote(sys.executable)} -m thera_cli"
+    if (on_path := shutil.which("thera")) and script.exists() and script.samefile(on_path):
+        return "thera"
+    script = script.absolute()
+    if script.is_relative_to(Path.cwd()) and script.parent != Path.cwd():
+        script = script.relative_to(Path.cwd())
+    return shlex.quote(os.fspath(script))

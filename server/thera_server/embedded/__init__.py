@@ -1,0 +1,1 @@
+"""The private Redis or Valkey that a server runs when it is given none."""

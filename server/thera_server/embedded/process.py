@@ -1,0 +1,178 @@
+"""Runs the embedded store: starts it, takes over one that was left running, and stops it."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+import redis.asyncio
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from thera_server.embedded.engine import find_program
+from thera_server.embedded.folder import DataFolder, sign, try_lock
+from thera_server.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+_CONFIGURATION = {
+    "port": "0",
+    "unixsocketperm": "600",
+    "appendonly": "yes",
+    "appendfsync": "always",
+    "save": "",
+    "maxmemory-policy": "noeviction",
+}
+_PATIENCE_SECONDS = 30
+_LONGEST_LOG_BYTES = 1 << 20
+
+
+class FolderInUse(StartupError):
+    def __init__(self, folder: Path, holder: str) -> None:
+        super().__init__(
+            f"The data folder {folder} is in use by {holder or 'another process'}: stop that, or "
+            "choose another folder with --data."
+        )
+        self.holder = holder
+
+
+def socket_url(path: Path) -> str:
+    return f"unix://{quote(str(path))}"
+
+
+async def serving_pid(socket: Path | None) -> int | None:
+    """The process that answers on the socket, once it has loaded its data."""
+    if socket is None:
+        return None
+    client = redis.asyncio.Redis(
+        unix_socket_path=str(socket), socket_timeout=5, retry=Retry(NoBackoff(), 0)
+    )
+    try:
+        info = await client.info()
+    except (redis.RedisError, OSError):
+        return None
+    finally:
+        await client.aclose()
+    return None if info["loading"] else int(info["process_id"])
+
+
+class EmbeddedRedis:
+    """Owns a data folder and its store during an `async with` block. Raises StartupError."""
+
+    def __init__(self, path: Path, *, download: bool = True, owner: str = "thera serve") -> None:
+        self._folder = DataFolder(path.absolute())
+        self._download = download
+        self._owner = owner
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def url(self) -> str:
+        return socket_url(self._socket)
+
+    async def __aenter__(self) -> Self:
+        folder = self._folder
+        try:
+            async with contextlib.AsyncExitStack() as stack:
+                folder.create()
+                if (lock := try_lock(folder.owner_lock)) is None:
+                    raise FolderInUse(folder.path, folder.owner_lock.read_text().strip())
+                stack.enter_context(lock)
+                sign(lock, f"{self._owner} (process {os.getpid()})")
+                stack.callback(lock.truncate, 0)
+                stack.callback(folder.forget_socket)
+                stack.push_async_callback(self._stop)
+                if not await self._take_over():
+                    self._socket = folder.choose_socket()
+                    await self._start()
+                self._cleanup = stack.pop_all()
+        except OSError as error:
+            raise StartupError(
+                f"Cannot use the data folder {folder.path}: {error.strerror}."
+            ) from None
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._cleanup.aclose()
+
+    async def run(self) -> int | str:
+        """Starts the store if it is not running, and returns its exit status when it stops."""
+        if not self._running():
+            await self._start()
+            log.info("The embedded store is back")
+        while self._running():  # noqa: ASYNC110 (a store that we took over is not our child)
+            await asyncio.sleep(0.2)
+        return self._child.returncode if self._child else "unknown"
+
+    def _running(self) -> bool:
+        if self._child and self._child.poll() is None:
+            return True
+        if lock := try_lock(self._folder.store_lock):
+            lock.close()
+        return lock is None
+
+    def _pid(self) -> int | None:
+        text = self._folder.store_lock.read_text().strip()
+        return int(text) if text.isdigit() else None
+
+    async def _take_over(self) -> bool:
+        """Keeps the store of a killed owner if it answers, and otherwise sees it gone."""
+        if not self._running():
+            return False
+        socket = self._folder.socket()
+        if socket and (pid := await serving_pid(socket)) and pid == self._pid():
+            log.info("Took over the embedded store that was left running", extra={"store_pid": pid})
+            self._socket = socket
+            return True
+        await self._stop()
+        return False
+
+    async def _start(self) -> None:
+        folder = self._folder
+        writer = folder.engine()
+        program = find_program(writer, download=self._download)
+        if program.engine != writer:
+            folder.record_engine(program.engine)
+        self._socket.parent.mkdir(mode=0o700, exist_ok=True)
+        options = {**_CONFIGURATION, "unixsocket": str(self._socket)}
+        arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
+        if (lock := try_lock(folder.store_lock)) is None:
+            raise StartupError(f"A store is still running in {folder.path}: see store.lock there.")
+        with lock, folder.log.open("ab") as output:
+            if output.tell() > _LONGEST_LOG_BYTES:
+                output.truncate(0)
+            # It inherits the lock, which so lasts exactly as long as it does. In a session of its
+            # own it is spared Ctrl-C, and can commit what is under way while the server drains.
+            self._child = subprocess.Popen(  # noqa: ASYNC220 (uvloop would run gRPC's fork handlers)
+                [program.path, *arguments],
+                cwd=folder.files,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[lock.fileno()],
+                start_new_session=True,
+            )
+            sign(lock, self._child.pid)
+        while await serving_pid(self._socket) is None:
+            if self._child.poll() is not None:
+                said = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise StartupError(
+                    f"The embedded {program.engine} did not start. {folder.log} ends: {said}"
+                )
+            await asyncio.sleep(0.01)
+
+    async def _stop(self) -> None:
+        # Every write is on disk already, so even SIGKILL loses nothing.
+        for signals in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
+            if self._running() and (pid := self._pid()):
+                with contextlib.suppress(ProcessLookupError):
+                    for number in signals:
+                        os.kill(pid, number)
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while self._running() and time.monotonic() < deadline:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)

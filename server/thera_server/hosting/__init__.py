@@ -1,0 +1,1 @@
+"""Running a server on a machine: settings, ports, processes, logs and metrics."""

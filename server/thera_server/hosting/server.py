@@ -1,0 +1,93 @@
+"""A whole server: its ports, its store, its workers and its metrics."""
+
+import contextlib
+import functools
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+
+from thera_server.embedded.process import EmbeddedRedis
+from thera_server.errors import StartupError
+from thera_server.hosting import ports
+from thera_server.hosting.children import in_background, keep_running
+from thera_server.hosting.exporter import exporting
+from thera_server.hosting.lifetime import run_until_stopped
+from thera_server.hosting.logs import configure_logging
+from thera_server.hosting.supervisor import supervising
+from thera_server.hosting.tls import ssl_context
+from thera_server.hosting.worker import Assignment, working
+from thera_server.settings import Address, Settings
+
+
+@dataclass(frozen=True)
+class Listening:
+    """The addresses that a running server has bound."""
+
+    grpc: Address
+    web: Address | None
+    metrics: Address | None
+
+
+def run_server(
+    settings: Settings, house_bots: Sequence[str], on_start: Callable[[Listening], None]
+) -> None:
+    """Serves until a signal stops it. Raises StartupError."""
+    configure_logging(settings)
+    run_until_stopped(_hosting(settings, tuple(house_bots)), on_start)
+
+
+@contextlib.asynccontextmanager
+async def _hosting(settings: Settings, house_bots: tuple[str, ...]) -> AsyncIterator[Listening]:
+    allowed = functools.partial(_allowed, exposed=bool(ssl_context(settings)) or settings.insecure)
+    async with contextlib.AsyncExitStack() as stack:
+        holder = stack.enter_context(ports.bind(allowed(settings.listen, "--listen"), "--listen"))
+        grpc = ports.bound_address(holder)
+
+        web = listener = None
+        if wanted := settings.web_address:
+            listener = stack.enter_context(ports.listen(allowed(wanted, "--web"), "--web"))
+            web = ports.bound_address(listener)
+
+        metrics = metrics_folder = None
+        if settings.metrics != "off":
+            metrics = ports.resolve(settings.metrics, "--metrics")
+            ports.bind(metrics, "--metrics").close()
+            metrics, metrics_folder = stack.enter_context(exporting(metrics, settings.workers))
+
+        if grpc in (web, metrics):
+            raise StartupError(f"The port {grpc} is for gRPC: --web and --metrics need their own.")
+
+        redis_url = settings.redis or await stack.enter_async_context(_embedded(settings))
+        alone = settings.workers == 1
+        assignment = Assignment(
+            settings=settings,
+            redis_url=redis_url,
+            grpc_address=str(grpc),
+            web_socket=listener and (listener.detach() if alone else listener.fileno()),
+            house_bots=house_bots,
+        )
+        if alone:
+            holder.close()
+            await stack.enter_async_context(working(assignment))
+        else:
+            ports.share(holder)
+            await stack.enter_async_context(supervising(assignment, metrics_folder))
+        yield Listening(grpc, web, metrics)
+
+
+def _allowed(address: Address, flag: str, *, exposed: bool) -> Address:
+    resolved = ports.resolve(address, flag)
+    if not exposed and not ports.is_loopback(resolved):
+        raise StartupError(
+            f"On {address} tokens would cross the network unencrypted: give --tls-cert and "
+            "--tls-key, or --insecure behind a proxy or on a network that you trust."
+        )
+    return resolved
+
+
+@contextlib.asynccontextmanager
+async def _embedded(settings: Settings) -> AsyncIterator[str]:
+    async with (
+        EmbeddedRedis(settings.data, download=settings.download) as store,
+        in_background(keep_running("The embedded store", store.run)),
+    ):
+        yield store.url

@@ -1,0 +1,73 @@
+"""One node and its ports. A single-process server runs it itself; a supervisor runs several."""
+
+import contextlib
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator
+
+from pydantic import BaseModel
+
+from thera_server.api.grpc_server import serve_grpc
+from thera_server.api.web_server import serve_web
+from thera_server.errors import StartupError
+from thera_server.hosting.house import house_bots
+from thera_server.hosting.lifetime import run_until_stopped
+from thera_server.hosting.logs import configure_logging
+from thera_server.hosting.tls import pem_pair, ssl_context
+from thera_server.node import Node
+from thera_server.settings import Settings
+
+# The environment, unlike the command line, is hidden from other users.
+ASSIGNMENT_VARIABLE = "THERA_ASSIGNMENT"
+READY = "ready"
+
+
+class Assignment(BaseModel):
+    """All that a worker is told."""
+
+    settings: Settings
+    redis_url: str
+    grpc_address: str
+    web_socket: int | None  # the descriptor of a listening socket
+    house_bots: tuple[str, ...]
+
+
+@contextlib.asynccontextmanager
+async def working(assignment: Assignment) -> AsyncIterator[None]:
+    settings = assignment.settings
+    async with Node(settings, assignment.redis_url) as node, contextlib.AsyncExitStack() as stack:
+        grpc = serve_grpc(
+            node,
+            assignment.grpc_address,
+            tls=pem_pair(settings),
+            trusted_proxies=settings.trusted_proxies,
+            reuse_port=settings.workers > 1,
+        )
+        await stack.enter_async_context(grpc)
+        if assignment.web_socket is not None:
+            listener = stack.enter_context(socket.socket(fileno=assignment.web_socket))
+            web = serve_web(node, listener, settings, ssl_context(settings))
+            await stack.enter_async_context(web)
+        if assignment.house_bots:
+            await stack.enter_async_context(house_bots(node, assignment.house_bots))
+        try:
+            yield
+        finally:
+            # First of all, so that clients move to another node while the rest is stopping.
+            node.drain()
+
+
+def main() -> None:
+    """Prints one line for the supervisor: READY, or why it cannot start."""
+    assignment = Assignment.model_validate_json(os.environ.pop(ASSIGNMENT_VARIABLE))
+    configure_logging(assignment.settings)
+    try:
+        run_until_stopped(working(assignment), lambda _: print(READY, flush=True))
+    except StartupError as error:
+        print(error, flush=True)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

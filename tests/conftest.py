@@ -1,0 +1,61 @@
+"""Fixtures for every test. The processes behind them are in tests/rig."""
+
+import contextlib
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.rig import ServerProcess
+
+
+def _isolate(patch, config_folder):
+    patch.setenv("XDG_CONFIG_HOME", str(config_folder))
+    for name in list(os.environ):
+        if name.startswith("THERA_") and not name.startswith("THERA_TEST_"):
+            patch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_session(tmp_path_factory):
+    """Shields wider fixtures too, and gives embedded stores the engine in THERA_TEST_REDIS."""
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("config"))
+        if program := os.environ.get("THERA_TEST_REDIS"):
+            folder = tmp_path_factory.mktemp("engine")
+            (folder / "valkey-server").symlink_to(Path(program).absolute())
+            patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _isolated_user(monkeypatch, tmp_path_factory):
+    """No test sees the settings or tokens of the person who runs it, or of another test."""
+    _isolate(monkeypatch, tmp_path_factory.mktemp("config"))
+
+
+def _server_starter(tmp_path_factory):
+    numbers = itertools.count(1)
+    with contextlib.ExitStack() as servers:
+
+        def start(*flags, env=None):
+            server = ServerProcess(tmp_path_factory.mktemp("serve"), *flags, env=env)
+            # Pytest shows this only for a test that fails.
+            title = f"--- log of server {next(numbers)} ---"
+            servers.callback(lambda: print(title, server.log, sep="\n"))
+            return servers.enter_context(server)
+
+        yield start
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """`start_server(*flags)` gives a running ServerProcess, which ends with the test."""
+    yield from _server_starter(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def start_module_server(tmp_path_factory):
+    """The same, for a server that the tests of a module share."""
+    yield from _server_starter(tmp_path_factory)

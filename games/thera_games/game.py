@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
+from thera_games.text import either, quote
+
 OptionValue: TypeAlias = str | int | bool
 
 Deal: TypeAlias = Mapping[str, Any]
@@ -34,6 +36,17 @@ class Option:
     description: str
     values: tuple[OptionValue, ...]
     default: OptionValue
+
+    def read(self, given: object) -> OptionValue:
+        """The value that is given, as itself or as text, or `BadRules`."""
+        for value in self.values:
+            # The types are compared because True == 1.
+            if type(given) is type(value) and given == value:
+                return value
+            if isinstance(given, str) and given.strip().lower() == str(value).lower():
+                return value
+        allowed = either(str(value).lower() for value in self.values)
+        raise BadRules(f"the option {self.name} is {allowed}, not {quote(given)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +90,10 @@ class View(Protocol):
         """Read an action as people type it, legal or not, or raise `UnreadableAction`."""
 
     def sample(self, rng: Random | None = None) -> "State":
-        """A state that fits this view, with whatever is hidden drawn at random."""
+        """A state that fits this view, with whatever is hidden drawn at random.
+
+        Raises `GameError` if the match is over: there is nothing to look ahead to.
+        """
 
 
 class State(Protocol):
@@ -115,12 +131,25 @@ class Game(ABC):
     options: ClassVar[tuple[Option, ...]]
     has_secrets: ClassVar[bool]
     """If false, all views of a state have the same wire form."""
+    deal_fields: ClassVar[tuple[str, ...]]
+    """The fields of a record that hold its deal."""
     actions: ClassVar[Sequence[Action]]
     """The action space: `actions[i].id == i`."""
 
-    @abstractmethod
     def rules(self, seats: int | None = None, options: Mapping[str, object] | None = None) -> Rules:
         """Check a rule set, or raise `BadRules`. Values may also be text as people type it."""
+        known = {option.name: option for option in self.options}
+        values = {option.name: option.default for option in self.options}
+        for name, given in (options or {}).items():
+            if name not in known:
+                raise BadRules(f"{self.title} has no option {quote(name)}: try {either(known)}")
+            values[name] = known[name].read(given)
+        if seats is None:
+            seats = self.seat_counts[0]
+        if type(seats) is not int or seats not in self.seat_counts:
+            counts = either(map(str, self.seat_counts))
+            raise BadRules(f"{self.title} is for {counts} seats, not {quote(seats)}")
+        return Rules(self.name, seats, tuple(values.items()))
 
     @abstractmethod
     def deal(self, rules: Rules, rng: Random) -> Deal:
@@ -141,5 +170,6 @@ class Game(ABC):
     def action(self, action_id: int) -> Action:
         if not 0 <= action_id < len(self.actions):
             last = len(self.actions) - 1
-            raise UnreadableAction(f"{self.title}'s action ids are 0 to {last}, not {action_id}")
+            given = quote(action_id)
+            raise UnreadableAction(f"{self.title}'s action ids are 0 to {last}, not {given}")
         return self.actions[action_id]

@@ -1,0 +1,20 @@
+"""The games that Thera knows."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from thera_games.akrotiri import Akrotiri
+from thera_games.game import BadRules, Game
+from thera_games.santorini import Santorini
+from thera_games.text import either, quote
+
+GAMES: Mapping[str, Game] = MappingProxyType(
+    {game.name: game for game in (Akrotiri(), Santorini())}
+)
+
+
+def find_game(name: str) -> Game:
+    game = GAMES.get(name) or GAMES.get(name.strip().lower())
+    if game is None:
+        raise BadRules(f"there is no game {quote(name)}: try {either(GAMES)}")
+    return game

@@ -1,0 +1,44 @@
+"""Text that people type, and how to say it back to them safely."""
+
+from collections.abc import Iterable
+
+_QUOTED_LENGTH = 40
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | dict.fromkeys("\u200b\ufeff", "")
+)
+
+
+def tidy(text: str) -> str:
+    """In lower case, with single spaces, and without what word processors slip in."""
+    return " ".join(text.translate(_LOOKALIKES).lower().split())
+
+
+def squeeze(text: str) -> str:
+    """As `tidy`, with no spaces at all."""
+    return tidy(text).replace(" ", "")
+
+
+def quote(value: object) -> str:
+    """A short piece of a stranger's input, in printable ASCII, for an error message."""
+    match value:
+        case str():
+            piece = ascii(value[:_QUOTED_LENGTH])[1:-1]
+            cut = max(len(value), len(piece)) > _QUOTED_LENGTH
+            return f"'{piece[:_QUOTED_LENGTH]}{'...' if cut else ''}'"
+        case None:
+            return "null"
+        case int() if value.bit_length() > 64:
+            return "a huge number"
+        case int() | float():
+            return str(value).lower()
+        case list():
+            return "a list"
+        case dict():
+            return "an object"
+    return f"a {type(value).__name__}"
+
+
+def either(words: Iterable[str]) -> str:
+    """The words as alternatives: "2, 3 or 4"."""
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last

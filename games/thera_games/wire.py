@@ -1,0 +1,124 @@
+"""The protobuf forms of any game's values. Reading a message raises only `GameError`."""
+
+from importlib import import_module
+from typing import Any
+
+from thera.v1 import game_pb2
+from thera_games.codec import Codec
+from thera_games.game import (
+    Action,
+    BadRules,
+    Deal,
+    Game,
+    GameError,
+    Outcome,
+    Rules,
+    UnreadableAction,
+    View,
+)
+from thera_games.memo import Memo
+from thera_games.registry import GAMES, find_game
+
+_CODECS: dict[str, Codec] = {
+    name: import_module(f"thera_games.{name}.wire").CODEC for name in GAMES
+}
+
+
+def game_to_proto(game: Game) -> game_pb2.Game:
+    return game_pb2.Game(
+        name=game.name,
+        title=game.title,
+        summary=game.summary,
+        seat_counts=game.seat_counts,
+        options=[
+            game_pb2.OptionInfo(
+                name=option.name,
+                description=option.description,
+                values=[str(value).lower() for value in option.values],
+                default_value=str(option.default).lower(),
+            )
+            for option in game.options
+        ],
+        action_count=len(game.actions),
+        has_secrets=game.has_secrets,
+    )
+
+
+def rules_to_proto(rules: Rules) -> game_pb2.Rules:
+    message = game_pb2.Rules(game=rules.game, seat_count=rules.seats)
+    _CODECS[rules.game].write_options(dict(rules.options), _chosen(message, rules.game))
+    return message
+
+
+def rules_from_proto(message: game_pb2.Rules) -> Rules:
+    game = find_game(message.game)
+    case = message.WhichOneof("options")
+    if case not in (None, game.name):
+        raise BadRules(f"the options are for {case}, but the game is {game.name}")
+    options = _CODECS[game.name].read_options(getattr(message, game.name))
+    return game.rules(message.seat_count or None, options)
+
+
+def deal_to_proto(game: Game, deal: Deal) -> game_pb2.Deal:
+    message = game_pb2.Deal()
+    _CODECS[game.name].write_deal(deal, _chosen(message, game.name))
+    return message
+
+
+def deal_from_proto(game: Game, message: game_pb2.Deal) -> Deal:
+    """The deal, which `game.start` has yet to check against a rule set."""
+    return _CODECS[game.name].read_deal(_case(message, game.name, BadRules))
+
+
+def action_to_proto(game: Game, action: Action) -> game_pb2.Action:
+    """The message is shared: copy it, and do not change it."""
+    return _ACTIONS[game.name, action.id]
+
+
+def action_from_proto(game: Game, message: game_pb2.Action) -> Action:
+    return _CODECS[game.name].read_action(_case(message, game.name, UnreadableAction))
+
+
+def write_view(view: View, into: game_pb2.View) -> None:
+    """Fill an empty message."""
+    _CODECS[view.rules.game].write_view(view, into)
+
+
+def view_from_proto(
+    message: game_pb2.View, rules: Rules, seat: int | None, to_move: int | None
+) -> View:
+    case = _case(message, rules.game, GameError)
+    return _CODECS[rules.game].read_view(case, rules, seat, to_move)
+
+
+def outcome_to_proto(outcome: Outcome) -> game_pb2.Outcome:
+    return game_pb2.Outcome(ranks=outcome.ranks, reason=outcome.reason, scores=outcome.scores)
+
+
+def outcome_from_proto(message: game_pb2.Outcome) -> Outcome:
+    return Outcome(tuple(message.ranks), message.reason, tuple(message.scores) or None)
+
+
+def _chosen(message: Any, game: str) -> Any:
+    """The game's case of the message's `oneof`, selected even if it stays empty."""
+    case = getattr(message, game)
+    case.SetInParent()
+    return case
+
+
+def _case(message: Any, game: str, error: type[GameError]) -> Any:
+    found = message.WhichOneof("game")
+    if found != game:
+        what = message.DESCRIPTOR.name.lower()
+        raise error(f"the {what} is for {found or 'no game'}, but the game is {game}")
+    return getattr(message, game)
+
+
+def _action_message(key: tuple[str, int]) -> game_pb2.Action:
+    game, action_id = key
+    message = game_pb2.Action()
+    _CODECS[game].write_action(GAMES[game].actions[action_id], _chosen(message, game))
+    return message
+
+
+_ACTIONS = Memo(_action_message)

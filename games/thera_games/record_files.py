@@ -59,10 +59,8 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise BadRecord(
-            f"line {line} is not valid JSON at column {error.colno}: {problem[0].lower()}{problem[1:]}"
-        ) from None
+        problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        raise BadRecord(f"line {line}, column {error.colno} is not JSON: {problem}") from None
     except ValueError:
         raise BadRecord("the record has a number that is too long to read") from None
     except RecursionError:

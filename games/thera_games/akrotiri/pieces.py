@@ -1,4 +1,4 @@
-"""What is in the box. There is one object for each tile and each card, so compare them with `is`."""
+"""What is in the box. Each tile and each card is one object, so compare them with `is`."""
 
 from dataclasses import dataclass
 from enum import StrEnum, auto

@@ -3,9 +3,9 @@
 A refusal is worded from what the seat to move can see, and so betrays nothing.
 """
 
+import random
 from collections.abc import Sequence
 from enum import StrEnum, auto
-from random import Random
 from typing import NamedTuple, TypeVar
 
 from thera_games.akrotiri.actions import (
@@ -318,13 +318,13 @@ class AkrotiriView(NamedTuple):
             seen.update(player.scored, player.seen_in_hand)
         return [goal for goal in GOALS if goal not in seen]
 
-    def sample(self, rng: Random | None = None) -> AkrotiriState:
+    def sample(self, rng: random.Random | None = None) -> AkrotiriState:
         if self.to_move is None:
             raise GameError("the match is over")
-        rng = rng or Random()
+        shuffle = rng.shuffle if rng else random.shuffle
         supply, cards = self.unseen_tiles(), self.unseen_goals()
-        rng.shuffle(supply)
-        rng.shuffle(cards)
+        shuffle(supply)
+        shuffle(cards)
         hands = []
         for seat, player in enumerate(self.players):
             known = self.hand if seat == self.seat else player.seen_in_hand

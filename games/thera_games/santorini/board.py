@@ -1,6 +1,6 @@
 """The board and its buildings.
 
-A square is `file + 5 * rank`: a1 is 0, e1 is 4, e5 is 24. A set of squares is a mask with those bits.
+A square is `file + 5 * rank`: a1 is 0, e1 is 4, e5 is 24. A set of squares is a mask of bits.
 """
 
 from collections.abc import Iterable

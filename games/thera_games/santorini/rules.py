@@ -238,7 +238,7 @@ class SantoriniView(NamedTuple):
 
     @property
     def pieces_left(self) -> tuple[int, ...]:
-        """With the box supply, the blocks for levels 1, 2 and 3, then the domes. Otherwise empty."""
+        """With the box supply, the blocks for levels 1 to 3, then the domes. Otherwise empty."""
         return self.buildings.left_in_box() if ("supply", "box") in self.rules.options else ()
 
     def parse(self, text: str) -> SantoriniAction:

@@ -1,0 +1,110 @@
+"""From a bot's name on the command line to its class."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
+
+from thera_bots import search
+from thera_bots.greedy import GreedyBot
+from thera_bots.random_bot import RandomBot
+from thera_client.bot import Bot
+from thera_client.errors import TheraError
+
+_HOUSE: dict[str, type[Bot]] = {
+    "random": RandomBot,
+    "greedy": GreedyBot,
+    "search-easy": search.EasySearchBot,
+    "search-medium": search.MediumSearchBot,
+    "search": search.SearchBot,
+}
+HOUSE_BOTS = tuple(_HOUSE)
+
+
+def installed_house_bots() -> tuple[str, ...]:
+    """Those of `HOUSE_BOTS` that this install can run."""
+    return tuple(
+        name
+        for name, bot in _HOUSE.items()
+        if search.is_installed() or not issubclass(bot, search.SearchBot)
+    )
+
+
+def load_bot(spec: str) -> type[Bot]:
+    """A house bot, or `path/to/file.py:Class`; a file with only one bot needs no class name.
+
+    Raises `TheraError` with the reason "BAD_BOT".
+    """
+    if bot := _HOUSE.get(spec.strip().lower()):
+        if issubclass(bot, search.SearchBot):
+            search.require_installed()
+        return bot
+    path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
+    if not path.lower().endswith(".py"):
+        raise _bad(f"There is no bot {spec!r}: try {', '.join(HOUSE_BOTS)} or FILE.py:Class.")
+    return _bot_in(_run_file(Path(path).expanduser()), path, name)
+
+
+def describe_failure(error: BaseException, file: str | None) -> str:
+    """An exception from a bot's own code in a few words, with the last line of its file."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
+    ]
+    where = f" at line {frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{where}: {error}"
+
+
+def _run_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise _bad(f"There is no file {path}.")
+    file = str(path.resolve())
+    # The name is from the whole path: two bots' files may both be bot.py, or be called random.py.
+    name = f"_thera_bot_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    loader = SourceFileLoader(name, file)
+    spec = spec_from_loader(name, loader)
+    assert spec is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    # Last on the path, so that a bot can import its neighbours but they shadow no library.
+    if (folder := str(Path(file).parent)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        raise _bad(f"{path} could not be loaded: {describe_failure(error, file)}") from error
+    return module
+
+
+def _bot_in(module: ModuleType, path: str, name: str) -> type[Bot]:
+    bots = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Bot)
+    }
+    own = [
+        key
+        for key, bot in bots.items()
+        if bot.__module__ == module.__name__ and not inspect.isabstract(bot)
+    ]
+    if not name and len(own) == 1:
+        name = own[0]
+    if name in bots:
+        if inspect.isabstract(bots[name]):
+            raise _bad(f"{name} in {path} needs a method `choose(self, turn)`.")
+        return bots[name]
+    if name and hasattr(module, name):
+        raise _bad(f"{name} in {path} is not a subclass of thera_client.Bot.")
+    if not own:
+        raise _bad(f"{path} has no subclass of thera_client.Bot with a method `choose`.")
+    problem = f"has no class {name!r}" if name else "has several bots"
+    raise _bad(f"{path} {problem}: try {' or '.join(f'{path}:{key}' for key in own)}.")
+
+
+def _bad(sentence: str) -> TheraError:
+    return TheraError("BAD_BOT", sentence)

@@ -1,0 +1,97 @@
+"""The searching bots. Each game's engine is the package `thera_bots.GAME_search`.
+
+Engines need numba, so they are imported only when such a bot is prepared.
+"""
+
+import random
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import ClassVar, Protocol, cast
+
+from thera_bots.analysis import Analysis
+from thera_client.bot import Bot, Turn
+from thera_client.errors import TheraError
+from thera_games.game import Action, View
+from thera_games.registry import GAMES
+
+_SHARE_OF_BUDGET = 0.95
+"""The rest is for an engine to notice that its time is up."""
+
+
+class Engine(Protocol):
+    def warm_up(self) -> None:
+        """Compile, or load what was compiled before."""
+
+    def analyse(
+        self,
+        view: View,
+        seconds: float,
+        *,
+        max_depth: int | None = None,
+        rng: random.Random | None = None,
+    ) -> Analysis:
+        """The best action of the seat to move. It returns a legal one even with no time."""
+
+
+def is_installed() -> bool:
+    return find_spec("numba") is not None
+
+
+def require_installed() -> None:
+    if not is_installed():
+        raise TheraError(
+            "BAD_BOT",
+            'The search bots need numba: run `pip install ".[search]"` in Thera\'s folder.',
+        )
+
+
+@cache
+def _engine(game: str) -> Engine:
+    require_installed()
+    engine = cast("Engine", import_module(f"thera_bots.{game}_search"))
+    engine.warm_up()
+    return engine
+
+
+class SearchBot(Bot):
+    """Thinks for as long as its budget allows."""
+
+    games = tuple(game for game in GAMES if find_spec(f"thera_bots.{game}_search"))
+    max_depth: ClassVar[int | None] = None
+    slips: ClassVar[float] = 0.0
+    """How often it plays at random, unless it sees a win."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        for game in cls.games:
+            _engine(game)
+
+    def analyse(self, turn: Turn) -> Analysis:
+        return _engine(turn.rules.game).analyse(
+            turn.view,
+            turn.budget * _SHARE_OF_BUDGET,
+            max_depth=self.max_depth,
+            rng=random.Random(random.getrandbits(64)),
+        )
+
+    def choose(self, turn: Turn) -> Action:
+        if len(turn.legal) == 1:
+            return turn.legal[0]
+        analysis = self.analyse(turn)
+        if analysis.wins_in != 1 and random.random() < self.slips:
+            return random.choice(turn.legal)
+        return analysis.action
+
+
+class MediumSearchBot(SearchBot):
+    """Sees the reply to its action, and no further."""
+
+    max_depth = 2
+
+
+class EasySearchBot(SearchBot):
+    """Sees only its own action, and often slips."""
+
+    max_depth = 1
+    slips = 0.4

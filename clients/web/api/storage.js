@@ -1,0 +1,28 @@
+// What the page keeps between visits. Where the browser forbids storage, it lasts for this visit.
+
+/** @type {Map<string, string>} */
+const unsaved = new Map();
+
+/**
+ * @param {string} key
+ * @returns {any} The value last kept, or undefined.
+ */
+export function recall(key) {
+  try {
+    return JSON.parse(unsaved.get(key) ?? localStorage.getItem(`thera.${key}`) ?? "") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value Null forgets it.
+ */
+export function keep(key, value) {
+  try {
+    localStorage.setItem(`thera.${key}`, JSON.stringify(value));
+  } catch {
+    unsaved.set(key, JSON.stringify(value));
+  }
+}

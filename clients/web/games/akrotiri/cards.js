@@ -1,0 +1,98 @@
+// What lies beside Akrotiri's board: hands, the row, the piles and each player's gains.
+
+import { h } from "../../page/dom.js";
+import { picture } from "../pieces.js";
+import { cardArt, cardBack, resourceIcon, tileArt } from "./art.js";
+import { goalName, goalWords, tileWords } from "./words.js";
+
+/** @import {AkrotiriPlayer, AkrotiriView, Goal} from "../../api/protocol.js" */
+/** @import {Child} from "../../page/dom.js" */
+/** @import {Scene} from "../looks.js" */
+
+/**
+ * @param {Child} art
+ * @param {string} words
+ * @param {{take?: () => void, note?: string | false}} [use]
+ */
+function card(art, words, { take, note } = {}) {
+  const face = [picture("0 0 100 132", art), note && h("span.note", note)];
+  const label = note ? `${words}. ${note}` : words;
+  return take
+    ? h(
+        "button.goal",
+        { key: words, onclick: take, "aria-label": `Take ${words}`, title: `Take ${words}` },
+        face,
+      )
+    : h("div.goal", { key: words, role: "img", "aria-label": label, title: words }, face);
+}
+
+/** @param {Goal} goal */
+function faceUp(goal) {
+  return card(cardArt(goal), goalWords(goal));
+}
+
+/** @param {Scene} scene @param {AkrotiriView} view */
+export function panel({ update, names, legal, act }, view) {
+  const { hand = [], row = [], discarded = [], deckSize = 0, supplySize = 0 } = view;
+  const name = (/** @type {Goal | undefined} */ goal) => goal && goalName(goal);
+  /** @param {Goal} [goal] From the row, or else the deck's top. */
+  function taking(goal) {
+    const action = legal.find(({ akrotiri: it }) => it?.take && name(it.take.goal) === name(goal));
+    return { take: action && (() => act(action)) };
+  }
+  const scorable = legal.map(({ akrotiri: it }) => name(it?.explore?.goal));
+  const shelf = (/** @type {string} */ title, /** @type {Child} */ cards) =>
+    h("section", { key: title }, h("h2", title), h("div.goals", cards));
+  const known = view.players.map(
+    ({ seenInHand }, seat) =>
+      seat !== update.seat &&
+      seenInHand &&
+      shelf(`Seen in the hand of ${names[seat]}`, seenInHand.map(faceUp)),
+  );
+  return h(
+    "div.card.stack",
+    update.seat !== undefined &&
+      shelf(
+        "Your goals",
+        hand.length
+          ? hand.map((goal) =>
+              card(cardArt(goal), goalWords(goal), {
+                note: scorable.includes(name(goal)) && "★ Ready",
+              }),
+            )
+          : h("p.quiet", "None left."),
+      ),
+    shelf("Goals to take", [
+      row.map((goal) => card(cardArt(goal), goalWords(goal), taking(goal))),
+      deckSize > 0 &&
+        card(cardBack(`${deckSize} left`), `the top card of ${deckSize} in the deck`, taking()),
+    ]),
+    known,
+    h(
+      "div.piles",
+      h("span", h("strong", supplySize), supplySize === 1 ? " tile left" : " tiles left"),
+      discarded.length > 0 && h("span.quiet", "· discarded:"),
+      discarded.map((tile) =>
+        h(
+          "svg",
+          { viewBox: "0 0 100 100", role: "img", "aria-label": tileWords(tile) },
+          tileArt(tile),
+        ),
+      ),
+    ),
+  );
+}
+
+/** @param {AkrotiriPlayer} player */
+export function gains({ fish = 0, gold = 0, scored = [], handSize = 0 }) {
+  return [
+    h(
+      "div.gains",
+      h("span", { title: "Fish" }, resourceIcon("fish"), fish, h("span.unseen", " fish")),
+      h("span", { title: "Gold" }, resourceIcon("gold"), gold, h("span.unseen", " gold")),
+      h("span", `${handSize} in hand`),
+      h("span", `${scored.length} scored`),
+    ),
+    scored.length > 0 && h("div.goals.scored", scored.map(faceUp)),
+  ];
+}

@@ -1,0 +1,85 @@
+// Art that both games use. Each side has a colour and an emblem, so neither is needed alone.
+
+import { h } from "../page/dom.js";
+
+/** @import {Attributes, Child} from "../page/dom.js" */
+
+const SIDES = [
+  { name: "blue circle", fill: "#1f6fe0", ink: "#fff", d: "M-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0" },
+  { name: "red triangle", fill: "#d63c2a", ink: "#fff", d: "M0-8 8 6H-8z" },
+  { name: "yellow square", fill: "#f4b826", ink: "#3d2b00", d: "M-6-6H6V6H-6z" },
+  { name: "purple diamond", fill: "#7d3fb8", ink: "#fff", d: "M0-8.5 7.5 0 0 8.5-7.5 0z" },
+];
+const FIGURE = "M-18-3C-18-15-12-26-7-32A11.5 11.5 0 1 1 7-32C12-26 18-15 18-3Q0 6-18-3z";
+
+/** @param {string} d @param {string} fill @param {Attributes} [more] */
+export function shape(d, fill, more) {
+  return h("path", { d, fill, ...more });
+}
+
+/** @param {string} d @param {string} stroke @param {number} width @param {Attributes} [more] */
+export function line(d, stroke, width, more) {
+  return shape(d, "none", { stroke, "stroke-width": width, ...more });
+}
+
+/** @param {number} x @param {number} y @param {number} scale @param {...Child} children */
+export function at(x, y, scale, ...children) {
+  return h("g", { transform: `translate(${x} ${y}) scale(${scale})` }, children);
+}
+
+/** @param {string} viewBox @param {...Child} children Decoration: its meaning is given in words. */
+export function picture(viewBox, ...children) {
+  return h("svg", { viewBox, "aria-hidden": true }, children);
+}
+
+/** @param {number} side A worker or explorer, standing on the origin. */
+export function figure(side) {
+  const { fill, ink, d } = SIDES[side];
+  return [
+    h("ellipse", { cx: 2, cy: 0, rx: 22, ry: 7, fill: "#0003" }),
+    line(FIGURE, "#14243a", 7, { opacity: 0.55 }),
+    shape(FIGURE, fill, { stroke: "#fff", "stroke-width": 5, "paint-order": "stroke" }),
+    shape("M7-32C12-26 18-15 18-3Q13 0 9 0C12-10 9-22 3-30z", "#0002"),
+    h("circle", { cx: -4, cy: -45, r: 3.5, fill: "#fff6" }),
+    at(0, -14, 1, shape(d, ink)),
+  ];
+}
+
+/** @param {number} side */
+export function emblem(side) {
+  const { name, fill, ink, d } = SIDES[side];
+  return h(
+    "svg.emblem",
+    { viewBox: "-14 -14 28 28", role: "img", "aria-label": name },
+    h("circle", { r: 14, fill }),
+    shape(d, ink),
+  );
+}
+
+/** The mark of an action that scores or wins, around the origin. */
+export const STAR = shape("M0-20 6-7 20-6 9 4 12 18 0 11-12 18-9 4-20-6-6-7z", "#ffd23e", {
+  stroke: "#5c3d00",
+  "stroke-width": 2.5,
+});
+
+/** The mark of a square to step to, around the origin. */
+export const STEP = [
+  h("circle", { r: 13, fill: "#14243a", opacity: 0.75 }),
+  h("circle", { r: 8.5, fill: "#ffd23e", stroke: "#fff", "stroke-width": 3 }),
+];
+
+/** @param {string} kind "offered", "chosen" or "last": the outline of a 100-unit square. */
+export function outline(kind) {
+  const box = { x: 3, y: 3, width: 94, height: 94, rx: 9 };
+  return h("g.outline", { class: kind }, h("rect", box), h("rect", box));
+}
+
+/**
+ * One illustrated point of a game's guide.
+ * @param {Child} art
+ * @param {string} title
+ * @param {string} text
+ */
+export function lesson(art, title, text) {
+  return h("li", h("div.figure", art), h("div", h("h3", title), h("p", text)));
+}

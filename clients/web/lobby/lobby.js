@@ -1,0 +1,139 @@
+// The lobby: choose a game and an opponent, or something to watch.
+
+import { call, pause, Refusal } from "../api/connect.js";
+import { identity } from "../api/identity.js";
+import { LOOKS } from "../games/looks.js";
+import { button, h, render } from "../page/dom.js";
+import { linkBanner, openDialog, report } from "../page/notices.js";
+import { challengeCard, challengesMe, Inbox } from "./inbox.js";
+import { ladder, matchList } from "./lists.js";
+import { Setup } from "./setup.js";
+import { starters } from "./starters.js";
+
+/** @import {Game, OnlinePlayer, Rules, Status} from "../api/protocol.js" */
+
+const REFRESH_MS = 4000;
+const LISTED = 6;
+const ONLINE_PAGES = 5;
+
+/** @param {HTMLElement} root @param {AbortSignal} signal */
+export async function showLobby(root, signal) {
+  const setup = await Setup.load();
+  const inbox = new Inbox();
+  const drawStarters = starters(setup, redraw);
+  /** @type {Awaited<ReturnType<typeof survey>> | undefined} */
+  let news;
+  let surveys = 0;
+  let reachable = true;
+
+  async function refresh() {
+    const turn = ++surveys;
+    try {
+      const fresh = await survey(setup.terms.rules);
+      if (turn === surveys) news = fresh;
+      reachable = true;
+    } catch (error) {
+      reachable = !(error instanceof Refusal && error.code === "unavailable");
+      if (reachable) report(error);
+    }
+    redraw();
+  }
+
+  function changed() {
+    if (news) news.ratings = [];
+    redraw();
+    refresh();
+  }
+
+  /** @param {Game} game */
+  function gameCard({ name, title }) {
+    const chosen = name === setup.game.name;
+    function onchange() {
+      setup.choose("game", name);
+      changed();
+    }
+    return h(
+      "label.game",
+      { key: name },
+      h("input", { type: "radio", name: "game", checked: chosen, "aria-label": title, onchange }),
+      LOOKS.get(name)?.cover(),
+      h("span.words", h("strong", title), h("span", LOOKS.get(name)?.pitch)),
+    );
+  }
+
+  function redraw() {
+    if (signal.aborted) return;
+    const { name, title } = setup.game;
+    const challenges = inbox.matches.filter(challengesMe);
+    const mine = inbox.matches.filter((match) => !challengesMe(match));
+    /** @param {import("../api/protocol.js").Match[]} matches */
+    const others = (matches = []) =>
+      matches.filter(({ id }) => !inbox.matches.some((match) => match.id === id)).slice(0, LISTED);
+    const open = others(
+      news?.waiting.filter(({ seats }) => seats.some((seat) => !seat.player && !seat.reservedFor)),
+    );
+    const guide = () =>
+      openDialog(`How to play ${title}`, () => LOOKS.get(name)?.guide(setup.terms.rules));
+    document.title = challenges.length ? "You are challenged · Thera" : "Thera";
+    render(
+      root,
+      linkBanner(reachable && inbox.connected),
+      h(
+        "div.lobby",
+        h("h1.unseen", "Lobby"),
+        h("div.mine.stack", challenges.map(challengeCard), matchList("Your matches", mine)),
+        h(
+          "div.start.stack",
+          h("div.games", { role: "radiogroup", "aria-label": "Game" }, setup.games.map(gameCard)),
+          h(
+            "div.card.ways",
+            h("div.heading", h("h2.title", title), button("How to play", guide)),
+            setup.form(changed),
+            drawStarters(news?.online),
+          ),
+        ),
+        h(
+          "div.around.stack",
+          matchList("Open tables", open),
+          matchList("Live now", others(news?.live), "No other match is under way."),
+          ladder(title, news?.ratings ?? []),
+          matchList(identity() ? "Your last matches" : "Just finished", others(news?.finished)),
+        ),
+      ),
+    );
+  }
+
+  redraw();
+  inbox.follow(signal, redraw).catch(report);
+  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
+  while (!signal.aborted) {
+    if (!document.hidden) await refresh();
+    await pause(REFRESH_MS);
+  }
+}
+
+/**
+ * What is going on. The calls go one by one, since a browser has few connections to share.
+ * @param {Rules} rules The ladder's.
+ */
+async function survey(rules) {
+  const once = { patience: 0 };
+  /** @param {Status} status @param {string} [player] */
+  const list = async (status, player) =>
+    (await call("MatchService/ListMatches", { status, player, pageSize: 20 }, once)).matches ?? [];
+  /** @type {OnlinePlayer[]} */
+  const online = [];
+  let pageToken = "";
+  for (let page = 0; page < ONLINE_PAGES && (pageToken || !page); page++) {
+    const found = await call("LobbyService/ListOnlinePlayers", { pageSize: 200, pageToken }, once);
+    online.push(...(found.players ?? []));
+    pageToken = found.nextPageToken ?? "";
+  }
+  return {
+    online,
+    waiting: await list("MATCH_STATUS_WAITING"),
+    live: await list("MATCH_STATUS_ACTIVE"),
+    finished: await list("MATCH_STATUS_FINISHED", identity()?.name),
+    ratings: (await call("LobbyService/ListRatings", { rules, pageSize: 10 }, once)).ratings ?? [],
+  };
+}

@@ -1,0 +1,180 @@
+// The kind of match that the lobby's buttons make, and the form that chooses it.
+
+import { call, Refusal } from "../api/connect.js";
+import { keep, recall } from "../api/storage.js";
+import { LOOKS } from "../games/looks.js";
+import { h } from "../page/dom.js";
+import { clockWords, termsWords } from "../page/wording.js";
+
+/** @import {Game, OptionInfo, Seek, TimeControl} from "../api/protocol.js" */
+
+/** @type {(TimeControl | undefined)[]} */
+const CLOCKS = [
+  undefined,
+  { baseMs: 180_000, incrementMs: 2000 },
+  { baseMs: 300_000, incrementMs: 3000 },
+  { baseMs: 600_000, incrementMs: 5000 },
+  { baseMs: 1_800_000 },
+  { perTurnMs: 30_000 },
+  { perTurnMs: 120_000 },
+];
+
+/** The choices are kept between visits. One that the server no longer offers gives way to the default. */
+export class Setup {
+  /** @type {Record<string, string>} */
+  #choices = { ...recall("setup") };
+
+  static async load() {
+    const { games } = await call("GameService/ListGames", { pageSize: 200 });
+    const known = [...LOOKS.keys()].flatMap((name) => games.filter((game) => game.name === name));
+    if (!known.length)
+      throw new Refusal({ message: "This page can draw none of the server's games." });
+    return new Setup(known);
+  }
+
+  /** @param {Game[]} games */
+  constructor(games) {
+    this.games = games;
+  }
+
+  /** @param {string} name @param {string} value */
+  choose(name, value) {
+    this.#choices[name] = value;
+    keep("setup", this.#choices);
+  }
+
+  get game() {
+    return this.games.find(({ name }) => name === this.#choices.game) ?? this.games[0];
+  }
+
+  get seatCount() {
+    return Number(this.#value(this.#menus.seats));
+  }
+
+  /** @returns {Seek} */
+  get terms() {
+    const { name: game } = this.game;
+    const options = this.#options.map((option) => [
+      option.name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
+      optionToJson(game, option.name, this.#value(option)),
+    ]);
+    const clock = this.#value(this.#menus.clock);
+    return {
+      rules: { game, seatCount: this.seatCount, [game]: Object.fromEntries(options) },
+      timeControl: CLOCKS.find((control) => clockWords(control) === clock),
+      rated: this.#value(this.#menus.rated) === "true",
+    };
+  }
+
+  /** The seat that the player takes in a new match. */
+  drawSeat() {
+    const seat = this.#value(this.#menus.seat);
+    return seat === "random" ? Math.floor(Math.random() * this.seatCount) : Number(seat) - 1;
+  }
+
+  /** @param {() => void} changed */
+  form(changed) {
+    const { seats, seat, clock, rated } = this.#menus;
+    const menus = [
+      ...(seats.values.length > 1 ? [seats] : []),
+      seat,
+      clock,
+      rated,
+      ...this.#options,
+    ];
+    return h(
+      "details.setup",
+      h(
+        "summary",
+        h("strong", "Settings"),
+        h("span.quiet", `${this.seatCount} players · ${termsWords(this.terms)}`),
+      ),
+      h(
+        "div.fields",
+        menus.map((menu) =>
+          h(
+            "div",
+            { key: menu.name },
+            select(
+              menu.name.replaceAll("_", " ").replace(/./, (letter) => letter.toUpperCase()),
+              menu.values.map((value) => [value, { true: "yes", false: "no" }[value] ?? value]),
+              this.#value(menu),
+              (value) => {
+                this.choose(menu.name, value);
+                changed();
+              },
+            ),
+            menu.description && h("p.quiet", menu.description),
+          ),
+        ),
+      ),
+    );
+  }
+
+  get #options() {
+    const look = LOOKS.get(this.game.name);
+    return (this.game.options ?? []).filter(({ name }) => look?.offers(name, this.seatCount));
+  }
+
+  /** The choices that every game has. */
+  get #menus() {
+    const menu = (
+      /** @type {string} */ name,
+      /** @type {string[]} */ values,
+      description = "",
+    ) => ({
+      name,
+      values,
+      description,
+      defaultValue: values[0],
+    });
+    const seats = menu("players", this.game.seatCounts.map(String));
+    const order = Array.from({ length: Number(this.#value(seats)) }, (_, index) =>
+      String(index + 1),
+    );
+    return {
+      seats,
+      seat: menu("your_seat", [...order, "random"], "Seat 1 starts."),
+      clock: menu(
+        "clock",
+        CLOCKS.map((control) => clockWords(control)),
+      ),
+      rated: menu("rated", ["false", "true"], "Whether it counts on the ladder."),
+    };
+  }
+
+  /** @param {OptionInfo} menu */
+  #value({ name, values, defaultValue }) {
+    return values.includes(this.#choices[name]) ? this.#choices[name] : defaultValue;
+  }
+}
+
+/**
+ * An option's value as its field takes it: a flag, a number, or an enum's name.
+ * @param {string} game
+ * @param {string} option
+ * @param {string} value As people write it.
+ */
+function optionToJson(game, option, value) {
+  if (/^(true|false|\d+)$/.test(value)) return JSON.parse(value);
+  return `${game}_${option}_${value}`.replaceAll("-", "_").toUpperCase();
+}
+
+/**
+ * @param {string} label
+ * @param {string[][]} choices Each a value and its name.
+ * @param {string} value
+ * @param {(value: string) => void} choose
+ */
+export function select(label, choices, value, choose) {
+  return h(
+    "label.field",
+    { key: label },
+    label,
+    h(
+      "select",
+      { value, "aria-label": label, onchange: (event) => choose(event.target.value) },
+      choices.map(([each, name]) => h("option", { key: each, value: each }, name)),
+    ),
+  );
+}

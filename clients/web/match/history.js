@@ -1,0 +1,79 @@
+// The list of actions, and the buttons that step through it.
+
+import { emblem, picture, shape } from "../games/pieces.js";
+import { h } from "../page/dom.js";
+
+/** @import {MatchEvent, Update} from "../api/protocol.js" */
+/** @import {Look} from "../games/looks.js" */
+/** @import {Timeline} from "./timeline.js" */
+
+/** @param {MatchEvent} event @param {Look} look To follow its player's name. */
+export function deed({ kind, action }, look) {
+  if (action) return look.tell(action);
+  return kind === "EVENT_KIND_RESIGNED" ? "resigned" : "ran out of time";
+}
+
+/** @param {Timeline} timeline @param {Look} look @param {string[]} names */
+export function actionList(timeline, look, names) {
+  const { positions, shown, newest, mode } = timeline;
+  // Playback gives away nothing of what is to come.
+  const listed = positions.filter(
+    ({ event, version }) => event.notation && (mode === "paused" || version <= shown.version),
+  );
+  /** @type {Update[][]} */
+  const turns = [];
+  for (const update of listed) {
+    const turn = turns.at(-1);
+    if (turn && turn[0].event.seat === update.event.seat) turn.push(update);
+    else turns.push([update]);
+  }
+  /** @param {string} label @param {string} icon @param {boolean} idle @param {() => void} onclick */
+  const stepper = (label, icon, idle, onclick) =>
+    h(
+      "button",
+      { "aria-label": label, title: label, "aria-disabled": idle, onclick },
+      picture("0 0 16 16", shape(icon, "currentColor")),
+    );
+  const [atStart, atEnd] = [shown === positions[0], shown === newest];
+  return h(
+    "section.card.history",
+    { "aria-label": "Actions" },
+    h(
+      "div.steppers",
+      stepper("To the start", "M2 3h2v10H2zM14 3v10L5 8z", atStart, () => timeline.step(-Infinity)),
+      stepper("Step back", "M10 2l1.5 1.5L7 8l4.5 4.5L10 14 4 8z", atStart, () =>
+        timeline.step(-1),
+      ),
+      mode === "playing"
+        ? stepper("Pause", "M3 3h4v10H3zM9 3h4v10H9z", false, () => timeline.pause())
+        : stepper("Play back", "M4 2v12l10-6z", false, () => timeline.play()),
+      stepper("Step forward", "M6 2 4.5 3.5 9 8l-4.5 4.5L6 14l6-6z", atEnd, () => timeline.step(1)),
+      stepper("To the end", "M12 3h2v10h-2zM2 3v10l9-5z", atEnd, () => timeline.step(Infinity)),
+    ),
+    h(
+      "ol.turns",
+      { tabindex: 0, "aria-label": "Turns" },
+      turns.map((turn) => {
+        const { seat = 0 } = turn[0].event;
+        const entries = turn.map((update) => {
+          const words = `${names[seat]} ${deed(update.event, look)}`;
+          const onclick = () => timeline.show(update);
+          const marks = { title: words, "aria-label": words, "aria-current": update === shown };
+          return h("button", { ...marks, tabindex: -1, onclick }, update.event.notation);
+        });
+        return h("li", emblem(look.seat(turn[0].view ?? {}, seat).side), h("span", entries));
+      }),
+    ),
+  );
+}
+
+/** @param {Element} root Scrolls the list, and not the page, to the action on show. */
+export function revealCurrent(root) {
+  const list = root.querySelector(".turns");
+  const current = list?.querySelector("[aria-current=true]");
+  if (!list) return;
+  const offset = current
+    ? current.getBoundingClientRect().top - list.getBoundingClientRect().top
+    : -list.scrollTop;
+  list.scrollTop += offset - list.clientHeight / 2;
+}

@@ -1,0 +1,60 @@
+// Who sits at the table, whose turn it is, and their clocks.
+
+import { emblem } from "../games/pieces.js";
+import { h } from "../page/dom.js";
+import { clockFace, seatNames } from "../page/wording.js";
+
+/** @import {Look} from "../games/looks.js" */
+/** @import {Timeline} from "./timeline.js" */
+
+const LOW_MS = 20_000;
+const IDLE_WARNING_MS = 120_000;
+
+/**
+ * A seat's time left. An untimed match has one only as the server's idle limit comes near.
+ * @param {Timeline} timeline
+ * @param {number} seat
+ */
+export function timeLeft({ shown, newest, elapsed }, seat) {
+  // While a match goes on its clocks are the present ones, whatever position is on show.
+  const { clocksMs, toMove, dueMs = 0 } = newest.outcome ? shown : newest;
+  if (newest.outcome || toMove !== seat) return clocksMs?.[seat];
+  if (clocksMs) return clocksMs[seat] - elapsed;
+  return dueMs - elapsed < IDLE_WARNING_MS ? dueMs - elapsed : undefined;
+}
+
+/** @param {Timeline} timeline @param {Look} look */
+export function players(timeline, look) {
+  const { view = {}, toMove, outcome, seat: mine } = timeline.shown;
+  return h(
+    "ol.players",
+    { "aria-label": "Players" },
+    seatNames(timeline.match).map((name, seat) => {
+      const { side, out, score, detail } = look.seat(view, seat);
+      const left = timeLeft(timeline, seat);
+      const won = outcome?.ranks[seat] === 1 && outcome.ranks.some((rank) => rank > 1);
+      const state = won ? "★ winner" : out ? "out" : seat === toMove && "▸ to move";
+      return h(
+        "li.card.player",
+        { class: (won || seat === toMove) && "active" },
+        h(
+          "div.who",
+          emblem(side),
+          h(
+            "div.name",
+            h("strong", { title: name }, name),
+            h(
+              "span",
+              [seat === mine && "you", state].filter(Boolean).join(" · ") || `seat ${seat + 1}`,
+            ),
+          ),
+          left !== undefined &&
+            h("span.clock", { role: "timer", class: left < LOW_MS && "low" }, clockFace(left)),
+          score !== undefined &&
+            h("span.score", h("strong", score), score === 1 ? "point" : "points"),
+        ),
+        detail,
+      );
+    }),
+  );
+}

@@ -1,0 +1,137 @@
+// A match's updates, and which of them is on show.
+
+/** @import {Match, Update} from "../api/protocol.js" */
+
+const REPLAY_MS = 900;
+const BEAT_MS = 450;
+const HURRY_MS = 60_000;
+const LONGEST_LAG = 9;
+
+export class Timeline {
+  /** @type {(Update | undefined)[]} By version. There is a gap until the stream has caught up. */
+  #updates = [];
+  #timer = 0;
+  #changed;
+  /** When the newest update's event happened, by this device's clock. */
+  #eventTime = 0;
+
+  /** The last version up to which none is missing. */
+  complete = 0;
+  /** @type {"live" | "paused" | "playing"} */
+  mode = "live";
+
+  /**
+   * @param {Update & {match: Match}} newest
+   * @param {() => void} changed
+   */
+  constructor(newest, changed) {
+    this.#changed = changed;
+    this.#updates[newest.version] = newest;
+    this.#eventTime = Date.now() - (newest.elapsedMs ?? 0);
+    /** @type {Update} */
+    this.newest = newest;
+    /** @type {Update} */
+    this.shown = newest;
+    this.match = newest.match;
+  }
+
+  /** The updates that have a board, oldest first. */
+  get positions() {
+    return /** @type {Update[]} */ (this.#updates.filter((update) => update?.view));
+  }
+
+  /** The updates of the latest turn up to the one on show. */
+  get recent() {
+    const turn = [];
+    for (let version = this.shown.version; ; version--) {
+      const update = this.#updates[version];
+      if (!update?.event.notation || update.event.seat !== this.shown.event.seat) return turn;
+      turn.unshift(update);
+    }
+  }
+
+  /** Milliseconds since the newest update's event. */
+  get elapsed() {
+    return Math.max(0, Date.now() - this.#eventTime);
+  }
+
+  /** @param {Update} update */
+  add(update) {
+    this.#updates[update.version] = update;
+    this.complete = update.version;
+    if (update.version === this.shown.version) this.shown = update;
+    if (update.version >= this.newest.version) {
+      this.newest = update;
+      this.match = update.match ?? this.match;
+      this.#eventTime = Date.now() - (update.elapsedMs ?? 0);
+    }
+    this.#advance();
+    this.#changed();
+  }
+
+  /** @param {Update | undefined} update */
+  show(update) {
+    if (update) this.#switch(update, update === this.newest ? "live" : "paused");
+  }
+
+  /** @param {number} step Forward, or back if negative. */
+  step(step) {
+    const { positions } = this;
+    const index = positions.indexOf(this.shown) + step;
+    this.show(positions[Math.max(0, Math.min(positions.length - 1, index))]);
+  }
+
+  /** Play on from an update: by default the one on show, or the first if that is the newest. */
+  play(from = (this.shown === this.newest && this.positions[0]) || this.shown) {
+    this.#switch(from, "playing");
+  }
+
+  pause() {
+    this.#switch(this.shown, "paused");
+  }
+
+  /** @param {Update} update @param {Timeline["mode"]} mode */
+  #switch(update, mode) {
+    clearTimeout(this.#timer);
+    this.shown = update;
+    this.mode = mode;
+    this.#timer = 0;
+    if (mode === "playing") this.#rest(REPLAY_MS);
+    this.#changed();
+  }
+
+  /** Bots answer at once, so each action stays on show for a beat: long enough to be followed. */
+  #advance() {
+    if (this.mode === "paused" || this.shown === this.newest) return;
+    const next = this.#updates[this.shown.version + 1];
+    const own = next?.seat !== undefined && next.event.seat === next.seat;
+    if (this.mode === "live" && this.#hurried) {
+      this.shown = this.newest;
+    } else if (next && (!this.#timer || (own && this.mode === "live"))) {
+      this.shown = next;
+      this.#rest(this.mode === "playing" && next.view ? REPLAY_MS : BEAT_MS);
+    }
+    if (this.shown.outcome) this.mode = "live";
+  }
+
+  get #hurried() {
+    const { version, legal, dueMs = 0 } = this.newest;
+    return (
+      !this.shown.view ||
+      document.hidden ||
+      version - this.shown.version > LONGEST_LAG ||
+      (legal !== undefined && dueMs < HURRY_MS) ||
+      matchMedia("(prefers-reduced-motion: reduce)").matches
+    );
+  }
+
+  /** @param {number} ms */
+  #rest(ms) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.#timer = 0;
+      this.#advance();
+      this.#changed();
+    }, ms);
+  }
+}

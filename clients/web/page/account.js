@@ -1,0 +1,133 @@
+// The dialogs in which people choose a name, or carry theirs to another device.
+
+import { call, Refusal } from "../api/connect.js";
+import { identity, randomText, setIdentity } from "../api/identity.js";
+import { keep, recall } from "../api/storage.js";
+import { button, h } from "./dom.js";
+import { confirmed, copyField, openDialog } from "./notices.js";
+import { reopen } from "./routes.js";
+
+/** @import {Attributes} from "./dom.js" */
+
+/** Ask for a name if this browser has none. Resolves to whether it has one now. */
+export async function ensureNamed() {
+  if (identity()) return true;
+  let withToken = false;
+  let needsCode = false;
+  let busy = false;
+  let problem = "";
+  await openDialog("What shall we call you?", (close, redraw) => {
+    /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+    async function submit(event) {
+      event.preventDefault();
+      if (busy) return;
+      const form = new FormData(event.target);
+      const typed = (/** @type {string} */ name) => String(form.get(name) ?? "").trim();
+      busy = true;
+      redraw();
+      try {
+        await (withToken ? signIn(typed("token")) : register(typed("name"), typed("code")));
+        close();
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        needsCode ||= error.reason === "INVITATION_NEEDED";
+        problem = error.message;
+      }
+      busy = false;
+      redraw();
+      if (needsCode && !typed("code")) event.target.code?.focus();
+    }
+    function switchWay() {
+      withToken = !withToken;
+      problem = "";
+      redraw();
+    }
+    return h(
+      "form.stack",
+      { onsubmit: submit },
+      withToken
+        ? field("Token", { name: "token", type: "password" })
+        : [
+            field("Name", { name: "name", autofocus: true, autocomplete: "nickname" }),
+            h("p.quiet", "Letters, digits, dots and dashes. No password: this browser remembers."),
+            needsCode && field("Invitation code", { name: "code" }),
+          ],
+      h("p.problem", { role: "alert" }, problem),
+      h(
+        "div.buttons",
+        h("button.primary", { "aria-disabled": busy }, "Continue"),
+        h(
+          "button.link",
+          { type: "button", onclick: switchWay },
+          withToken ? "Choose a new name" : "I have a token",
+        ),
+      ),
+    );
+  });
+  return identity() !== undefined;
+}
+
+/** @param {string} label @param {Attributes} attributes */
+function field(label, attributes) {
+  const plain = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
+  return h(
+    "label.field",
+    { key: label },
+    label,
+    h("input", { required: true, ...plain, ...attributes }),
+  );
+}
+
+/** @param {string} name @param {string} invitationCode */
+async function register(name, invitationCode) {
+  // The token is kept before it is sent, so a lost answer never loses the name.
+  const token = recall("unconfirmed") ?? randomText();
+  keep("unconfirmed", token);
+  try {
+    const { player } = await call("PlayerService/Register", { name, token, invitationCode });
+    setIdentity({ name: player.name, token });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.reason === "TOKEN_TAKEN")) throw error;
+    await signIn(token);
+  }
+  keep("unconfirmed", null);
+}
+
+/** @param {string} token */
+async function signIn(token) {
+  if (!/^[!-~]+$/.test(token)) {
+    throw new Refusal({ message: "A token has no spaces or accented letters." });
+  }
+  const { player } = await call("PlayerService/GetPlayer", {}, { token });
+  setIdentity({ name: player.name, token });
+}
+
+export async function showAccount() {
+  const me = identity();
+  if (!me) {
+    if (await ensureNamed()) reopen();
+    return;
+  }
+  let revealed = false;
+  const answer = await openDialog(`You are ${me.name}`, (close, redraw) => [
+    h(
+      "p",
+      "Your token is your key. Enter it on another device, or set THERA_TOKEN to it in a " +
+        "terminal, to play under this name there. Anyone who has it can play as you.",
+    ),
+    revealed && copyField("Your token", me.token),
+    h(
+      "div.buttons",
+      button(revealed ? "Hide token" : "Show token", () => {
+        revealed = !revealed;
+        redraw();
+      }),
+      button("Sign out", () => close("out")),
+    ),
+  ]);
+  const warning = `Without a copy of your token, you cannot be ${me.name} again.`;
+  if (answer === "out" && (await confirmed("Sign out?", warning, "Sign out"))) {
+    setIdentity(null);
+    reopen();
+  }
+}

@@ -1,0 +1,101 @@
+// Telling people what happened: on the screen, to screen readers, and in dialogs.
+
+import { Refusal } from "../api/connect.js";
+import { button, h, landmark, render } from "./dom.js";
+
+/** @import {Child} from "./dom.js" */
+
+const NOTICE_MS = 8000;
+let noticeTimer = 0;
+
+/** @param {string} text */
+export function notify(text) {
+  const dismiss = () => render(landmark("notices"));
+  render(landmark("notices"), h("div.notice", h("span", text), button("Dismiss", dismiss)));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(dismiss, NOTICE_MS);
+}
+
+/** @param {unknown} error Shown if it is a refusal, and thrown again if it is a fault. */
+export function report(error) {
+  if (error instanceof Refusal) notify(error.message);
+  else if (!(error instanceof DOMException && error.name === "AbortError")) throw error;
+}
+
+/** @param {string} text For screen readers only. */
+export function announce(text) {
+  render(landmark("announcer"), text);
+}
+
+/** @param {boolean} connected */
+export function linkBanner(connected) {
+  return !connected && h("p.offline", { role: "status" }, "Connection lost. Reconnecting…");
+}
+
+/**
+ * Show a modal dialog until it is closed.
+ * @param {string} title
+ * @param {(close: (answer?: string) => void, redraw: () => void) => Child} content
+ * @returns {Promise<string>} The answer that it was closed with: empty if it was dismissed.
+ */
+export function openDialog(title, content) {
+  const dialog = document.createElement("dialog");
+  const close = (answer = "") => dialog.close(answer);
+  const redraw = () =>
+    render(
+      dialog,
+      h("h2", title),
+      content(close, redraw),
+      button("×", () => close(), { class: "close", "aria-label": "Close" }),
+    );
+  dialog.setAttribute("aria-label", title);
+  redraw();
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue);
+    }),
+  );
+}
+
+/**
+ * @param {string} question
+ * @param {string} consequence
+ * @param {string} verb
+ */
+export async function confirmed(question, consequence, verb) {
+  const answer = await openDialog(question, (close) => [
+    h("p", consequence),
+    h(
+      "div.buttons",
+      button("Cancel", () => close()),
+      button(verb, () => close("yes"), { class: "danger" }),
+    ),
+  ]);
+  return answer === "yes";
+}
+
+/**
+ * A text to pass on, with a button that copies it.
+ * @param {string} label
+ * @param {string} text
+ */
+export function copyField(label, text) {
+  /** @param {{currentTarget: HTMLElement}} event */
+  async function copy({ currentTarget }) {
+    currentTarget.parentElement?.querySelector("input")?.select();
+    // The clipboard API is missing on plain http.
+    const copied = await (navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    ) ?? document.execCommand("copy"));
+    notify(copied ? "Copied." : "It is selected: copy it with your keyboard or menu.");
+  }
+  return h(
+    "div.copy",
+    h("input", { readonly: true, value: text, "aria-label": label }),
+    h("button.primary", { type: "button", onclick: copy }, "Copy"),
+  );
+}

@@ -1,0 +1,43 @@
+// Addresses. They live in the fragment, so an invitation code never reaches a server's log.
+
+import { keep, recall } from "../api/storage.js";
+
+export const LOBBY = "#/";
+export const SEEK = "#/seek";
+
+const CODES_KEPT = 50;
+
+/**
+ * @param {string} id
+ * @param {{code?: string, replay?: boolean}} [options] `replay` shows it from the start.
+ */
+export function matchRoute(id, { code = recall("codes")?.[id], replay = false } = {}) {
+  const query = String(
+    new URLSearchParams({ ...(code && { code }), ...(replay && { from: "start" }) }),
+  );
+  return `#/match/${id}${query && `?${query}`}`;
+}
+
+/** @param {string} fragment */
+export function parseMatchRoute(fragment) {
+  const [, id, query] = /^#\/match\/(\w+)\/?(?:\?(.*))?/.exec(fragment) ?? [];
+  if (!id) return undefined;
+  const parameters = new URLSearchParams(query);
+  const code = parameters.get("code") ?? undefined;
+  return { id: id.toLowerCase(), code, replay: parameters.has("from") };
+}
+
+/**
+ * Remember a match's code, so that its link can be shown again.
+ * @param {string} id
+ * @param {string} code
+ */
+export function keepCode(id, code) {
+  const codes = Object.entries({ ...recall("codes"), [id]: code });
+  keep("codes", Object.fromEntries(codes.slice(-CODES_KEPT)));
+}
+
+/** Build the current screen anew. */
+export function reopen() {
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}

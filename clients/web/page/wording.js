@@ -1,0 +1,79 @@
+// Matches in words.
+
+import { LOOKS } from "../games/looks.js";
+
+/** @import {Match, Seek, TimeControl} from "../api/protocol.js" */
+
+/** @type {Record<string, string>} */
+const ABORTS = {
+  ABORT_REASON_NEVER_FILLED: "Its seats were not filled in time.",
+  ABORT_REASON_NO_FIRST_ACTION: "The first move did not come in time.",
+  ABORT_REASON_DECLINED: "The challenge was declined.",
+  ABORT_REASON_CANCELLED: "Its creator cancelled it.",
+  ABORT_REASON_BY_HOST: "The host stopped it.",
+};
+
+const conjunction = new Intl.ListFormat("en-GB");
+
+/** @param {Match} match */
+export function abortWords(match) {
+  return ABORTS[match.abortReason ?? ""] ?? "It ended with no result.";
+}
+
+/** @param {Match} match */
+export function seatNames(match) {
+  return match.seats.map((seat) => seat.player ?? seat.reservedFor ?? "anyone");
+}
+
+/** @param {Match} match */
+export function versus(match) {
+  const names = seatNames(match);
+  if (!LOOKS.get(match.rules.game)?.hasTeams(match.rules)) return names.join(" vs ");
+  return `${names[0]} & ${names[2]} vs ${names[1]} & ${names[3]}`;
+}
+
+/**
+ * @param {Match} match One that has finished.
+ * @param {number} [seat] The reader's.
+ */
+export function resultWords(match, seat) {
+  const ranks = match.outcome?.ranks ?? [];
+  const winners = seatNames(match).filter((_, index) => ranks[index] === 1);
+  if (winners.length === ranks.length) return "A draw";
+  if (seat !== undefined && ranks[seat] === 1) {
+    return winners.length > 1 ? "Your team wins!" : "You win!";
+  }
+  return `${conjunction.format(winners)} ${winners.length > 1 ? "win" : "wins"}`;
+}
+
+/** @param {Seek} terms */
+export function termsWords({ rules, timeControl, rated }) {
+  const variants = LOOKS.get(rules.game)?.variants(rules) ?? [];
+  return [clockWords(timeControl), rated ? "rated" : "casual", ...variants].join(" · ");
+}
+
+/** @param {string} game */
+export function gameTitle(game) {
+  return LOOKS.get(game)?.title ?? game;
+}
+
+/** @param {TimeControl} [control] */
+export function clockWords({ baseMs, incrementMs, perTurnMs } = {}) {
+  if (perTurnMs) return `${duration(perTurnMs)} a turn`;
+  if (!baseMs) return "No clock";
+  return duration(baseMs) + (incrementMs ? ` + ${duration(incrementMs)}` : "");
+}
+
+/** @param {number} ms */
+function duration(ms) {
+  if (ms % 3_600_000 === 0) return `${ms / 3_600_000} h`;
+  return ms % 60_000 === 0 ? `${ms / 60_000} min` : `${ms / 1000} s`;
+}
+
+/** @param {number} ms Shown as a clock shows it: "4:07". */
+export function clockFace(ms) {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (/** @type {number} */ number) => String(number).padStart(2, "0");
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+}

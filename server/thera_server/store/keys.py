@@ -13,7 +13,9 @@ FORMAT = 1
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 _MATCH_ID = re.compile(f"[{_DIGITS}]{{14}}")
-_BUCKETS = {high + low: 32 * i + j for i, high in enumerate(_DIGITS) for j, low in enumerate(_DIGITS)}
+_BUCKETS = {
+    high + low: 32 * i + j for i, high in enumerate(_DIGITS) for j, low in enumerate(_DIGITS)
+}
 
 
 def match_id(seed: bytes, *, buckets: int = 1, beside: str | None = None) -> str:

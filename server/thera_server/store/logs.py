@@ -117,10 +117,14 @@ class Logs:
         commands = []
         for number in range(buckets):
             bucket, listed = keys.bucket(number), self._listed.get(number, [])
-            commands.append(_SWEEP([bucket.clock, bucket.deadlines, bucket.outbox], *listed[:_MOST]))
+            commands.append(
+                _SWEEP([bucket.clock, bucket.deadlines, bucket.outbox], *listed[:_MOST])
+            )
             del listed[:_MOST]
         found = Sweep(0, [], [])
-        for number, (playing, live, due, unlisted) in enumerate(await self._link.pipeline(commands)):
+        for number, (playing, live, due, unlisted) in enumerate(
+            await self._link.pipeline(commands)
+        ):
             self._clocks[number] = (playing, time.monotonic())
             found.live += live
             found.due += [match_id.decode() for match_id in due]

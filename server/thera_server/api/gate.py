@@ -1,0 +1,119 @@
+"""What every call passes, on any transport: its token, the limits, and the count of refusals."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.descriptor import MethodDescriptor
+from grpc import StatusCode
+
+from thera.v1 import error_pb2 as why
+from thera_games.game import GameError
+from thera_server import metrics
+from thera_server.api.caller import Caller
+from thera_server.errors import Refused
+from thera_server.limits import Limits
+from thera_server.players.accounts import Accounts, Identity
+from thera_server.players.rates import Rate
+from thera_server.players.streams import Streams
+
+_WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
+"""These ignore the caller's token, or judge it themselves."""
+_NEVER_TURNED_AWAY = frozenset({"Act", "Resign", "Play", "WatchMatch"})
+"""A player needs these to act, so they are served even past the limit on refusals."""
+_NOT_THE_CALLERS_FAULT = frozenset({why.ERROR_REASON_STALE_VERSION, why.ERROR_REASON_RATE_LIMITED})
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    descriptor: MethodDescriptor
+    handle: Callable[[Any, Caller], Any]
+    """Takes the request (for Play, an async iterator of them). Returns the serialized response,
+    as an awaitable or, for a stream, an async generator, which must be closed. Raises `Refused`."""
+
+
+@dataclass(slots=True)
+class Call:
+    gate: "Gate"
+    method: str
+    caller: Caller
+    identity: Identity | None = None
+
+    @property
+    def viewer(self) -> str | None:
+        return self.identity.player if self.identity else None
+
+    @property
+    def player(self) -> str:
+        if self.identity is None:
+            raise Refused(
+                why.ERROR_REASON_BAD_TOKEN,
+                "this call needs a token, in the metadata 'authorization: Bearer TOKEN'",
+            )
+        return self.identity.player
+
+    def account_for(self, error: Refused | GameError) -> Refused:
+        """Count a refusal. Past the caller's limit, it becomes RATE_LIMITED."""
+        refusal = Refused.by_rules(error) if isinstance(error, GameError) else error
+        if refusal.code != StatusCode.UNAVAILABLE and refusal.reason not in _NOT_THE_CALLERS_FAULT:
+            try:
+                self.gate.refusals.spend(self._key)
+            except Refused as limited:
+                refusal = limited
+        metrics.REFUSALS.labels(refusal.reason_name).inc()
+        return refusal
+
+    async def admit(self) -> None:
+        if self.caller.token is not None and self.method not in _WITHOUT_TOKEN:
+            self.identity = await self.gate.accounts.authenticate(self.caller.token)
+        if not (self.identity and self.method in _NEVER_TURNED_AWAY):
+            self.gate.refusals.check(self._key)
+
+    @property
+    def _key(self) -> tuple[str, str]:
+        return self.viewer or f"@{self.caller.address}", self.method
+
+
+class Gate:
+    def __init__(self, limits: Limits, accounts: Accounts, streams: Streams) -> None:
+        self.accounts = accounts
+        self.streams = streams
+        self.refusals = Rate(limits.refusals_per_minute, "refused calls", "refusals_per_minute")
+        self.creations = Rate(
+            limits.creations_per_minute, "new matches, seeks or tokens", "creations_per_minute"
+        )
+        self.registrations = Rate(
+            limits.registrations_per_minute, "registrations", "registrations_per_minute"
+        )
+
+    def tidy(self) -> None:
+        for rate in (self.refusals, self.creations, self.registrations):
+            rate.tidy()
+
+    def guard(self, descriptor: MethodDescriptor, serve: Callable[..., Any]) -> Method:
+        """`serve` takes the request, the `Call` and, if it streams, its `Stream`."""
+        name = descriptor.name
+
+        async def unary(request: Any, caller: Caller) -> bytes:
+            call = Call(self, name, caller)
+            try:
+                await call.admit()
+                response = await serve(request, call)
+            except (Refused, GameError) as error:
+                raise call.account_for(error) from None
+            return response if isinstance(response, bytes) else bytes(response.SerializeToString())
+
+        async def streaming(request: Any, caller: Caller) -> AsyncGenerator[bytes]:
+            call = Call(self, name, caller)
+            try:
+                await call.admit()
+                heartbeats = getattr(request, "heartbeats", False)
+                with self.streams.open(name, call.identity, caller.address, heartbeats) as stream:
+                    async with aclosing(serve(request, call, stream)) as responses:
+                        async for response in responses:
+                            yield response
+            except (Refused, GameError) as error:
+                raise call.account_for(error) from None
+
+        return Method(descriptor, streaming if descriptor.server_streaming else unary)

@@ -1,0 +1,17 @@
+"""Page sizes and page tokens."""
+
+from thera_server.errors import BadRequest
+
+_DEFAULT, _LARGEST = 50, 200
+
+
+def page_size(asked: int) -> int:
+    if asked < 0:
+        raise BadRequest("page_size cannot be negative")
+    return min(asked or _DEFAULT, _LARGEST)
+
+
+def offset(token: str) -> int:
+    if token and not (token.isascii() and token.isdigit() and len(token) < 10):
+        raise BadRequest("that page_token is not from this list")
+    return int(token or 0)

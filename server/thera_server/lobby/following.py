@@ -1,0 +1,54 @@
+"""The lobby's streams for people: their own matches, and one seek."""
+
+from collections.abc import AsyncGenerator
+
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_READER
+from thera.v1.lobby_pb2 import SeekMatchResponse, WatchLobbyResponse
+from thera.v1.match_pb2 import Match
+from thera_server.errors import Refused
+from thera_server.lobby.attendance import Agenda, Attendance
+from thera_server.lobby.matchmaker import Seek, Wish
+from thera_server.lobby.play import Club
+from thera_server.players.streams import Stream
+
+_MOST_UNREAD = 5000
+"""Keeps a response below the 4 MiB that gRPC clients accept by default."""
+
+
+async def watch_lobby(attendance: Attendance, stream: Stream, player: str) -> AsyncGenerator[bytes]:
+    unread: dict[str, Match] = {}
+
+    def changed(match: Match, _was_active: bool) -> None:
+        if len(unread) < _MOST_UNREAD:
+            unread[match.id] = match
+            stream.wake()
+        else:
+            stream.end(Refused(ERROR_REASON_SLOW_READER, "too much news went unread; reconnect"))
+
+    async with attendance.attend(Agenda(stream, player, changed)):
+        while True:
+            response = WatchLobbyResponse(matches=unread.values()).SerializeToString()
+            unread.clear()
+            yield response
+            while await stream.wait() and not unread:
+                pass
+
+
+async def seek_match(
+    club: Club, stream: Stream, player: str, wish: Wish, request_id: str
+) -> AsyncGenerator[bytes]:
+    if no_room := await club.seating.room_for(player):
+        raise no_room
+    matchmaker, seek = club.matchmaker, Seek(player, wish, stream.wake, request_id)
+    matchmaker.enter(seek)
+    try:
+        await matchmaker.visit(wish)
+        yield b""
+        while not seek.settled:
+            if not await stream.wait():
+                yield b""
+    finally:
+        matchmaker.withdraw(seek)
+    if seek.match is None:
+        raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "the match of that seek has been deleted")
+    yield SeekMatchResponse(match=seek.match).SerializeToString()

@@ -1,0 +1,170 @@
+"""Keeps this node's seeks in the shared pools, and pairs them.
+
+Any node may pair any seeks. One script removes them all and notes the pairing, so a seek goes into
+one match at most; the match is then created from the note, by whichever node gets there.
+"""
+
+import asyncio
+import hashlib
+import random
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_games import wire
+from thera_games.game import Rules
+from thera_server.errors import Refused
+from thera_server.limits import Limits
+from thera_server.lobby import pairing
+from thera_server.matches import updates
+from thera_server.matches.cache import Cache
+from thera_server.matches.ratings import Rating
+from thera_server.matches.referee import Referee
+from thera_server.matches.seating import read_clock, request_seed
+from thera_server.matches.setup import Patience, Setup, TimeControl, ladder_name, random_deal
+from thera_server.store import Store, keys
+from thera_server.store.seeks import Seeker
+from thera_server.tasks import Batcher, Tasks
+
+INTERVAL = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """What is sought. Equal wishes share a pool."""
+
+    rules: Rules
+    clock: TimeControl
+    rated: bool
+
+    @classmethod
+    def read(cls, message: pb.Seek) -> "Wish":
+        rules = wire.rules_from_proto(message.rules)
+        return cls(rules, read_clock(message.time_control), message.rated)
+
+    @property
+    def pool(self) -> str:
+        return ":".join(map(str, (ladder_name(self.rules), *self.clock, int(self.rated))))
+
+
+@dataclass(eq=False, slots=True)
+class Seek:
+    player: str
+    wish: Wish
+    on_settled: Callable[[], None]
+    request_id: str = ""
+    id: str = field(init=False)
+    since: float = field(default_factory=time.monotonic)
+    skill: float | None = None
+    withdrawn: bool = False
+    settled: bool = False
+    """It has left the pool: into `match`, or withdrawn."""
+    match: pb.Match | None = None
+
+    def __post_init__(self) -> None:
+        seed = request_seed(self.wish.pool, self.player, self.request_id)
+        self.id = hashlib.sha256(seed).hexdigest()[:24]
+
+    def seeker(self) -> Seeker:
+        waited_ms = int(1000 * (time.monotonic() - self.since))
+        return Seeker(self.player, self.skill or 0, waited_ms, 3600 if self.request_id else 60)
+
+
+class Matchmaker:
+    def __init__(
+        self, store: Store, limits: Limits, tasks: Tasks, cache: Cache, referee: Referee
+    ) -> None:
+        self._store = store
+        self._limits = limits
+        self._cache = cache
+        self._referee = referee
+        self._visits = Batcher(tasks, self._visit_all)
+        self.pools: dict[Wish, list[Seek]] = {}
+
+    def enter(self, seek: Seek) -> None:
+        self.pools.setdefault(seek.wish, []).append(seek)
+        self._visits.post([seek.wish])
+
+    def withdraw(self, seek: Seek) -> None:
+        """It settles soon: with a match, if it was paired first."""
+        if not seek.settled and not seek.withdrawn:
+            seek.withdrawn = True
+            self._visits.post([seek.wish])
+
+    async def visit(self, *wishes: Wish) -> None:
+        """Bring these pools, or all of ours, up to date."""
+        await self._visits.submit(wishes or list(self.pools))
+
+    async def complete_pairings(self) -> None:
+        """Create the matches of pairings whose node may have died."""
+        pairings = await self._store.seeks.pairings()
+        await asyncio.gather(*(self._create(key, Setup.unpack(s)) for key, s in pairings.items()))
+
+    async def _visit_all(self, wishes: list[Wish]) -> list[None]:
+        await asyncio.gather(*(self._visit(wish) for wish in set(wishes) if wish in self.pools))
+        return [None] * len(wishes)
+
+    async def _visit(self, wish: Wish) -> None:
+        seeks = list(self.pools[wish])
+        await self._rate([seek for seek in seeks if seek.skill is None], wish)
+        withdrawn = {seek for seek in seeks if seek.withdrawn}
+        # A repeated request can be here twice, and stays while either of its streams does.
+        ours: dict[str, Seeker | None] = {seek.id: None for seek in withdrawn}
+        ours |= {seek.id: seek.seeker() for seek in seeks if seek not in withdrawn}
+        paired, waiting = await self._store.seeks.visit(wish.pool, ours)
+
+        groups = [g for g in pairing.groups(waiting, wish.rules.seats) if any(map(ours.get, g))]
+        made = await asyncio.gather(*(self._pair(wish, group, waiting) for group in groups))
+        for group, match_id in zip(groups, made, strict=True):
+            if match_id:
+                paired |= dict.fromkeys(group, match_id)
+
+        done = [seek for seek in seeks if seek in withdrawn or seek.id in paired]
+        matches = await asyncio.gather(*(self._find(paired.get(seek.id)) for seek in done))
+        for seek, match in zip(done, matches, strict=True):
+            if seek.settled:
+                continue
+            seek.settled, seek.match = True, match
+            self.pools[wish].remove(seek)
+            seek.on_settled()
+        if not self.pools.get(wish):
+            self.pools.pop(wish, None)
+        elif any(made):
+            self._visits.post([wish])  # A round takes only one seek of each player.
+
+    async def _rate(self, seeks: list[Seek], wish: Wish) -> None:
+        if seeks:
+            players = [seek.player for seek in seeks]
+            ratings = await self._store.directory.ratings(ladder_name(wish.rules), players)
+            for seek, stored in zip(seeks, ratings, strict=True):
+                seek.skill = Rating.unpack(stored).mu
+
+    async def _pair(self, wish: Wish, group: list[str], pool: dict[str, Seeker]) -> str | None:
+        players = tuple(pool[seek].player for seek in random.sample(group, len(group)))
+        deal, patience = random_deal(wish.rules), Patience.of(self._limits)
+        setup = Setup(wish.rules, deal, wish.clock, patience, players, rated=wish.rated)
+        match_id = keys.match_id(secrets.token_bytes(16), buckets=self._store.buckets)
+        if not await self._store.seeks.pair(wish.pool, group, match_id, setup.pack()):
+            return None
+        await self._create(match_id, setup)
+        return match_id
+
+    async def _create(self, match_id: str, setup: Setup) -> None:
+        await self._referee.create(match_id, setup)
+        await self._store.seeks.forget(match_id)
+
+    async def _find(self, match_id: str | None, *, patient: bool = True) -> pb.Match | None:
+        if match_id is None:
+            return None
+        try:
+            return updates.summary(await self._cache.fresh(match_id))
+        except Refused as error:
+            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
+                raise
+        if not patient:
+            return None
+        await self.complete_pairings()
+        return await self._find(match_id, patient=False)

@@ -1,0 +1,196 @@
+"""What a request means at a table: an event to append, None if it is done, or a refusal."""
+
+import hmac
+from itertools import islice
+
+from thera.v1 import error_pb2 as why
+from thera.v1 import match_pb2 as pb
+from thera.v1.match_service_pb2 import ActRequest
+from thera_games import wire
+from thera_games.game import GameError, State
+from thera_server.errors import BadRequest, LimitReached, Refused
+from thera_server.matches.log import NO_SEAT, Event
+from thera_server.matches.table import ABORTED, ACTED, ACTIVE, WAITING, Table
+
+_MOST_SEAT_CHANGES = 200
+_NO_FIRST_ACTION = Event(pb.EVENT_KIND_ABORTED, NO_SEAT, pb.ABORT_REASON_NO_FIRST_ACTION)
+
+
+def check_access(table: Table, player: str | None, code: str) -> None:
+    setup = table.setup
+    if not setup.invitation_code:
+        return
+    if player and (player == setup.creator or player in table.players or player in setup.reserved):
+        return
+    if not hmac.compare_digest(code.encode(), setup.invitation_code.encode()):
+        raise Refused(
+            why.ERROR_REASON_INVITATION_NEEDED,
+            "that is not this match's invitation code"
+            if code
+            else "this match is by invitation: it needs its invitation code",
+        )
+
+
+def check_export(table: Table, player: str | None, code: str) -> None:
+    check_access(table, player, code)
+    if table.game.has_secrets and not table.over:
+        raise Refused(
+            why.ERROR_REASON_MATCH_NOT_OVER,
+            "a record holds the deal, so this match can be exported only once it is over",
+        )
+
+
+def check_version(table: Table, version: int) -> None:
+    if version > table.version:
+        raise Refused(
+            why.ERROR_REASON_VERSION_AHEAD,
+            f"the match is at version {table.version}, not yet {version}",
+        )
+
+
+def act(table: Table, player: str, request: ActRequest) -> Event | None:
+    own, version = own_seat(table, player), request.version
+    if version != table.version:
+        check_version(table, version)
+        _check_repeat(table, own, request)
+        return None
+    state = _running(table)
+    if state.to_move != own:
+        raise Refused(
+            why.ERROR_REASON_NOT_YOUR_TURN, f"seat {state.to_move} is to move, not seat {own}"
+        )
+    return Event(ACTED, own, _action_id(table, state, own, request))
+
+
+def resign(table: Table, player: str) -> Event | None:
+    event = Event(pb.EVENT_KIND_RESIGNED, own_seat(table, player))
+    if version_of(table, event):
+        return None
+    state = _running(table)
+    try:
+        state.withdraw(event.seat, "resign")
+    except GameError as error:
+        raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, str(error)) from None
+    return event
+
+
+def version_of(table: Table, wanted: Event) -> int | None:
+    return next((n for n, (event, _) in enumerate(table.events(), 1) if event == wanted), None)
+
+
+def join(table: Table, player: str, seat: int | None, code: str) -> Event | None:
+    check_access(table, player, code)
+    reserved = table.setup.reserved
+    if seat is not None and not 0 <= seat < len(reserved):
+        raise BadRequest(f"the seats are 0 to {len(reserved) - 1}, not {seat}")
+    if (own := table.seat_of(player)) is not None:
+        if seat not in (None, own):
+            raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"you have seat {own} already")
+        if table.state is not None or not table.over:
+            return None
+    if table.over:
+        raise _over(table)
+    mine = player if player in reserved else ""
+    free = [n for n, name in enumerate(reserved) if name == mine and not table.players[n]]
+    if not free:
+        raise Refused(why.ERROR_REASON_SEAT_TAKEN, "every seat is taken or reserved")
+    if seat is not None and seat not in free:
+        raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"seat {seat} is not free for you")
+    if table.version > _MOST_SEAT_CHANGES:
+        raise LimitReached(f"this match's seats have changed {_MOST_SEAT_CHANGES} times")
+    return Event(pb.EVENT_KIND_JOINED, free[0] if seat is None else seat, 0, player)
+
+
+def leave(table: Table, player: str) -> Event | None:
+    seat, is_creator = table.seat_of(player), player == table.setup.creator
+    if (seat is None and not is_creator) or not _may_still_back_out(table):
+        return None
+    if is_creator:
+        return abort(table, pb.ABORT_REASON_CANCELLED, seat)
+    assert seat is not None
+    return Event(pb.EVENT_KIND_LEFT, seat)
+
+
+def decline(table: Table, player: str) -> Event | None:
+    if player not in table.setup.reserved:
+        raise Refused(why.ERROR_REASON_NOT_SEATED, "no seat in this match is reserved for you")
+    if not _may_still_back_out(table):
+        return None
+    return abort(table, pb.ABORT_REASON_DECLINED, table.setup.reserved.index(player))
+
+
+def abort(table: Table, reason: int, seat: int | None = None) -> Event | None:
+    if table.status == ABORTED:
+        return None
+    if table.over:
+        raise _over(table)
+    return Event(pb.EVENT_KIND_ABORTED, NO_SEAT if seat is None else seat, reason)
+
+
+def expiry(table: Table) -> Event | None:
+    """What happens if the deadline passes."""
+    if table.status == WAITING:
+        return abort(table, pb.ABORT_REASON_NEVER_FILLED)
+    if (seat := table.to_move) is None:
+        return None
+    if table.begun:
+        return Event(pb.EVENT_KIND_TIMED_OUT, seat)
+    return _NO_FIRST_ACTION._replace(seat=seat)
+
+
+def own_seat(table: Table, player: str) -> int:
+    if (seat := table.seat_of(player)) is None:
+        raise Refused(why.ERROR_REASON_NOT_SEATED, "you have no seat in this match")
+    return seat
+
+
+def _running(table: Table) -> State:
+    if table.status == ACTIVE and table.state is not None:
+        return table.state
+    if table.over:
+        raise _over(table)
+    raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match is still waiting for players")
+
+
+def _over(table: Table) -> Refused:
+    how = "was aborted" if table.status == ABORTED else "has finished"
+    return Refused(why.ERROR_REASON_MATCH_OVER, f"the match {how}")
+
+
+def _may_still_back_out(table: Table) -> bool:
+    if table.state is not None:
+        raise Refused(why.ERROR_REASON_MATCH_STARTED, "the match has started: resign instead")
+    return not table.over
+
+
+def _action_id(table: Table, state: State, seat: int, request: ActRequest) -> int:
+    match request.WhichOneof("form"):
+        case "action_id":
+            return table.game.action(request.action_id).id
+        case "notation":
+            return state.view(seat).parse(request.notation).id
+        case "action":
+            return wire.action_from_proto(table.game, request.action).id
+    raise BadRequest("an action needs its action_id, its notation or its typed message")
+
+
+def _check_repeat(table: Table, seat: int, request: ActRequest) -> None:
+    """Pass only a repeat of the action that answered that old version."""
+    version = request.version
+    if version < 1:
+        raise BadRequest("an action must name the version that it answers, which is at least 1")
+    history = Table.replay(table.id, table.log)
+    then = next(islice(history, version - 1, None)).state
+    answer = next(history).event
+    if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
+        raise Refused(why.ERROR_REASON_OUT_OF_TIME, "the action came after the deadline")
+    if then is not None and answer[:2] == (ACTED, seat):
+        try:
+            if _action_id(table, then, seat, request) == answer.value:
+                return
+        except GameError:
+            pass
+    raise Refused(
+        why.ERROR_REASON_STALE_VERSION,
+        f"the match has moved on from version {version} to {table.version}",
+    )

@@ -1,0 +1,158 @@
+"""Carries changes from matches to the directory, and reads its lists.
+
+The commit of a change also puts it in its bucket's outbox. Its node lists it at once; if that node
+dies first, another finds the entry. Listing is idempotent, so a rated match counts exactly once.
+"""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from thera.v1 import match_pb2 as pb
+from thera_games import wire
+from thera_server.errors import BadRequest
+from thera_server.matches.ratings import Rating, rate
+from thera_server.matches.setup import ladder_name
+from thera_server.matches.table import ACTIVE, FINISHED, WAITING
+from thera_server.store import Store
+from thera_server.store.directory import Listing, RatingChange
+from thera_server.tasks import Batcher, Tasks
+
+_PAGE_TOKEN = re.compile(r"[0-9a-f]{11}:[0-9a-z]{14}")
+_MOST_SCANNED = 1000
+_RETIRED_AT_ONCE = 200
+
+
+class _Change(NamedTuple):
+    match: pb.Match
+    departed: Sequence[str]
+    outbox_entry: int
+    done: asyncio.Event
+
+
+def members(match: pb.Match) -> set[str]:
+    names = {name for seat in match.seats for name in (seat.player, seat.reserved_for)}
+    return (names | {match.creator}) - {""}
+
+
+def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
+    engaged = {match.creator, *(seat.player for seat in match.seats)} - {""}
+    everyone = members(match)
+    counts = match.rated and match.status == FINISHED
+    return Listing(
+        match.id,
+        match.version,
+        match.SerializeToString(),
+        match.create_time.ToMilliseconds(),
+        match.end_time.ToMilliseconds() if match.HasField("end_time") else None,
+        public=not match.invite_only,
+        engaged=engaged,
+        invited=everyone - engaged,
+        departed=set(departed) - everyone,
+        ladder=ladder_name(wire.rules_from_proto(match.rules)) if counts else None,
+    )
+
+
+class Listings:
+    def __init__(self, store: Store, tasks: Tasks) -> None:
+        self._store = store
+        self._directory = store.directory
+        self._changes = Batcher(tasks, self._flush)
+        self._pending: dict[str, _Change] = {}
+
+    def publish(self, match: pb.Match, departed: Sequence[str], outbox_entry: int) -> None:
+        self._pending[match.id] = change = _Change(match, departed, outbox_entry, asyncio.Event())
+        self._changes.post([change])
+
+    async def caught_up(self, match_id: str) -> None:
+        """Wait for what this node has published of a match. If that fails, the outbox has it."""
+        if change := self._pending.get(match_id):
+            await change.done.wait()
+
+    async def apply(self, matches: Sequence[tuple[pb.Match, Sequence[str]]]) -> None:
+        """List matches, each with those who have left it. Rated ones count in the order given."""
+        waiting = [(match, listing(match, departed)) for match, departed in matches]
+        while waiting:
+            await self._rate(waiting)
+            done = await self._directory.update([entry for _, entry in waiting])
+            waiting = [each for each, listed in zip(waiting, done, strict=True) if not listed]
+
+    async def summaries(self, match_ids: Sequence[str]) -> list[pb.Match | None]:
+        found = await self._directory.summaries(match_ids)
+        return [pb.Match.FromString(summary) if summary else None for summary in found]
+
+    async def page(
+        self, viewer: str | None, player: str | None, game: str, status: int, token: str, size: int
+    ) -> tuple[list[pb.Match], str]:
+        """Matches that the viewer may see, newest first, and the token of the next page."""
+        if token and not _PAGE_TOKEN.fullmatch(token):
+            raise BadRequest("that page_token is not from a list of matches")
+        # The public list lacks the viewer's own private matches, so merge theirs in.
+        owners = [player] if player or not viewer else [None, viewer]
+        found: list[pb.Match] = []
+        for _ in range(0, _MOST_SCANNED, chunk := max(size + 1, 50)):
+            entries: dict[str, str] = {}
+            for owner in owners:
+                entries.update(
+                    await self._directory.page(
+                        owner, open_only=status in (WAITING, ACTIVE), before=token, size=chunk
+                    )
+                )
+            newest = sorted(entries, reverse=True)[:chunk]
+            matches = await self.summaries([entries[entry] for entry in newest])
+            for entry, match in zip(newest, matches, strict=True):
+                if match and _shown(match, viewer, game, status):
+                    if len(found) == size:
+                        return found, token
+                    found.append(match)
+                token = entry
+            if len(newest) < chunk:
+                return found, ""
+        return found, token
+
+    async def retire(self, age_ms: int) -> None:
+        """Delete matches that ended longer ago than that. Logs go first, so none is left behind."""
+        while match_ids := await self._directory.ended_before(age_ms, _RETIRED_AT_ONCE):
+            matches = [match for match in await self.summaries(match_ids) if match]
+            if not matches:
+                return  # Another node has just retired them.
+            await self._store.logs.delete([match.id for match in matches])
+            await self._directory.retire([listing(match) for match in matches])
+
+    async def _flush(self, changes: list[_Change]) -> list[None]:
+        try:
+            await self.apply([(change.match, change.departed) for change in changes])
+            for change in changes:
+                self._store.logs.mark_listed(change.match.id, change.outbox_entry)
+        finally:
+            for change in changes:
+                change.done.set()
+                if self._pending.get(change.match.id) is change:
+                    del self._pending[change.match.id]
+        return [None] * len(changes)
+
+    async def _rate(self, matches: list[tuple[pb.Match, Listing]]) -> None:
+        """Compute each match's ratings from those that the matches before it will leave."""
+        stored: dict[tuple[str, str], str] = {}
+        for match, entry in matches:
+            if (ladder := entry.ladder) is None:
+                continue
+            players = [seat.player for seat in match.seats]
+            if unread := [player for player in players if (ladder, player) not in stored]:
+                found = await self._directory.ratings(ladder, unread)
+                stored.update(zip([(ladder, player) for player in unread], found, strict=True))
+            after = rate(match, [Rating.unpack(stored[ladder, each], each) for each in players])
+            entry.ratings = [
+                RatingChange(new.player, stored[ladder, new.player], new.pack(), new.score)
+                for new in after
+            ]
+            stored.update({(ladder, change.player): change.new for change in entry.ratings})
+
+
+def _shown(match: pb.Match, viewer: str | None, game: str, status: int) -> bool:
+    return (
+        game in ("", match.rules.game)
+        and status in (pb.MATCH_STATUS_UNSPECIFIED, match.status)
+        and (not match.invite_only or viewer in members(match))
+    )

@@ -1,0 +1,192 @@
+"""Making matches and taking seats in them."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from itertools import count
+
+from thera.v1 import error_pb2 as why
+from thera.v1 import game_pb2
+from thera.v1 import match_pb2 as pb
+from thera.v1.match_service_pb2 import CreateMatchRequest
+from thera_games import wire
+from thera_games.game import Rules
+from thera_games.registry import find_game
+from thera_server.errors import BadRequest, LimitReached, Refused
+from thera_server.limits import Limits
+from thera_server.matches import decisions
+from thera_server.matches.cache import Cache
+from thera_server.matches.listings import Listings
+from thera_server.matches.log import Event
+from thera_server.matches.referee import Decide, Referee
+from thera_server.matches.setup import Patience, Setup, TimeControl, random_deal
+from thera_server.matches.table import Table
+from thera_server.players.accounts import Accounts
+from thera_server.store import Store, keys
+from thera_server.tasks import Batcher, Tasks
+
+_LONGEST_REQUEST_ID = 128
+_MOST_REMATCH_OFFERS = 20
+
+
+def request_seed(kind: str, player: str, request_id: str) -> bytes:
+    """The same for every repeat of a request, and for nothing else."""
+    if len(request_id) > _LONGEST_REQUEST_ID:
+        raise BadRequest(f"a request_id has at most {_LONGEST_REQUEST_ID} characters")
+    return f"{kind} {player} {request_id}".encode() if request_id else secrets.token_bytes(16)
+
+
+def read_clock(message: pb.TimeControl) -> TimeControl:
+    return TimeControl(message.base_ms, message.increment_ms, message.per_turn_ms).checked()
+
+
+class Seating:
+    """Each call returns once the lists show what it did."""
+
+    def __init__(
+        self,
+        store: Store,
+        limits: Limits,
+        tasks: Tasks,
+        cache: Cache,
+        referee: Referee,
+        listings: Listings,
+        accounts: Accounts,
+    ) -> None:
+        self._store = store
+        self._limits = limits
+        self._cache = cache
+        self._referee = referee
+        self._listings = listings
+        self._accounts = accounts
+        self._engagements = Batcher(tasks, store.directory.engagements)
+
+    async def create(self, player: str, request: CreateMatchRequest) -> Table:
+        seed = request_seed("create", player, request.request_id)
+        setup = await self._read_setup(player, request)
+        table = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup)
+        if (table.setup.creator, table.setup.request) != (player, setup.request):
+            raise Refused(
+                why.ERROR_REASON_REQUEST_ID_REUSED,
+                "you have used that request_id for a different match",
+            )
+        return table
+
+    async def join(self, player: str, match_id: str, seat: int | None, code: str = "") -> Table:
+        no_room = await self.room_for(player)
+
+        def decide(table: Table) -> Event | None:
+            event = decisions.join(table, player, seat, code)
+            if event and no_room and player != table.setup.creator:
+                raise no_room
+            return event
+
+        return await self._settle(match_id, decide)
+
+    async def leave(self, player: str, match_id: str) -> Table:
+        return await self._settle(match_id, lambda table: decisions.leave(table, player))
+
+    async def decline(self, player: str, match_id: str) -> Table:
+        return await self._settle(match_id, lambda table: decisions.decline(table, player))
+
+    async def rematch(self, player: str, match_id: str) -> Table:
+        old = await self._cache.fresh(match_id)
+        if old.seat_of(player) is None:
+            raise Refused(why.ERROR_REASON_NOT_SEATED, "only its players can replay a match")
+        if not old.over:
+            raise Refused(why.ERROR_REASON_MATCH_NOT_OVER, "the match is not over yet")
+        if old.state is None:
+            raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match never started")
+        setup = replace(
+            old.setup,
+            deal=old.setup.deal if old.setup.chosen_deal else random_deal(old.setup.rules),
+            patience=Patience.of(self._limits),
+            reserved=(*old.players[1:], old.players[0]),
+            creator=player,
+            invitation_code=old.setup.invitation_code and _invitation_code(),
+            request="",
+            rematch_of=old.id,
+        )
+        # Ids that follow from the old one bring players who ask at once into the same match.
+        for offer in count():
+            if offer == _MOST_REMATCH_OFFERS:
+                raise LimitReached(f"a rematch has been offered {offer} times: create a new match")
+            seed = request_seed("rematch", old.id, str(offer))
+            table = await self._create(keys.match_id(seed, beside=old.id), setup)
+            if table.state is not None or not table.over:
+                break
+        return await self.join(player, table.id, None)
+
+    async def room_for(self, player: str) -> LimitReached | None:
+        """The refusal to give if the player may have no more matches."""
+        most = self._limits.max_open_matches
+        if (await self._engagements.submit([player]))[0] < most:
+            return None
+        return LimitReached(f"a player may have {most} open matches at once (max_open_matches)")
+
+    async def _create(self, match_id: str, setup: Setup) -> Table:
+        if no_room := await self.room_for(setup.creator):
+            try:
+                return await self._cache.fresh(match_id)  # A repeat needs no room.
+            except Refused as error:
+                raise (
+                    no_room if error.reason == why.ERROR_REASON_MATCH_NOT_FOUND else error
+                ) from None
+        table = await self._referee.create(match_id, setup)
+        await self._listings.caught_up(match_id)
+        return table
+
+    async def _settle(self, match_id: str, decide: Decide) -> Table:
+        table = await self._referee.settle(match_id, decide)
+        await self._listings.caught_up(match_id)
+        return table
+
+    async def _read_setup(self, player: str, request: CreateMatchRequest) -> Setup:
+        rules = _read_rules(request)
+        if chosen := request.HasField("deal"):
+            if request.rated:
+                raise BadRequest("a rated match cannot have a chosen deal")
+            game = find_game(rules.game)
+            deal = wire.deal_from_proto(game, request.deal)
+            game.start(rules, deal)
+        return Setup(
+            rules,
+            deal if chosen else random_deal(rules),
+            read_clock(request.time_control),
+            Patience.of(self._limits),
+            await self._read_seats(player, rules, request),
+            creator=player,
+            rated=request.rated,
+            chosen_deal=chosen,
+            invitation_code=_invitation_code() if request.invite_only else "",
+            request=hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:8],
+        )
+
+    async def _read_seats(
+        self, player: str, rules: Rules, request: CreateMatchRequest
+    ) -> tuple[str, ...]:
+        if not request.seats:
+            return (player, *[""] * (rules.seats - 1))
+        if len(request.seats) != rules.seats:
+            raise BadRequest(
+                f"the rules have {rules.seats} seats, but {len(request.seats)} are listed"
+            )
+        names = []
+        for seat in request.seats:
+            named = seat.player and (await self._accounts.find(seat.player)).name
+            names.append(player if seat.creator else named)
+        if twice := next((name for name in names if name and names.count(name) > 1), None):
+            raise BadRequest(f"{twice} cannot have two seats")
+        return tuple(names)
+
+
+def _read_rules(request: CreateMatchRequest) -> Rules:
+    message = request.rules
+    if request.seats and not message.seat_count:
+        message = game_pb2.Rules(seat_count=len(request.seats))
+        message.MergeFrom(request.rules)
+    return wire.rules_from_proto(message)
+
+
+def _invitation_code() -> str:
+    return secrets.token_hex(10)

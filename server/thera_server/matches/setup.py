@@ -1,0 +1,110 @@
+"""What is fixed when a match is created."""
+
+import json
+import secrets
+import zlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from thera_games.game import Deal, OptionValue, Rules
+from thera_games.registry import find_game
+from thera_server.errors import BadRequest
+from thera_server.limits import Limits
+
+_HOUR_MS = 3_600_000
+_WEEK_MS = 7 * 24 * _HOUR_MS
+_SHORTEST_MS = 100
+
+
+class TimeControl(NamedTuple):
+    base_ms: int = 0
+    increment_ms: int = 0
+    per_turn_ms: int = 0
+
+    @property
+    def first_ms(self) -> int:
+        """What each seat starts with: zero if the match is untimed."""
+        return self.base_ms or self.per_turn_ms
+
+    def checked(self) -> "TimeControl":
+        if self.base_ms and self.per_turn_ms:
+            raise BadRequest("a clock has a base time or a time for each turn, not both")
+        if self.first_ms and not _SHORTEST_MS <= self.first_ms <= _WEEK_MS:
+            raise BadRequest(f"a clock must be from {_SHORTEST_MS} ms to 7 days")
+        if self.increment_ms and not self.base_ms:
+            raise BadRequest("an increment needs a base time")
+        if not 0 <= self.increment_ms <= _HOUR_MS:
+            raise BadRequest("an increment must be from zero to an hour")
+        return self
+
+
+class Patience(NamedTuple):
+    """The limits that the creating node had, kept so that every node judges alike."""
+
+    fill_ms: int
+    first_action_ms: int
+    idle_ms: int
+
+    @classmethod
+    def of(cls, limits: Limits) -> "Patience":
+        seconds = (limits.fill_seconds, limits.first_action_seconds, limits.idle_seconds)
+        return cls(*(round(1000 * each) for each in seconds))
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    rules: Rules
+    deal: Deal = field(repr=False)
+    clock: TimeControl
+    patience: Patience
+    reserved: tuple[str, ...]
+    """For each seat, the only player who may take it: empty if it is open."""
+    creator: str = ""
+    """Sits down at once in a seat reserved for them. With no creator, everyone does."""
+    rated: bool = False
+    chosen_deal: bool = False
+    invitation_code: str = field(default="", repr=False)
+    request: str = ""
+    """A digest of the request, to tell its repeat from another with the same id."""
+    rematch_of: str = ""
+
+    def pack(self) -> bytes:
+        fields = {
+            "game": self.rules.game,
+            "options": dict(self.rules.options),
+            **{name: value for name in _STORED if (value := getattr(self, name))},
+        }
+        return zlib.compress(json.dumps(fields, separators=(",", ":")).encode())
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Setup":
+        fields: dict[str, Any] = json.loads(zlib.decompress(data))
+        reserved = tuple(fields.pop("reserved"))
+        return cls(
+            _rules(fields.pop("game"), len(reserved), tuple(fields.pop("options").items())),
+            fields.pop("deal", {}),
+            TimeControl(*fields.pop("clock")),
+            Patience(*fields.pop("patience")),
+            reserved,
+            **fields,
+        )
+
+
+_STORED = Setup.__slots__[1:]
+
+
+@lru_cache(maxsize=1024)
+def _rules(game: str, seats: int, options: tuple[tuple[str, OptionValue], ...]) -> Rules:
+    return find_game(game).rules(seats, dict(options))
+
+
+def random_deal(rules: Rules) -> Deal:
+    return find_game(rules.game).deal(rules, secrets.SystemRandom())
+
+
+def ladder_name(rules: Rules) -> str:
+    """Names only options that are not at their defaults, so that a new option splits no ladder."""
+    defaults = {option.name: option.default for option in find_game(rules.game).options}
+    chosen = sorted(f"{name}={value}" for name, value in rules.options if value != defaults[name])
+    return ",".join([rules.game, str(rules.seats), *chosen]).lower()

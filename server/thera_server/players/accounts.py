@@ -1,0 +1,170 @@
+"""Players, their tokens, and what the host can do to them."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+
+from thera.v1 import error_pb2 as why
+from thera_server.errors import BadRequest, Refused
+from thera_server.limits import Limits
+from thera_server.store import Store
+from thera_server.store.players import Account, Obstacle
+from thera_server.tasks import Batcher, Tasks
+
+HOUSE_NAMES = frozenset({"random", "greedy", "search", "search-easy", "search-medium"})
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
+_TOKEN = re.compile(r"[A-Za-z0-9+/=_-]{32,256}")
+_FEWEST_TOKEN_SYMBOLS = 8
+_MOST_REMEMBERED = 50_000
+
+
+@dataclass(slots=True)
+class Identity:
+    player: str
+    token: str
+    """The token's hash."""
+    revocations: int
+    """The store's count when the token was last found good."""
+
+
+def is_name(text: str) -> bool:
+    return _NAME.fullmatch(text) is not None
+
+
+def _digest(secret: str) -> str:
+    """Secrets here are long and random, so a fast hash with no salt is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _new_token(chosen: str = "") -> str:
+    if not chosen:
+        return secrets.token_hex(24)
+    if not _TOKEN.fullmatch(chosen) or len(set(chosen)) < _FEWEST_TOKEN_SYMBOLS:
+        raise BadRequest("a token is 32 to 256 random characters from the base64 alphabets")
+    return chosen
+
+
+def _unknown_token() -> Refused:
+    return Refused(why.ERROR_REASON_BAD_TOKEN, "the token is unknown here, or has been replaced")
+
+
+def _token_taken() -> Refused:
+    return Refused(why.ERROR_REASON_TOKEN_TAKEN, "that token is in use: make a new random one")
+
+
+def _admitted(account: Account | None) -> Account:
+    if account is None:
+        raise _unknown_token()
+    if account.banned:
+        raise Refused(why.ERROR_REASON_BANNED, f"the host has banned {account.name}")
+    return account
+
+
+class Accounts:
+    def __init__(self, store: Store, limits: Limits, tasks: Tasks) -> None:
+        self._store = store
+        self._players = store.players
+        self._limits = limits
+        self._known: dict[str, Identity] = {}
+        self._by_token = Batcher(tasks, self._look_up)
+        self._by_name = Batcher(tasks, store.players.by_name)
+
+    async def register(self, name: str, token: str, invitation: str) -> tuple[Account, str]:
+        longest = self._limits.max_name_length
+        if len(name) > longest or not is_name(name):
+            raise Refused(
+                why.ERROR_REASON_BAD_NAME,
+                f"a name is 1 to {longest} ASCII letters, digits, dots, dashes or underscores, "
+                "and starts with a letter or digit",
+            )
+        if name.lower() in HOUSE_NAMES:
+            raise Refused(why.ERROR_REASON_NAME_TAKEN, f"the name {name} is kept for a house bot")
+        token = _new_token(token)
+        invited = self._limits.registration == "invitation"
+        code = _digest(invitation.strip().lower()) if invited else ""
+        match await self._players.register(name, _digest(token), invitation=code):
+            case Account() as account:
+                return _admitted(account), token
+            case Obstacle.NAME:
+                raise Refused(why.ERROR_REASON_NAME_TAKEN, f"the name {name} is taken")
+            case Obstacle.TOKEN:
+                raise _token_taken()
+        raise Refused(
+            why.ERROR_REASON_INVITATION_NEEDED,
+            "that invitation code is unknown or used up"
+            if invitation
+            else "registering here needs an invitation code from the host",
+        )
+
+    async def authenticate(self, token: str) -> Identity:
+        digest = _digest(token)
+        if (identity := self._known.get(digest)) is None:
+            identity = Identity("", digest, -1)
+        await self.confirm(identity)
+        if len(self._known) >= _MOST_REMEMBERED:
+            self._known.clear()
+        self._known[digest] = identity
+        return identity
+
+    def is_current(self, identity: Identity) -> bool:
+        return identity.revocations >= self._store.revocations
+
+    async def confirm(self, identity: Identity) -> None:
+        """Look at a token again if any has been revoked since it was found good."""
+        if not self.is_current(identity):
+            ((revocations, account),) = await self._by_token.submit([identity.token])
+            identity.player = _admitted(account).name
+            identity.revocations = revocations
+
+    async def find(self, name: str) -> Account:
+        if not is_name(name):
+            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, "no player can have such a name")
+        (account,) = await self._by_name.submit([name])
+        if account is None:
+            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, f"there is no player named {name}")
+        return account
+
+    async def repeats_replacement(self, old: str, new: str) -> bool:
+        """Whether the token `old` was last replaced by `new`."""
+        ((_, account),) = await self._by_token.submit([_digest(new)])
+        return account is not None and account.previous_token == _digest(old)
+
+    async def replace_token(self, identity: Identity, chosen: str) -> str:
+        token = _new_token(chosen)
+        await self._amend(identity.player, if_token=identity.token, token=_digest(token))
+        return token
+
+    async def reissue_token(self, name: str) -> str:
+        """For the host: a new token for a player who has lost theirs."""
+        token = _new_token()
+        await self._amend((await self.find(name)).name, token=_digest(token))
+        return token
+
+    async def set_banned(self, name: str, banned: bool) -> None:
+        await self._amend((await self.find(name)).name, banned=banned)
+
+    async def invite(self, uses: int = 1) -> str:
+        code = secrets.token_hex(10)
+        await self._players.invite(_digest(code), uses)
+        return code
+
+    async def house_token(self, name: str) -> str:
+        """A new token for one of HOUSE_NAMES, whose player is made if need be."""
+        token = _new_token()
+        if isinstance(await self._players.register(name, _digest(token), house=True), Account):
+            return token
+        return await self.reissue_token(name)
+
+    async def _amend(self, name: str, *, if_token: str = "", **changes: str | bool) -> None:
+        outcome = await self._players.amend(name, if_token=if_token, **changes)
+        if outcome is Obstacle.TOKEN:
+            raise _token_taken()
+        if isinstance(outcome, Obstacle):
+            raise _unknown_token()
+        await self._store.refresh()
+
+    async def _look_up(self, tokens: list[str]) -> list[tuple[int, Account | None]]:
+        revocations, accounts = await self._players.by_token(tokens)
+        return [(revocations, account) for account in accounts]

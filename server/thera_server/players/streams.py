@@ -1,0 +1,124 @@
+"""The open streams of a node: how many each caller may have, and how they are ended."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from thera.v1.error_pb2 import ERROR_REASON_NODE_DRAINING
+from thera_server import metrics
+from thera_server.errors import LimitReached, Refused, StoreUnavailable
+from thera_server.limits import Limits
+from thera_server.players.accounts import Accounts, Identity
+
+HEARTBEAT_SECONDS = 15.0
+
+
+class Stream:
+    """What a streaming call sleeps on."""
+
+    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity")
+
+    def __init__(self, identity: Identity | None, heartbeats: bool) -> None:
+        self.identity = identity
+        self.error: Refused | None = None
+        self._heartbeats = heartbeats
+        self._woken = False
+        self._waiter: asyncio.Future[None] | None = None
+
+    @property
+    def player(self) -> str | None:
+        return self.identity.player if self.identity else None
+
+    def wake(self) -> None:
+        self._woken = True
+        self._release()
+
+    def end(self, error: Refused) -> None:
+        self.error = self.error or error
+        self.wake()
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
+
+    async def wait(self) -> bool:
+        """Sleep until woken, or until a heartbeat is due (False). Raises what ended the stream."""
+        if not self._woken:
+            loop = asyncio.get_running_loop()
+            self._waiter = loop.create_future()
+            timer = loop.call_later(HEARTBEAT_SECONDS, self._release) if self._heartbeats else None
+            try:
+                await self._waiter
+            finally:
+                self._waiter = None
+                if timer:
+                    timer.cancel()
+        woken, self._woken = self._woken, False
+        self.check()
+        return woken
+
+    def _release(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+
+def _draining() -> Refused:
+    return Refused(ERROR_REASON_NODE_DRAINING, "this node is shutting down; reconnect")
+
+
+class Streams:
+    def __init__(self, limits: Limits, accounts: Accounts) -> None:
+        self._limits = limits
+        self._accounts = accounts
+        self._owners: Counter[str] = Counter()
+        self.open_now: set[Stream] = set()
+        self.draining = False
+
+    @contextmanager
+    def open(
+        self, kind: str, identity: Identity | None, address: str, heartbeats: bool = False
+    ) -> Iterator[Stream]:
+        if self.draining:
+            raise _draining()
+        owner = identity.player if identity else f"@{address}"
+        setting = "max_streams" if identity else "max_anonymous_streams"
+        if self._owners[owner] >= (most := getattr(self._limits, setting)):
+            raise LimitReached(f"you may have {most} streams open at once ({setting})")
+        stream, gauge = Stream(identity, heartbeats), metrics.STREAMS.labels(kind)
+        self._owners[owner] += 1
+        self.open_now.add(stream)
+        gauge.inc()
+        try:
+            yield stream
+        finally:
+            gauge.dec()
+            self.open_now.discard(stream)
+            self._owners[owner] -= 1
+            if not self._owners[owner]:
+                del self._owners[owner]
+
+    def drain(self) -> None:
+        self.draining = True
+        for stream in self.open_now:
+            stream.end(_draining())
+
+    async def end_revoked(self) -> None:
+        """End the streams of banned players and replaced tokens."""
+
+        async def confirm(stream: Stream, identity: Identity) -> None:
+            try:
+                await self._accounts.confirm(identity)
+            except StoreUnavailable:
+                pass
+            except Refused as refusal:
+                stream.end(refusal)
+
+        await asyncio.gather(
+            *(
+                confirm(stream, stream.identity)
+                for stream in self.open_now
+                if stream.identity and not stream.error
+                if not self._accounts.is_current(stream.identity)
+            )
+        )

@@ -30,6 +30,8 @@ class Program(asyncio.SubprocessProtocol):
         loop = asyncio.get_running_loop()
         self.exit: asyncio.Future[int] = loop.create_future()
         """Its status, once it has ended and its output has been read. Shield it to await it."""
+        self.doomed = False
+        """Whether it has ended, or been killed and soon will."""
         self._on_line = on_line
         self._on_exit = on_exit
         self._unfinished = {1: b"", 2: b""}
@@ -55,6 +57,7 @@ class Program(asyncio.SubprocessProtocol):
         await asyncio.wait([self.exit])
 
     def kill(self) -> None:
+        self.doomed = True
         if self._transport.get_returncode() is None:
             janitor.kill_group(self._transport.get_pid())
 
@@ -69,6 +72,7 @@ class Program(asyncio.SubprocessProtocol):
             self._keep(fd, line)
 
     def process_exited(self) -> None:
+        self.doomed = True
         janitor.kill_group(self._transport.get_pid())
         self._on_exit(self._transport.get_pid())
         # A child that has left the group may hold the pipes open for ever.
@@ -94,7 +98,7 @@ class Launcher:
 
     def __init__(self, tell: Callable[[bytes], None]) -> None:
         self._tell = tell
-        self.running: dict[int, Program] = {}
+        self._running: dict[int, Program] = {}
 
     async def start(
         self,
@@ -105,6 +109,10 @@ class Launcher:
         """Run a shell's command line, or a list of arguments."""
         # Cancelled halfway, asyncio would kill the process but not its children.
         return await asyncio.shield(self._start(command, environment, on_line))
+
+    async def stop_all(self, sparing: Program | None = None) -> None:
+        programs = [each for each in self._running.values() if each is not sparing]
+        await asyncio.gather(*(program.stop(grace=2) for program in programs))
 
     def remove_at_exit(self, folder: str) -> None:
         self._say("add", folder)
@@ -123,12 +131,12 @@ class Launcher:
         else:
             transport, program = await loop.subprocess_exec(make, *command, **options)
         if transport.get_returncode() is None:
-            self.running[transport.get_pid()] = program
+            self._running[transport.get_pid()] = program
             self._say("add", transport.get_pid())
         return program
 
     def _forget(self, pid: int) -> None:
-        self.running.pop(pid, None)
+        self._running.pop(pid, None)
         self._say("drop", pid)
 
     def _say(self, verb: str, item: int | str) -> None:
@@ -151,7 +159,7 @@ async def launching() -> AsyncIterator[Launcher]:
         yield launcher
     finally:
         try:
-            await asyncio.gather(*(program.stop(grace=1) for program in launcher.running.values()))
+            await launcher.stop_all()
         finally:
             cleaner.stdin.close()
         await cleaner.wait()

@@ -1,8 +1,8 @@
 """Elo estimates and the sequential test, from the scores of whole rounds.
 
 A round is one opening played from every seat. Its matches share their luck, so the sample is the
-round's score, from 0 to 1: for two seats, the five values of fastchess's pentanomial model. Both the
-interval and the test compare likelihoods, and assume nothing about the spread of the scores. See
+round's score, from 0 to 1: for two seats, the five values of fastchess's pentanomial model.
+The interval and the test both compare likelihoods, and assume nothing about the scores' spread. See
 Michel Van den Bergh, "Comparing the approximations for the generalized log likelihood ratio of a
 multinomial distribution", and its use in fastchess's logistic model.
 """
@@ -68,7 +68,7 @@ def log_likelihood_ratio(scores: Scores, elo0: float, elo1: float) -> float:
 
 @dataclass(slots=True)
 class SequentialTest:
-    """Wald's test of H0, a difference of `elo0`, against H1, one of `elo1`. Its verdict is final."""
+    """Wald's test of H0, a difference of `elo0`, against H1, one of `elo1`. A verdict is final."""
 
     elo0: float
     elo1: float

@@ -72,6 +72,12 @@ class Table:
         """Against one rival, or all."""
         return self._tallies[bot, rival]
 
+    def is_complete(self, matches: int | None) -> bool:
+        """Whether the test has decided, or all the matches up to that number have a result."""
+        if self.test and self.test.accepted:
+            return True
+        return matches is not None and all(n in self.played for n in range(1, matches + 1))
+
     def ranking(self) -> list[int]:
         """The bots by score, best first, and last those who have not played."""
         scores = [self.tally(bot).score for bot in range(self.bots)]

@@ -1,0 +1,264 @@
+"""The bots of a tournament, and the players that take seats for them.
+
+A player has at most one seat in a match, and a Python process thinks on one core. So a local bot is
+as many processes as its matches need, each a player of its own, started on demand and reused.
+"""
+
+import asyncio
+import signal
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+from thera_bots.arena.programs import Program
+from thera_bots.arena.tournament import EXEC, REMOTE, ArenaError, Tournament
+from thera_bots.arena.venue import Venue
+from thera_bots.arena.worker import BAD_BOT_STATUS, Job
+from thera_bots.registry import HOUSE_BOTS
+from thera_client import Client, TheraError
+
+STALLS_TO_WITHDRAW = 3
+_HOUSE_BOT_WAIT = 600.0
+"""Seconds. The search bots compile when they are first used."""
+
+
+class Fault(StrEnum):
+    """Why a seat forfeited."""
+
+    CRASHED = "crashed"
+    RESIGNED = "resigned"
+    TIMED_OUT = "ran out of time"
+    DECLINED = "declined"
+    ABSENT = "did not come"
+    WITHDRAWN = "was withdrawn"
+
+
+@dataclass(eq=False, slots=True)
+class Player:
+    name: str
+    client: Client | None = None
+    """If the arena holds its token."""
+    program: Program | None = None
+    load: int = 0
+    """The matches that it is in."""
+    peak: int = 0
+    """Its highest load since it was last idle."""
+
+    def take(self) -> "Player":
+        self.load += 1
+        self.peak = max(self.peak, self.load) if self.load > 1 else 1
+        return self
+
+
+class Entrant(ABC):
+    def __init__(self, venue: Venue, tournament: Tournament, index: int) -> None:
+        self.label = tournament.labels[index]
+        self.out: Fault | None = None
+        """Once set, it forfeits all its other matches."""
+        self.can_share = False
+        """Whether one of its processes may be in several matches, so long as it is quick."""
+        self.quick = False
+        self._venue = venue
+        self._stalls = 0
+        self._has_finished = False
+        self._reported: set[object] = set()
+        self._spare_clients: list[Client] = []
+
+    @abstractmethod
+    async def arrive(self) -> bool:
+        """Come online before the first match, or report why not."""
+
+    @abstractmethod
+    async def claim(self, seats: int) -> list[Player]:
+        """A player for each of its seats in a match, or none if it cannot play. Release each."""
+
+    async def stand_in(self) -> Player:
+        """A player to give up its seat, so that the other seats can play on."""
+        client = await self._client()
+        return Player((await client.sign_in()).name, client).take()
+
+    def release(self, player: Player) -> None:
+        player.load -= 1
+        if player.client and not player.program:
+            self._spare_clients.append(player.client)
+
+    def finished(self) -> None:
+        self._has_finished = True
+
+    def stalled(self) -> None:
+        """It kept a match waiting. One that does nothing else must not do so for ever."""
+        self._stalls += 1
+        if self._stalls >= STALLS_TO_WITHDRAW and not self._has_finished and not self.out:
+            self.out = Fault.WITHDRAWN
+            self.report(self.out, f"stalled {self._stalls} matches, and forfeits all the rest.")
+
+    def report(self, kind: object, predicate: str, output: Sequence[str] = ()) -> None:
+        """Tell the audience, once for each kind of event. The table has the counts."""
+        if kind not in self._reported:
+            self._reported.add(kind)
+            self._venue.audience.notice(f"{self.label} {predicate}", output)
+
+    async def _client(self) -> Client:
+        if self._spare_clients:
+            return self._spare_clients.pop()
+        return await self._venue.register(self.label)
+
+
+class RemoteEntrant(Entrant):
+    """A player who connects from elsewhere."""
+
+    def __init__(self, venue: Venue, tournament: Tournament, index: int) -> None:
+        super().__init__(venue, tournament, index)
+        self._player = Player(tournament.bots[index].removeprefix(REMOTE))
+        self._given_up_on = False
+
+    async def arrive(self) -> bool:
+        if await self._is_there():
+            return True
+        try:
+            await self._venue.organiser.get_player(self._player.name)
+        except TheraError as error:
+            if error.reason != "PLAYER_NOT_FOUND":
+                raise
+            server = self._venue.organiser.server
+            raise ArenaError(f"There is no player {self.label} at {server}.") from None
+        return False
+
+    async def claim(self, seats: int) -> list[Player]:
+        return [self._player.take()] if not self.out and await self._is_there() else []
+
+    async def _is_there(self) -> bool:
+        """Waits once for each absence."""
+        deadline = time.monotonic() + self._venue.wait
+        while not await self._venue.is_online(self._player.name):
+            if self._given_up_on:
+                return False
+            if time.monotonic() >= deadline:
+                self._given_up_on = True
+                self.report(Fault.ABSENT, "has not come, and forfeits its matches until it does.")
+                return False
+            self.report("awaited", f"is not online; waiting up to {self._venue.wait:g} s (--wait).")
+            await asyncio.sleep(0.25)
+        self._given_up_on = False
+        return True
+
+
+class LocalEntrant(Entrant):
+    """A Python bot or a program, run on this machine."""
+
+    def __init__(self, venue: Venue, tournament: Tournament, index: int, crowd: int) -> None:
+        """`crowd` is the most matches that one process is given, if it may share."""
+        super().__init__(venue, tournament, index)
+        self._tournament = tournament
+        self._index = index
+        self._entry = tournament.bots[index]
+        self._is_python = not self._entry.startswith(EXEC)
+        # Waiting one's turn in a shared process would be charged to a real clock.
+        self.can_share = self._is_python and not tournament.clock and not tournament.remote
+        self._crowd = crowd
+        self._players: list[Player] = []
+        self._most_players = float("inf")
+        self._starting: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+
+    async def arrive(self) -> bool:
+        await self._start()
+        return not self.out
+
+    async def claim(self, seats: int) -> list[Player]:
+        while not self.out:
+            room = self._crowd if self.can_share and self.quick else 1
+            free = sorted((p for p in self._players if p.load < room), key=lambda p: p.load)
+            if len(free) >= seats:
+                return [player.take() for player in free[:seats]]
+            if self._starting and self._starting.done():
+                self._starting.result()  # raises what went wrong
+                self._starting = None
+            if not self._starting and len(self._players) < self._most_players:
+                self._starting = asyncio.create_task(self._start())
+                self._starting.add_done_callback(lambda _: self._changed.set())
+            self._changed.clear()
+            await self._changed.wait()
+        return []
+
+    def release(self, player: Player) -> None:
+        super().release(player)
+        if player.program and player.program.doomed:
+            self._retire(player)
+        self._changed.set()
+
+    async def close(self) -> None:
+        if self._starting:
+            self._starting.cancel()
+            await asyncio.gather(self._starting, return_exceptions=True)
+
+    def _enlist(self, player: Player, program: Program) -> None:
+        self._players.append(player)
+        program.exit.add_done_callback(lambda _: self._retire(player))
+
+    def _retire(self, player: Player) -> None:
+        """Use the process no more. Once nothing is left of it, the next one can be its player."""
+        if player in self._players:
+            self._players.remove(player)
+        if player.client and player.program and player.program.exit.done() and not player.load:
+            self._spare_clients.append(player.client)
+            player.client = None
+        self._changed.set()
+
+    async def _start(self) -> None:
+        venue = self._venue
+        wait = max(venue.wait, _HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
+        async with venue.starting:
+            client = await self._client()
+            name = (await client.sign_in()).name
+            program = await self._launch(client)
+            deadline = time.monotonic() + wait
+            while not program.exit.done() and time.monotonic() < deadline:
+                if await venue.is_online(name):
+                    self._enlist(Player(name, client, program), program)
+                    return
+                await asyncio.wait([program.exit], timeout=0.05)
+        await self._failed_to_start(program, wait)
+
+    async def _launch(self, client: Client) -> Program:
+        venue, tournament = self._venue, self._tournament
+        environment = venue.environment(client)
+        if tournament.think is not None:
+            environment["THERA_THINK"] = str(tournament.think)
+        command: str | list[str] = self._entry.removeprefix(EXEC)
+        if self._is_python:
+            environment.setdefault("PYTHONHASHSEED", "0")
+            seed = None if tournament.remote else f"{tournament.seed} {self._index}"
+            organiser = (await venue.organiser.sign_in()).name
+            job = Job(self._entry, tournament.rules.game, organiser, tournament.think, seed)
+            command = job.command()
+        on_line = partial(venue.audience.output, self.label)
+        return await venue.launcher.start(command, environment, on_line)
+
+    async def _failed_to_start(self, program: Program, wait: float) -> None:
+        if program.exit.done():
+            what = f"{describe_exit(program.exit.result())} before it connected"
+        else:
+            what = f"did not connect within {wait:g} s (--wait)"
+        output = program.take_tail()
+        await program.stop(grace=0)
+        if self._is_python and program.exit.result() == BAD_BOT_STATUS and output:
+            raise ArenaError(output[-1])
+        if len(self._players) >= self._tournament.schedule.seats_per_bot:
+            # Perhaps it takes a port or a lock, so that only so many copies can run.
+            self._most_players = len(self._players)
+            self.report("copy", f"plays on in fewer copies, since a further one {what}.", output)
+        else:
+            self.out = Fault.ABSENT
+            self.report(self.out, f"{what}.", output)
+
+
+def describe_exit(status: int) -> str:
+    if status < 0:
+        with suppress(ValueError):
+            return f"was ended by {signal.Signals(-status).name}"
+    return f"exited with status {status}"

@@ -51,11 +51,12 @@ async def play(
     account_for: Callable[[Refused], Refused],
 ) -> AsyncGenerator[bytes]:
     """`account_for` counts a refusal, and returns the one to send."""
-    reader = asyncio.create_task(_first_request(requests, stream))
+    opening = asyncio.create_task(_first_request(requests, stream))
+    reader: asyncio.Task[object] = opening
     session = None
     try:
         await stream.wait()
-        first = await reader
+        first = await opening
         session = _Session(club, stream, player, Terms.read(first.terms, club.limits), account_for)
         async with club.attendance.attend(session.agenda):
             session.steward.start()

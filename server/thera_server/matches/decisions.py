@@ -74,8 +74,9 @@ def resign(table: Table, player: str) -> Event | None:
     return event
 
 
-def version_of(table: Table, wanted: Event) -> int | None:
-    return next((n for n, (event, _) in enumerate(table.events(), 1) if event == wanted), None)
+def version_of(table: Table, wanted: Event) -> int:
+    """The version that an event made, or 0 if it has not happened."""
+    return next((n for n, (event, _) in enumerate(table.events(), 1) if event == wanted), 0)
 
 
 def join(table: Table, player: str, seat: int | None, code: str) -> Event | None:

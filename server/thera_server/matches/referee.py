@@ -96,7 +96,7 @@ class Referee:
                 results[place] = result
         return results
 
-    async def resign(self, player: str, match_id: str) -> int | None:
+    async def resign(self, player: str, match_id: str) -> int:
         """The version that the resignation made."""
         table = await self.settle(match_id, lambda table: decisions.resign(table, player))
         seat = decisions.own_seat(table, player)

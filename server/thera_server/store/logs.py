@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Final, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from thera_server.store import keys
 from thera_server.store.link import Command, Link, Script
@@ -29,14 +29,14 @@ class Verdict(IntEnum):
 
 @dataclass(slots=True)
 class Append:
-    FRESH: Final = 1
+    FRESH: ClassVar[int] = 1
     """The new deadline is `ms` from now. Otherwise the old one is put off by `ms`."""
-    DUE: Final = 2
+    DUE: ClassVar[int] = 2
     """Only after the deadline. Otherwise only before it."""
-    ANY_TIME: Final = 4
-    LISTED: Final = 8
+    ANY_TIME: ClassVar[int] = 4
+    LISTED: ClassVar[int] = 8
     """The directory must hear of it."""
-    LAST: Final = 16
+    LAST: ClassVar[int] = 16
 
     match_id: str
     log: bytes

@@ -1,0 +1,18 @@
+"""`thera decline`."""
+
+import typer
+
+from thera_cli import flags
+from thera_cli.connect import Login, read_match_id
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def decline(
+    match: flags.MatchId, server: flags.Server = None, name: flags.Name = None, ca: flags.Ca = None
+) -> None:
+    """Decline a challenge."""
+    match_id = read_match_id(match)
+    Login(server, ca, name).run(lambda client: client.decline_match(match_id))
+    print(f"You have declined match {match_id}.")

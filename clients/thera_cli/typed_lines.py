@@ -1,0 +1,69 @@
+"""Standard input, a line at a time, without holding up the event loop."""
+
+import asyncio
+import codecs
+import os
+import threading
+from contextlib import suppress
+
+_STDIN = 0
+_LONGEST_LINE = 4096
+
+
+class TypedLines:
+    """Takes a terminal, a pipe or a file, in UTF-8 or in the UTF-16 of a Windows shell."""
+
+    def __init__(self) -> None:
+        self.is_terminal = os.isatty(_STDIN)
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._text = ""
+        self._after_return = False
+        self._ended = False
+        self._reading: asyncio.Future[bytes] | None = None
+
+    async def read(self) -> str | None:
+        """The next line, or None at the end. Cancelling this loses no input."""
+        while "\n" not in self._text and not self._ended:
+            self._reading = self._reading or _read_in_thread()
+            data = await asyncio.shield(self._reading)
+            self._reading = None
+            self._ended = not data
+            self._text = self._text[:_LONGEST_LINE] + self._decode(data)
+        if not self._text:
+            return None
+        line, _, self._text = self._text.partition("\n")
+        return line
+
+    def _decode(self, data: bytes) -> str:
+        if self._decoder is None:
+            self._decoder = codecs.getincrementaldecoder(_encoding_of(data))("replace")
+        text = self._decoder.decode(data, final=not data)
+        if self._after_return:
+            text = text.removeprefix("\n")
+        self._after_return = text.endswith("\r")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:2]:
+        return "utf-16-le" if start[0] else "utf-16-be"
+    return "utf-8-sig"
+
+
+def _read_in_thread() -> asyncio.Future[bytes]:
+    loop = asyncio.get_running_loop()
+    result: asyncio.Future[bytes] = loop.create_future()
+
+    def read() -> None:
+        # Not sys.stdin: a thread that waits inside its lock would crash the interpreter's exit.
+        try:
+            data = os.read(_STDIN, _LONGEST_LINE)
+        except OSError:
+            data = b""
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(result.set_result, data)
+
+    threading.Thread(target=read, daemon=True).start()
+    return result

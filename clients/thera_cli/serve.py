@@ -16,8 +16,6 @@ from thera_server.settings import Address, Settings
 
 app = typer.Typer(add_completion=False)
 
-_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 @app.command()
 @with_settings((*HOSTING, *LIMITS), CommandError)
@@ -39,9 +37,9 @@ def serve(settings: Settings) -> None:
         lines = [f"Listening on {listening.grpc}"]
         if listening.web:
             scheme = "https" if settings.tls_cert else "http"
-            lines.append(f"Page at {scheme}://{_reachable(listening.web)}/")
+            lines.append(f"Page at {scheme}://{listening.web.reachable()}/")
         if listening.metrics:
-            lines.append(f"Metrics at http://{_reachable(listening.metrics)}/metrics")
+            lines.append(f"Metrics at http://{listening.metrics.reachable()}/metrics")
         if settings.log_format == "text":
             lines += ["", *_next_steps(settings, listening.grpc, bots)]
         # One write, since a program that waits for the first line may stop reading after it.
@@ -51,15 +49,11 @@ def serve(settings: Settings) -> None:
     run_server(settings, bots, announce)
 
 
-def _reachable(address: Address) -> Address:
-    return Address(_LOOPBACK_OF.get(address.host, address.host), address.port)
-
-
 def _next_steps(settings: Settings, address: Address, bots: Sequence[str]) -> list[str]:
     if settings.tls_cert:
-        server = f" --server https://{Address(socket.gethostname(), address.port)}"
-    elif _reachable(address) != Settings().listen:
-        server = f" --server {shlex.quote(str(_reachable(address)))}"
+        server = f" --server grpcs://{Address(socket.gethostname(), address.port)}"
+    elif address.reachable() != Settings().listen:
+        server = f" --server {shlex.quote(str(address.reachable()))}"
     else:
         server = ""
     if bots:

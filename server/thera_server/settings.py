@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    field_validator,
     model_validator,
 )
 
@@ -39,6 +40,10 @@ class Address:
         if not host or not (port.isascii() and port.isdigit()) or int(port) > MAX_PORT:
             raise ValueError("write it as HOST:PORT, such as 127.0.0.1:50051 or [::1]:50051")
         return cls(host, int(port))
+
+    def reachable(self) -> "Address":
+        """Where this machine's own clients find a server that listens here."""
+        return Address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host), self.port)
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
@@ -81,6 +86,12 @@ def _redis_url(text: str) -> str:
     if not text.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError("give a URL that starts with redis://, rediss:// or unix://")
     return text
+
+
+def _possible_path(path: Path | None) -> Path | None:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold that character")
+    return path
 
 
 def _lower(value: object) -> object:
@@ -138,6 +149,8 @@ class Settings(Limits):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = (
         Field("info", description="The least grave to log: debug, info, warning or error.")
     )
+
+    _check_paths = field_validator("data", "tls_cert", "tls_key")(_possible_path)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -81,9 +81,8 @@ class ServerProcess:
     @property
     def redis_pid(self):
         """The process id of its embedded Redis, or None if that is not running."""
-        path = DataFolder(self.data).store_lock
-        text = path.read_text().strip() if path.exists() else ""
-        return int(text) if text and is_running(int(text)) else None
+        pid = DataFolder(self.data).store_pid()
+        return pid if pid and is_running(pid) else None
 
     def kill(self):
         """SIGKILL, for the server alone: its embedded Redis lives on."""

@@ -18,6 +18,7 @@ from google.rpc.error_details_pb2 import ErrorInfo
 from protobuf.wkt import Any as PackedMessage
 
 from thera_server.api.caller import Caller, identify
+from thera_server.api.gate import Method
 from thera_server.errors import Refused
 from thera_server.node import Node
 
@@ -84,8 +85,8 @@ class _Reasons:
             case ConnectError(code=Code.RESOURCE_EXHAUSTED):
                 code, reason = error.code, "LIMIT_REACHED"
                 message = f"a message may have at most {self._max_kb} KiB"
-            # It calls one fault in the framing of a request internal.
-            case ConnectError(code=Code.INVALID_ARGUMENT | Code.INTERNAL):
+            # It calls some faults in a request's framing internal, or unimplemented.
+            case ConnectError(code=Code.INVALID_ARGUMENT | Code.INTERNAL | Code.UNIMPLEMENTED):
                 code, reason, message = Code.INVALID_ARGUMENT, "BAD_REQUEST", error.message
             case None | ConnectError():
                 return
@@ -126,11 +127,11 @@ class Calls(ConnectASGIApplication[None]):
                 path = f"/{descriptor.containing_service.full_name}/{descriptor.name}"
                 yield path, self._endpoint(method)
 
-    def _endpoint(self, method: Any) -> Any:
+    def _endpoint(self, method: Method) -> Any:
         descriptor = method.descriptor
         output = GetMessageClass(descriptor.output_type)
         reads_only = descriptor.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS
-        info = MethodInfo[Any, Any](
+        info: MethodInfo[Any, Any] = MethodInfo(
             name=descriptor.name,
             service_name=descriptor.containing_service.full_name,
             input=GetMessageClass(descriptor.input_type),

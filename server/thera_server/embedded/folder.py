@@ -76,6 +76,11 @@ class DataFolder:
     def record_engine(self, engine: Engine) -> None:
         self._write("engine", str(engine))
 
+    def store_pid(self) -> int | None:
+        """Of the store that runs here, or last did."""
+        text = self._read(self.store_lock.name)
+        return int(text) if text.isdigit() else None
+
     def socket(self) -> Path | None:
         """Where the store listens, or last did."""
         return Path(text) if (text := self._read("socket")) else None

@@ -42,14 +42,12 @@ class FolderInUse(StartupError):
         self.holder = holder
 
 
-def socket_url(path: Path) -> str:
+def _url(path: Path) -> str:
     return f"unix://{quote(str(path))}"
 
 
-async def serving_pid(socket: Path | None) -> int | None:
+async def _serving_pid(socket: Path) -> int | None:
     """The process that answers on the socket, once it has loaded its data."""
-    if socket is None:
-        return None
     client = redis.asyncio.Redis(
         unix_socket_path=str(socket), socket_timeout=5, retry=Retry(NoBackoff(), 0)
     )
@@ -60,6 +58,14 @@ async def serving_pid(socket: Path | None) -> int | None:
     finally:
         await client.aclose()
     return None if info["loading"] else int(info["process_id"])
+
+
+async def running_url(folder: DataFolder) -> str | None:
+    """The URL of the folder's own store, if it answers. A copied folder names another's socket."""
+    socket = folder.socket()
+    if socket and (pid := await _serving_pid(socket)) and pid == folder.store_pid():
+        return _url(socket)
+    return None
 
 
 class EmbeddedRedis:
@@ -73,7 +79,7 @@ class EmbeddedRedis:
 
     @property
     def url(self) -> str:
-        return socket_url(self._socket)
+        return _url(self._socket)
 
     async def __aenter__(self) -> Self:
         folder = self._folder
@@ -116,17 +122,12 @@ class EmbeddedRedis:
             lock.close()
         return lock is None
 
-    def _pid(self) -> int | None:
-        text = self._folder.store_lock.read_text().strip()
-        return int(text) if text.isdigit() else None
-
     async def _take_over(self) -> bool:
         """Keeps the store of a killed owner if it answers, and otherwise sees it gone."""
         if not self._running():
             return False
-        socket = self._folder.socket()
-        if socket and (pid := await serving_pid(socket)) and pid == self._pid():
-            log.info("Took over the embedded store that was left running", extra={"store_pid": pid})
+        if (socket := self._folder.socket()) and await running_url(self._folder):
+            log.info("Took over the embedded store that was left running")
             self._socket = socket
             return True
         await self._stop()
@@ -158,7 +159,7 @@ class EmbeddedRedis:
                 start_new_session=True,
             )
             sign(lock, self._child.pid)
-        while await serving_pid(self._socket) is None:
+        while await _serving_pid(self._socket) is None:
             if self._child.poll() is not None:
                 said = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise StartupError(
@@ -169,7 +170,7 @@ class EmbeddedRedis:
     async def _stop(self) -> None:
         # Every write is on disk already, so even SIGKILL loses nothing.
         for signals in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
-            if self._running() and (pid := self._pid()):
+            if self._running() and (pid := self._folder.store_pid()):
                 with contextlib.suppress(ProcessLookupError):
                     for number in signals:
                         os.kill(pid, number)

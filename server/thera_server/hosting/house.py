@@ -47,7 +47,7 @@ async def _run_bot(name: str, server: str, token: str) -> str:
         for variable, value in os.environ.items()
         if not variable.startswith(("THERA_", "PROMETHEUS_"))
     }
-    environment |= {"THERA_SERVER": server, "THERA_TOKEN": token, "no_grpc_proxy": "127.0.0.1"}
+    environment |= {"THERA_SERVER": server, "THERA_TOKEN": token}
     command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_cli", "bot", name]
     async with Child(command, environment, on_line=hear, merge_errors=True) as bot:
         return f"{await bot.wait()}, after saying {last_line!r}"

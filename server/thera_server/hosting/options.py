@@ -1,6 +1,7 @@
 """Describes the settings for people: as command-line options, and as the table in the docs."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -137,3 +138,8 @@ def fill_tables(page: str) -> str:
         before, _, rest = page.partition(start)
         page = f"{before}{start}\n{markdown_table(names)}\n{end}{rest.partition(end)[2]}"
     return page
+
+
+if __name__ == "__main__":
+    _page = Path(sys.argv[1])
+    _page.write_text(fill_tables(_page.read_text()))

@@ -17,6 +17,7 @@ from thera_server.hosting.logs import configure_logging
 from thera_server.hosting.tls import pem_pair, ssl_context
 from thera_server.node import Node
 from thera_server.settings import Settings
+from thera_server.store.backup import Contents
 
 # The environment, unlike the command line, is hidden from other users.
 ASSIGNMENT_VARIABLE = "THERA_ASSIGNMENT"
@@ -37,6 +38,8 @@ class Assignment(BaseModel):
 async def working(assignment: Assignment) -> AsyncIterator[None]:
     settings = assignment.settings
     async with Node(settings, assignment.redis_url) as node, contextlib.AsyncExitStack() as stack:
+        if await Contents(node.store).unfinished_restore():
+            raise StartupError("A restore into this store has not finished: run it again.")
         grpc = serve_grpc(
             node,
             assignment.grpc_address,

@@ -1,0 +1,80 @@
+"""Takes a backup while play goes on."""
+
+import contextlib
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import IO
+
+from thera_server.admin import archive
+from thera_server.matches.listings import listing
+from thera_server.node import Node
+from thera_server.store.backup import Contents, batches
+
+
+@dataclass
+class Tally:
+    players: int = 0
+    matches: int = 0
+
+    def count(self, line: archive.Line) -> None:
+        self.players += isinstance(line, archive.Player)
+        self.matches += isinstance(line, archive.Log)
+
+    def __str__(self) -> str:
+        players = "player" if self.players == 1 else "players"
+        matches = "match" if self.matches == 1 else "matches"
+        return f"{self.players} {players} and {self.matches} {matches}"
+
+
+async def back_up(node: Node, output: IO[bytes]) -> Tally:
+    """Writes all that was acknowledged before the call, and each match as it once stood."""
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    head, tally = archive.Head(id=secrets.token_hex(16), time=now), Tally()
+    with contextlib.closing(archive.Writer(output, head)) as writer:
+        async for line in _lines(node):
+            writer.write(line)
+            tally.count(line)
+        writer.finish()
+    return tally
+
+
+async def _lines(node: Node) -> AsyncIterator[archive.Line]:
+    contents = Contents(node.store)
+    saved: set[str] = set()
+    deleted: list[str] = []
+
+    async def read(match_ids: Sequence[str]) -> list[archive.Log]:
+        logs = dict(zip(match_ids, await contents.logs(match_ids), strict=True))
+        saved.update(match_id for match_id, log in logs.items() if log)
+        deleted.extend(match_id for match_id, log in logs.items() if not log)
+        return [archive.Log(match_id=match_id, log=log) for match_id, log in logs.items() if log]
+
+    everything = await contents.match_ids()
+    under_way = await contents.under_way()
+    for batch in batches(sorted(everything.difference(*under_way))):
+        for line in await read(batch):
+            yield line
+
+    # Each clock is read just after its matches, so nobody is charged for the time a backup takes.
+    playing_ms = []
+    for bucket, match_ids in enumerate(under_way):
+        lines = await read(match_ids)
+        playing_ms.append(await contents.playing_time(bucket))
+        for line in lines:
+            yield line
+    yield archive.Clocks(playing_ms=playing_ms)
+
+    # Retention deletes a log, and only then moves its summary among the retired.
+    halfway = filter(None, await node.listings.summaries(deleted))
+    results = {match.id: match.SerializeToString() for match in halfway if listing(match).ladder}
+    for match_id, summary in sorted((results | await contents.retired()).items()):
+        if match_id not in saved:
+            yield archive.Result(match_id=match_id, summary=summary)
+
+    # Players come last, so that everyone whom a log names is among them.
+    for account in await contents.accounts():
+        yield archive.Player(account=account)
+    for code, uses in sorted((await contents.invitations()).items()):
+        yield archive.Invitation(hash=code, uses=uses)

@@ -1,0 +1,128 @@
+"""Reads out and writes back what nothing else can be derived from. No call spans two slots."""
+
+import json
+import struct
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import TypeVar
+
+from thera_server.errors import StoreUnavailable
+from thera_server.store import Store, keys
+from thera_server.store.link import FAILURES, Command
+from thera_server.store.players import Account
+
+_Item = TypeVar("_Item")
+
+_AT_ONCE = 250
+_RESTORING = "restoring"
+"""The field of META that names the backup being restored, until all of it is in."""
+
+
+def batches(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
+    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+
+
+def _pack_clock(playing_ms: int) -> bytes:
+    """As lua/clock.lua keeps it. With no last beat, time stands until a node has come."""
+    return struct.pack(">6x6s6x", playing_ms.to_bytes(6))
+
+
+def _unpack_clock(stored: bytes | None) -> int:
+    return int.from_bytes(stored[6:12]) if stored else 0
+
+
+class Contents:
+    """Everything in a store, while nodes may be changing it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._link = store.link
+
+    async def accounts(self) -> list[Account]:
+        stored = await self._hash(keys.PLAYERS)
+        return [Account(**json.loads(account)) for _, account in sorted(stored.items())]
+
+    async def invitations(self) -> dict[str, int]:
+        return {code: int(uses) for code, uses in (await self._hash(keys.INVITATIONS)).items()}
+
+    async def retired(self) -> dict[str, bytes]:
+        return await self._hash(keys.RETIRED)
+
+    async def match_ids(self) -> set[str]:
+        """At least every match that was there when this was called.
+
+        A match passes from its bucket's deadlines through its outbox to the directory, so they are
+        read in that order. Unlike a scan of the keys, this misses none while slots are migrating.
+        """
+        found = {match_id for ids in await self.under_way() for match_id in ids}
+        for number in range(self._store.buckets):
+            entries = await self._link.call("ZRANGE", keys.bucket(number).outbox, 0, -1)
+            found.update(entry.decode().partition(":")[0] for entry in entries)
+        async for match_id, _ in self._fields(keys.SUMMARIES):
+            found.add(match_id)
+        return found
+
+    async def under_way(self) -> list[list[str]]:
+        """For each bucket, its matches that are not over."""
+        await self._store.refresh()
+        buckets = map(keys.bucket, range(self._store.buckets))
+        found = await self._link.pipeline([("ZRANGE", b.deadlines, 0, -1) for b in buckets])
+        return [[match_id.decode() for match_id in ids] for ids in found]
+
+    async def logs(self, match_ids: Sequence[str]) -> list[bytes | None]:
+        return await self._run([("GET", keys.log(match_id)) for match_id in match_ids])
+
+    async def playing_time(self, bucket: int) -> int:
+        return _unpack_clock(await self._link.call("GET", keys.bucket(bucket).clock))
+
+    async def unfinished_restore(self) -> str | None:
+        mark: bytes | None = await self._link.call("HGET", keys.META, _RESTORING)
+        return mark.decode() if mark else None
+
+    async def mark_restore(self, backup: str | None) -> None:
+        if backup is None:
+            await self._link.call("HDEL", keys.META, _RESTORING)
+        else:
+            await self._link.call("HSET", keys.META, _RESTORING, backup)
+
+    # What follows adds only what is missing, so that it can be repeated.
+
+    async def add_accounts(self, accounts: Sequence[Account]) -> None:
+        present = {account.name.lower() for account in await self.accounts()}
+        missing = [(a.name.lower(), a) for a in accounts if a.name.lower() not in present]
+        await self._run([("HSET", keys.TOKENS, a.token, name) for name, a in missing])
+        await self._run(
+            [("HSET", keys.PLAYERS, name, json.dumps(asdict(a))) for name, a in missing]
+        )
+
+    async def add_invitations(self, uses: Mapping[str, int]) -> None:
+        await self._run([("HSETNX", keys.INVITATIONS, *invitation) for invitation in uses.items()])
+
+    async def add_logs(self, logs: Mapping[str, bytes]) -> None:
+        await self._run([("SETNX", keys.log(match_id), log) for match_id, log in logs.items()])
+
+    async def add_clocks(self, playing_ms: Sequence[int]) -> None:
+        """For each bucket. A store that has never had a match has no clocks."""
+        clocks = enumerate(map(_pack_clock, playing_ms))
+        await self._run([("SETNX", keys.bucket(number).clock, clock) for number, clock in clocks])
+
+    async def add_deadlines(self, playing_ms: Mapping[str, int]) -> None:
+        await self._run(
+            [
+                ("ZADD", keys.bucket(keys.bucket_of(match_id)).deadlines, "NX", deadline, match_id)
+                for match_id, deadline in playing_ms.items()
+            ]
+        )
+
+    async def _run(self, commands: Sequence[Command]) -> list[bytes | None]:
+        return [reply for batch in batches(commands) for reply in await self._link.pipeline(batch)]
+
+    async def _hash(self, key: str) -> dict[str, bytes]:
+        return {field: value async for field, value in self._fields(key)}
+
+    async def _fields(self, key: str) -> AsyncIterator[tuple[str, bytes]]:
+        try:
+            async for field, value in self._link.client.hscan_iter(key, count=_AT_ONCE):
+                yield field.decode(), value
+        except FAILURES as error:
+            raise StoreUnavailable from error

@@ -1,0 +1,263 @@
+"""The lobby: opponents, one's own matches, other people's, and the ladder."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import ClassVar, TypeAlias
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.widgets import Footer, Label, OptionList, Static, TabbedContent, TabPane
+from textual.widgets.option_list import Option
+
+from thera.v1 import match_pb2
+from thera.v1.match_pb2 import Match
+from thera_cli import boards, pairing, wording
+from thera_cli.errors import CommandError
+from thera_cli.pairing import Ticket
+from thera_cli.tui.dialogs import Page, Question, Seeking, complain
+from thera_cli.tui.wish_form import WishForm
+from thera_client import Client, TheraError
+from thera_client.text import printable
+from thera_games.game import GameError
+
+Deed: TypeAlias = Callable[[], Awaitable[Ticket | None]]
+Entry: TypeAlias = tuple[str, str, Deed]
+"""A line's lasting id, its text, and what picking it does."""
+
+_REFRESH_SECONDS = 3
+_LONGEST_LIST = 50
+
+
+class Menu(OptionList):
+    """Lines under headings. The highlight stays on its line as others come and go."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id, compact=True)
+        self.deeds: dict[str, Deed] = {}
+        self._shown: list[tuple[str, str | None]] = []
+
+    def fill(self, sections: dict[str, Sequence[Entry]], if_empty: str = "") -> None:
+        lines: list[tuple[str, str | None]] = []
+        self.deeds = {}
+        for heading, entries in sections.items():
+            if entries:
+                lines += [("", None), (heading, None)] if lines else [(heading, None)]
+            for key, text, deed in entries:
+                if key not in self.deeds:
+                    self.deeds[key] = deed
+                    lines.append((f" {printable(text)}", key))
+        lines = lines or [(if_empty, None)]
+        if lines != self._shown:
+            self._shown = lines
+            kept = self.highlighted_option.id if self.highlighted_option else None
+            self.set_options(Option(Text(text), key, disabled=not key) for text, key in lines)
+            key_now = kept if kept in self.deeds else next(iter(self.deeds), None)
+            self.highlighted = self.get_option_index(key_now) if key_now else None
+
+
+class Lobby(Screen[None]):
+    """Never dismissed: it hands each ticket to `enter`."""
+
+    AUTO_FOCUS = "#play"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1", "help", "Rules"),
+        Binding("left", "turn_tab(-1)", "Tabs", key_display="←→"),
+        Binding("right", "turn_tab(1)", show=False),
+        Binding("tab", "app.focus_next", "Next field"),
+    ]
+
+    def __init__(self, client: Client, me: str, enter: Callable[[Ticket], Awaitable[None]]) -> None:
+        super().__init__()
+        self._client, self._me, self._enter = client, me, enter
+        self._mine: Sequence[Match] = ()
+        self._opponents: Sequence[Entry] = ()
+        self._bots: list[str] = []
+        self._busy = False
+
+    def compose(self) -> ComposeResult:
+        yield Label(id="title", markup=False)
+        with Horizontal():
+            yield WishForm()
+            with TabbedContent():
+                yield TabPane("Play", Menu("play"), id="play-tab")
+                yield TabPane("Matches", Menu("matches"), id="matches-tab")
+                yield TabPane("Ladder", Menu("ladder"), id="ladder-tab")
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._fill_play()
+        self.set_interval(_REFRESH_SECONDS, self._poll)
+
+    def on_screen_resume(self) -> None:
+        self._load()
+
+    def on_wish_form_changed(self) -> None:
+        self._load()
+
+    def on_tabbed_content_tab_activated(self, event: TabbedContent.TabActivated) -> None:
+        event.pane.query_one(Menu).focus()
+        self._load()
+
+    def action_turn_tab(self, by: int) -> None:
+        tabs, panes = self.query_one(TabbedContent), [pane.id or "" for pane in self.query(TabPane)]
+        self.set_focus(None)  # a tab that holds the focus makes itself active again
+        tabs.active = panes[(panes.index(tabs.active) + by) % len(panes)]
+
+    def action_help(self) -> None:
+        self.app.push_screen(Page("\n\n\n".join(reversed(boards.GUIDES.values()))))
+
+    def show_own(self, matches: Sequence[Match]) -> None:
+        self._mine = matches
+        if self.is_mounted:
+            self._fill_play()
+
+    # Lists
+
+    def _poll(self) -> None:
+        self._fill_title()
+        loading = any(each.group == "load" and each.is_running for each in self.workers)
+        if self.is_active and not loading:
+            self._load()
+
+    def _fill_title(self) -> None:
+        where = f"at {self._client.server}" if self._client.connected else "reconnecting…"
+        self.query_one("#title", Static).update(printable(f" Thera · {self._me} · {where}"))
+
+    @work(group="load", exclusive=True)
+    async def _load(self) -> None:
+        self._fill_title()
+        load = {"matches-tab": self._load_matches, "ladder-tab": self._load_ladder}
+        try:
+            await load.get(self.query_one(TabbedContent).active, self._load_opponents)()
+        except GameError as error:
+            self.query_one("#ladder", Menu).fill({}, wording.sentence(str(error)))
+        except TheraError as error:
+            if self._client.connected:
+                complain(self, error)
+
+    async def _load_opponents(self) -> None:
+        rules = self.query_one(WishForm).wish().rules
+        self._bots = await pairing.house_bots(self._client, rules)
+        others = [
+            (each.player.name, wording.kind(each))
+            async for each in self._client.list_online_players(limit=200)
+            if not each.player.house and (not each.games or rules.game in each.games)
+        ]
+        self._opponents = [
+            (f"player-{name}", f"{name:<20} {kind}", partial(self._challenge, name))
+            for name, kind in [*((bot, "house bot") for bot in self._bots), *others]
+            if name != self._me
+        ]
+        self._fill_play()
+
+    def _fill_play(self) -> None:
+        start: list[Entry] = [
+            ("seek", "Find an opponent", self._seek),
+            ("invite", "Invite a friend, with a code", partial(self._create, invite_only=True)),
+            ("open", "Open a match that anyone may join", partial(self._create, invite_only=False)),
+        ]
+        if len(self._bots) > 1:
+            start.append(("bots", "Watch house bots play", self._watch_bots))
+        asked = [match for match in self._mine if pairing.is_challenge(match, self._me)]
+        self.query_one("#play", Menu).fill(
+            {
+                "Challenges to you": [self._entry(match, self._answer) for match in asked],
+                "Your matches": [self._entry(m, self._look) for m in self._mine if m not in asked],
+                "Start": start,
+                "Challenge": self._opponents,
+            }
+        )
+
+    async def _load_matches(self) -> None:
+        sections: dict[str, Sequence[Entry]] = {}
+        for heading, status, deed in (
+            ("Waiting for players", match_pb2.MATCH_STATUS_WAITING, self._join),
+            ("Under way", match_pb2.MATCH_STATUS_ACTIVE, self._look),
+            ("Finished", match_pb2.MATCH_STATUS_FINISHED, self._look),
+        ):
+            found = self._client.list_matches(status=status, limit=_LONGEST_LIST)
+            sections[heading] = [self._entry(match, deed) async for match in found]
+        self.query_one("#matches", Menu).fill(sections, "There are no matches yet.")
+
+    async def _load_ladder(self) -> None:
+        rules = self.query_one(WishForm).wish().rules
+        entries: list[Entry] = [
+            (
+                f"player-{each.player}",
+                f"{each.rank:>3} {each.player[:20]:<20}{each.rating:>7.1f}{each.matches:>8}",
+                partial(self._challenge, each.player),
+            )
+            async for each in self._client.list_ratings(rules, limit=_LONGEST_LIST)
+        ]
+        heading = f"{wording.rule_set(rules)}\n{'Rating':>32}{'Matches':>8}"
+        empty = f"No rated match of {wording.rule_set(rules)} has finished yet."
+        self.query_one("#ladder", Menu).fill({heading: entries}, empty)
+
+    def _entry(self, match: Match, deed: Callable[[Match], Awaitable[Ticket | None]]) -> Entry:
+        text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"
+        return f"match-{match.id}", text, partial(deed, match)
+
+    # Deeds
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        menu = event.option_list
+        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.deeds:
+            self._busy = True  # a double click must not make two matches
+            self._do(menu.deeds[event.option_id])
+
+    @work(group="deed")
+    async def _do(self, deed: Deed) -> None:
+        try:
+            if ticket := await deed():
+                await self._enter(ticket)
+        except (TheraError, GameError, CommandError) as error:
+            complain(self, error)
+        finally:
+            self._busy = False
+
+    async def _seek(self) -> Ticket | None:
+        wish = self.query_one(WishForm).wish()
+        return await self.app.push_screen_wait(Seeking(self._client, wish))
+
+    async def _create(self, *, invite_only: bool) -> Ticket:
+        wish = self.query_one(WishForm).wish()
+        return await pairing.create(self._client, wish, invite_only=invite_only)
+
+    async def _challenge(self, name: str) -> Ticket:
+        wish, against = self.query_one(WishForm).wish(), [name]
+        if name in self._bots:
+            against = pairing.line_up(name, self._bots, wish.rules.seats - 1)
+        return await pairing.create(self._client, wish, against)
+
+    async def _watch_bots(self) -> Ticket:
+        wish = self.query_one(WishForm).wish()
+        if len(self._bots) < wish.rules.seats:
+            raise CommandError(f"There are too few house bots for {wish.rules.seats} seats.")
+        bots = self._bots[-wish.rules.seats :]
+        return Ticket(
+            (await self._client.create_match(wish.rules, bots, clock=wish.clock)).match.id
+        )
+
+    async def _answer(self, match: Match) -> Ticket | None:
+        asked = f"{printable(match.creator)} challenges you:"
+        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        answer = await self.app.push_screen_wait(
+            Question(f"{asked}\n{terms}", ["Accept", "Decline"])
+        )
+        if answer == 1:
+            await self._client.decline_match(match.id)
+        return await pairing.sit_down(self._client, Ticket(match.id)) if answer == 0 else None
+
+    async def _join(self, match: Match) -> Ticket | None:
+        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        answer = await self.app.push_screen_wait(Question(terms, ["Take a seat", "Watch"]))
+        if answer == 0:
+            await pairing.sit_down(self._client, Ticket(match.id))
+        return None if answer is None else Ticket(match.id)
+
+    async def _look(self, match: Match) -> Ticket:
+        return Ticket(match.id)

@@ -1,0 +1,344 @@
+"""The screen of one match, for a player or a spectator."""
+
+import math
+import textwrap
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import Any, ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.screen import Screen
+from textual.widgets import Footer, Input
+
+from thera.v1.match_pb2 import Update
+from thera_cli import boards, pairing, wording
+from thera_cli.following import Following
+from thera_cli.pairing import Ticket
+from thera_cli.tui import akrotiri, santorini
+from thera_cli.tui.canvas import Canvas, Picture
+from thera_cli.tui.dialogs import Page, Question, complain
+from thera_cli.tui.scene import CURSOR, FAINT, OFFERED, Front, Scene, shorten
+from thera_cli.tui.steps import Step, Target, nearest
+from thera_client import TheraError
+from thera_client.text import printable
+from thera_games.game import Action, GameError
+
+FRONTS: dict[str, Front[Any]] = {"akrotiri": akrotiri.FRONT, "santorini": santorini.FRONT}
+
+BACK, REMATCH, LOBBY = "Back", "Rematch", "Lobby"
+
+_CONTROLS = """\
+Click what is marked ●, or reach it with the arrows or Tab and press Enter.
+Escape takes a step back. You can also type an action as above, or moves,
+resign, rematch, lobby or quit. F2 shows the whole table and every action."""
+
+
+class MatchScreen(Screen[Ticket | None]):
+    """Ends with a rematch's ticket, or with None for the lobby."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f1", "help", "Rules"),
+        Binding("f2", "details", "Details"),
+        Binding("ctrl+r", "resign", "Resign"),
+        Binding("ctrl+l", "lobby", "Lobby"),
+        Binding("escape", "back", "Back", show=False),
+        Binding("tab", "cycle(1)", "Next", show=False, priority=True),
+        Binding("shift+tab", "cycle(-1)", "Previous", show=False, priority=True),
+        Binding("up", "arrow(0, 1)", show=False, priority=True),
+        Binding("down", "arrow(0, -1)", show=False, priority=True),
+        Binding("left", "arrow(-1, 0)", show=False, priority=True),
+        Binding("right", "arrow(1, 0)", show=False, priority=True),
+    ]
+
+    def __init__(self, following: Following, *, watching: bool = False) -> None:
+        super().__init__()
+        self.following = following
+        self.is_playing = following.seat is not None and not watching
+        self.step = Step("")
+        self.cursor: Target | None = None
+        self._front = FRONTS[following.rules.game]
+        self._history: list[str] = []
+        self._last_turn = ""
+        self._last_seat: int | None = None
+        self._last_action: Action | None = None
+        self._ticked: object = None
+
+    def compose(self) -> ComposeResult:
+        yield Picture(self._paint_title, id="title")
+        with Horizontal(id="table"):
+            yield Picture(self._paint_board, id="board")
+            yield Picture(self._paint_panel, id="panel")
+        yield Picture(self._paint_prompt, id="prompt")
+        with Horizontal(id="typing"):
+            hint = "or type an action" if self.is_playing else "type help, lobby or quit"
+            yield Input(placeholder=hint, compact=True, max_length=80, select_on_focus=False)
+            yield Picture(self._paint_last_turn, id="last")
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.query_one(Input).cursor_blink = False
+        self._begin_turn()
+        self._follow()
+        self.set_interval(0.1, self._tick)
+
+    # What the server says
+
+    @work(group="follow")
+    async def _follow(self) -> None:
+        present = self.following.update.version
+        try:
+            async with aclosing(self.following.updates(with_past=True)) as updates:
+                async for update in updates:
+                    self._note(update)
+                    if update.version > present:
+                        self._begin_turn()
+                    elif update.version == present:
+                        self._repaint()
+        except (TheraError, GameError) as error:
+            complain(self, error)
+            self._show(Step("The match cannot be followed any further."))
+
+    def _note(self, update: Update) -> None:
+        event = update.event
+        if not event.notation or not (text := wording.event(event, self.following.names)):
+            return
+        self._history.append(text)
+        acted = event.HasField("action_id")
+        if acted and event.seat == self._last_seat:
+            self._last_turn += f" {printable(event.notation)}"
+        else:
+            self._last_turn = text
+        self._last_seat = event.seat if acted else None
+        self._last_action = self.following.game.action(event.action_id) if acted else None
+
+    def _begin_turn(self) -> None:
+        following = self.following
+        if following.is_over:
+            step = Step(wording.result(following.match))
+        elif following.is_waiting:
+            step = Step(wording.awaited(following.match))
+        elif following.is_my_turn and self.is_playing:
+            step = self._front.first_step(following.view, following.legal)
+        else:
+            step = Step(f"{following.names[following.to_move or 0]} is thinking…")
+        self._show(step)
+
+    def _show(self, step: Step, cursor: Target | None = None) -> None:
+        self.step, self.cursor = step, cursor
+        self._repaint()
+
+    def _repaint(self) -> None:
+        for picture in self.query(Picture):
+            picture.repaint()
+
+    def _tick(self) -> None:
+        now = (self.following.clocks(), self.following.client.connected)
+        if now != self._ticked:
+            self._ticked = now
+            for picture in self.query("#title, #panel").results(Picture):
+                picture.repaint()
+
+    # What the person does
+
+    @property
+    def _buttons(self) -> list[str]:
+        if not self.following.is_over:
+            return [*self.step.buttons, *([BACK] if self.step.back else [])]
+        return [REMATCH, LOBBY] if self.is_playing else [LOBBY]
+
+    @property
+    def _targets(self) -> list[Target]:
+        own = [label for label in self._buttons if label not in self.step.buttons]
+        return [*self.step.offers, *own]
+
+    def on_picture_pointed(self, event: Picture.Pointed) -> None:
+        target = event.target if event.target in self._targets else None
+        if event.clicked and target is not None:
+            self._pick(target, by_key=False)
+        elif event.clicked and event.target in self.step.chosen:
+            self.action_back()
+        elif target != self.cursor:
+            self._show(self.step, target)
+
+    def _pick(self, target: Target, *, by_key: bool) -> None:
+        commands: dict[str, Callable[[], object]] = {
+            BACK: self.action_back,
+            REMATCH: self._rematch,
+            LOBBY: self.action_lobby,
+        }
+        chosen = self.step.offers.get(target)
+        if chosen is None:
+            commands[str(target)]()
+        elif not callable(chosen):
+            self._send(chosen)
+        else:
+            step = chosen()
+            stays = target in step.buttons or (not by_key and target in step.offers)
+            first = next(iter(step.offers)) if by_key else None
+            self._show(step, target if stays else first)
+
+    def _send(self, action: Action) -> None:
+        self._show(Step(f"{action}…"))
+        self.run_worker(self._act(action, self.following.update.version))
+
+    async def _act(self, action: Action, version: int) -> None:
+        try:
+            if self.following.update.version == version:
+                await self.following.act(action)
+        except TheraError as error:
+            complain(self, error)
+            self._begin_turn()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        text = event.value.strip().lower()
+        event.input.clear()
+        commands: dict[str, Callable[[], object]] = {
+            **dict.fromkeys(("help", "rules", "?"), self.action_help),
+            **dict.fromkeys(("quit", "exit"), self.app.exit),
+            "board": self.action_details,
+            "moves": self._list_moves,
+            "resign": self.action_resign,
+            "rematch": self._rematch,
+            "lobby": self.action_lobby,
+        }
+        squares = {self._front.square_names[square]: square for square in self.step.squares}
+        if text in commands:
+            commands[text]()
+        elif text in squares:
+            self._pick(squares[text], by_key=True)
+        elif text:
+            self._send_typed(text)
+        elif self.cursor is None:
+            self.action_cycle(1)
+        else:
+            self._pick(self.cursor, by_key=True)
+
+    def _send_typed(self, text: str) -> None:
+        if not (self.step.offers and self.following.view):
+            complain(
+                self, "The match is over." if self.following.is_over else "It is not your turn."
+            )
+            return
+        try:
+            self._send(self.following.view.parse(text))
+        except GameError as error:
+            complain(self, error)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "arrow" and parameters[0]:
+            return not self.query_one(Input).value  # left and right also edit what is typed
+        return action != "resign" or self.is_playing
+
+    def action_cycle(self, by: int) -> None:
+        if targets := self._targets:
+            index = targets.index(self.cursor) + by if self.cursor in targets else min(by, 0)
+            self._show(self.step, targets[index % len(targets)])
+
+    def action_arrow(self, east: int, north: int) -> None:
+        squares, size = self.step.squares, math.isqrt(len(self._front.square_names))
+        if isinstance(self.cursor, int):
+            square = nearest(squares, self.cursor, east, north, size)
+            if square is not None:
+                self._show(self.step, square)
+            elif north < 0 and self._buttons:
+                self._show(self.step, self._buttons[0])
+        elif squares and (self.cursor is None or north > 0):
+            self._show(self.step, next(iter(squares)))
+        else:
+            self.action_cycle(east - north)
+
+    def action_back(self) -> None:
+        if typed := self.query_one(Input).value:
+            self.query_one(Input).clear()
+        if not typed and self.step.back:
+            self._show(self.step.back)
+
+    def action_help(self) -> None:
+        self.app.push_screen(Page(f"{boards.GUIDES[self.following.rules.game]}\n\n{_CONTROLS}"))
+
+    def action_details(self) -> None:
+        following = self.following
+        table = (
+            boards.draw(following.view, following.names, following.legal) if following.view else ""
+        )
+        self.app.push_screen(Page("\n".join([following.heading(), "", table, "", *self._history])))
+
+    def _list_moves(self) -> None:
+        lines = boards.list_actions(self.following.legal, self.size.width - 4)
+        self.app.push_screen(Page("\n".join(lines) or "It is not your turn."))
+
+    @work(group="leave", exclusive=True)
+    async def action_resign(self) -> None:
+        question = Question("Resign this match?", ["No, play on", "Yes, resign"])
+        try:
+            if await self.app.push_screen_wait(question) == 1:
+                await self.following.client.resign(self.following.match.id)
+        except TheraError as error:
+            complain(self, error)
+
+    @work(group="leave", exclusive=True)
+    async def action_lobby(self) -> None:
+        if self.is_playing and self.following.is_waiting:
+            await pairing.walk_away(self.following.client, self.following.match.id)
+        self.dismiss(None)
+
+    @work(group="leave", exclusive=True)
+    async def _rematch(self) -> None:
+        try:
+            match = await self.following.client.rematch(self.following.match.id)
+        except TheraError as error:
+            complain(self, error)
+        else:
+            self.dismiss(Ticket(match.id))
+
+    # What is shown
+
+    def _scene(self) -> Scene[Any]:
+        following = self.following
+        return Scene(
+            following.view,
+            following.names,
+            following.clocks(),
+            self.step,
+            self.cursor,
+            self._last_action,
+            self._history,
+        )
+
+    def _paint_title(self, canvas: Canvas) -> None:
+        connected = self.following.client.connected
+        right = printable(f"match {self.following.match.id}") if connected else "reconnecting…"
+        canvas.put(1, 0, shorten(self.following.heading(), canvas.width - len(right) - 4), "bold")
+        canvas.put(canvas.width - len(right) - 1, 0, right, FAINT if connected else CURSOR)
+
+    def _paint_board(self, canvas: Canvas) -> None:
+        if self.following.view:
+            self._front.paint_board(canvas, self._scene())
+            return
+        lines = [f"Seat {seat}: {name}" for seat, name in enumerate(self.following.names)]
+        if self.following.is_waiting and (invitation := self.following.invitation()):
+            width = max(20, canvas.width - 4)
+            command = textwrap.wrap(invitation, width, break_on_hyphens=False)
+            lines += ["", "To join, a friend types:", "", *command]
+        for y, line in enumerate(lines, 2):
+            canvas.put(2, y, line)
+
+    def _paint_panel(self, canvas: Canvas) -> None:
+        if self.following.view:
+            self._front.paint_panel(canvas, self._scene())
+
+    def _paint_prompt(self, canvas: Canvas) -> None:
+        room = canvas.width - 2 - sum(len(label) + 5 for label in self._buttons)
+        strong = self.step.offers or self.following.is_over
+        x = canvas.put(1, 0, shorten(self.step.prompt, room), "bold" if strong else FAINT)
+        for label in self._buttons:
+            x = canvas.put(
+                x + 1, 0, f"[ {label} ]", CURSOR if label == self.cursor else OFFERED, label
+            )
+
+    def _paint_last_turn(self, canvas: Canvas) -> None:
+        text = shorten(self._last_turn, canvas.width - 1)
+        canvas.put(canvas.width - len(text) - 1, 0, text, FAINT)

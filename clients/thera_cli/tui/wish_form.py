@@ -1,0 +1,64 @@
+"""The lobby's form: which game, with which options, seats and clock."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.message import Message
+from textual.widgets import Label, Select, Static
+
+from thera_cli.pairing import Wish
+from thera_client import parse_clock
+from thera_games.game import Game
+from thera_games.registry import GAMES
+
+_CLOCKS = ("untimed", "1m+1s", "3m+2s", "5m+3s", "15m+10s", "30s/turn", "1d/turn")
+
+
+def _field(label: str, values: list[str], value: str, id: str) -> Horizontal:
+    choices = [(each, each) for each in values]
+    select = Select(choices, value=value, allow_blank=False, compact=True, id=id)
+    return Horizontal(Label(label.replace("_", " ").capitalize()), select, classes="field")
+
+
+def _rule_fields(game: Game) -> ComposeResult:
+    counts = [str(count) for count in game.seat_counts]
+    if len(counts) > 1:
+        yield _field("seats", counts, counts[0], f"{game.name}-seats")
+    for option in game.options:
+        values = [str(value).lower() for value in option.values]
+        field = _field(
+            option.name, values, str(option.default).lower(), f"{game.name}-{option.name}"
+        )
+        yield field.with_tooltip(option.description)
+
+
+class WishForm(VerticalScroll, can_focus=False):
+    class Changed(Message):
+        pass
+
+    def compose(self) -> ComposeResult:
+        yield Label("New match", classes="heading")
+        yield _field("game", list(GAMES), "santorini", "game")
+        for game in GAMES.values():
+            yield Vertical(*_rule_fields(game), id=game.name, classes="rules")
+        yield _field("clock", list(_CLOCKS), _CLOCKS[0], "clock")
+        yield _field("rated", ["no", "yes"], "no", "rated")
+        yield Static(id="summary", markup=False)
+
+    def on_select_changed(self, event: Select.Changed) -> None:
+        event.stop()
+        game = GAMES[self._value("game")]
+        for rules in self.query(".rules"):
+            rules.display = rules.id == game.name
+        self.query_one("#summary", Static).update(game.summary)
+        self.post_message(self.Changed())
+
+    def _value(self, id: str) -> str:
+        return str(self.query_one(f"#{id}", Select).value)
+
+    def wish(self) -> Wish:
+        """Raises `BadRules` if the choices do not go together."""
+        game = GAMES[self._value("game")]
+        seats = int(self._value(f"{game.name}-seats")) if len(game.seat_counts) > 1 else None
+        options = {each.name: self._value(f"{game.name}-{each.name}") for each in game.options}
+        rated = self._value("rated") == "yes"
+        return Wish(game.rules(seats, options), parse_clock(self._value("clock")), rated)

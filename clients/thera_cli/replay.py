@@ -64,7 +64,7 @@ def _as_text(number: int, record: Record, state: State) -> str:
 
 
 def _names(record: Record) -> list[str]:
-    """The record's players, where it names them. The field is not checked, so it may be anything."""
+    """The record's players, where it names them. That field is unchecked: it may be anything."""
     players = record.extra.get("players")
     given = dict(enumerate(players)) if isinstance(players, list) else {}
     return [

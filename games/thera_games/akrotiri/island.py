@@ -7,6 +7,7 @@ for each edge and terrain: the squares where such an edge would meet a different
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from thera_games.akrotiri.actions import ACTIONS, Place, place_id
@@ -44,8 +45,7 @@ class PlacedTile:
         return placed, (self.tile, self.square, self.rotation)
 
 
-def _offset(edge: int, terrain: Terrain) -> int:
-    return len(SQUARES) * (4 * edge + list(Terrain).index(terrain))
+_OFFSET_OF = {way: len(SQUARES) * number for number, way in enumerate(product(range(4), Terrain))}
 
 
 @cache
@@ -53,7 +53,7 @@ def placed(tile: Tile, square: int, rotation: int) -> PlacedTile:
     placement = ACTIONS[Place(square, rotation).id]
     assert isinstance(placement, Place)
     clashes = mask_of(
-        _offset((edge + 2) % 4, other) + across
+        _OFFSET_OF[(edge + 2) % 4, other] + across
         for edge, terrain in enumerate(tile.edges(rotation))
         if (across := ACROSS[square][edge]) is not None
         for other in Terrain
@@ -65,7 +65,7 @@ def placed(tile: Tile, square: int, rotation: int) -> PlacedTile:
 # For each tile and rotation, the offsets in `Island.clashes` of its four edges.
 _OFFSETS = tuple(
     {
-        rotation: tuple(_offset(*edge) for edge in enumerate(tile.edges(rotation)))
+        rotation: tuple(_OFFSET_OF[edge] for edge in enumerate(tile.edges(rotation)))
         for rotation in tile.rotations
     }
     for tile in TILES

@@ -1,0 +1,143 @@
+"""Choosing among plans for the rest of the turn, by successive halving.
+
+The plans that the instinct likes best are each played forward in the same sampled deals. The time
+is cut into equal stages, and after each the worse half of the plans is dropped.
+"""
+
+import math
+import time
+from random import Random
+
+import numpy as np
+
+from thera_bots.akrotiri_search.instinct import load_weights
+from thera_bots.akrotiri_search.layout import NONE, Array
+from thera_bots.akrotiri_search.playouts import first_impressions, try_plans
+from thera_bots.akrotiri_search.table import table_of
+from thera_bots.analysis import Analysis
+from thera_games.akrotiri import Akrotiri, AkrotiriState, AkrotiriView, Explore, Place, Swap
+from thera_games.akrotiri.actions import SWAP_PRICE, AkrotiriAction
+from thera_games.game import GameError, View
+
+Plan = tuple[AkrotiriAction, ...]
+"""The actions of the turn, up to its end or up to the next tile that is drawn."""
+
+_WEIGHTS = load_weights()
+_HORIZON = 6
+"""Turns played forward, the present one included."""
+_PLANS = 16
+_DEALS_A_STAGE = 20_000
+"""More would change next to nothing."""
+_PLAYOUTS_A_CALL = 48
+"""Between looks at the clock."""
+_POINT = 0.1
+"""About what one point is worth, on the scale from -1 to 1."""
+_TRUST = 12
+"""The number of deals that count for as much as the instinct's first impression."""
+_SAME_SQUARE = 0.3
+"""Taken off a plan that differs from an earlier one only in its rotation, to vary the plans."""
+
+
+def warm_up() -> None:
+    game = Akrotiri()
+    rules = game.rules()
+    analyse(game.start(rules, game.deal(rules, Random(0))).view(0), 0)
+
+
+def analyse(
+    view: View, seconds: float, *, max_depth: int | None = None, rng: Random | None = None
+) -> Analysis:
+    """With a `max_depth`, it looks so many turns ahead, in a few deals only."""
+    started = time.monotonic()
+    if not isinstance(view, AkrotiriView) or view.seat is None or view.seat != view.to_move:
+        raise GameError("the search needs the view of the seat to move in Akrotiri")
+    rng = rng or Random()
+    state = view.sample(rng)
+    plans = _plans(state)
+    for plan in plans:
+        if _wins(state, plan):
+            return Analysis(plan[0], 1.0, plan, depth=1, nodes=len(plans), wins_in=len(plan))
+
+    race = _Race(view, state, plans, rng, turns=max_depth or _HORIZON)
+    stages = max(1, math.ceil(math.log2(len(race.runners))))
+    most_deals = _DEALS_A_STAGE if max_depth is None else _TRUST
+    for stage in range(1, stages + 1):
+        stage_end, last_deal = started + seconds * stage / stages, race.deals + most_deals
+        while not race.deals or (race.deals < last_deal and time.monotonic() < stage_end):
+            race.run()
+        race.drop_worse_half()
+        if len({plans[runner][0] for runner in race.runners}) == 1:
+            break
+    best = race.runners[0]
+    value = float(race.totals[best]) / race.deals
+    return Analysis(plans[best][0], value, plans[best], race.turns, race.playouts)
+
+
+def _plans(state: AkrotiriState) -> list[Plan]:
+    plans: list[Plan] = []
+    for action in state.legal_actions():
+        if isinstance(action, Place):
+            plans += [(action, explore) for explore in state.play(action).legal_actions()]
+        # Fish and gold are worth the same, so one swap stands for all.
+        elif not (isinstance(action, Swap) and isinstance(plans[-1][0], Swap)):
+            plans.append((action,))
+    return plans
+
+
+def _wins(state: AkrotiriState, plan: Plan) -> bool:
+    """Whether the plan ends the match with a win, whatever is hidden."""
+    last, seat = plan[-1], state.to_move
+    if seat is None or not isinstance(last, Explore) or (state.supply and not last.goal):
+        return False
+    for action in plan:
+        state = state.play(action)
+    return state.outcome is not None and state.outcome.ranks[1 - seat] == 2
+
+
+class _Race:
+    """The plans that are still in the running, best first, and how they have done."""
+
+    def __init__(
+        self, view: AkrotiriView, state: AkrotiriState, plans: list[Plan], rng: Random, turns: int
+    ) -> None:
+        self.turns = turns
+        self.deals = self.playouts = 0
+        self.totals = np.zeros(len(plans))
+        self._tables = np.repeat(table_of(state), 2)
+        self._ids = np.array([(plan[0].id, plan[1].id if plan[1:] else NONE) for plan in plans])
+        self._tiles = np.array([tile.number for tile in view.unseen_tiles()], dtype="i1")
+        self._cards = np.array([goal.number for goal in view.unseen_goals()], dtype="i1")
+        self._dice = np.random.default_rng(rng.getrandbits(64))
+
+        self._worths = np.zeros(len(plans))
+        first_impressions(self._tables, _WEIGHTS, self._ids, self._worths)
+        appeal = self._worths + self._dice.random(len(plans)) / 1000
+        met = set()
+        for number, (first, *rest) in enumerate(plans):
+            if isinstance(first, Place):
+                appeal[number] -= _SAME_SQUARE * ((first.square, *rest) in met)
+                met.add((first.square, *rest))
+        self.runners: list[int] = np.argsort(-appeal)[:_PLANS].tolist()
+        # The instinct has no opinion on a swap, so a swap always runs, its price behind the rest.
+        if isinstance(plans[-1][0], Swap):
+            swap = len(plans) - 1
+            self._worths[swap] = self._worths[self.runners[-2]] - SWAP_PRICE
+            self.runners[-1] = swap
+
+    def run(self) -> None:
+        deals = max(1, _PLAYOUTS_A_CALL // len(self.runners))
+        supplies, cards = self._shuffled(self._tiles, deals), self._shuffled(self._cards, deals)
+        totals = np.zeros(len(self.runners))
+        plans = self._ids[self.runners]
+        try_plans(self._tables, _WEIGHTS, plans, supplies, cards, self.turns, totals)
+        self.totals[self.runners] += totals
+        self.deals += deals
+        self.playouts += deals * len(self.runners)
+
+    def drop_worse_half(self) -> None:
+        merit = self.totals + _TRUST * _POINT * self._worths
+        self.runners.sort(key=lambda runner: -merit[runner])
+        del self.runners[(len(self.runners) + 1) // 2 :]
+
+    def _shuffled(self, pieces: Array, count: int) -> Array:
+        return np.ascontiguousarray(self._dice.permuted(np.tile(pieces, (count, 1)), axis=1))

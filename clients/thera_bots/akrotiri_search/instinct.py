@@ -23,6 +23,7 @@ from thera_bots.akrotiri_search.layout import (
     RESOURCE_TILES,
     Array,
     Table,
+    wide,
 )
 from thera_bots.akrotiri_search.table import (
     draw,
@@ -34,7 +35,7 @@ from thera_bots.akrotiri_search.table import (
     toggle,
     walk,
 )
-from thera_bots.compiling import called
+from thera_bots.compiling import called, inlined
 from thera_games.akrotiri.rules import HAND, ROW
 
 DECISIVE = 100.0
@@ -157,7 +158,7 @@ def prospects(table: Table, weights: Array, seat: int, here: int, turns: int, sp
 @called
 def walk_worth(table: Table, weights: Array, square: int, goal: int) -> float:
     seat = table.seat
-    here = np.int64(table.tile_at[table.explorer[seat] if square == NONE else square])
+    here = wide(table.tile_at[table.explorer[seat] if square == NONE else square])
     gain: float = (square != NONE and IS_RESOURCE[here]) / table.resources_per_point
     if goal != NONE:
         gain += GOAL_POINTS[goal]
@@ -183,7 +184,7 @@ def _best_walk(table: Table, weights: Array) -> tuple[float, int, int]:
             goal = NONE if place == NONE else table.hand[seat, place]
             if goal == NONE or (
                 (here == GOAL_TEMPLES[goal, 0] or here == GOAL_TEMPLES[goal, 1])
-                and progress(table, goal, np.int64(here)) == MET
+                and progress(table, goal, wide(here)) == MET
             ):
                 worth = walk_worth(table, weights, square, goal)
                 if worth > best:
@@ -195,7 +196,7 @@ def _best_walk(table: Table, weights: Array) -> tuple[float, int, int]:
 def take_worth(table: Table, weights: Array, goal: int) -> float:
     """Of taking this card, or with NONE the deck's, when drawing a tile is worth 0."""
     seat = table.seat
-    here, turns = np.int64(table.tile_at[table.explorer[seat]]), table.supply_size // 2
+    here, turns = wide(table.tile_at[table.explorer[seat]]), table.supply_size // 2
     held = _hand_worth(table, weights, seat, here, turns, NONE, NONE)
     price = weights[_TAKE_PRICE_PER_RESOURCE] * _resource_worth(table, weights, here, turns)
     worth: float
@@ -242,7 +243,7 @@ def finish_turn(table: Table, weights: Array) -> None:
         tile = table.drawn
         best, best_square, tried_aside = -np.inf, NONE, False
         for place in range(table.coast_size):
-            square = np.int64(table.coast[place])
+            square = wide(table.coast[place])
             if fitting_turn(table, tile, square) == NONE:
                 continue
             if not _matters(table, tile, square):

@@ -3,7 +3,8 @@
 A match is one record of the type `TABLE`, so that it is copied in one step.
 """
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from thera_games.grid import step
 
 Table: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
+
+wide: Callable[[Any], int] = cast("Any", np.int64)
+"""Widens a stored byte, so that the function that gets it is compiled for one type only."""
 
 NONE = -1
 OFF_BOARD = len(SQUARES)

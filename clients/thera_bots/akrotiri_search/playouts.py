@@ -14,6 +14,7 @@ from thera_bots.akrotiri_search.layout import (
     WALK,
     Array,
     Table,
+    wide,
 )
 from thera_bots.akrotiri_search.table import play, score
 from thera_bots.compiling import called, compiled
@@ -33,7 +34,7 @@ def standing(table: Table, weights: Array, seat: int) -> float:
         result = 1.0 if lead > 0 else -1.0 if lead < 0 else 0.0
     else:
         for side in range(2):
-            here = np.int64(table.tile_at[table.explorer[side]])
+            here = wide(table.tile_at[table.explorer[side]])
             turns = (table.supply_size + (side == table.seat)) // 2
             hoped = prospects(table, weights, side, here, turns, NONE)
             margin += hoped if side == seat else -hoped
@@ -51,7 +52,7 @@ def first_impressions(tables: Array, weights: Array, plans: Array, worths: Array
             play(table, last)
             last = plans[number, 1]
         kind = ACTION_PARTS[last, 0]
-        square, goal = np.int64(ACTION_PARTS[last, 1]), np.int64(ACTION_PARTS[last, 2])
+        square, goal = wide(ACTION_PARTS[last, 1]), wide(ACTION_PARTS[last, 2])
         if kind == WALK:
             worths[number] = walk_worth(table, weights, square, goal)
         elif kind == TAKE:

@@ -30,6 +30,7 @@ from thera_bots.akrotiri_search.layout import (
     TILE_COUNT,
     Array,
     Table,
+    wide,
 )
 from thera_bots.compiling import called, compiled, inlined
 from thera_games.akrotiri import AkrotiriState, Phase
@@ -144,7 +145,7 @@ def draw(table: Table) -> None:
         table.supply_size -= 1
         table.drawn = table.supply[table.supply_size]
         for place in range(table.coast_size):
-            if fitting_turn(table, table.drawn, np.int64(table.coast[place])) != NONE:
+            if fitting_turn(table, table.drawn, wide(table.coast[place])) != NONE:
                 table.phase = PLACE
                 return
     table.phase = OVER
@@ -198,7 +199,7 @@ def walk(table: Table, square: int, goal: int) -> None:
 @called
 def play(table: Table, action_id: int) -> None:
     kind = ACTION_PARTS[action_id, 0]
-    square, detail = np.int64(ACTION_PARTS[action_id, 1]), np.int64(ACTION_PARTS[action_id, 2])
+    square, detail = wide(ACTION_PARTS[action_id, 1]), wide(ACTION_PARTS[action_id, 2])
     if kind == DRAW:
         draw(table)
     elif kind == TAKE:

@@ -143,13 +143,15 @@ class AkrotiriCodec(Codec):
             case Draw():
                 into.draw.SetInParent()
             case Take(goal):
-                into.take.CopyFrom(pb.AkrotiriTake(goal=goal and _GOAL_MESSAGES[goal]))
+                into.take.CopyFrom(pb.AkrotiriTake(goal=_GOAL_MESSAGES[goal] if goal else None))
             case Place(square, rotation):
                 into.place.CopyFrom(pb.AkrotiriPlacement(square=square, rotation=rotation))
             case Swap(fish, gold):
                 into.swap.CopyFrom(pb.AkrotiriSwap(fish=fish, gold=gold))
             case Explore(square, goal):
-                explore = pb.AkrotiriExplore(square=square, goal=goal and _GOAL_MESSAGES[goal])
+                explore = pb.AkrotiriExplore(
+                    square=square, goal=_GOAL_MESSAGES[goal] if goal else None
+                )
                 into.explore.CopyFrom(explore)
 
     def read_action(self, message: pb.AkrotiriAction) -> AkrotiriAction:

@@ -1,0 +1,64 @@
+"""The code and commands in the docs do what the docs say."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from tests.docs.pages import ROOT, Block
+from tests.docs.reader import Reader, fits, online_bots
+from tests.rig import require_tool, wait_until
+
+
+SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+
+@pytest.mark.parametrize(
+    ("page", "tools", "house_bots"),
+    [
+        pytest.param("README.md", [], True, marks=SLOW),
+        pytest.param("docs/write-a-bot.md", [], False, marks=SLOW),
+        pytest.param("docs/grpcurl.md", ["grpcurl", "jq"], True, marks=SLOW),
+        pytest.param("docs/protocol.md", ["curl"], False, marks=SLOW),
+    ],
+)
+def test_page_can_be_followed(page, tools, house_bots, start_server, tmp_path, tmp_path_factory):
+    for tool in tools:
+        require_tool(tool)
+    server = start_server("--house-bots") if house_bots else start_server()
+    if house_bots:
+        wait_until(lambda: online_bots(server, house=True) >= {"random", "greedy"})
+    shutil.copytree(ROOT / "clients/examples/python", tmp_path / "clients/examples/python")
+    with Reader(tmp_path, tmp_path_factory.mktemp("reader"), server) as reader:
+        reader.follow(ROOT / page)
+
+
+@pytest.mark.parametrize(
+    ("expected", "printed", "verdict"),
+    [
+        ("a b\n", "a\n  b", True),
+        ("a\n...\nd", "a\nb\nc\nd\n", True),
+        ("a", "a b", False),
+        ("a ... d", "a b c", False),
+        ("a.c", "abc", False),
+    ],
+)
+def test_output_must_fit_but_for_spacing_and_dots(expected, printed, verdict):
+    assert fits(expected, printed) is verdict
+
+
+def test_reader_notices_a_page_that_is_wrong(tmp_path):
+    uncalled = SimpleNamespace(address="127.0.0.1:1", web_url="http://127.0.0.1:2")
+    with Reader(tmp_path, tmp_path, uncalled) as reader:
+        reader.do(Block("right", "", "sh", "WORD=yes"))
+        reader.do(Block("right", "", "sh", "echo $WORD"))
+        reader.do(Block("right", "output", "text", "yes"))
+        for wrong in [
+            Block("wrong", "output", "text", "no"),
+            Block("wrong", "", "sh", "false | cat\ntrue"),
+            Block("wrong", "", "python", "1 / 0"),
+            Block("wrong", "fails", "sh", "true"),
+            Block("wrong", "misspelt", "sh", "true"),
+        ]:
+            with pytest.raises(AssertionError, match="wrong"):
+                reader.do(wrong)

@@ -1,0 +1,278 @@
+"""Alpha-beta for two sides.
+
+The search prunes freely on the network's word, but never in a way that could invent a forced
+result: a score beyond `PROVEN` means that every defence was tried.
+"""
+
+import numpy as np
+
+from thera_bots.compiling import called, compiled, inlined
+from thera_bots.santorini_search.board import (
+    BOARD,
+    DOME,
+    NO_MOVE,
+    Position,
+    around,
+    legal_moves,
+    level,
+    list_moves,
+    play,
+    site_of,
+    steps,
+    summits,
+    winning_move,
+    with_workers,
+)
+from thera_bots.santorini_search.native import Record, recurse, word
+from thera_bots.santorini_search.network import add_building, evaluate, sum_buildings
+from thera_bots.santorini_search.ordering import pick, rank_moves, reward
+from thera_bots.santorini_search.workspace import (
+    EXACT,
+    LOWER,
+    PROVEN,
+    UPPER,
+    WIN,
+    extend_line,
+    find_entry,
+    from_root,
+    key_of,
+    publish,
+    visit,
+)
+
+MAX_DEPTH = 60
+_UNKNOWN = -WIN - 1
+
+# In sixteenths of a ply, by depth and by the number of moves already tried.
+_REDUCTIONS = (16 * np.outer(np.log(np.arange(1, 65)), np.log(np.arange(1, 257)))).astype(np.int16)
+
+
+@inlined
+def _descend(w: Record, network: Record, p: Position, move: int, ply: int) -> Position:
+    old = level(p, site_of(move))
+    add_building(w, network, ply, site_of(move), old, 4 if move & DOME else old + 1)
+    w.played[ply] = move
+    return play(p, move)
+
+
+@inlined
+def _verdict(w: Record, p: Position, ply: int) -> int:
+    """The score, if the game ends within two plies for a reason that needs no search."""
+    if summits(p, p.mine):
+        w.lines[ply, 0] = winning_move(p)
+        w.line_lengths[ply] = 1
+        return WIN - ply - 1
+    if not steps(p, p.mine):
+        return ply - WIN
+    threats = summits(p, p.theirs)
+    return ply + 2 - WIN if threats & threats - 1 else _UNKNOWN
+
+
+@called
+def _list_safe_moves(w: Record, p: Position, ply: int) -> int:
+    """List the moves after which the other side cannot climb to level 3 at once."""
+    threat = summits(p, p.theirs)
+    gifts = around(p.theirs & p.two) & p.two
+    blocks = 0 if threat else BOARD & ~gifts
+    targets = around(threat) if threat else BOARD
+    return list_moves(p, targets, blocks, threat if threat else BOARD, w.moves[ply])
+
+
+@called
+def _list_threats(w: Record, p: Position, ply: int) -> int:
+    """List the safe moves to level 2 that end next to a level 3, old or new."""
+    perches = steps(p, p.mine) & p.two
+    if not perches:
+        return 0
+    moves = w.moves[ply]
+    total = 0
+    for index in range(list_moves(p, perches, ~(around(p.theirs & p.two) & p.two), 0, moves)):
+        after = play(p, moves[index])
+        if summits(after, after.theirs):
+            moves[total] = moves[index]
+            total += 1
+    return total
+
+
+@called
+def _quiesce(
+    w: Record, network: Record, p: Position, depth: int, alpha: int, beta: int, ply: int
+) -> int:
+    """Follow threats and their forced answers until the network can be trusted."""
+    if visit(w, ply):
+        return 0
+    best = _verdict(w, p, ply)
+    if best != _UNKNOWN:
+        return best
+    if summits(p, p.theirs):
+        best = ply + 2 - WIN
+        total = _list_safe_moves(w, p, ply)
+    else:
+        best = evaluate(w, network, p, ply)
+        if w.noise:
+            best += key_of(w, p) % w.noise - w.noise // 2
+        if best >= beta or depth <= -w.tune[0]:
+            return best
+        total = _list_threats(w, p, ply)
+    for index in range(total):
+        alpha = max(alpha, best)
+        move = w.moves[ply, index]
+        after = _descend(w, network, p, move, ply)
+        score = -recurse(w, network, after, depth - 1, -beta, -alpha, ply + 1)
+        if score > best:
+            best = score
+            if score >= beta:
+                break
+            if score > alpha:
+                extend_line(w, ply, move)
+    return best
+
+
+@called
+def _search(
+    w: Record, network: Record, p: Position, depth: int, alpha: int, beta: int, ply: int
+) -> int:
+    """Principal variation search, failing soft. The score means nothing once `w.stopped`."""
+    if depth <= 0:
+        return _quiesce(w, network, p, depth, alpha, beta, ply)
+    if visit(w, ply):
+        return 0
+    verdict = _verdict(w, p, ply)
+    if verdict != _UNKNOWN:
+        return verdict
+    if alpha >= WIN - ply - 1:
+        return WIN - ply - 1
+    if beta <= ply - WIN:
+        return ply - WIN
+
+    principal = beta - alpha > 1
+    forced = summits(p, p.theirs) != 0
+    key = key_of(w, p)
+    entry = find_entry(w, key)
+    hint = NO_MOVE
+    if entry.key == key:
+        hint, evaluation = word(entry.move), word(entry.evaluation)
+        score = from_root(entry.score, ply)
+        usable = entry.bound_and_age & (LOWER if score >= beta else UPPER)
+        proven = score >= max(beta, PROVEN) or score <= min(alpha, -PROVEN)
+        if usable and not principal and (entry.depth >= depth or proven):
+            return score
+        guess = evaluation
+        if abs(score) < PROVEN and entry.bound_and_age & (LOWER if score > guess else UPPER):
+            guess = score
+    else:
+        guess = evaluation = 0 if forced else evaluate(w, network, p, ply)
+
+    if not principal and not forced and abs(beta) < PROVEN:
+        if depth <= 8 and guess - w.tune[1] - w.tune[2] * depth >= beta:
+            return (guess + beta) // 2
+        if depth >= w.tune[3] and guess >= beta and w.played[ply - 1] != NO_MOVE:
+            add_building(w, network, ply, 0, 0, 0)
+            w.played[ply] = NO_MOVE
+            passed = with_workers(p, p.theirs, p.mine)
+            score = -recurse(
+                w, network, passed, max(depth - 3 - depth // 4, 0), -beta, 1 - beta, ply + 1
+            )
+            if score >= beta:
+                return score if score < PROVEN else beta
+    if hint == NO_MOVE and depth >= 4 and ply:
+        depth -= 1
+
+    # With no safe move the game is lost in two plies, or at once for want of pieces.
+    best, best_move, bound = ply + 2 - WIN, NO_MOVE, UPPER
+    patience = w.tune[4] + w.tune[5] * depth * depth // 4
+    if guess + w.tune[8] * depth < alpha:
+        patience //= 2
+    moves = w.moves[ply]
+    moves[0] = hint
+    total = 1 if hint else 0
+    listed = False
+    tried = 0
+    while True:
+        if tried == total and not listed:
+            total = _list_safe_moves(w, p, ply)
+            rank_moves(w, network, p, ply, total, hint)
+            listed = True
+            if hint:
+                pick(moves, tried - 1, total)
+        if tried >= total or (tried >= patience and ply and not forced and best > -PROVEN):
+            break
+        move = pick(moves, tried, total)
+        after = _descend(w, network, p, move, ply)
+        onward = depth if forced and ply else depth - 1
+        score = alpha + 1
+        if tried:
+            reduction = 0
+            if depth >= 2 and tried >= 2 and not forced:
+                reduction = (w.tune[6] + _REDUCTIONS[depth - 1, tried] * w.tune[7] // 100) >> 4
+                reduction -= principal + (summits(after, after.theirs) != 0)
+                reduction = max(0, min(reduction, onward - w.tune[9]))
+            score = -recurse(w, network, after, onward - reduction, -alpha - 1, -alpha, ply + 1)
+            if score > alpha and reduction:
+                score = -recurse(w, network, after, onward, -alpha - 1, -alpha, ply + 1)
+        if not tried or (principal and score > alpha):
+            score = -recurse(w, network, after, onward, -beta, -alpha, ply + 1)
+        if w.stopped:
+            return 0
+        tried += 1
+        best = max(best, score)
+        if score > alpha:
+            alpha, best_move, bound = score, move, EXACT
+            if principal:
+                extend_line(w, ply, move)
+            if ply == 0 and score > -PROVEN:  # One move's loss is not yet the position's.
+                publish(w, score, depth)
+            if score >= beta:
+                bound = LOWER
+                if not forced:
+                    reward(w, p, ply, tried, depth)
+                break
+
+    entry = find_entry(w, key)
+    entry.key, entry.move, entry.depth = key, best_move if best_move else hint, depth
+    entry.score, entry.evaluation = from_root(best, -ply), evaluation
+    entry.bound_and_age = bound | w.age << 2
+    return best
+
+
+@compiled()
+def think(w: Record, network: Record, p: Position, max_depth: int) -> None:
+    """Deepen until a limit is met, and leave the result in `w`. There must be a legal move."""
+    w.nodes, w.stopped, w.age = 0, False, (w.age + 1) & 63
+    root = word(0)
+    sum_buildings(w, network, p, root)
+    w.line_lengths[0] = 1
+    if summits(p, p.mine):
+        publish(w, _verdict(w, p, root), 1)
+        return
+    threats = summits(p, p.theirs)
+    choices = 0 if threats & threats - 1 else _list_safe_moves(w, p, root)
+    if not choices:
+        # Lost. Stopping one threat of two at least leaves the other side something to miss.
+        moves = w.moves[0]
+        for index in range(legal_moves(p, moves)):
+            if index == 0 or threats >> site_of(moves[index]) & 1:
+                w.lines[0, 0] = moves[index]
+        publish(w, 2 - WIN, 1)
+        return
+    rank_moves(w, network, p, root, choices, word(NO_MOVE))
+    w.lines[0, 0] = pick(w.moves[0], root, choices)
+    publish(w, evaluate(w, network, p, root), 0)
+
+    for depth in range(1, min(max_depth, MAX_DEPTH) + 1):
+        window = w.tune[10] if depth > 3 and abs(w.score) < PROVEN else 2 * WIN
+        alpha, beta = max(w.score - window, -WIN), min(w.score + window, WIN)
+        while True:
+            score = _search(w, network, p, depth, alpha, beta, root)
+            if w.stopped:
+                return
+            if alpha < score < beta:
+                break
+            window *= 2
+            if score <= alpha:
+                alpha = max(score - window, -WIN)
+            else:
+                beta = min(score + window, WIN)
+        publish(w, score, depth)
+        if depth >= WIN - abs(score):
+            return

@@ -1,0 +1,74 @@
+"""Fit the search's weights on its own play: `python -m thera_bots.santorini_search.fit --help`."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from thera_bots.santorini_search import network as weights
+from thera_bots.santorini_search import selfplay, training
+from thera_bots.santorini_search.board import BOARD
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m thera_bots.santorini_search.fit",
+        description="Play and train in rounds. FOLDER gets each round's positions and weights, "
+        "and a second run goes on from the last round in it.",
+    )
+    add = parser.add_argument
+    add("folder", type=Path, metavar="FOLDER")
+    add("--domes", choices=("any-level", "top-only"), default="any-level")
+    add("--start", type=Path, help="weights for the first round, in place of random ones")
+    for flag, default, meaning in (
+        ("--rounds", 10, "rounds to add"),
+        ("--positions", 100_000, "positions to play in a round"),
+        ("--nodes", 2000, "nodes to search for a move"),
+        ("--window", 2_000_000, "how many of the latest positions to train on"),
+        ("--draws", 5_000_000, "samples to draw in a round's training"),
+    ):
+        add(flag, type=_positive, default=default, help=f"{meaning} (default {default:,})")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = _parser()
+    args = parser.parse_args(arguments)
+    rng = np.random.default_rng()
+    try:
+        args.folder.mkdir(parents=True, exist_ok=True)
+        done = sorted(args.folder.glob(f"{args.domes}-[0-9][0-9][0-9][0-9].npz"))
+        start = done[-1] if done else args.start
+        network = weights.read(start) if start else training.untrained(rng)
+        played = [np.load(path.with_suffix(".npy")) for path in done]
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+    low_domes = BOARD if args.domes == "any-level" else 0
+
+    for number in range(len(done) + 1, len(done) + args.rounds + 1):
+        began = time.process_time()
+        fresh = selfplay.generate(network, low_domes, args.positions, args.nodes, rng)
+        path = args.folder / f"{args.domes}-{number:04}.npz"
+        np.save(path.with_suffix(".npy"), fresh)
+        unseen_error = training.error(network, fresh)
+        played = [np.concatenate([*played, fresh])[-args.window :]]
+        training.fit_evaluation(network, played[0], args.draws, 0.002, rng)
+        likelihood = training.fit_ordering(network, played[0][-3 * len(fresh) :], rng)
+        weights.write(network, path)
+        print(
+            f"{path}: error {unseen_error:.4f} on the new positions before training, "
+            f"{training.error(network, fresh):.4f} after; "
+            f"moves guessed 1 in {np.exp(-likelihood):.1f}; {time.process_time() - began:.0f} s",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -42,7 +42,7 @@ async def throwaway_server(launcher: Launcher) -> AsyncIterator[str]:
     }
     address: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
-    def read(line: str) -> None:
+    def read(_: int, line: str) -> None:
         if line.startswith(_LISTENING) and not address.done():
             address.set_result(line.removeprefix(_LISTENING))
 

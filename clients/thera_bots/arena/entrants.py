@@ -12,12 +12,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 
-from thera_bots.arena.programs import Program
+from thera_bots.arena.programs import STDOUT, Program
 from thera_bots.arena.tournament import EXEC, REMOTE, ArenaError, Tournament
 from thera_bots.arena.venue import Venue
-from thera_bots.arena.worker import BAD_BOT_STATUS, Job
+from thera_bots.arena.worker import BAD_BOT_STATUS, QUICK, Job
 from thera_bots.registry import HOUSE_BOTS
 from thera_client import Client, TheraError
 
@@ -236,8 +235,14 @@ class LocalEntrant(Entrant):
             organiser = (await venue.organiser.sign_in()).name
             job = Job(self._entry, tournament.rules.game, organiser, tournament.think, seed)
             command = job.command()
-        on_line = partial(venue.audience.output, self.label)
-        return await venue.launcher.start(command, environment, on_line)
+        return await venue.launcher.start(command, environment, self._hear)
+
+    def _hear(self, stream: int, line: str) -> None:
+        if self._is_python and stream == STDOUT:
+            self.quick = line == QUICK
+            self._changed.set()
+        else:
+            self._venue.audience.output(self.label, line)
 
     async def _failed_to_start(self, program: Program, wait: float) -> None:
         if program.exit.done():

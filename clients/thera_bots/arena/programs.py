@@ -10,10 +10,14 @@ import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from thera_bots.arena import janitor
 
+Listener: TypeAlias = Callable[[int, str], None]
+"""Gets each line that a program prints, after STDOUT or STDERR."""
+
+STDOUT, STDERR = 1, 2
 _TAIL_LINES = 12
 _LINE_BYTES = 500
 
@@ -24,9 +28,9 @@ if sys.platform == "win32":
 
 
 class Program(asyncio.SubprocessProtocol):
-    """A running program, and the end of what it has printed."""
+    """A running program, and the end of its error output."""
 
-    def __init__(self, on_line: Callable[[str], None], on_exit: Callable[[int], None]) -> None:
+    def __init__(self, on_line: Listener, on_exit: Callable[[int], None]) -> None:
         loop = asyncio.get_running_loop()
         self.exit: asyncio.Future[int] = loop.create_future()
         """Its status, once it has ended and its output has been read. Shield it to await it."""
@@ -34,16 +38,14 @@ class Program(asyncio.SubprocessProtocol):
         """Whether it has ended, or been killed and soon will."""
         self._on_line = on_line
         self._on_exit = on_exit
-        self._unfinished = {1: b"", 2: b""}
-        self._tails: dict[int, deque[str]] = {fd: deque(maxlen=_TAIL_LINES) for fd in (1, 2)}
+        self._unfinished = {STDOUT: b"", STDERR: b""}
+        self._tail: deque[str] = deque(maxlen=_TAIL_LINES)
 
     def take_tail(self) -> list[str]:
-        """Its last lines of error output since this was last called, or else of other output."""
-        for fd in self._tails:
-            self._flush(fd)
-        lines = list(self._tails[2] or self._tails[1])
-        for tail in self._tails.values():
-            tail.clear()
+        """Its last lines of error output since this was last called."""
+        self.pipe_data_received(STDERR, b"\n")
+        lines = list(self._tail)
+        self._tail.clear()
         return lines
 
     async def stop(self, grace: float) -> None:
@@ -69,7 +71,10 @@ class Program(asyncio.SubprocessProtocol):
         *lines, rest = (self._unfinished[fd] + data).split(b"\n")
         self._unfinished[fd] = rest[:_LINE_BYTES]
         for line in lines:
-            self._keep(fd, line)
+            if text := line[:_LINE_BYTES].decode(errors="replace").rstrip():
+                self._on_line(fd, text)
+                if fd == STDERR:
+                    self._tail.append(text)
 
     def process_exited(self) -> None:
         self.doomed = True
@@ -83,15 +88,6 @@ class Program(asyncio.SubprocessProtocol):
         if not self.exit.done():
             self.exit.set_result(self._transport.get_returncode() or 0)
 
-    def _flush(self, fd: int) -> None:
-        self._keep(fd, self._unfinished[fd])
-        self._unfinished[fd] = b""
-
-    def _keep(self, fd: int, line: bytes) -> None:
-        if text := line[:_LINE_BYTES].decode(errors="replace").rstrip():
-            self._tails[fd].append(text)
-            self._on_line(text)
-
 
 class Launcher:
     """Starts programs, and tells a janitor process what to clear up should this one be killed."""
@@ -104,7 +100,7 @@ class Launcher:
         self,
         command: str | Sequence[str],
         environment: Mapping[str, str] = os.environ,
-        on_line: Callable[[str], None] = lambda line: None,
+        on_line: Listener = lambda fd, line: None,
     ) -> Program:
         """Run a shell's command line, or a list of arguments."""
         # Cancelled halfway, asyncio would kill the process but not its children.
@@ -121,7 +117,7 @@ class Launcher:
         self,
         command: str | Sequence[str],
         environment: Mapping[str, str],
-        on_line: Callable[[str], None],
+        on_line: Listener,
     ) -> Program:
         loop = asyncio.get_running_loop()
         make = partial(Program, on_line, self._forget)

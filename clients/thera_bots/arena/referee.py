@@ -16,7 +16,6 @@ from thera_bots.arena.venue import Venue
 from thera_client import TheraError, is_over
 from thera_games.records import Record
 
-_QUICK_SECONDS = 0.05
 _OVERTAKEN = ("MATCH_OVER", "MATCH_STARTED", "NOT_YOUR_TURN", "OUT_OF_TIME", "SEAT_TAKEN")
 
 
@@ -228,12 +227,8 @@ class _Attempt:
             entrant, crowd = self._seated[seat], self._players[seat].peak
             if seat not in self.forfeits:
                 entrant.finished()
-            if think is None or len(seconds) < 3:
-                continue
-            # A bot that thinks uses its time at least once in a match.
-            entrant.quick = max(seconds) / crowd < min(_QUICK_SECONDS, think / 3)
-            mean = sum(seconds) / len(seconds)
-            if crowd == 1 and mean > 2 * think + 0.25:
+            mean = sum(seconds) / max(1, len(seconds))
+            if think is not None and crowd == 1 and len(seconds) > 2 and mean > 2 * think + 0.5:
                 entrant.report(
                     "slow", f"takes {mean:.1f} s an action, though --think is {think:g}."
                 )

@@ -1,18 +1,21 @@
 """The process in which the arena runs one Python bot: `python -m` this, with a `Job` as JSON.
 
 Like any entrant it takes THERA_SERVER and THERA_TOKEN. Unlike `thera bot` it thinks about one turn
-at a time, gives each its whole budget, and seeds the bot's chance.
+at a time, gives each its whole budget, and seeds the bot's chance. Standard output is for
+the arena: whatever the bot prints goes to standard error.
 """
 
 import inspect
 import json
 import logging
 import math
+import os
 import random
 import sys
 import threading
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import cast
 
@@ -23,6 +26,10 @@ from thera_client.turns import LiveTurn
 
 BAD_BOT_STATUS = 78
 """The exit status for a bot that cannot be entered. The last line of output says why."""
+
+QUICK, SLOW = "quick", "slow"
+_QUICK_SECONDS = 0.01
+_CHOICES_TO_JUDGE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,35 +45,59 @@ class Job:
         return [sys.executable, "-P", "-u", "-m", __name__, json.dumps(asdict(self))]
 
 
-def seeded(bot: type[Bot], seed: str | None) -> type[Bot]:
-    """The bot, with chance that depends on the seed and the opening, not on other matches."""
+class Pace:
+    """Tells the arena, with a line of QUICK or SLOW, whether the bot answers at once."""
+
+    def __init__(self, think: float | None, tell: Callable[[str], object]) -> None:
+        self._limit = min(_QUICK_SECONDS, (think or 0) / 10)
+        self._tell = tell
+        self._choices = 0
+        self._seconds = 0.0
+        self._quick = False
+
+    def add(self, seconds: float) -> None:
+        self._choices += 1
+        self._seconds += seconds
+        quick = self._choices >= _CHOICES_TO_JUDGE and self._seconds / self._choices < self._limit
+        if quick != self._quick:
+            self._quick = quick
+            self._tell(QUICK if quick else SLOW)
+
+
+def entered(bot: type[Bot], seed: str | None, pace: Pace) -> type[Bot]:
+    """The bot, timed, and with chance that depends on the seed and its own match alone."""
     one_at_a_time = threading.Lock()
 
-    class Seeded(Bot):
+    class Entered(Bot):
         _bot: Bot | None = None
 
         @classmethod
         def prepare(cls) -> None:
-            _seed_everything(random.Random(seed))
             bot.prepare()
 
         def choose(self, turn: Turn) -> Choice | Awaitable[Choice]:
+            with one_at_a_time, self._thinking(turn) as instance:
+                return instance.choose(turn)
+
+        @contextmanager
+        def _thinking(self, turn: Turn) -> Iterator[Bot]:
             assert isinstance(turn, LiveTurn)
-            with one_at_a_time:
-                turn.began = time.monotonic()
-                if self._bot is None:
-                    first_view = turn.update.view.SerializeToString(deterministic=True)
-                    self._chance = random.Random(seed and f"{seed} {turn.seat} {first_view.hex()}")
-                _seed_everything(self._chance)
-                if self._bot is None:
-                    self._bot = bot()
-                return self._bot.choose(turn)
+            if self._bot is None:
+                first_view = turn.update.view.SerializeToString(deterministic=True)
+                self._chance = random.Random(seed and f"{seed} {turn.seat} {first_view.hex()}")
+            _seed_everything(self._chance)
+            if self._bot is None:
+                self._bot = bot()
+            turn.began = time.monotonic()
+            yield self._bot
+            pace.add(time.monotonic() - turn.began)
 
-    class SeededOnLoop(Seeded):
+    class EnteredOnLoop(Entered):
         async def choose(self, turn: Turn) -> Choice:
-            return await cast("Awaitable[Choice]", super().choose(turn))
+            with self._thinking(turn) as instance:
+                return await cast("Awaitable[Choice]", instance.choose(turn))
 
-    wrapper = SeededOnLoop if inspect.iscoroutinefunction(bot.choose) else Seeded
+    wrapper = EnteredOnLoop if inspect.iscoroutinefunction(bot.choose) else Entered
     wrapper.__name__ = bot.__name__
     return wrapper
 
@@ -81,18 +112,21 @@ async def _play(job: Job, bot: type[Bot]) -> None:
     terms = Terms(games=[job.game], challengers=[job.organiser], max_matches=1000)
     think = math.inf if job.think is None else job.think
     async with Client() as client:
-        await Runner(client, seeded(bot, job.seed), terms=terms, think=think).run()
+        await Runner(client, bot, terms=terms, think=think).run()
 
 
 def main() -> None:
     job = Job(**json.loads(sys.argv.pop()))
+    to_arena = os.dup(1)
+    os.dup2(2, 1)
+    pace = Pace(job.think, lambda word: os.write(to_arena, f"{word}\n".encode()))
     logging.basicConfig(format="%(message)s")
     try:
         _seed_everything(random.Random(job.seed))
         bot = load_bot(job.bot)
         if bot.games and job.game not in bot.games:
             raise TheraError("BAD_BOT", f"{job.bot} does not play {job.game}.")
-        run(_play(job, bot))
+        run(_play(job, entered(bot, job.seed, pace)))
     except TheraError as error:
         print(error, file=sys.stderr)
         sys.exit(BAD_BOT_STATUS if error.reason == "BAD_BOT" else 1)

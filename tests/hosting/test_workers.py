@@ -58,7 +58,7 @@ async def test_workers_share_the_calls_and_the_metrics_survive_their_death(serve
     assert metric(server, "thera_actions_total") == actions
     assert metric(server, "thera_refusals_total", reason="PLAYER_NOT_FOUND") == refused
     assert metric(server, "thera_commit_seconds_count") >= actions
-    assert metric(server, "thera_store_up") == 1
+    await eventually(lambda: metric(server, "thera_store_up") == 1)
 
     children = descendants(server.pid)
     assert await asyncio.to_thread(server.stop) == 0

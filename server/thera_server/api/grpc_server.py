@@ -31,6 +31,7 @@ _OPTIONS = {
     "grpc.http2.max_pings_without_data": 0,
     "grpc.http2.min_ping_interval_without_data_ms": 2_000,
     # After a restart every client comes back at once.
+    "grpc.server_max_unrequested_time_in_server": 120,
     "grpc.server.max_pending_requests": 50_000,
     "grpc.server.max_pending_requests_hard_limit": 100_000,
 }

@@ -8,10 +8,10 @@ run: .venv/.run ## Start a server with house bots. Pass flags as ARGS="...".
 	$(BIN)/thera serve --house-bots $(ARGS)
 
 test: .venv/.dev ## Run the tests that need no outside tools.
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(TESTS)
 
 test-slow: .venv/.dev ## Run the other tests.
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -165,5 +165,6 @@ def _propose(table: Live, event: Event, flags: int) -> _Proposal:
 
 def _log_change(table: Table) -> None:
     if table.over:
-        how = "finished" if table.status == FINISHED else "was aborted"
-        log.debug("a match of %s %s", table.game.name, how, extra={"match_id": table.id})
+        outcome = table.state.outcome if table.state else None
+        how = outcome.reason if outcome else f"aborted, {updates.abort_reason(table)}"
+        log.info("A match of %s ended: %s", table.game.name, how, extra={"match_id": table.id})

@@ -134,9 +134,12 @@ def record(table: Table) -> Record:
         "times_ms": [stamp.wall_ms - table.created_ms for _, stamp in played],
     }
     if table.status == ABORTED:
-        name = pb.AbortReason.Name(match.abort_reason)
-        extra["aborted"] = name.removeprefix("ABORT_REASON_").lower()
+        extra["aborted"] = abort_reason(table)
     return Record(setup.rules, setup.deal, tuple(text for text, _ in played), extra)
+
+
+def abort_reason(table: Table) -> str:
+    return pb.AbortReason.Name(table.event.value).removeprefix("ABORT_REASON_").lower()
 
 
 def _notation(game: Game, event: Event) -> str:

@@ -1,0 +1,46 @@
+"""A TCP relay in front of a node, whose connections can be cut or silenced."""
+
+import asyncio
+from contextlib import suppress
+
+
+class Proxy:
+    def __init__(self, port):
+        self._port = port
+        self._links = {}  # writer -> whether bytes still pass
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0)
+        self.address = f"127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        self.cut()
+
+    def cut(self):
+        for writer in list(self._links):
+            writer.transport.abort()
+
+    def silence(self):
+        """Present connections stay open and carry nothing more, as when a cable is pulled."""
+        self._links = dict.fromkeys(self._links, False)
+
+    async def _relay(self, client_reader, client_writer):
+        with suppress(OSError, asyncio.CancelledError):
+            node_reader, node_writer = await asyncio.open_connection("127.0.0.1", self._port)
+            await asyncio.gather(
+                self._pump(client_reader, node_writer), self._pump(node_reader, client_writer)
+            )
+        client_writer.close()
+
+    async def _pump(self, reader, writer):
+        self._links[writer] = True
+        try:
+            while data := await reader.read(65536):
+                if self._links[writer]:
+                    writer.write(data)
+                    await writer.drain()
+        finally:
+            if self._links.pop(writer):
+                writer.close()

@@ -1,0 +1,70 @@
+"""`make soak`: the long fault test, and how late deadlines fire."""
+
+import argparse
+import asyncio
+import logging
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.faults.storm import Storm
+from tests.rig import ServerProcess
+from thera.v1.match_pb2 import TimeControl
+from thera_client import Client
+
+
+async def deadline_lags(folder, count=100):
+    """Milliseconds from each deadline to its event by Redis's clock, with nobody connected."""
+    with ServerProcess(folder, "--web", "off") as server:
+        async with (
+            Client(server.address, name="one", remember=False) as one,
+            Client(server.address, name="two", remember=False) as two,
+        ):
+            await two.sign_in()
+            ids = []
+            for number in range(count):
+                clock = TimeControl(per_turn_ms=2000 + 7 * number)
+                match = (await one.create_match("santorini", clock=clock)).match
+                await two.join_match(match.id)
+                await one.act(match.id, 2, "a1")
+                ids.append(match.id)
+            await asyncio.sleep(4)
+            lags = []
+            for match_id in ids:
+                acted, last = [update async for update in one.watch(match_id, after_version=2)]
+                elapsed = last.event.time.ToMilliseconds() - acted.event.time.ToMilliseconds()
+                lags.append(elapsed - acted.due_ms)
+    return lags
+
+
+async def soak(options, folder):
+    lags = await deadline_lags(folder / "deadlines")
+    median = statistics.median(lags)
+    print(f"{len(lags)} deadlines fired late by a median {median:.0f} ms, at most {max(lags)} ms")
+    storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True)
+    report = await storm.run(options.matches, options.faults, at_once=24, patience=400)
+    print(f"{report.matches} matches, {report.actions} actions, {report.faults.total()} faults:")
+    print(*(f"{count:5} {name}" for name, count in sorted(report.faults.items())), sep="\n")
+    print(
+        *report.findings or ["Nothing was lost, doubled, reordered, stuck or miscounted."], sep="\n"
+    )
+    return not report.findings
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--matches", type=int, default=1000)
+    parser.add_argument("--faults", type=int, default=100)
+    parser.add_argument("--cluster", action="store_true", help="use a three-master Redis Cluster")
+    logging.basicConfig(level=logging.ERROR)
+    options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="thera-soak-"))
+    if not asyncio.run(soak(options, folder)):
+        sys.exit(f"The logs and the store are in {folder}")
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,226 @@
+"""Matches on two nodes while nodes, Redis and connections fail. The seed fixes what is tried.
+
+The sleeps here are the faults' durations, not waits for a result.
+"""
+
+import asyncio
+import itertools
+import random
+from collections import Counter
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+
+import redis
+
+from tests.faults import checker, witnesses
+from tests.faults.migration import migrate
+from tests.faults.proxy import Proxy
+from tests.rig import RedisCluster, RedisProcess, ServerProcess
+from thera.v1.match_pb2 import EVENT_KIND_ACTED
+from thera_client import Client
+from thera_games.registry import find_game
+from thera_server.matches.setup import ladder_name
+from thera_server.store import keys
+
+RULE_SETS = [
+    find_game("santorini").rules(2),
+    find_game("akrotiri").rules(2),
+    find_game("santorini").rules(3, {"domes": "top-only"}),
+]
+BOTS, PEOPLE = ["bot-1", "bot-2", "bot-3"], ["person-1", "person-2"]
+
+
+@dataclass
+class Report:
+    matches: int = 0
+    actions: int = 0
+    faults: Counter = field(default_factory=Counter)
+    findings: list = field(default_factory=list)
+
+
+class Storm:
+    def __init__(self, folder, seed, *, cluster=False, env=None, long_faults=False):
+        self.folder, self.seed, self.cluster, self.env = folder, seed, cluster, env
+        self.testimony = witnesses.Testimony()
+        self.created, self.deserted = [], set()
+        self.report = Report()
+        self.faults = [
+            self.kill_node,
+            self.kill_redis,
+            self.cut_clients,
+            self.pause_node,
+            self.pause_redis,
+            self.cut_redis_connections,
+            self.drain_node,
+            *([self.kill_everything, self.silence_clients] if long_faults else []),
+            *([self.move_slot] if cluster else []),
+        ]
+        self.longest_pause = 6 if long_faults else 1
+
+    async def run(self, matches, faults, at_once, patience=200):
+        """Plays until both counts are reached. One match may take `patience` seconds."""
+        async with AsyncExitStack() as stack:
+            await self._set_up(stack)
+            rng, numbers = random.Random(self.seed), itertools.count()
+            weather = asyncio.create_task(self._make_faults(random.Random(rng.random()), faults))
+
+            async def keep_playing():
+                while (number := next(numbers)) < matches or not weather.done():
+                    await self._match(random.Random(f"{self.seed} {number}"), patience)
+
+            await asyncio.gather(weather, *(keep_playing() for _ in range(at_once)))
+            await self._judge(patience)
+        return self.report
+
+    async def _set_up(self, stack):
+        kind = RedisCluster if self.cluster else RedisProcess
+        self.store = stack.enter_context(kind(self.folder / "redis"))
+        self.servers = getattr(self.store, "nodes", [self.store])
+        flags = ["--redis", self.store.url, "--web", "off", "--buckets", 4]
+        self.nodes = [
+            stack.enter_context(ServerProcess(self.folder / f"node-{n}", *flags, env=self.env))
+            for n in range(2)
+        ]
+        self.proxies = [await stack.enter_async_context(Proxy(node.port)) for node in self.nodes]
+
+        async def connect(name, first, token=None):
+            addresses = [self.proxies[(first + n) % 2].address for n in range(2)]
+            client = Client(addresses, name=name, token=token, remember=False, patience=600)
+            await stack.enter_async_context(client)
+            await client.sign_in()
+            return client
+
+        self.organiser = await connect("organiser", 0)
+        self.people = {}
+        for number, name in enumerate(PEOPLE):
+            client = await connect(name, number)
+            self.people[name] = [client, await connect(name, number + 1, client.token)]
+        for number, name in enumerate(BOTS):
+            runner = witnesses.WitnessRunner(
+                await connect(name, number), name, self.testimony, number
+            )
+            stack.callback(asyncio.create_task(runner.run()).cancel)
+            await runner.online.wait()
+
+    async def _match(self, rng, patience):
+        rules = rng.choice(RULE_SETS)
+        players = rng.sample(BOTS + PEOPLE, rules.seats)
+        people = [name for name in players if name in PEOPLE]
+        deserts_at = rng.randrange(8, 16) if people and rng.random() < 0.15 else None
+        clock = "2s/turn" if deserts_at else rng.choice([None, "30m+1s"])
+        created = await self.organiser.create_match(
+            rules, players, clock=clock, rated=rng.random() < 0.7
+        )
+        self.created.append(match_id := created.match.id)
+        if deserts_at:
+            self.deserted.add(match_id)
+        parts = [
+            witnesses.play_by_hand(self.people[name], match_id, self.testimony, rng, deserts_at)
+            for name in people
+        ]
+        parts.append(witnesses.watch(self.organiser, match_id, self.testimony))
+        try:
+            results = await asyncio.wait_for(
+                asyncio.gather(*parts, return_exceptions=True), patience
+            )
+        except TimeoutError:
+            results = ["it never ended for all its clients"]
+        self.report.findings += [f"stuck: in {match_id}, {each!r}" for each in results if each]
+
+    async def _judge(self, patience):
+        def read(key):
+            for server in self.servers:
+                with suppress(redis.ResponseError):  # MOVED
+                    return server.client.get(key)
+            return None
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while any(server.client.keys("*:outbox") for server in self.servers):  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+        ladders = {
+            (ladder_name(rules), rating.player): rating.matches
+            for rules in RULE_SETS
+            async for rating in self.organiser.list_ratings(rules)
+        }
+        logs = {match_id: read(keys.log(match_id)) for match_id in self.created}
+        report = self.report
+        report.findings += checker.check(self.testimony, logs, self.deserted, ladders)
+        listed = [match.id async for match in self.organiser.list_matches(player="organiser")]
+        if sorted(listed) != sorted(self.created):
+            report.findings.append(
+                f"lists: {len(listed)} of {len(self.created)} matches are listed"
+            )
+        report.findings += [
+            f"crash: a traceback in {node.folder}/log"
+            for node in self.nodes
+            if "Traceback" in node.log
+        ]
+        report.matches = len(logs)
+        seen = dict(self.testimony.watches).values()
+        report.actions = sum(event[1] == EVENT_KIND_ACTED for events in seen for event in events)
+
+    async def _make_faults(self, rng, count):
+        """In rounds that have each kind once, and never before play has gone on again."""
+        kinds = []
+        for _ in range(count):
+            kinds = kinds or rng.sample(self.faults, len(self.faults))
+            enough = len(self.testimony.sent) + rng.randrange(30, 150)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(30):
+                    while len(self.testimony.sent) < enough:  # noqa: ASYNC110
+                        await asyncio.sleep(0.02)
+            fault = kinds.pop()
+            await fault(rng)
+            self.report.faults[fault.__name__.replace("_", " ")] += 1
+
+    async def _restart(self, *processes):
+        await asyncio.gather(*(asyncio.to_thread(process.start) for process in processes))
+
+    async def _pause(self, process, rng):
+        process.pause()
+        try:
+            await asyncio.sleep(rng.uniform(0.1, self.longest_pause))
+        finally:
+            process.resume()
+
+    async def kill_node(self, rng):
+        (node := rng.choice(self.nodes)).kill()
+        await self._restart(node)
+
+    async def drain_node(self, rng):
+        await asyncio.to_thread((node := rng.choice(self.nodes)).stop)
+        await self._restart(node)
+
+    async def pause_node(self, rng):
+        await self._pause(rng.choice(self.nodes), rng)
+
+    async def kill_redis(self, rng):
+        rng.choice(self.servers).kill()
+        await asyncio.sleep(rng.uniform(0, 1))
+        await self._restart(self.store)
+
+    async def pause_redis(self, rng):
+        await self._pause(rng.choice(self.servers), rng)
+
+    async def kill_everything(self, rng):
+        for process in (*self.servers, *self.nodes):
+            process.kill()
+        await self._restart(self.store)
+        await self._restart(*self.nodes)
+
+    async def cut_clients(self, rng):
+        for proxy in rng.sample(self.proxies, rng.choice([1, 2])):
+            proxy.cut()
+
+    async def silence_clients(self, rng):
+        rng.choice(self.proxies).silence()
+
+    async def cut_redis_connections(self, rng):
+        client = rng.choice(self.servers).client
+        for kind in rng.choice([["pubsub"], ["normal"], ["pubsub", "normal"]]):
+            client.client_kill_filter(_type=kind, skipme=True)
+
+    async def move_slot(self, rng):
+        key = rng.choice([keys.META, *(keys.bucket(n).clock for n in range(4))])
+        await asyncio.to_thread(migrate, self.store, redis.crc.key_slot(key.encode()))

@@ -38,7 +38,7 @@ import { santorini } from "./santorini/look.js";
  * @property {(option: string, seats: number) => boolean} offers Whether a menu shows an option.
  * @property {(view: View, seat: number) => {side: number, out?: boolean, score?: number, detail?: Child}} seat
  * @property {(action: Action) => string} tell An action, to follow its player's name.
- * @property {(reason: string, actor: string) => string | undefined} ending
+ * @property {(reason: string, actor: string, second: string) => string | undefined} ending
  * @property {() => (scene: Scene) => Drawing} table Makes a drawer, which holds a half-made action.
  */
 

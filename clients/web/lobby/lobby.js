@@ -88,6 +88,7 @@ export async function showLobby(root, signal) {
           h(
             "div.card.ways",
             h("div.heading", h("h2.title", title), button("How to play", guide)),
+            h("p.quiet.pitch", LOOKS.get(name)?.pitch),
             setup.form(changed),
             drawStarters(news?.online),
           ),
@@ -95,7 +96,11 @@ export async function showLobby(root, signal) {
         h(
           "div.around.stack",
           matchList("Open tables", open),
-          matchList("Live now", others(news?.live), "No other match is under way."),
+          matchList(
+            "Live now",
+            others(news?.live),
+            mine.length ? "No other match is under way." : "No match is under way.",
+          ),
           ladder(title, news?.ratings ?? []),
           matchList(identity() ? "Your last matches" : "Just finished", others(news?.finished)),
         ),

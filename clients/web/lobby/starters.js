@@ -21,7 +21,7 @@ const HOUSE = new Map([
   ["search-easy", { title: "Easy", strength: 2, habit: "A good first match" }],
   ["search-medium", { title: "Medium", strength: 3, habit: "Punishes mistakes" }],
   ["search", { title: "Hard", strength: 5, habit: "Plays its best" }],
-  ["greedy", { title: "Greedy", strength: 2, habit: "Never plans ahead" }],
+  ["greedy", { title: "Greedy", strength: 1, habit: "Grabs what it can" }],
   ["random", { title: "Random", strength: 0, habit: "Plays anything" }],
 ]);
 
@@ -184,7 +184,7 @@ function botButton(name, onclick) {
 }
 
 /** @param {number} [strength] A jar with a face, which grows sterner with it. */
-function amphora(strength = 1) {
+function amphora(strength = 2) {
   const clay = ["#d9b98c", "#c9a0c8", "#eba55f", "#d9744a", "#b3543a", "#9c4a3c"][strength];
   const brow = strength - 2;
   return picture(

@@ -7,6 +7,7 @@ import { button, h, render } from "../page/dom.js";
 import { announce, confirmed, linkBanner, openDialog, report } from "../page/notices.js";
 import { keepCode, LOBBY, matchRoute } from "../page/routes.js";
 import { seatNames, termsWords } from "../page/wording.js";
+import { CONFETTI } from "./confetti.js";
 import { actionList, revealCurrent } from "./history.js";
 import { players, timeLeft } from "./players.js";
 import { room } from "./room.js";
@@ -33,6 +34,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
   if (code) keepCode(id, code);
   const screen = new MatchScreen(root, signal, update, look, code);
   const { timeline } = screen;
+  screen.rewinding = replay;
   screen.redraw();
   await follow("MatchService/WatchMatch", {
     signal,
@@ -44,8 +46,10 @@ export async function showMatch(root, signal, { id, code, replay }) {
     },
     receive({ update: next }) {
       if (next) timeline.add(next);
-      if (replay && next?.view) timeline.play(next);
-      replay &&= !next?.view;
+      if (screen.rewinding && next?.view) {
+        screen.rewinding = false;
+        timeline.play(next);
+      }
     },
   });
   // The match is over, so this tab's stream is free to hear of a rematch.
@@ -54,6 +58,8 @@ export async function showMatch(root, signal, { id, code, replay }) {
 
 class MatchScreen {
   connected = true;
+  /** Whether the first position is awaited, so that no later one may be shown. */
+  rewinding = false;
   inbox = new Inbox();
   /** The version that has been answered, so that nothing is sent twice. */
   #answered = 0;
@@ -97,7 +103,7 @@ class MatchScreen {
 
   redraw = () => {
     this.#frame = false;
-    if (this.signal.aborted) return;
+    if (this.signal.aborted || (this.rewinding && this.timeline.shown.view)) return;
     const { root, timeline, look } = this;
     const { shown, match } = timeline;
     const focused = document.activeElement;
@@ -153,7 +159,7 @@ class MatchScreen {
     const behind = mode !== "live" && shown !== newest;
     return h(
       "div.match",
-      { "data-version": shown.version },
+      { "data-version": shown.version, class: !playing && "watching" },
       h(
         "div.about",
         h("h1", look.title),
@@ -165,19 +171,19 @@ class MatchScreen {
         ),
       ),
       players(timeline, look),
-      h("div.stage", drawing.board),
+      h("div.stage", drawing.board, shown.outcome?.ranks[shown.seat ?? -1] === 1 && CONFETTI),
       h(
         "div.side.stack",
         h(
           "section.card.prompt",
           { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn" },
           h("h2", headline),
-          h("p.story", story),
-          (legal.length > 0 || sending) &&
-            h("p.instruction", sending ? "Sending…" : drawing.instruction),
+          h("p.story", { class: ended && "ending" }, story),
+          h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
+          sending && h("p.sending", "Sending…"),
           h(
             "div.buttons",
-            drawing.controls,
+            !ended && drawing.controls,
             behind &&
               button(over ? "Skip to the end" : "Back to the match", () => timeline.step(Infinity)),
             ended &&
@@ -218,6 +224,7 @@ class MatchScreen {
   /** @param {number} version @param {Action} action */
   async #act(version, action) {
     this.#answered = version;
+    this.timeline.show(this.timeline.newest);
     this.redraw();
     try {
       const request = { matchId: this.timeline.match.id, version, action };

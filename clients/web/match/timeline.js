@@ -111,7 +111,8 @@ export class Timeline {
       this.shown = next;
       this.#rest(this.mode === "playing" && next.view ? REPLAY_MS : BEAT_MS);
     }
-    if (this.shown.outcome) this.mode = "live";
+    const { outcome, seat } = this.shown;
+    if (this.shown === this.newest && (outcome || seat !== undefined)) this.mode = "live";
   }
 
   get #hurried() {

@@ -60,7 +60,7 @@ export function gameTitle(game) {
 /** @param {TimeControl} [control] */
 export function clockWords({ baseMs, incrementMs, perTurnMs } = {}) {
   if (perTurnMs) return `${duration(perTurnMs)} a turn`;
-  if (!baseMs) return "No clock";
+  if (!baseMs) return "no clock";
   return duration(baseMs) + (incrementMs ? ` + ${duration(incrementMs)}` : "");
 }
 

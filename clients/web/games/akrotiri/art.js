@@ -194,3 +194,13 @@ export function cardBack(label) {
 export function resourceIcon(resource) {
   return picture("-16 -16 32 32", RESOURCES[resource]);
 }
+
+/** @param {number} heading Degrees from north. An arrow on the edge by which a tile is entered. */
+export function way(heading) {
+  return h(
+    "g",
+    { transform: `rotate(${heading} 50 50)` },
+    h("circle", { cx: 50, cy: 91, r: 12, fill: "#14243a", stroke: "#ffd23e", "stroke-width": 2 }),
+    line("M44 91l6-6 6 6M50 85v12", "#fff", 2.8),
+  );
+}

@@ -5,7 +5,7 @@ import { picture } from "../pieces.js";
 import { cardArt, cardBack, resourceIcon, tileArt } from "./art.js";
 import { goalName, goalWords, tileWords } from "./words.js";
 
-/** @import {AkrotiriPlayer, AkrotiriView, Goal} from "../../api/protocol.js" */
+/** @import {Action, AkrotiriPlayer, AkrotiriView, Goal} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
 /** @import {Scene} from "../looks.js" */
 
@@ -20,7 +20,7 @@ function card(art, words, { take, note } = {}) {
   return take
     ? h(
         "button.goal",
-        { key: words, onclick: take, "aria-label": `Take ${words}`, title: `Take ${words}` },
+        { key: words, onclick: take, "aria-label": `Take ${label}`, title: `Take ${words}` },
         face,
       )
     : h("div.goal", { key: words, role: "img", "aria-label": label, title: words }, face);
@@ -31,14 +31,20 @@ function faceUp(goal) {
   return card(cardArt(goal), goalWords(goal));
 }
 
-/** @param {Scene} scene @param {AkrotiriView} view */
-export function panel({ update, names, legal, act }, view) {
+/**
+ * @param {Scene} scene
+ * @param {AkrotiriView} view
+ * @param {Action | undefined} picked The taking of a card, if that is being considered.
+ * @param {(action: Action | undefined) => void} pick
+ */
+export function panel({ update, names, legal }, view, picked, pick) {
   const { hand = [], row = [], discarded = [], deckSize = 0, supplySize = 0 } = view;
   const name = (/** @type {Goal | undefined} */ goal) => goal && goalName(goal);
   /** @param {Goal} [goal] From the row, or else the deck's top. */
   function taking(goal) {
     const action = legal.find(({ akrotiri: it }) => it?.take && name(it.take.goal) === name(goal));
-    return { take: action && (() => act(action)) };
+    const chosen = action !== undefined && action === picked;
+    return { take: action && (() => pick(chosen ? undefined : action)), note: chosen && "Chosen" };
   }
   const scorable = legal.map(({ akrotiri: it }) => name(it?.explore?.goal));
   const shelf = (/** @type {string} */ title, /** @type {Child} */ cards) =>

@@ -1,8 +1,8 @@
 // How Akrotiri appears and is spoken of.
 
 import { h } from "../../page/dom.js";
-import { at, figure, lesson, line, picture, shape, STAR, STEP } from "../pieces.js";
-import { cardArt, TERRAINS, tileArt } from "./art.js";
+import { at, figure, lesson, line, picture, shape, STAR } from "../pieces.js";
+import { cardArt, TERRAINS, tileArt, way } from "./art.js";
 import { gains } from "./cards.js";
 import { GRID, table } from "./table.js";
 import { goalName, points, priceWords } from "./words.js";
@@ -122,8 +122,8 @@ export const akrotiri = {
             "0 0 300 100",
             farms,
             at(120, 92, 0.9, figure(0)),
-            at(82, 18, 1, STEP),
-            at(282, 18, 1, STEP),
+            way(270),
+            at(200, 0, 1, way(90)),
           ),
           "Then walk one tile, or stay",
           "North, east, south or west. Each time you arrive on fish or gold, you get one.",

@@ -2,8 +2,8 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
-import { at, figure, line, outline, STAR, STEP } from "../pieces.js";
-import { tileArt } from "./art.js";
+import { at, figure, line, outline, STAR } from "../pieces.js";
+import { tileArt, way } from "./art.js";
 import { panel } from "./cards.js";
 import { goalName, points, priceWords, tileWords } from "./words.js";
 
@@ -11,7 +11,7 @@ import { goalName, points, priceWords, tileWords } from "./words.js";
 /** @import {Child} from "../../page/dom.js" */
 /** @import {Drawing, Scene} from "../looks.js" */
 
-/** @typedef {{square?: number, turns?: number}} Draft */
+/** @typedef {{square?: number, turns?: number, take?: Action}} Draft */
 /** @typedef {Map<number, {words: string, art: Child, choose: () => void}>} Offers */
 /** @typedef {Omit<Drawing, "board"> & {offers?: Offers}} Step */
 /** @typedef {Scene & {view: AkrotiriView, draft: Draft, revise: (next: Draft) => void}} Turn */
@@ -39,12 +39,25 @@ export function table() {
     const { offers = new Map(), ...step } = view.drawn
       ? place(turn, view.drawn)
       : (exploring ? explore : choose)(turn);
-    return { ...step, board: drawBoard(turn, offers), panel: panel(scene, view) };
+    return {
+      ...step,
+      board: drawBoard(turn, offers),
+      panel: panel(scene, view, draft.take, (take) => revise({ take })),
+    };
   };
 }
 
 /** @param {Turn} turn @returns {Step} */
-function choose({ legal, act }) {
+function choose({ legal, act, draft: { take }, revise }) {
+  if (take) {
+    const goal = take.akrotiri?.take?.goal;
+    const back = () => revise({});
+    return {
+      instruction: `Take ${goal ? goalName(goal) : "the top card of the deck"}? That ends your turn.`,
+      controls: [button("Take it", () => act(take), { class: "primary" }), button("Back", back)],
+      keys: { escape: back },
+    };
+  }
   const action = legal.find(({ akrotiri }) => akrotiri?.draw);
   const draw = action && (() => act(action));
   return {
@@ -132,7 +145,8 @@ function explore({ legal, act, update, view, draft, revise }) {
       words: (square === here ? "Stay here" : "Go here") + (scores ? " and score" : ""),
       art: [
         outline(square === draft.square ? "chosen" : "offered"),
-        scores ? at(80, 20, 0.85, STAR) : square !== here && at(82, 18, 0.75, STEP),
+        scores && at(80, 20, 0.85, STAR),
+        square !== here && way(90 * [GRID.size, 1, -GRID.size, -1].indexOf(square - here)),
       ],
       choose: scores ? () => revise({ square }) : () => act(actions[0]),
     });
@@ -208,7 +222,7 @@ function drawBoard({ view, recent, names }, offers) {
     );
   const explorers = view.players.map(({ explorer = 0 }, seat) => {
     const { x, y } = GRID.corner(explorer);
-    const transform = `translate(${x + (seat ? 80 : 20)} ${y + 92}) scale(0.82)`;
+    const transform = `translate(${x + (seat ? 83 : 17)} ${y + 94}) scale(0.72)`;
     return h("g.glides", { key: seat, transform }, figure(seat));
   });
   const art = [

@@ -47,10 +47,10 @@ export const santorini = {
     return `moved ${step} and built a ${move.dome ? "dome" : "block"} on ${GRID.name(move.build)}`;
   },
 
-  ending: (reason, actor) =>
+  ending: (reason, actor, second) =>
     ({
       climb: `${actor} climbed to level 3.`,
-      blocked: "The other side had no move left.",
+      blocked: `${second} had no move left.`,
     })[reason],
 
   cover: () =>

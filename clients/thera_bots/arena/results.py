@@ -180,7 +180,9 @@ def _line(record: Record) -> bytes:
 
 def _ends_in_mid_record(data: bytes) -> bool:
     text = data.decode(json.detect_encoding(data), errors="ignore")
-    last = text.rstrip("\0 \t\r\n").rpartition("\n")[2].lstrip("\ufeff")
+    last = text.rstrip().rpartition("\n")[2].lstrip("\ufeff")
+    if last.endswith("\0"):  # what a power cut leaves of an unfinished write
+        last = last.rstrip("\0")[: len(_RECORD_START)]
     if not _RECORD_START.startswith(last[: len(_RECORD_START)]):
         return False
     try:

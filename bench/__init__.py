@@ -1,0 +1,1 @@
+"""Thera beside its peers, in one run on loopback: `make bench`. See docs/performance.md."""

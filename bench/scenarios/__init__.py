@@ -1,0 +1,20 @@
+"""Every scenario, by the name that `--only` takes. The first line of its docstring is its title."""
+
+from collections.abc import Callable
+
+from bench.report import Result
+from bench.scenarios import audience, history, scale, speed
+from bench.trials import Run
+
+SCENARIOS: dict[str, Callable[[Run], Result]] = {
+    "throughput": speed.throughput,
+    "latency": speed.latency,
+    "live": scale.live,
+    "streams": audience.streams,
+    "spectators": audience.spectators,
+    "history": history.history,
+    "cluster": scale.cluster,
+    "akrotiri": speed.akrotiri,
+    "unary": speed.unary,
+    "echo": speed.echo,
+}

@@ -1,0 +1,92 @@
+"""What an action costs and how long it takes, on Thera, its peers and bare gRPC."""
+
+import os
+import statistics
+import time
+from pathlib import Path
+
+from bench.report import Result, Trial, ratios
+from bench.servers import Server
+from bench.trials import EFFICIENCY, LEAD, MEDIAN, P99, Contender, Run, loaded
+
+_SYNC = "append and fdatasync, median, ms"
+_SYNCS = 200
+_EVENT = bytes(200)
+
+
+def throughput(run: Run) -> Result:
+    """Many Santorini matches at once, between two bots that answer at once."""
+    site = run.site
+    result = run.compare(
+        {
+            "Thera": _racing(run, site.thera(), "bots"),
+            "boardgame.io": _racing(run, site.peer("boardgame.io"), "boardgame.io"),
+            "Colyseus": _racing(run, site.peer("colyseus"), "colyseus"),
+        }
+    )
+    for peer, limit, note in (("boardgame.io", 2, ""), ("Colyseus", 1, " (the aim)")):
+        samples = result.ratios(EFFICIENCY, "Thera", peer)
+        result.mark(f"{EFFICIENCY}, Thera / {peer}{note}", samples, "at least", limit)
+    return result
+
+
+def akrotiri(run: Run) -> Result:
+    """The throughput load, in Akrotiri."""
+    return run.compare({"Thera": _racing(run, run.site.thera(), "bots", "akrotiri")})
+
+
+def unary(run: Run) -> Result:
+    """The throughput load through Act and WatchMatch, with a connection for each seat."""
+    return run.compare({"Thera": _racing(run, run.site.thera(), "unary")})
+
+
+def echo(run: Run) -> Result:
+    """The floor: bare gRPC in Python, where an action is one round trip."""
+    server = run.site.echo()
+    return run.compare({way: _racing(run, server, f"echo-{way}") for way in ("stream", "unary")})
+
+
+def latency(run: Run) -> Result:
+    """A steady rate of actions, with a connection for each seat."""
+    site = run.site
+    thera = site.thera()
+    result = run.compare(
+        {
+            "Thera": _paced(run, thera, "seats"),
+            "disk": Contender(lambda: _disk_sync(thera.nodes[0].folder, run.sizes.rate)),
+            "boardgame.io": _paced(run, site.peer("boardgame.io"), "boardgame.io"),
+            "Colyseus": _paced(run, site.peer("colyseus"), "colyseus"),
+            "Thera unary": _paced(run, site.thera(), "unary"),
+            "gRPC echo": _paced(run, site.echo(), "echo-stream"),
+        }
+    )
+    ours, syncs = result.figures["Thera"], result.figures["disk"][_SYNC]
+    less_sync = [median - sync for median, sync in zip(ours[MEDIAN], syncs, strict=True)]
+    against = ratios(less_sync, result.figures["boardgame.io"][MEDIAN])
+    result.mark("median less one disk sync, Thera / boardgame.io", against, "at most", 2)
+    result.mark("Thera's 99th percentile / its median", ratios(ours[P99], ours[MEDIAN]), "under", 5)
+    return result
+
+
+def _racing(run: Run, server: Server, role: str, game: str = "santorini") -> Contender:
+    generator = run.site.generator(role, server, game)
+    return loaded(server, generator, "race", matches=run.sizes.matches, seconds=run.sizes.seconds)
+
+
+def _paced(run: Run, server: Server, role: str) -> Contender:
+    generator, sizes = run.site.generator(role, server), run.sizes
+    generator.ask("open", matches=sizes.paced_matches, lead=LEAD)
+    return loaded(server, generator, "pace", rate=sizes.rate, seconds=sizes.seconds)
+
+
+def _disk_sync(folder: Path, rate: int) -> Trial:
+    """What Redis does for each commit, on the same disk and about as often."""
+    seconds = []
+    with (folder / "sync-probe").open("ab", buffering=0) as file:
+        for _ in range(_SYNCS):
+            began = time.perf_counter()
+            file.write(_EVENT)
+            os.fdatasync(file)
+            seconds.append(time.perf_counter() - began)
+            time.sleep(1 / rate)
+    return {_SYNC: 1000 * statistics.median(seconds)}

@@ -16,7 +16,6 @@ from thera_cli.connect import Login
 from thera_cli.errors import CommandError
 from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_seek
 from thera_client.clocks import parse_duration
-from thera_client.identity import own_name
 from thera_client.loop import run
 from thera_client.text import printable
 from thera_games.registry import find_game
@@ -137,9 +136,8 @@ async def _stay_online(
     task = asyncio.current_task()
     if task and sys.platform != "win32":
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    async with login.client() as client:
+    async with login.client(role) as client:
         runner = Runner(client, player, terms=terms, think=think, on_end=None if quiet else _log)
-        client._identity.default_name = own_name(role)
         if wait:
             await _wait_for_server(client)
         await runner.run()

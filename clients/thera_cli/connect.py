@@ -26,8 +26,10 @@ class Login:
     name: str | None = None
     invitation: str | None = None
 
-    def client(self) -> Client:
-        return Client(self.server, name=self.name, ca=self.ca, invitation=self.invitation)
+    def client(self, role: str = "") -> Client:
+        return Client(
+            self.server, name=self.name, ca=self.ca, invitation=self.invitation, role=role
+        )
 
     def run(self, work: Callable[[Client], Awaitable[Result]]) -> Result:
         async def connected() -> Result:

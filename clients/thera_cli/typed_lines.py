@@ -3,8 +3,8 @@
 import asyncio
 import codecs
 import os
-import threading
-from contextlib import suppress
+
+from thera_client.loop import in_daemon_thread
 
 _STDIN = 0
 _LONGEST_LINE = 4096
@@ -24,7 +24,7 @@ class TypedLines:
     async def read(self) -> str | None:
         """The next line, or None at the end. Cancelling this loses no input."""
         while "\n" not in self._text and not self._ended:
-            self._reading = self._reading or _read_in_thread()
+            self._reading = self._reading or in_daemon_thread(_read_some)
             data = await asyncio.shield(self._reading)
             self._reading = None
             self._ended = not data
@@ -52,18 +52,9 @@ def _encoding_of(start: bytes) -> str:
     return "utf-8-sig"
 
 
-def _read_in_thread() -> asyncio.Future[bytes]:
-    loop = asyncio.get_running_loop()
-    result: asyncio.Future[bytes] = loop.create_future()
-
-    def read() -> None:
-        # Not sys.stdin: a thread that waits inside its lock would crash the interpreter's exit.
-        try:
-            data = os.read(_STDIN, _LONGEST_LINE)
-        except OSError:
-            data = b""
-        with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(result.set_result, data)
-
-    threading.Thread(target=read, daemon=True).start()
-    return result
+def _read_some() -> bytes:
+    # Not sys.stdin: a thread that waits inside its lock would crash the interpreter's exit.
+    try:
+        return os.read(_STDIN, _LONGEST_LINE)
+    except OSError:
+        return b""

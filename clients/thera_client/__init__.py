@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from thera_client.client import Client
     from thera_client.clocks import format_clock, parse_clock
     from thera_client.messages import is_over, make_seek, read_rules, read_view
-    from thera_client.runner import Runner, run_bot
+    from thera_client.program import run_bot
+    from thera_client.runner import Runner
 
 __all__ = [
     "Bot",
@@ -43,7 +44,8 @@ _HOMES = {
     "thera_client.client": ("Client",),
     "thera_client.clocks": ("format_clock", "parse_clock"),
     "thera_client.messages": ("is_over", "make_seek", "read_rules", "read_view"),
-    "thera_client.runner": ("Runner", "run_bot"),
+    "thera_client.program": ("run_bot",),
+    "thera_client.runner": ("Runner",),
 }
 
 if not TYPE_CHECKING:

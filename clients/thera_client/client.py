@@ -51,6 +51,7 @@ class Client:
 
     A setting that is left out comes from THERA_SERVER, THERA_NAME, THERA_TOKEN, THERA_CA or
     THERA_INVITATION. With no token, the first call that needs one registers, and saves the token.
+    With no name, that is the user's login, followed by the `role`, if any, as in `ada-greedy`.
     With `remember=False` the client takes no name or token from the environment or from files, and
     saves none. Once a server has answered, calls are retried for `patience` seconds, and streams
     for good.
@@ -64,6 +65,7 @@ class Client:
         token: str | None = None,
         ca: str | os.PathLike[str] | None = None,
         invitation: str | None = None,
+        role: str = "",
         remember: bool = True,
         patience: float = 30.0,
     ) -> None:
@@ -71,7 +73,7 @@ class Client:
         addresses = parse_addresses(server if isinstance(server, str) else ",".join(server))
         ca = ca or setting("THERA_CA")
         self._connection = Connection(addresses, Path(ca) if ca else None, patience)
-        self._identity = Identity(self._connection, name, token, invitation, remember)
+        self._identity = Identity(self._connection, name, token, invitation, role, remember)
 
     async def __aenter__(self) -> Self:
         return self

@@ -5,9 +5,9 @@ import logging
 import random
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import grpc
 from grpc import StatusCode
@@ -201,6 +201,40 @@ class Retry:
         if tried_all:
             await asyncio.sleep(self._pause * random.uniform(0.5, 1))
             self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+
+
+class Ending:
+    """How a two-way stream ended.
+
+    If a write fails just as the server ends the stream, grpc.aio overwrites the server's status
+    with INTERNAL. A bot that so missed STREAM_REPLACED would reconnect and oust its successor.
+    Only a done callback is sure to run between the two.
+    """
+
+    def __init__(self, call: grpc.aio.Call) -> None:
+        self._first: AioRpcError | None = None
+        call.add_done_callback(self._note)
+
+    def _note(self, call: grpc.aio.Call) -> None:
+        self._first = AioRpcError(
+            _at_once(call.code()),
+            grpc.aio.Metadata(),
+            _at_once(call.trailing_metadata()),
+            _at_once(call.details()),
+            None,
+        )
+
+    def explain(self, error: AioRpcError) -> AioRpcError:
+        return self._first if self._first and _reason(self._first) else error
+
+
+def _at_once(getter: Coroutine[Any, Any, Response]) -> Response:
+    """The result of a coroutine that has nothing to wait for."""
+    try:
+        getter.send(None)
+    except StopIteration as finished:
+        return cast(Response, finished.value)
+    raise RuntimeError("A call that has ended has no status.")
 
 
 def bearer(token: str | None) -> Metadata:

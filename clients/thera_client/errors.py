@@ -8,7 +8,8 @@ class TheraError(Exception):
 
     `reason` is for programs. It is the server's `ErrorReason` without its prefix, such as
     "ILLEGAL_ACTION"; or "UNREACHABLE" if no server answered; or "BAD_SETTING" for an address, CA
-    file or saved token that cannot be used; or else the name of the gRPC status code.
+    file or saved token that cannot be used; or "BAD_BOT" for a bot that cannot be loaded or
+    prepared; or else the name of the gRPC status code.
     """
 
     def __init__(self, reason: str, message: str) -> None:

@@ -12,6 +12,7 @@ from thera_client.errors import TheraError
 from thera_client.tokens import TOKEN, SavedTokens, new_token
 
 _LONGEST_NAME = 32
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 
 
 def setting(name: str) -> str | None:
@@ -37,24 +38,26 @@ class Identity:
         name: str | None,
         token: str | None,
         invitation: str | None,
+        role: str,
         remember: bool,
     ) -> None:
         self.player: Player | None = None
         self.token: str | None = None
-        self.default_name = own_name()
+        self._default_name = own_name(role)
         self._connection = connection
-        self._chosen_name = name or (setting("THERA_NAME") if remember else None)
+        self._chosen_name = (name and name.strip()) or (setting("THERA_NAME") if remember else None)
         self._given_token = token or (setting("THERA_TOKEN") if remember else None)
         self._name_overrides_token = bool(name and not token)
         self._invitation = (invitation or setting("THERA_INVITATION") or "").strip()
         self._saved = SavedTokens(connection.addresses) if remember else None
         self._unsaved_token = new_token()
+        self._refused: set[str] = set()
         self._looked = False
         self._lock = asyncio.Lock()
 
     @property
     def _name(self) -> str:
-        return self._chosen_name or self.default_name
+        return self._chosen_name or self._default_name
 
     async def recognise(self) -> str | None:
         """The token, if the client has one that works. This never registers."""
@@ -86,6 +89,8 @@ class Identity:
                 # An earlier try may have worked, and its answer been lost.
                 if error.reason != "BAD_TOKEN" or not await self._owner(token):
                     raise
+            if self._saved and self.token:
+                self._saved.supersede(self.token, token)
             self._become(player, token)
         return token
 
@@ -97,7 +102,8 @@ class Identity:
                 message = "The server does not know this token: check THERA_TOKEN, or unset it."
                 raise TheraError("BAD_TOKEN", message)
             if not self._name_overrides_token or owner.name.lower() == self._name.lower():
-                if self._saved and token not in self._saved.find(self._name):
+                self._chosen_name = owner.name
+                if self._saved and token not in self._saved.find(owner.name):
                     self._saved = None  # whoever gave the token keeps it
                 self._become(owner, token)
                 return
@@ -113,11 +119,18 @@ class Identity:
             )
         except TheraError as error:
             if error.reason == "BAD_TOKEN":
+                self._refused.add(token)
                 return None
             raise
         return response.player
 
     async def _register(self) -> Player:
+        if not _NAME.fullmatch(self._name):
+            raise TheraError(
+                "BAD_NAME",
+                f"A name is 1 to {_LONGEST_NAME} ASCII letters, digits, '.', '_' or '-', "
+                f"and starts with a letter or digit; {self._name[:40]!r} is not.",
+            )
         token = self._saved.first(self._name) if self._saved else self._unsaved_token
         try:
             player = await self._register_as(self._name, token)
@@ -132,8 +145,6 @@ class Identity:
         return player
 
     async def _register_as(self, name: str, token: str) -> Player:
-        if not name.isascii():
-            raise TheraError("BAD_NAME", "A name has only ASCII letters, digits, '.', '_' and '-'.")
         request = RegisterRequest(name=name, token=token, invitation_code=self._invitation)
         try:
             response = await self._connection.call(lambda node: node.players.Register, request)
@@ -150,5 +161,5 @@ class Identity:
     def _become(self, player: Player, token: str) -> None:
         self.player, self.token = player, token
         if self._saved:
-            self._saved.confirm(self._name, token)
-            self._saved.confirm(player.name, token)
+            self._saved.confirm(self._name, token, self._refused)
+            self._saved.confirm(player.name, token, self._refused)

@@ -1,8 +1,10 @@
-"""The event loop for programs that are ours from start to end."""
+"""The event loop, for programs that must answer quickly and stop at once on Ctrl-C."""
 
 import asyncio
 import sys
-from collections.abc import Coroutine
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -17,3 +19,18 @@ def run(main: Coroutine[Any, Any, Result]) -> Result:
     import uvloop
 
     return uvloop.run(main)
+
+
+def in_daemon_thread(work: Callable[[], Result]) -> asyncio.Future[Result]:
+    """Like `asyncio.to_thread`, but the program can end before the work does."""
+    result: Future[Result] = Future()
+    result.set_running_or_notify_cancel()
+
+    def perform() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=perform, daemon=True).start()
+    return asyncio.wrap_future(result)

@@ -1,11 +1,11 @@
 """Keeping a bot online: one Play stream, for all its matches."""
 
 import asyncio
-import logging
-import sys
+import inspect
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 from grpc.aio import AioRpcError, StreamStreamCall
@@ -15,13 +15,12 @@ from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, Update
 from thera.v1.match_service_pb2 import PlayRequest, PlayResponse, Refusal, Terms
 from thera_client.bot import Bot
 from thera_client.client import Client
-from thera_client.connection import Retry, bearer, log
+from thera_client.connection import Ending, Retry, bearer, log
 from thera_client.errors import TheraError
-from thera_client.identity import own_name
-from thera_client.loop import run
+from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over
 from thera_client.text import printable
-from thera_client.thinking import Thinking
+from thera_client.thinking import Thinking, prepare
 from thera_client.turns import LiveTurn, Table
 from thera_games.game import GameError
 from thera_games.registry import GAMES
@@ -43,31 +42,6 @@ _GONE = {error_pb2.ERROR_REASON_MATCH_NOT_FOUND, error_pb2.ERROR_REASON_NOT_SEAT
 _BOTS_FAULT = {error_pb2.ERROR_REASON_ILLEGAL_ACTION, error_pb2.ERROR_REASON_UNREADABLE_ACTION}
 
 
-def run_bot(
-    bot: type[Bot],
-    server: str | None = None,
-    *,
-    name: str | None = None,
-    terms: Terms | None = None,
-    think: float = 1.0,
-) -> None:
-    """Be a bot's whole program: keep it online until Ctrl-C, and log to standard error.
-
-    If it cannot go on, the program exits with one sentence. `Runner` raises instead.
-    """
-
-    async def play() -> None:
-        async with Client(server, name=name) as client:
-            await Runner(client, bot, terms=terms, think=think).run()
-
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    try:
-        with suppress(KeyboardInterrupt):
-            run(play())
-    except TheraError as error:
-        sys.exit(str(error))
-
-
 class Runner:
     """Plays a bot's matches as the client's player.
 
@@ -84,8 +58,8 @@ class Runner:
         think: float = 1.0,
         on_end: Callable[[Update], object] | None = None,
     ) -> None:
-        if not (isinstance(bot, type) and issubclass(bot, Bot)):
-            raise TypeError(f"A runner takes a subclass of Bot, not {bot!r}.")
+        if not (isinstance(bot, type) and issubclass(bot, Bot)) or inspect.isabstract(bot):
+            raise TypeError(f"A runner takes a subclass of Bot that has `choose`, not {bot!r}.")
         self.online = asyncio.Event()
         """Set while the server has the bot's terms."""
         self._client = client
@@ -105,7 +79,6 @@ class Runner:
         self._answered = asyncio.Event()
         self._chores: set[asyncio.Task[None]] = set()
         self._thinking: Thinking
-        client._identity.default_name = own_name(bot.__name__.lower())
 
     @property
     def match_ids(self) -> frozenset[str]:
@@ -115,7 +88,7 @@ class Runner:
     async def run(self) -> None:
         """Play until cancelled. Raises `TheraError` when reconnecting would not help."""
         player = await self._client.sign_in()
-        await asyncio.to_thread(self._bot.prepare)
+        await in_daemon_thread(partial(prepare, self._bot))
         connection = self._client._connection
         retry = Retry(connection)
         self._thinking = Thinking(self._bot, self._chosen)
@@ -123,10 +96,12 @@ class Runner:
         try:
             while True:
                 node = connection.node
+                call = node.matches.Play(metadata=bearer(self._client.token))
+                ending = Ending(call)
                 try:
-                    await self._play(node.matches.Play(metadata=bearer(self._client.token)), retry)
+                    await self._play(call, retry)
                 except AioRpcError as error:
-                    await retry.after(error, node)
+                    await retry.after(ending.explain(error), node)
                 else:
                     await retry.pause(node, "", "")
         finally:

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,10 +12,22 @@ from queue import SimpleQueue
 from typing import cast
 
 from thera_client.bot import Bot, Choice
+from thera_client.errors import TheraError
 from thera_client.turns import LiveTurn
 
 _SLICE_SECONDS = 0.005
 """How long async choices may run back to back before the stream gets the event loop."""
+
+
+def prepare(bot: type[Bot]) -> None:
+    try:
+        bot.prepare()
+    except TheraError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        failure = f"{type(error).__name__} at {place.filename}, line {place.lineno}: {error}"
+        raise TheraError("BAD_BOT", f"{bot.__name__}.prepare raised {failure}") from error
 
 
 class Thinking:

@@ -12,7 +12,8 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -54,11 +55,22 @@ class SavedTokens:
         """The token to replace this name's with."""
         return _claim(self._paths(name, ".next")[0])
 
-    def confirm(self, name: str, token: str) -> None:
-        """Note that the server knows the name by this token."""
+    def supersede(self, old: str, new: str) -> None:
+        """Note a replacement, under every name by which the old token was saved."""
+        for path in (path for folder in self._folders for path in folder.glob("*.json")):
+            with suppress(TheraError):  # another player's damaged file
+                if _read(path) == old:
+                    _write(path, new, replace=True)
+
+    def confirm(self, name: str, token: str, refused: Container[str]) -> None:
+        """Note that the server knows the name by this token.
+
+        Only a token that it has refused is overwritten: any other may be newer than this one.
+        """
         for path in self._paths(name, ".json"):
-            if _read(path) != token:
-                _write(path, token, replace=True)
+            saved = _read(path)
+            if saved is None or (saved != token and saved in refused):
+                _write(path, token, replace=saved is not None)
         for path in self._paths(name, ".next"):
             if _read(path) == token:
                 path.unlink(missing_ok=True)

@@ -17,7 +17,8 @@ from thera_games.akrotiri import (
 from thera_games.akrotiri.squares import BESIDE, NAMES, SIZE
 from thera_games.game import Action
 
-LETTERS = "AB"
+LETTERS = "XO"
+"""For the explorers. B would be taken for the blue temple."""
 TEXTURES = {Terrain.FOREST: "&", Terrain.MOUNTAIN: "^", Terrain.FARM: "=", Terrain.WETLAND: "~"}
 _TEMPLES = {Colour.RED: "RED", Colour.BLUE: "BLUE", Colour.GREEN: "GREEN", Colour.YELLOW: "YEL"}
 _WIDTH = 7
@@ -48,7 +49,7 @@ def extent(view: AkrotiriView) -> tuple[range, range]:
 
 def draw(view: AkrotiriView, names: Sequence[str], legal: Sequence[Action]) -> list[str]:
     textures = "  ".join(f"{mark * 3} {terrain}" for terrain, mark in TEXTURES.items())
-    lines = [*_board(view), f"   {textures}  RED temple  (A) explorer", ""]
+    lines = [*_board(view), f"   {textures}  RED temple  (X) explorer", ""]
     to_end = dict(view.rules.options)["goals_to_end"]
     for seat, (name, player) in enumerate(zip(names, view.players, strict=False)):
         you = " (you)" if seat == view.seat else ""

@@ -20,10 +20,10 @@ from thera_games.akrotiri.squares import NAMES, SIZE
 
 _TILE_SIZES = ((11, 5), (9, 4), (7, 3), (5, 2))
 _LANDS = {
-    Terrain.FOREST: ("#58a765", "#1d5a2b", "#174a23"),
-    Terrain.MOUNTAIN: ("#aaa6a6", "#636060", "#535050"),
-    Terrain.FARM: ("#dcb45c", "#8f6b1f", "#7b5b18"),
-    Terrain.WETLAND: ("#5fb7cf", "#1b5f78", "#154f65"),
+    Terrain.FOREST: ("#3b8549", "#1d5a2b", "#174a23"),
+    Terrain.MOUNTAIN: ("#8a8686", "#636060", "#535050"),
+    Terrain.FARM: ("#b8913c", "#8f6b1f", "#7b5b18"),
+    Terrain.WETLAND: ("#3c8ba4", "#1b5f78", "#154f65"),
 }
 """The texture's colour, and two shades of ground, which tell neighbouring tiles apart."""
 _TEMPLES = {
@@ -54,7 +54,10 @@ def _paint_tile(
         depth = (height - 1 - row if rising else row) / (height - 1)
         split = 1 + round(depth * (width - 2))
         for start, end, terrain in ((0, split, west), (split, width, east)):
-            canvas.put(x + start, y + row, TEXTURES[terrain] * (end - start), _land(terrain, shade))
+            style = _land(terrain, shade)
+            if canvas.colourless:  # nothing else would show where one tile ends
+                style += " dim" * shade + " underline" * (row == height - 1)
+            canvas.put(x + start, y + row, TEXTURES[terrain] * (end - start), style)
     small = width < 7
     if tile.temple:
         centre, style = tile.temple[0].upper(), _TEMPLES[tile.temple]
@@ -65,7 +68,7 @@ def _paint_tile(
     else:
         terrain = tile.terrain or south
         centre, style = TEXTURES[terrain] * (1 if small else 3), _land(terrain, shade)
-    canvas.put(x + (width - len(centre)) // 2, y + (height - 1) // 2, centre, style)
+    canvas.put(x + (width - len(centre)) // 2, y + (height - 1) // 2, centre, f"{style} not dim")
 
 
 def paint_board(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:
@@ -120,7 +123,7 @@ def paint_panel(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:
     view, y = scene.view, 0
     to_end = dict(view.rules.options)["goals_to_end"]
     for seat, player in enumerate(view.players):
-        paint_seat(canvas, y, scene, seat, seat)
+        paint_seat(canvas, y, scene, seat, seat, LETTERS[seat])
         x = canvas.put(2, y + 1, f"score {player.score}", "bold")
         canvas.put(x, y + 1, f"  goals {len(player.scored)}/{to_end}", FAINT)
         holdings = f"fish {player.fish}  gold {player.gold}  cards {player.hand_size}"

@@ -17,8 +17,8 @@ from thera_cli.tui.steps import Target
 class Canvas:
     """Drawing outside it is ignored. Every character is taken to be one cell wide."""
 
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+    def __init__(self, width: int, height: int, *, colourless: bool = False) -> None:
+        self.width, self.height, self.colourless = width, height, colourless
         self._rows = [[(" ", Style.null())] * width for _ in range(height)]
         self.targets: dict[tuple[int, int], Target] = {}
 
@@ -55,7 +55,7 @@ class Picture(Widget):
     @property
     def canvas(self) -> Canvas:
         if self._canvas is None or (self._canvas.width, self._canvas.height) != self.size:
-            self._canvas = Canvas(*self.size)
+            self._canvas = Canvas(*self.size, colourless=self.app.no_color)
             self._paint(self._canvas)
         return self._canvas
 

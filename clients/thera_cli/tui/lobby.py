@@ -35,6 +35,11 @@ _LONGEST_LIST = 50
 class Menu(OptionList):
     """Lines under headings. The highlight stays on its line as others come and go."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "screen.turn_tab(-1)", "Tabs", key_display="←→"),
+        Binding("right", "screen.turn_tab(1)", show=False),
+    ]
+
     def __init__(self, id: str) -> None:
         super().__init__(id=id, compact=True)
         self.deeds: dict[str, Deed] = {}
@@ -65,8 +70,6 @@ class Lobby(Screen[None]):
     AUTO_FOCUS = "#play"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "help", "Rules"),
-        Binding("left", "turn_tab(-1)", "Tabs", key_display="←→"),
-        Binding("right", "turn_tab(1)", show=False),
         Binding("tab", "app.focus_next", "Next field"),
     ]
 

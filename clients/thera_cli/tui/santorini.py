@@ -83,7 +83,10 @@ def paint_board(canvas: Canvas, scene: Scene[SantoriniView]) -> None:
         for row, line in enumerate(_TOWERS[level]):
             canvas.put(x, y + row, line.center(_WIDTH), f"{_STONE} on {_GROUND}", square)
         roof = y + (0 if level == 3 else 1 if level else 2)
-        if square in domes:
+        if square in domes and level % 2:  # its roof is halfway up a line
+            canvas.put(x + 2, roof, "▗▄▖", _DOME)
+            canvas.put(x + 2, roof + 1, "▄▄▄", f"on {_DOME}")
+        elif square in domes:
             canvas.put(x + 2, roof, "▟█▙", _DOME)
         else:
             canvas.put(x, y, str(level or ""), "bold")
@@ -122,7 +125,7 @@ def paint_panel(canvas: Canvas, scene: Scene[SantoriniView]) -> None:
     view, y = scene.view, 1
     for seat in range(len(scene.names)):
         side = seat % len(view.sides)
-        paint_seat(canvas, y, scene, seat, side)
+        paint_seat(canvas, y, scene, seat, side, LETTERS[side])
         if view.sides[side].out:
             canvas.put(canvas.width - 7, y, "    out", FAINT)
         y += 1

@@ -11,8 +11,8 @@ from thera_games.game import Action, View
 GameView = TypeVar("GameView", bound=View)
 
 FAINT = "#8a8f98"
-OFFERED = "bold #ffd75f"
-CURSOR = "bold reverse #ffd75f on #1c1c1c"
+OFFERED = "bold not dim #ffd75f"
+CURSOR = "bold reverse not dim #ffd75f on #1c1c1c"
 SEAT_COLOURS = ("#5fafff", "#ff6b6b", "#d787ff", "#ffaf5f")
 
 
@@ -43,15 +43,17 @@ class Front(Generic[GameView]):
 
 def piece(side: int) -> str:
     """The style of a side's pieces. Reversed, so that they stand out with no colour too."""
-    return f"bold reverse {SEAT_COLOURS[side]} on #101010"
+    return f"bold reverse not dim {SEAT_COLOURS[side]} on #101010"
 
 
-def paint_seat(canvas: Canvas, y: int, scene: Scene[GameView], seat: int, side: int) -> None:
+def paint_seat(
+    canvas: Canvas, y: int, scene: Scene[GameView], seat: int, side: int, letter: str
+) -> None:
     moving = seat == scene.view.to_move
     clock = scene.clocks[seat] if seat < len(scene.clocks) else ""
     you = " (you)" if seat == scene.view.seat else ""
     canvas.put(0, y, "►" if moving else "", OFFERED)
-    canvas.put(2, y, f" {'ABCD'[side]} ", piece(side))
+    canvas.put(2, y, f" {letter} ", piece(side))
     name = shorten(scene.names[seat], canvas.width - 7 - len(you) - len(clock))
     canvas.put(canvas.put(6, y, name, "bold" if moving else ""), y, you, FAINT)
     canvas.put(canvas.width - len(clock), y, clock, "bold" if moving else FAINT)

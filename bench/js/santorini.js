@@ -11,8 +11,13 @@ const WORKERS = 4;
 const SQUARES = Array.from({ length: SIZE * SIZE }, (_, square) => square);
 
 const distance = (a, b) =>
-  Math.max(Math.abs((a % SIZE) - (b % SIZE)), Math.abs(Math.floor(a / SIZE) - Math.floor(b / SIZE)));
-const NEIGHBOURS = SQUARES.map((square) => SQUARES.filter((other) => distance(square, other) === 1));
+  Math.max(
+    Math.abs((a % SIZE) - (b % SIZE)),
+    Math.abs(Math.floor(a / SIZE) - Math.floor(b / SIZE)),
+  );
+const NEIGHBOURS = SQUARES.map((square) =>
+  SQUARES.filter((other) => distance(square, other) === 1),
+);
 
 /** By id. A move with no build is a win. */
 export const ACTIONS = [
@@ -35,7 +40,8 @@ export function start() {
   return { squares: SQUARES.map(() => 0), workers: [], toMove: 0, winner: NOBODY };
 }
 
-const isFree = ({ squares, workers }, square) => squares[square] < DOME && !workers.includes(square);
+const isFree = ({ squares, workers }, square) =>
+  squares[square] < DOME && !workers.includes(square);
 const canStep = (state, origin, target) =>
   isFree(state, target) && state.squares[target] <= state.squares[origin] + 1;
 const ownWorkers = ({ workers, toMove }) => [workers[2 * toMove], workers[2 * toMove + 1]];

@@ -75,6 +75,8 @@ def _racing(run: Run, server: Server, role: str, game: str = "santorini") -> Con
 
 def _paced(run: Run, server: Server, role: str) -> Contender:
     generator, sizes = run.site.generator(role, server), run.sizes
+    # A paced trial alone has too few actions to warm up JavaScript's compiler.
+    generator.ask("race", matches=sizes.paced_matches, seconds=sizes.seconds)
     generator.ask("open", matches=sizes.paced_matches, lead=LEAD)
     return loaded(server, generator, "pace", rate=sizes.rate, seconds=sizes.seconds)
 

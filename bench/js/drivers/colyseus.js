@@ -9,6 +9,7 @@ import { NOBODY, legalIds } from "../santorini.js";
 async function synced(joining) {
   const room = await joining;
   room.onMessage("refused", (id) => assert.fail(`action ${id} was refused`));
+  room.onLeave((code) => assert.notEqual(room.state.winner, NOBODY, `dropped with code ${code}`));
   await new Promise((resolve) => room.onStateChange.once(resolve));
   return room;
 }

@@ -15,7 +15,12 @@ function driver(open) {
       const tell = (version) => {
         const over = version === ROUND_TRIPS_IN_A_MATCH;
         match.heard(1, { version, over });
-        match.heard(0, { version, over, legal: [0], act: () => roundTrip(() => tell(version + 1)) });
+        match.heard(0, {
+          version,
+          over,
+          legal: [0],
+          act: () => roundTrip(() => tell(version + 1)),
+        });
       };
       tell(0);
     },

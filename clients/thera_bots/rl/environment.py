@@ -1,0 +1,135 @@
+"""Any of Thera's games as a PettingZoo AEC environment. It needs no server."""
+
+import operator
+from collections.abc import Mapping
+from random import Random
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from thera_bots.rl.observations import Observation, observe
+from thera_games.game import Outcome
+from thera_games.records import Record, outcome_to_json
+from thera_games.registry import find_game
+
+
+def env(
+    game: str,
+    seats: int | None = None,
+    options: Mapping[str, object] | None = None,
+    render_mode: str | None = None,
+) -> Any:
+    """A `TheraEnv` in PettingZoo's usual wrapper, which insists on `reset` first."""
+    return OrderEnforcingWrapper(TheraEnv(game, seats, options, render_mode))
+
+
+class TheraEnv(AECEnv):  # type: ignore[misc]
+    """Agents are `seat_0`, `seat_1` and so on. Actions are the protocol's ids."""
+
+    def __init__(
+        self,
+        game: str,
+        seats: int | None = None,
+        options: Mapping[str, object] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        if render_mode not in (None, "ansi"):
+            raise ValueError(f"The render mode is None or 'ansi', not {render_mode!r}.")
+        self.game = find_game(game)
+        self.rules = self.game.rules(seats, options)
+        self.render_mode = render_mode
+        self.metadata = {
+            "name": f"thera_{self.game.name}_v0",
+            "render_modes": ["ansi"],
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"seat_{seat}" for seat in range(self.rules.seats)]
+        self._rng = Random()
+        self._begin()
+        shape = observe(self._state.view(0), ())["observation"].shape
+        count = len(self.game.actions)
+        self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(0, 1, shape, np.float32),
+                action_mask=spaces.Box(0, 1, (count,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """`options` may hold a record's `start` or `deal`, to begin from."""
+        if seed is not None:
+            self._rng = Random(operator.index(seed))
+        given = options or {}
+        self._begin({name: given[name] for name in self.game.deal_fields if name in given})
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[0]
+        self._pass_turn()
+
+    def observe(self, agent: str) -> Observation:
+        seat, state = self.possible_agents.index(agent), self._state
+        return observe(state.view(seat), state.legal_ids() if seat == state.to_move else ())
+
+    def step(self, action: int | None) -> None:
+        """An action outside the mask raises `GameError` with the rule, and changes nothing."""
+        if self._state.outcome:
+            self._was_dead_step(action)
+            return
+        if action is None:
+            raise ValueError(f"{self.agent_selection} is to move, so it needs an action.")
+        chosen = self.game.action(operator.index(action))
+        self._state = self._state.play(chosen)
+        self._actions.append(str(chosen))
+        self._pass_turn()
+
+    def record(self) -> Record:
+        """The match so far, secrets included: for `thera replay`, not for an agent."""
+        outcome = outcome_to_json(self._state.outcome)
+        return Record(self.rules, self._deal, tuple(self._actions), {"outcome": outcome})
+
+    def render(self) -> str | None:
+        return self.record().to_json() if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _begin(self, deal: Mapping[str, Any] | None = None) -> None:
+        deal = deal or self.game.deal(self.rules, self._rng)
+        self._state = self.game.start(self.rules, deal)
+        self._deal = deal
+        self._actions: list[str] = []
+
+    def _pass_turn(self) -> None:
+        state = self._state
+        if state.to_move is not None:
+            self.agent_selection = self.possible_agents[state.to_move]
+        elif state.outcome:
+            for seat, agent in enumerate(self.agents):
+                self.rewards[agent] = self._reward(state.outcome, seat)
+                self.terminations[agent] = True
+                self.infos[agent] = {"outcome": outcome_to_json(state.outcome)}
+            self._accumulate_rewards()
+
+    def _reward(self, outcome: Outcome, seat: int) -> float:
+        """The mean over the seat's rivals of 1 for ranking above, -1 for below and 0 for a tie."""
+        ranks = outcome.ranks
+        rivals = [
+            other for team in self.game.teams(self.rules) if seat not in team for other in team
+        ]
+        return float(np.mean([np.sign(ranks[rival] - ranks[seat]) for rival in rivals]))

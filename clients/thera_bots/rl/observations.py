@@ -1,0 +1,22 @@
+"""A view as arrays. The environment and the live bot share this, so a policy sees the same."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thera_games.game import View
+from thera_games.registry import find_game
+
+Observation: TypeAlias = dict[str, NDArray[Any]]
+
+
+def observe(view: View, legal_ids: Sequence[int]) -> Observation:
+    """`observation` is from `encode` in this package's module for the game: floats from 0 to 1."""
+    game = find_game(view.rules.game)
+    mask = np.zeros(len(game.actions), dtype=np.int8)
+    mask[list(legal_ids)] = 1
+    encoded = import_module(f"{__package__}.{game.name}").encode(view)
+    return {"observation": encoded, "action_mask": mask}

@@ -142,8 +142,8 @@ def _verdict(test: SequentialTest, labels: Sequence[str]) -> str:
         return f"{state}. Undecided: it needs more matches."
     near, far = (test.elo1, test.elo0) if test.accepted == "H1" else (test.elo0, test.elo1)
     return (
-        f"{state}. {test.accepted} accepted: {labels[0]} is nearer {near:+g} Elo "
-        f"than {far:+g} against {labels[1]}."
+        f"{state}. {test.accepted} accepted: {labels[0]} is nearer {near:g} than {far:g} Elo "
+        f"above {labels[1]}."
     )
 
 

@@ -40,6 +40,7 @@ async def throwaway_server(launcher: Launcher) -> AsyncIterator[str]:
         for name, value in os.environ.items()
         if not name.upper().startswith("THERA_") or name in _SETTINGS_KEPT
     }
+    environment["TMPDIR"] = folder
     address: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
     def read(_: int, line: str) -> None:

@@ -149,8 +149,10 @@ class RemoteEntrant(Entrant):
 class LocalEntrant(Entrant):
     """A Python bot or a program, run on this machine."""
 
-    def __init__(self, venue: Venue, tournament: Tournament, index: int, crowd: int) -> None:
-        """`crowd` is the most matches that one process is given, if it may share."""
+    def __init__(
+        self, venue: Venue, tournament: Tournament, index: int, copies: int, crowd: int
+    ) -> None:
+        """It gets processes for `copies` matches at once, or `crowd` times that if they share."""
         super().__init__(venue, tournament, index)
         self._tournament = tournament
         self._index = index
@@ -160,7 +162,7 @@ class LocalEntrant(Entrant):
         self.can_share = self._is_python and not tournament.clock and not tournament.remote
         self._crowd = crowd
         self._players: list[Player] = []
-        self._most_players = float("inf")
+        self._most_players = copies * tournament.schedule.seats_per_bot
         self._starting: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
 

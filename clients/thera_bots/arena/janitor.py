@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 GRACE_SECONDS = 5.0
 
@@ -33,6 +34,20 @@ def kill_group(group: int) -> None:
     signal_group(group, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
+def _evict(folder: Path) -> None:
+    """Kill what has left its group but holds a lock here with its id in it, as a store does."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    for path in folder.glob("*.lock"):
+        with contextlib.suppress(OSError, ValueError), path.open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.kill(int(lock.read()), signal.SIGKILL)
+
+
 def main() -> None:
     left: set[int | str] = set()
     for line in sys.stdin:
@@ -48,6 +63,7 @@ def main() -> None:
         kill_group(group)
     for item in left:
         if isinstance(item, str):
+            _evict(Path(item))
             shutil.rmtree(item, ignore_errors=True)
 
 

@@ -208,6 +208,9 @@ class _Attempt:
             # Any of the process's matches may be the cause. Played alone, each will show.
             entrant.can_share = False
             self._void = True
+            again = "They are played again, and it has one match to a process from now on."
+            what = f"{fault} while several matches shared its process. {again}"
+            entrant.report("shared", what, program.take_tail())
             return
         (self._absent if absent else self.forfeits)[seat] = fault
         why = ""

@@ -59,7 +59,7 @@ class Arena:
         self._entrants: list[Entrant] = [
             RemoteEntrant(venue, tournament, index)
             if index in tournament.remote
-            else LocalEntrant(venue, tournament, index, crowd)
+            else LocalEntrant(venue, tournament, index, concurrency or cores, crowd)
             for index in range(len(tournament.bots))
         ]
 

@@ -9,7 +9,7 @@ multinomial distribution", and its use in fastchess's logistic model.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -22,6 +22,7 @@ ERROR_RATE = 0.05
 LLR_BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
 
 _HALF_CHI_SQUARED_95 = 3.841459 / 2
+_PRECISION = 1e-7
 
 
 def elo_of(score: float) -> float:
@@ -53,10 +54,15 @@ def estimate(scores: Scores) -> Estimate | None:
     # The chi-squared limit is too bold on few rounds. This widening is fitted by simulation.
     limit = _HALF_CHI_SQUARED_95 * (1 + 2 / rounds)
 
-    def bound(extreme: float) -> float:
-        if mean == extreme:
-            return extreme
-        return _bisect(lambda other: _misfit(scores, other) < limit, mean, extreme)
+    def bound(outside: float) -> float:
+        inside = mean
+        while abs(outside - inside) > _PRECISION:
+            middle = (inside + outside) / 2
+            if _misfit(scores, middle) < limit:
+                inside = middle
+            else:
+                outside = middle
+        return inside
 
     return Estimate(elo_of(mean), elo_of(bound(0)), elo_of(bound(1)))
 
@@ -94,20 +100,17 @@ def _misfit(scores: Scores, mean: float) -> float:
     of the tilt's range it gives what is left over to a score of 0 or 1, observed or not.
     """
     gaps = [(score - mean, count) for score, count in scores.items()]
-    tilt = _bisect(
-        lambda tilt: sum(count * gap / (1 + tilt * gap) for gap, count in gaps) > 0,
-        -1 / (1 - mean),
-        1 / mean,
-    )
+    low, tilt, high = -1 / (1 - mean), 0.0, 1 / mean
+    # Newton's method, which halves the range whenever it would leave it.
+    while high - low > _PRECISION:
+        slope = curvature = 0.0
+        for gap, count in gaps:
+            term = gap / (1 + tilt * gap)
+            slope += count * term
+            curvature += count * term * term
+        if abs(slope) <= _PRECISION * curvature:
+            break
+        low, high = (tilt, high) if slope > 0 else (low, tilt)
+        step = tilt + slope / curvature
+        tilt = step if low + _PRECISION < step < high - _PRECISION else (low + high) / 2
     return sum(count * math.log1p(tilt * gap) for gap, count in gaps)
-
-
-def _bisect(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """Where `holds` stops being true. It is never asked about either end."""
-    for _ in range(30):
-        middle = (inside + outside) / 2
-        if holds(middle):
-            inside = middle
-        else:
-            outside = middle
-    return (inside + outside) / 2

@@ -39,6 +39,11 @@ class CrashesInCompany(Bot):
     latest = None
     started = False
 
+    @classmethod
+    def prepare(cls):
+        with Path(os.environ["EVIDENCE"]).with_suffix(".starts").open("a") as starts:
+            print(os.getpid(), file=starts)
+
     async def choose(self, turn):
         if self.started and CrashesInCompany.latest is not self:
             self.crash()

@@ -58,7 +58,7 @@ def main():
     kinds = {"even openings": {}, "lopsided openings, draws": {"luck": 0.7, "draws": 0.3}}
     for kind, shape in kinds.items():
         for elo in (0, 100, 400):
-            shares = (coverage(Pairing(elo, **shape), n, 10_000) for n in (20, 100, 1000))
+            shares = (coverage(Pairing(elo, **shape), n, 4000) for n in (20, 100, 1000))
             print(f"| {kind} | {elo} |", " | ".join(f"{share:.1%}" for share in shares), "|")
     for kind, shape in kinds.items():
         for elo1 in (100, 30):

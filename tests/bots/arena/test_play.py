@@ -136,6 +136,8 @@ def test_quick_bots_share_a_process_and_its_crash_costs_no_match(play, out, evid
     monkeypatch.setattr("thera_bots.arena.venue.usable_cores", lambda: 1)
     run = play(misfit("CrashesInCompany"), "random", "--matches", 8, "--think", 5)
     assert evidence.exists()
+    assert "crashed while several matches shared its process" in run.errors
+    assert len(evidence.with_suffix(".starts").read_text().split()) == 2
     assert [row["forfeits"] for row in run.standings] == [{}, {}]
     assert len(records(out)) == 8
 

@@ -9,7 +9,6 @@ from tests.docs.pages import ROOT, Block
 from tests.docs.reader import Reader, fits, online_bots
 from tests.rig import require_tool, wait_until
 
-
 SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 

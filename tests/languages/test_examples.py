@@ -4,6 +4,7 @@ import asyncio
 import re
 import shutil
 from contextlib import aclosing
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +23,11 @@ TOOLS = {
     "cpp": ["cmake", "c++", "protoc", "grpc_cpp_plugin"],
     "java": ["javac", "mvn", "protoc", "grpc_java_plugin"],
 }
+# The READMEs' tested routes for these two are Debian's packages.
+LIBRARIES = {
+    "go": "/usr/share/gocode/src/google.golang.org/grpc",
+    "java": "/usr/share/maven-repo/io/grpc",
+}
 SLOW = [pytest.mark.slow, pytest.mark.timeout(1500)]
 
 # One of seat 0's 100 or so actions wins.
@@ -33,8 +39,7 @@ ONE_STEP_FROM_A_WIN = {"start": "00000/00000/02300/00000/00000 b3,d1 a5,e5 0"}
 )
 async def test_example_bot(language, start_server, tmp_path, monkeypatch):
     """One test for all the checks, since the build takes most of the time."""
-    for tool in TOOLS[language]:
-        require_tool(tool)
+    require_toolchain(language)
     monkeypatch.setenv("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     folder = tmp_path / language
     shutil.copytree(ROOT / "clients/examples" / language, folder, ignore=built_files(language))
@@ -52,6 +57,13 @@ async def test_example_bot(language, start_server, tmp_path, monkeypatch):
             await plays_on_after_restarts(client, name, server)
             await gives_way_to_a_newer_stream(client, name, bot, reader, run)
         stops_on_a_bad_token(reader, run)
+
+
+def require_toolchain(language):
+    for tool in TOOLS[language]:
+        require_tool(tool)
+    if language in LIBRARIES and not Path(LIBRARIES[language]).exists():
+        require_tool(LIBRARIES[language])  # which skips, or fails in CI
 
 
 def built_files(language):

@@ -121,6 +121,7 @@ int main() {
   grpc::ChannelArguments arguments;
   // Pings find a dead connection while the stream is quiet.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt("grpc.http2.ping_timeout_ms", 20'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
   const auto channel = grpc::CreateCustomChannel(Setting("THERA_SERVER", "127.0.0.1:50051"),

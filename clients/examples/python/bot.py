@@ -23,6 +23,7 @@ TERMS = Terms(games=["santorini", "akrotiri"], legal_forms=LegalForms(actions=Tr
 CHANNEL_OPTIONS = [
     # Pings find a dead connection while the stream is quiet.
     ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.max_reconnect_backoff_ms", 2_000),
 ]

@@ -83,6 +83,14 @@ public final class Bot {
 
     @Override
     public void onNext(PlayResponse response) {
+      try {
+        answer(response);
+      } catch (RuntimeException bug) {
+        end.completeExceptionally(bug); // gRPC would make it look like a broken stream.
+      }
+    }
+
+    private void answer(PlayResponse response) {
       for (var refusal : response.getRefusalsList()) {
         System.err.println("Refused in " + refusal.getMatchId() + ": " + refusal.getMessage());
       }

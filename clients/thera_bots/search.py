@@ -85,9 +85,10 @@ class SearchBot(Bot):
 
 
 class MediumSearchBot(SearchBot):
-    """Sees the reply to its action, and no further."""
+    """Sees as far as its own next turn, and slips now and then."""
 
-    max_depth = 2
+    max_depth = 3
+    slips = 0.1
 
 
 class EasySearchBot(SearchBot):

@@ -52,14 +52,14 @@ def _as_text(number: int, record: Record, state: State) -> str:
     from thera_cli.boards import draw
 
     names, count = _names(record), len(record.actions)
-    title = find_game(record.rules.game).title
-    heading = f"Record {number}: {title}, after {count} action{'s' * (count != 1)}"
+    game = find_game(record.rules.game)
+    heading = f"Record {number}: {game.title}, after {count} action{'s' * (count != 1)}"
     if state.outcome:
         standing = _result(state.outcome, names)
     else:
         assert state.to_move is not None
         standing = f"To move: {names[state.to_move]}."
-    board = draw(state.view(state.to_move), names).rstrip()
+    board = draw(state.view(state.to_move if game.has_secrets else None), names).rstrip()
     return "\n" * (number > 1) + f"{heading}\n\n{board}\n\n{standing}"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
-from thera_games.text import either, quote
+from thera_games.text import either, quote, tidy
 
 OptionValue: TypeAlias = str | int | bool
 
@@ -43,7 +43,7 @@ class Option:
             # The types are compared because True == 1.
             if type(given) is type(value) and given == value:
                 return value
-            if isinstance(given, str) and given.strip().lower() == str(value).lower():
+            if isinstance(given, str) and tidy(given) == str(value).lower():
                 return value
         allowed = either(str(value).lower() for value in self.values)
         raise BadRules(f"the option {self.name} is {allowed}, not {quote(given)}")

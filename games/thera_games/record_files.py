@@ -56,7 +56,7 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
     if any(depth > limits.max_depth for depth, _ in _brackets(text, 0)):
         raise too_deep
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
@@ -65,6 +65,12 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
         raise BadRecord("the record has a number that is too long to read") from None
     except RecursionError:
         raise BadRecord("the record is nested too deeply to read") from None
+
+
+def _number(text: str) -> float:
+    """Languages that have one type of number write 2 as 2.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _next_value(text: str, start: int, line: int, limits: RecordLimits) -> tuple[object, int]:

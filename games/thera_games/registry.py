@@ -6,7 +6,7 @@ from types import MappingProxyType
 from thera_games.akrotiri import Akrotiri
 from thera_games.game import BadRules, Game
 from thera_games.santorini import Santorini
-from thera_games.text import either, quote
+from thera_games.text import either, quote, tidy
 
 GAMES: Mapping[str, Game] = MappingProxyType(
     {game.name: game for game in (Akrotiri(), Santorini())}
@@ -14,7 +14,7 @@ GAMES: Mapping[str, Game] = MappingProxyType(
 
 
 def find_game(name: str) -> Game:
-    game = GAMES.get(name) or GAMES.get(name.strip().lower())
+    game = GAMES.get(name) or GAMES.get(tidy(name))
     if game is None:
         raise BadRules(f"there is no game {quote(name)}: try {either(GAMES)}")
     return game

@@ -1,6 +1,7 @@
 """Text that people type, and how to say it back to them safely."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 _QUOTED_LENGTH = 40
 _LOOKALIKES = str.maketrans(
@@ -10,7 +11,9 @@ _LOOKALIKES = str.maketrans(
 
 def tidy(text: str) -> str:
     """In lower case, with single spaces, and without what word processors slip in."""
-    return " ".join(text.translate(_LOOKALIKES).lower().split())
+    if not text.isascii():
+        text = normalize("NFKC", text).translate(_LOOKALIKES)
+    return " ".join(text.lower().split())
 
 
 def squeeze(text: str) -> str:

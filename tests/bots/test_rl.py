@@ -68,8 +68,8 @@ def test_an_observation_tells_each_state_apart_but_not_what_is_hidden():
 
 def test_the_example_learns_to_beat_random(monkeypatch):
     monkeypatch.setattr(example, "dice", np.random.default_rng(0))
-    monkeypatch.setattr(example.Climber, "weights", example.train(100), raising=False)
-    assert share_won(example.Climber, GAMES["santorini"].rules(), 40) >= 0.7
+    monkeypatch.setattr(example.Climber, "weights", example.train(), raising=False)
+    assert share_won(example.Climber, GAMES["santorini"].rules(), 40) >= 0.85
 
 
 def test_the_examples_policy_plays_on_a_live_server(tmp_path):

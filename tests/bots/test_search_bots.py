@@ -46,6 +46,6 @@ def test_the_engine_gets_the_view_and_less_than_the_budget(engine):
 def test_weaker_bots_slip_more_but_never_past_a_win(engine):
     bots = search.SearchBot, search.MediumSearchBot, search.EasySearchBot
     full, medium, easy = (sum(choice(bot, STATE) != BEST for _ in range(100)) for bot in bots)
-    assert 0 == full <= medium < easy
+    assert 0 == full < medium < easy
     engine.wins_in = 1
     assert all(choice(search.EasySearchBot, STATE) == BEST for _ in range(30))

@@ -130,6 +130,12 @@ def test_withdrawals_are_read_as_people_type_them():
     assert (state.outcome.reason, state.outcome.ranks) == ("timeout", (1, 2))
 
 
+def test_whole_numbers_with_a_point_and_wide_letters_are_read():
+    fields = GOOD | {"format": 1.0, "seats": 3.0, "game": "ＳＡＮＴＯＲＩＮＩ", "actions": ["ｂ２"]}
+    view = Record.from_json(json.dumps(fields)).replay().view(None)
+    assert [side.workers for side in view.sides] == [(6,), (), ()]
+
+
 def test_other_fields_are_kept_and_cannot_replace_the_records_own():
     record = Record.from_json(json.dumps(GOOD | {"deal": "of another game"}))
     assert record.extra == {"players": GOOD["players"], "deal": "of another game"}

@@ -31,7 +31,7 @@ def options(weights: NDArray[Any], observation: Observation) -> tuple[NDArray[An
     return ids, kinds, odds / odds.sum()
 
 
-def train(matches: int = 150) -> NDArray[Any]:
+def train(matches: int = 100) -> NDArray[Any]:
     """REINFORCE: make what the winner did more likely, and what the loser did less."""
     weights, table = np.zeros(KINDS), env("santorini")
     for _ in range(matches):
@@ -40,11 +40,12 @@ def train(matches: int = 150) -> NDArray[Any]:
         for agent in table.agent_iter():
             observation, reward, over, _, _ = table.last()
             if over:
-                weights += 0.1 * reward * gradients[agent]
+                weights += 0.5 * reward * gradients[agent]
                 table.step(None)
                 continue
             ids, kinds, chances = options(weights, observation)
             pick = dice.choice(len(ids), p=chances)
+            gradients[agent] *= 0.6  # the last few actions had most to do with the result
             gradients[agent] += np.eye(KINDS)[kinds[pick]] - np.bincount(kinds, chances, KINDS)
             table.step(ids[pick])
     return weights

@@ -8,7 +8,7 @@ from thera_games.akrotiri.actions import ACTIONS, AkrotiriAction, Draw, Explore,
 from thera_games.akrotiri.pieces import GOAL_NAMED, START_TILE, TILE_NAMED, Goal, Tile
 from thera_games.akrotiri.squares import NAMES
 from thera_games.game import BadRules, UnreadableAction
-from thera_games.text import quote, squeeze
+from thera_games.text import quote, squeeze, tidy
 
 _Piece = TypeVar("_Piece", Tile, Goal)
 
@@ -37,7 +37,7 @@ def _parse_loosely(text: str) -> AkrotiriAction:
         return Explore(_square(parts[1]) if parts[1] else None, _goal(parts[2]))
     if parts := re.fullmatch("([a-z][0-9]+)/([0-9]{1,9})", squeezed):
         return Place(_square(parts[1]), int(parts[2]))
-    if parts := re.fullmatch(r"\s*([a-z][0-9])\s+([0-9]{1,9})\s*", text.lower()):
+    if parts := re.fullmatch("([a-z][0-9]) ([0-9]{1,9})", tidy(text)):
         return Place(_square(parts[1]), int(parts[2]))
     raise UnreadableAction(
         f"{quote(text)} is not an Akrotiri action: type tile, card or card:NAME; then a placement"

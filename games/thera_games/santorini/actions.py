@@ -6,7 +6,7 @@ one id for the win, then one for a block on each neighbour of the target, then o
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from thera_games.game import UnreadableAction
 from thera_games.grid import squares_in
@@ -80,27 +80,23 @@ _MOVE_IDS = {move: number for number, move in enumerate(_moves_in_order(), len(S
 ACTIONS: tuple[SantoriniAction, ...] = (*map(Place, SQUARES), *(Move(*move) for move in _MOVE_IDS))
 
 
-class Step(NamedTuple):
-    """The ids of all that can follow one worker's step, so that listing them is a look-up."""
+_Builds: TypeAlias = Memo[int, tuple[int, ...]]
+Step: TypeAlias = tuple[int, int, int, _Builds, _Builds]
+"""All that can follow one worker's step, so that listing the legal ids is a matter of look-ups.
 
-    target: int
-    """As a mask."""
-    around: int
-    """The squares next to the target."""
-    win: int
-    blocks: Memo[int, tuple[int, ...]]
-    """By the mask of the squares around that can take one."""
-    domes: Memo[int, tuple[int, ...]]
+The parts are the target as a mask; the squares around it; the id of the win; and the ids of the
+blocks and of the domes, each by the mask of the squares around that can take one.
+"""
 
 
 def _step(origin: int, target: int) -> Step:
-    def builds(dome: bool) -> Memo[int, tuple[int, ...]]:
+    def builds(dome: bool) -> _Builds:
         return Memo(
             lambda mask: tuple(_MOVE_IDS[origin, target, s, dome] for s in squares_in(mask))
         )
 
     win = _MOVE_IDS[origin, target, None, False]
-    return Step(1 << target, NEXT_TO[target], win, builds(False), builds(True))
+    return 1 << target, NEXT_TO[target], win, builds(False), builds(True)
 
 
 def _steps_from(origin: int) -> Memo[int, tuple[Step, ...]]:

@@ -24,7 +24,12 @@ export function driver({ addresses: [address] }) {
   }
 
   function open() {
-    const options = { transports: ["websocket"], forceNew: true, reconnection: false };
+    const options = {
+      transports: ["websocket"],
+      forceNew: true,
+      reconnection: false,
+      timeout: false,
+    };
     return io(`http://${address}/santorini`, options)
       .on("connect_error", assert.fail)
       .on("disconnect", assert.fail);

@@ -118,7 +118,7 @@ async def carry_on(address, secrets):
     async with player(address, "eve", invitation=secrets["invitation"]) as eve:
         await eve.sign_in()
     async with members(address, secrets) as (ann, bob, _):
-        active = [m.id async for m in ann.list_matches(status=MATCH_STATUS_ACTIVE)]
+        active = [m.id async for m in ann.list_matches(status=MATCH_STATUS_ACTIVE, player="Ann")]
         assert len(active) == 2
         for match_id in active:
             assert (await play_on([ann, bob], match_id)).status == MATCH_STATUS_FINISHED

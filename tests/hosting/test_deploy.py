@@ -35,13 +35,13 @@ def test_alerts_use_metrics_that_a_server_has(start_server):
     server = start_server("--metrics", "127.0.0.1:0")
     call(server.web_url, "PlayerService/GetPlayer", {"name": "nobody"})
     with send(server.metrics_url, "/metrics") as response:
-        exported = set(re.findall(r"^thera_\w+", response.read().decode(), re.MULTILINE))
+        text = response.read().decode()
+    exported = set(re.findall(r"^thera_\w+", text, re.MULTILINE))
     used = set(re.findall(r"thera_\w+", (DEPLOY / "alerts.yml").read_text()))
     assert used
     assert used <= exported
     documented = re.findall(r"^\| `(thera_\w+)`", (ROOT / "docs/hosting.md").read_text(), re.M)
-    families = {re.sub("_(bucket|count|sum|created|total)$", "", name) for name in exported}
-    assert {name.removesuffix("_total") for name in documented} == families
+    assert set(documented) == set(re.findall(r"# TYPE (thera_\w+)(?<!_created) ", text))
 
 
 @pytest.mark.slow

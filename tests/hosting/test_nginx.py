@@ -14,14 +14,20 @@ import pytest
 from tests.hosting.http_calls import call, frames, open_stream, send
 from tests.hosting.playing import Hasty, online, player, updates_of
 from tests.rig import RedisProcess, free_port, make_certificate, require_tool, wait_until
-from thera.v1 import match_pb2, match_service_pb2, match_service_pb2_grpc
+from thera.v1 import (
+    match_pb2,
+    match_service_pb2,
+    match_service_pb2_grpc,
+    player_pb2,
+    player_pb2_grpc,
+)
 from thera_client import Terms
 
 pytestmark = pytest.mark.slow
 
 SHIPPED = Path(__file__).parents[2] / "deploy" / "nginx.conf"
 NGINX_DEFAULT_TIMEOUT = 60
-REGISTRATIONS = 20
+REGISTRATIONS = 10
 
 
 def localise(folder, port, nodes):
@@ -149,7 +155,20 @@ def test_the_page_is_served_and_limits_count_the_real_client(site):
     with send(site.url, "/", ca=site.ca) as page:
         assert page.status == 200
         assert page.getheader("content-security-policy")
-    statuses = [register(number, "127.0.0.2").status for number in range(5 * REGISTRATIONS)]
+    statuses = [register(number, "127.0.0.2").status for number in range(8 * REGISTRATIONS)]
     assert statuses[0] == 200
     assert statuses.count(429) > REGISTRATIONS, "the client's claim was believed"
     assert [register(number, "127.0.0.3").status for number in range(10)] == [200] * 10
+
+    credentials = grpc.ssl_channel_credentials(site.ca.read_bytes())
+    with grpc.secure_channel(f"127.0.0.1:{site.port}", credentials) as channel:
+        over_grpc = player_pb2_grpc.PlayerServiceStub(channel).Register.future
+        codes = [
+            over_grpc(
+                player_pb2.RegisterRequest(name=f"grpc-{number}"),
+                metadata=[("x-forwarded-for", f"127.0.1.{number}")],
+            ).code()
+            for number in range(8 * REGISTRATIONS)
+        ]
+    assert codes[0] == grpc.StatusCode.OK
+    assert codes.count(grpc.StatusCode.RESOURCE_EXHAUSTED) > REGISTRATIONS

@@ -99,10 +99,15 @@ async def sit(me, rival, game, options=None, **settings):
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [("santorini", {}), ("akrotiri", {"goals_to_end": 1})]
+    ("game", "options", "seed", "ending"),
+    [
+        ("santorini", {}, 1, "climb"),
+        ("akrotiri", {"goals_to_end": 1}, 25, "goals"),
+        pytest.param("akrotiri", {}, 1, "tiles", marks=pytest.mark.slow),
+    ],
 )
-async def test_a_whole_match_is_played_by_clicking(me, rival, game, options):
-    rng, kind = Random(1), find_game(game)
+async def test_a_whole_match_is_played_by_clicking(me, rival, game, options, seed, ending):
+    rng, kind = Random(seed), find_game(game)
     deal = kind.deal(kind.rules(), rng)
     async with at_terminal(me, await sit(me, rival, game, options, deal=deal)) as person:
         screen = await person.reach(MatchScreen)
@@ -114,7 +119,7 @@ async def test_a_whole_match_is_played_by_clicking(me, rival, game, options):
             else:
                 await person.click(next(iter(step.buttons), None) or rng.choice(list(step.squares)))
         outcome = (await me.get_match(screen.following.match.id)).outcome
-        assert outcome.reason in ("climb", "blocked", "goals", "tiles")
+        assert outcome.reason == ending
         await until(lambda: person.sees(" wins "))
 
         await person.click("Rematch")

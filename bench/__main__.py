@@ -136,11 +136,10 @@ def _bench(arguments: argparse.Namespace) -> bool:
         report["scenarios"][name] = entry | {"seconds": round(time.monotonic() - began, 1)}
         if arguments.json:
             arguments.json.write_text(json.dumps(report, indent=2, ensure_ascii=False), "utf-8")
-    if len(results) > 1:
+    marks = [mark for result in results.values() for mark in result.marks]
+    if marks and len(results) > 1:
         print("\nMarks" + (", which mean nothing at these sizes" if arguments.quick else ""))
-        for result in results.values():
-            for mark in result.marks:
-                print(mark_line(mark))
+        print(*map(mark_line, marks), sep="\n")
     return len(results) == len(report["scenarios"])
 
 

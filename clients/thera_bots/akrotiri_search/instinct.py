@@ -39,6 +39,7 @@ from thera_bots.compiling import called, inlined
 from thera_games.akrotiri.rules import HAND, ROW
 
 DECISIVE = 100.0
+WORST = -10 * DECISIVE
 
 WEIGHT_NAMES = (
     # The share of a card's points that it is worth, by its `progress`, in that order.
@@ -59,8 +60,8 @@ WEIGHT_NAMES = (
     "on_resource",
     "resource_horizon",  # the turns left at which resources to come keep half of their worth
     "fresh_card",
-    "take_price",  # what a card from the row must add, beyond
-    "take_price_per_resource",  # the resource that the turn could have brought
+    "take_price",  # what a card must add to be worth a turn
+    "take_price_per_resource",  # and more, by the resources that are within reach
     "empty_handed",  # the prospects under which it takes a card from the deck
 )
 (
@@ -174,7 +175,7 @@ def walk_worth(table: Table, weights: Array, square: int, goal: int) -> float:
 @called
 def _best_walk(table: Table, weights: Array) -> tuple[float, int, int]:
     seat = table.seat
-    best, best_square, best_goal = -np.inf, NONE, NONE
+    best, best_square, best_goal = WORST, NONE, NONE
     for edge in range(NONE, 4):
         square = NONE if edge == NONE else NEIGHBOURS[table.explorer[seat], edge]
         here = table.tile_at[table.explorer[seat] if edge == NONE else square]
@@ -199,12 +200,11 @@ def take_worth(table: Table, weights: Array, goal: int) -> float:
     here, turns = wide(table.tile_at[table.explorer[seat]]), table.supply_size // 2
     held = _hand_worth(table, weights, seat, here, turns, NONE, NONE)
     price = weights[_TAKE_PRICE_PER_RESOURCE] * _resource_worth(table, weights, here, turns)
-    worth: float
     if goal == NONE:
-        worth = weights[_EMPTY_HANDED] * turns / (turns + weights[_PATIENCE]) - held - price - 0.01
+        hoped = weights[_EMPTY_HANDED] * turns / (turns + weights[_PATIENCE])
     else:
-        with_it = _hand_worth(table, weights, seat, here, turns, NONE, goal)
-        worth = with_it - held - price - weights[_TAKE_PRICE]
+        hoped = _hand_worth(table, weights, seat, here, turns, NONE, goal)
+    worth: float = hoped - held - price - weights[_TAKE_PRICE]
     return worth
 
 
@@ -241,7 +241,7 @@ def finish_turn(table: Table, weights: Array) -> None:
             return
     if table.phase == PLACE:
         tile = table.drawn
-        best, best_square, tried_aside = -np.inf, NONE, False
+        best, best_square, tried_aside = WORST, NONE, False
         for place in range(table.coast_size):
             square = wide(table.coast[place])
             if fitting_turn(table, tile, square) == NONE:

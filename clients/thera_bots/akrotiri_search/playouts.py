@@ -2,9 +2,13 @@
 
 import math
 
-import numpy as np
-
-from thera_bots.akrotiri_search.instinct import finish_turn, prospects, take_worth, walk_worth
+from thera_bots.akrotiri_search.instinct import (
+    WORST,
+    finish_turn,
+    prospects,
+    take_worth,
+    walk_worth,
+)
 from thera_bots.akrotiri_search.layout import (
     ACTION_PARTS,
     NONE,
@@ -58,7 +62,7 @@ def first_impressions(tables: Array, weights: Array, plans: Array, worths: Array
         elif kind == TAKE:
             worths[number] = take_worth(table, weights, goal)
         else:
-            worths[number] = -np.inf if kind == SWAP else 0.0
+            worths[number] = WORST if kind == SWAP else 0.0
 
 
 @compiled()

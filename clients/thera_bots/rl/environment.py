@@ -11,7 +11,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from thera_bots.rl.observations import Observation, observe
-from thera_games.game import Outcome
+from thera_games.game import Outcome, State
 from thera_games.records import Record, outcome_to_json
 from thera_games.registry import find_game
 
@@ -28,6 +28,8 @@ def env(
 
 class TheraEnv(AECEnv):  # type: ignore[misc]
     """Agents are `seat_0`, `seat_1` and so on. Actions are the protocol's ids."""
+
+    _state: State
 
     def __init__(
         self,

@@ -119,7 +119,7 @@ class Node:
         every(0.1, self.attendance.tend)
         every(matchmaker.INTERVAL, self.matchmaker.visit)
         every(0.5, self._keep_up)
-        every(2, self._audit)
+        every(10, self._gate.tidy)
         if days := self.limits.retention_days:
             age_ms = int(days * _DAY_MS)
             every(min(60, max(0.1, age_ms / 1000)), lambda: self.listings.retire(age_ms))
@@ -134,8 +134,3 @@ class Node:
             self.attendance.doubt()
         await self.store.refresh()
         await asyncio.gather(self.streams.end_revoked(), self.matchmaker.complete_pairings())
-
-    async def _audit(self) -> None:
-        self.cache.audit()
-        self.attendance.audit()
-        self._gate.tidy()

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from itertools import islice, takewhile
 from typing import Any, Generic, TypeVar
 
 from thera_server.errors import StoreUnavailable
@@ -55,6 +57,12 @@ async def _survive(work: Awaitable[object]) -> None:
         log.exception("a background task failed")
 
 
+def due(schedule: Mapping[str, float], most: int | None = None) -> list[str]:
+    """The first keys of a schedule, which is in order of time, whose time has come."""
+    now = time.monotonic()
+    return list(islice(takewhile(lambda key: schedule[key] <= now, schedule), most))
+
+
 class Batcher(Generic[Item, Result]):
     """Gathers what arrives during one flush into the next. It never waits for more."""
 
@@ -77,16 +85,19 @@ class Batcher(Generic[Item, Result]):
     def submit(self, items: Sequence[Item]) -> asyncio.Future[Sequence[Result]]:
         """Queue items. They are flushed even if the caller is cancelled."""
         future = asyncio.get_running_loop().create_future()
+        if not items:
+            future.set_result(())
+            return future
         self._waiters.append((future, len(self._items), len(self._items) + len(items)))
         self.post(items)
         return future
 
     async def _run(self) -> None:
-        while self._items or self._waiters:
+        while self._items:
             items, waiters = self._items, self._waiters
             self._items, self._waiters = [], []
             try:
-                results = await self._flush(items) if items else ()
+                results = await self._flush(items)
             except Exception as error:
                 if not isinstance(error, StoreUnavailable):
                     log.exception("a batch failed")

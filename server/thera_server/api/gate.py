@@ -87,7 +87,7 @@ class Gate:
             limits.registrations_per_minute, "registrations", "registrations_per_minute"
         )
 
-    def tidy(self) -> None:
+    async def tidy(self) -> None:
         for rate in (self.refusals, self.creations, self.registrations):
             rate.tidy()
 

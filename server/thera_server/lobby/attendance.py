@@ -1,9 +1,9 @@
 """The players who are online at this node, and the news of their matches."""
 
+import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from itertools import islice
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_STREAM_REPLACED
@@ -12,9 +12,10 @@ from thera_server.matches.listings import Listings, members
 from thera_server.matches.table import ACTIVE, WAITING
 from thera_server.players.streams import Stream
 from thera_server.store import Store, presence
-from thera_server.tasks import Batcher, Tasks
+from thera_server.tasks import Batcher, Tasks, due
 
-_AUDITED_AT_ONCE = 200
+_AUDIT_EVERY_SECONDS = 5.0
+_AUDITED_AT_ONCE = 4
 
 
 class Agenda:
@@ -79,7 +80,8 @@ class Attendance:
         self._announcements = Batcher(tasks, self._announce)
         self._reviews = Batcher(tasks, self._review)
         self.attendees: dict[str, _Attendee] = {}
-        """By name in lower case, the longest unaudited first."""
+        """By name in lower case."""
+        self._audits: dict[str, float] = {}
         self._doubtful: set[str] = set()
 
     @asynccontextmanager
@@ -88,6 +90,7 @@ class Attendance:
         name = agenda.player.lower()
         attendee = self.attendees.setdefault(name, _Attendee())
         attendee.agendas.append(agenda)
+        self._audits.setdefault(name, time.monotonic() + _AUDIT_EVERY_SECONDS)
         if agenda.games is not None:
             if attendee.bot:
                 attendee.bot.stream.end(_replaced())
@@ -101,7 +104,7 @@ class Attendance:
             if attendee.bot is agenda:
                 attendee.bot = attendee.announced_bot = None
             if not attendee.agendas:
-                del self.attendees[name]
+                del self.attendees[name], self._audits[name]
             self.announce(name)
 
     def announce(self, player: str) -> None:
@@ -121,14 +124,14 @@ class Attendance:
         """Have these players, or all, announced and their matches read again soon."""
         self._doubtful.update(self.attendees if names is None else names)
 
-    def audit(self) -> None:
-        for name in list(islice(self.attendees, _AUDITED_AT_ONCE)):
-            self.attendees[name] = attendee = self.attendees.pop(name)
-            self._doubtful.add(name)
-            for agenda in attendee.agendas:
-                agenda.age()
-
     async def tend(self) -> None:
+        """Announce and review doubtful players, and a few others in case a notice was lost."""
+        for name in due(self._audits, _AUDITED_AT_ONCE):
+            del self._audits[name]
+            self._audits[name] = time.monotonic() + _AUDIT_EVERY_SECONDS
+            self._doubtful.add(name)
+            for agenda in self.attendees[name].agendas:
+                agenda.age()
         names, self._doubtful = list(self._doubtful), set()
         try:
             await self._announcements.submit(names)

@@ -7,7 +7,6 @@ commits, by hints from other nodes, and by a slow audit that makes up for a lost
 import logging
 import time
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Protocol
 
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
@@ -17,12 +16,13 @@ from thera_server.matches.log import PLAYING_TIME_WRAPS, Stamp, read_events
 from thera_server.matches.table import Step, Table
 from thera_server.store import Store, keys
 from thera_server.store.logs import Read
-from thera_server.tasks import Batcher, Tasks
+from thera_server.tasks import Batcher, Tasks, due
 
 log = logging.getLogger(__name__)
 
 _LINGER_SECONDS = 2.0
-_AUDITED_AT_ONCE = 100
+_AUDIT_EVERY_SECONDS = 2.0
+_AUDITED_AT_ONCE = 10
 
 
 class Follower(Protocol):
@@ -48,8 +48,8 @@ class Cache:
         self._store = store
         self._reads = Batcher(tasks, self._read)
         self.tables: dict[str, Live] = {}
-        self._listening: dict[str, None] = {}
-        """Matches whose hints this node wants, the longest unaudited first."""
+        self._listening: dict[str, float] = {}
+        """When to audit each match whose hints this node wants, soonest first."""
         self._unfollowed: dict[str, float] = {}
         """When to forget each table that has no followers, soonest first."""
         self._doubtful: set[str] = set()
@@ -59,7 +59,7 @@ class Cache:
         table = None
         if keys.is_match_id(match_id):
             if listen:
-                self._listening[match_id] = None
+                self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
                 self._keep(match_id)
             (table,) = await self._reads.submit([match_id])
         if table is None:
@@ -112,13 +112,10 @@ class Cache:
 
     async def tend(self) -> None:
         """Read doubtful matches again, and forget those that nobody has followed for a while."""
-        now, expired = time.monotonic(), []
-        for match_id, until in self._unfollowed.items():
-            if until > now:
-                break
-            expired.append(match_id)
-        for match_id in expired:
+        for match_id in due(self._unfollowed):
             self._forget(match_id)
+        for match_id in due(self._listening, _AUDITED_AT_ONCE):
+            self._audit(match_id)
         doubtful, self._doubtful = self._doubtful, set()
         try:
             await self._reads.submit(list(doubtful))
@@ -126,14 +123,14 @@ class Cache:
             self._doubtful |= doubtful
             raise
 
-    def audit(self) -> None:
-        """Doubt the next few matches, unless they have moved since their last audit."""
-        for match_id in list(islice(self._listening, _AUDITED_AT_ONCE)):
-            self._listening[match_id] = self._listening.pop(match_id)
-            if table := self.tables.get(match_id):
-                if table.audited == table.version and not table.over:
-                    self._doubtful.add(match_id)
-                table.audited = table.version
+    def _audit(self, match_id: str) -> None:
+        """Doubt a match, unless it has moved since its last audit."""
+        del self._listening[match_id]
+        self._listening[match_id] = time.monotonic() + _AUDIT_EVERY_SECONDS
+        if table := self.tables.get(match_id):
+            if table.audited == table.version and not table.over:
+                self._doubtful.add(match_id)
+            table.audited = table.version
 
     def _keep(self, match_id: str) -> None:
         table = self.tables.get(match_id)

@@ -35,15 +35,15 @@ async def listen(link: Link, node: str, buckets: Callable[[], int], listener: Li
     if not link.up:
         return
     await link.pipeline([("EXISTS", channel) for channel in channels])  # Learns of moved slots.
-    connections = []
+    connections: dict[str, AbstractConnection] = {}
     try:
         async with asyncio.TaskGroup() as group:
-            connections = link.connections(channels)
-            for connection, share in connections:
-                for channel in share:
-                    await connection.send_command("SSUBSCRIBE", channel)
-                    await connection.read_response()
-            for connection, _ in connections:
+            for channel in channels:
+                if (server := link.server_of(channel)) not in connections:
+                    connections[server] = link.connection_to(channel)
+                await connections[server].send_command("SSUBSCRIBE", channel)
+                await connections[server].read_response()
+            for connection in connections.values():
                 # Quiet is normal here. The pings below tell whether the connection is dead.
                 connection.socket_timeout = None
                 group.create_task(_hear(connection, listener, lambda: buckets() == count))
@@ -51,7 +51,7 @@ async def listen(link: Link, node: str, buckets: Callable[[], int], listener: Li
     except* (*FAILURES, StoreUnavailable) as errors:
         log.debug("hints were interrupted: %r", errors.exceptions[0])
     finally:
-        for connection, _ in connections:
+        for connection in connections.values():
             await connection.disconnect(nowait=True)
 
 

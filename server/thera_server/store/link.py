@@ -99,30 +99,36 @@ class Link:
             log.warning("Redis answers again")
         self.up = True
 
-    def connections(self, channels: Sequence[str]) -> list[tuple[AbstractConnection, list[str]]]:
-        """New connections, outside the pool, each with the channels that its server has."""
-        if not self.clustered:
-            pool = self.client.connection_pool
-            return [(pool.connection_class(**pool.connection_kwargs), list(channels))]
-        shares: dict[Any, list[str]] = {}
-        for channel in channels:
-            shares.setdefault(self.client.get_node_from_key(channel), []).append(channel)
-        return [(node.connection_class(**node.connection_kwargs), c) for node, c in shares.items()]
+    def server_of(self, key: str) -> str:
+        """The name of the server that has a key or a sharded channel."""
+        return str(self.client.get_node_from_key(key).name) if self.clustered else ""
+
+    def connection_to(self, key: str) -> AbstractConnection:
+        """A new connection, outside the pool, to the server that has a key."""
+        maker = (
+            self.client.get_node_from_key(key) if self.clustered else self.client.connection_pool
+        )
+        connection: AbstractConnection = maker.connection_class(**maker.connection_kwargs)
+        return connection
+
+    def failed(self, error: BaseException) -> StoreUnavailable:
+        """Count and log a failure, and take the link down unless Redis itself gave the error."""
+        metrics.REDIS_ERRORS.inc()
+        lost = isinstance(error, exceptions.ClusterDownError) or not isinstance(
+            error, exceptions.ResponseError
+        )
+        if self.up and (lost or time.monotonic() > self._quiet_until):
+            self._quiet_until = time.monotonic() + 10
+            log.error("Redis failed: %s: %.200s", type(error).__name__, str(error) or "no answer")
+        if lost:
+            self.up = False
+        return StoreUnavailable()
 
     async def _guarded(self, commands: Sequence[Command]) -> list[Any]:
         try:
             return await self._run(commands)
         except FAILURES as error:
-            metrics.REDIS_ERRORS.inc()
-            lost = not isinstance(error, exceptions.ResponseError) or isinstance(
-                error, exceptions.ClusterDownError
-            )
-            if self.up and (lost or time.monotonic() > self._quiet_until):
-                self._quiet_until = time.monotonic() + 10
-                log.error("Redis failed: %s: %.200s", type(error).__name__, error)
-            if lost:
-                self.up = False
-            raise StoreUnavailable from error
+            raise self.failed(error) from error
 
     async def _run(self, commands: Sequence[Command]) -> list[Any]:
         if len(commands) == 1:

@@ -146,7 +146,7 @@ def arena(
             if server:
                 organiser = Client(server, name=name, ca=ca, invitation=invitation)
             else:
-                address = await stack.enter_async_context(throwaway_server(launcher))
+                address = await stack.enter_async_context(throwaway_server(launcher, progress))
                 organiser = Client(address, name="arena", remember=False)
             await stack.enter_async_context(organiser)
             venue = Venue(organiser, launcher, progress, wait=wait, ca=ca, invitation=invitation)

@@ -8,7 +8,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from thera_bots.arena.entrants import describe_exit
-from thera_bots.arena.programs import Launcher, Program
+from thera_bots.arena.programs import STDERR, Launcher, Program
+from thera_bots.arena.venue import Audience
 from thera_cli.errors import CommandError
 from thera_client.text import printable
 
@@ -17,6 +18,7 @@ _NEVER = str(10**9)
 _FLAGS = {
     "--listen": "127.0.0.1:0",
     "--web": "off",
+    "--log-level": "warning",
     # Each record is fetched as its match ends, so a long run need not fill the memory.
     "--retention-days": "0.002",
     "--first-action-seconds": "604800",
@@ -29,7 +31,7 @@ _SETTINGS_KEPT = ("THERA_DOWNLOAD",)
 
 
 @asynccontextmanager
-async def throwaway_server(launcher: Launcher) -> AsyncIterator[str]:
+async def throwaway_server(launcher: Launcher, audience: Audience) -> AsyncIterator[str]:
     """Its address. If it dies, the block is cancelled and ends in a `CommandError`."""
     if sys.platform == "win32":
         raise CommandError("On Windows the arena needs --server, since hosting does not run here.")
@@ -43,9 +45,11 @@ async def throwaway_server(launcher: Launcher) -> AsyncIterator[str]:
     environment["TMPDIR"] = folder
     address: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
-    def read(_: int, line: str) -> None:
+    def read(stream: int, line: str) -> None:
         if line.startswith(_LISTENING) and not address.done():
             address.set_result(line.removeprefix(_LISTENING))
+        elif stream == STDERR and not address.done() and not line.startswith("thera: "):
+            audience.notice(line)  # such as that it is installing its store
 
     flags = [word for flag in {**_FLAGS, "--data": folder}.items() for word in flag]
     command = [sys.executable, "-P", "-m", "thera_cli", "serve", *flags]

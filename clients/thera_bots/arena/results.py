@@ -188,7 +188,8 @@ def _ends_in_mid_record(data: bytes) -> bool:
     try:
         json.loads(last)
     except (ValueError, RecursionError):
-        return True
+        # A whole line that a hand has spoiled is for that hand to mend.
+        return not (text.endswith("\n") and last.count("{") == last.count("}") > 0)
     return False
 
 

@@ -90,6 +90,7 @@ def test_file_of_another_tournament_is_refused_untouched(path, change, named):
     [
         ("my notes", "record 1: line 1"),
         (lines(1)[:50] + "\n" + lines(2), "record 1"),
+        (lines(1) + lines(2).replace("}\n", ",}\n"), "record 2"),
         (lines(1, 1), "twice"),
         (lines(1).replace('"arena"', '"other"'), "did not write"),
         (lines(1).replace('"match":1', '"match":"one"'), "damaged"),
@@ -97,7 +98,7 @@ def test_file_of_another_tournament_is_refused_untouched(path, change, named):
         (lines(1).replace('"resign:0"', ""), "not over"),
         (lines(1).replace('"format":1', '"format":2'), "newer"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_damaged_file_is_refused_untouched(path, text, why):
     path.write_text(text)

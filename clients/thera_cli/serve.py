@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 from thera_cli.errors import CommandError
 from thera_server.hosting.options import HOSTING, LIMITS, with_settings
-from thera_server.settings import Address, Settings
+from thera_server.settings import DEFAULT_LISTEN, Address, Settings
 
 app = typer.Typer(add_completion=False)
 
@@ -51,8 +50,8 @@ def serve(settings: Settings) -> None:
 
 def _next_steps(settings: Settings, address: Address, bots: Sequence[str]) -> list[str]:
     if settings.tls_cert:
-        server = f" --server grpcs://{Address(socket.gethostname(), address.port)}"
-    elif address.reachable() != Settings().listen:
+        server = f" --server grpcs://NAME-ON-THE-CERTIFICATE:{address.port}"
+    elif address.reachable() != DEFAULT_LISTEN:
         server = f" --server {shlex.quote(str(address.reachable()))}"
     else:
         server = ""

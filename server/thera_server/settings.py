@@ -98,6 +98,8 @@ def _lower(value: object) -> object:
     return value.lower() if isinstance(value, str) else value
 
 
+DEFAULT_LISTEN = Address("127.0.0.1", 50051)
+
 _AS_TEXT = PlainSerializer(str)
 _LIST = BeforeValidator(_split_commas)
 
@@ -108,7 +110,7 @@ class Settings(Limits):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     listen: Annotated[Address, _address_or(), _AS_TEXT] = Field(
-        Address("127.0.0.1", 50051), description="Where to serve gRPC. Port 0 picks a free one."
+        DEFAULT_LISTEN, description="Where to serve gRPC. Port 0 picks a free one."
     )
     web: Annotated[Address | Literal["next", "off"], _address_or("next", "off"), _AS_TEXT] = Field(
         "next",

@@ -57,12 +57,15 @@ async def _hosting(settings: Settings, house_bots: tuple[str, ...]) -> AsyncIter
             raise StartupError(f"The port {grpc} is for gRPC: --web and --metrics need their own.")
 
         redis_url = settings.redis or await stack.enter_async_context(_embedded(settings))
-        alone = settings.workers == 1
+        alone, web_socket = settings.workers == 1, None
+        if listener:
+            # A lone worker takes the socket over. A supervisor keeps it for workers to come.
+            web_socket = listener.detach() if alone else listener.fileno()
         assignment = Assignment(
             settings=settings,
             redis_url=redis_url,
             grpc_address=str(grpc),
-            web_socket=listener and (listener.detach() if alone else listener.fileno()),
+            web_socket=web_socket,
             house_bots=house_bots,
         )
         if alone:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from thera_server.api.grpc_server import serve_grpc
 from thera_server.api.web_server import serve_web
-from thera_server.errors import StartupError
+from thera_server.errors import Refused, StartupError
 from thera_server.hosting.house import house_bots
 from thera_server.hosting.lifetime import run_until_stopped
 from thera_server.hosting.logs import configure_logging
@@ -67,7 +67,7 @@ def main() -> None:
     configure_logging(assignment.settings)
     try:
         run_until_stopped(working(assignment), lambda _: print(READY, flush=True))
-    except StartupError as error:
+    except (StartupError, Refused) as error:
         print(error, flush=True)
         sys.exit(1)
 

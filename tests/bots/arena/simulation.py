@@ -61,8 +61,8 @@ def main():
             shares = (coverage(Pairing(elo, **shape), n, 4000) for n in (20, 100, 1000))
             print(f"| {kind} | {elo} |", " | ".join(f"{share:.1%}" for share in shares), "|")
     for kind, shape in kinds.items():
-        for elo1 in (100, 30):
-            runs = (sequential_errors(Pairing(e, **shape), 0, elo1, 2000) for e in (0, elo1))
+        for elo1 in (100, 50):
+            runs = (sequential_errors(Pairing(e, **shape), 0, elo1, 1000) for e in (0, elo1))
             cells = (f"{wrong:.1%} | {matches:.0f}" for wrong, matches in runs)
             print(f"| {kind} | `0 {elo1}` |", " | ".join(cells), "|", flush=True)
 

@@ -24,7 +24,7 @@ export async function showSeek(root, signal) {
         h("div.cover", LOOKS.get(game.name)?.cover()),
         h("h1.waiting", "Looking for an opponent"),
         h("p", `${game.title} · ${terms.rules.seatCount} players · ${termsWords(terms)}`),
-        h("p.quiet", "The match starts as soon as others seek the same. Keep this page open."),
+        h("p.quiet", "Keep this page open: the match starts once others seek the same."),
         h("div.buttons", h("a.button", { href: LOBBY }, "Stop looking")),
       ),
     );

@@ -4,7 +4,7 @@ import { call, Refusal } from "../api/connect.js";
 import { keep, recall } from "../api/storage.js";
 import { LOOKS } from "../games/looks.js";
 import { h } from "../page/dom.js";
-import { clockWords, termsWords } from "../page/wording.js";
+import { clockWords, ordinal, termsWords } from "../page/wording.js";
 
 /** @import {Game, OptionInfo, Seek, TimeControl} from "../api/protocol.js" */
 
@@ -69,7 +69,7 @@ export class Setup {
   /** The seat that the player takes in a new match. */
   drawSeat() {
     const seat = this.#value(this.#menus.seat);
-    return seat === "random" ? Math.floor(Math.random() * this.seatCount) : Number(seat) - 1;
+    return seat === "random" ? Math.floor(Math.random() * this.seatCount) : parseInt(seat) - 1;
   }
 
   /** @param {() => void} changed */
@@ -129,12 +129,10 @@ export class Setup {
       defaultValue: values[0],
     });
     const seats = menu("players", this.game.seatCounts.map(String));
-    const order = Array.from({ length: Number(this.#value(seats)) }, (_, index) =>
-      String(index + 1),
-    );
+    const order = Array.from({ length: Number(this.#value(seats)) }, (_, index) => ordinal(index));
     return {
       seats,
-      seat: menu("your_seat", [...order, "random"], "Seat 1 starts."),
+      seat: menu("your_seat", [...order, "random"], "The first seat starts."),
       clock: menu(
         "clock",
         CLOCKS.map((control) => clockWords(control)),

@@ -7,6 +7,7 @@ import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { report } from "../page/notices.js";
 import { keepCode, matchRoute, reopen, SEEK } from "../page/routes.js";
+import { ordinal } from "../page/wording.js";
 import { select } from "./setup.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
@@ -19,7 +20,7 @@ const OPEN = "*open";
 /** The house bots in the order offered, each with its title, its strength out of 5 and its habit. */
 const HOUSE = new Map([
   ["search-easy", { title: "Easy", strength: 2, habit: "A good first match" }],
-  ["search-medium", { title: "Medium", strength: 3, habit: "Punishes mistakes" }],
+  ["search-medium", { title: "Medium", strength: 3, habit: "Sees your reply" }],
   ["search", { title: "Hard", strength: 5, habit: "Plays its best" }],
   ["greedy", { title: "Greedy", strength: 1, habit: "Grabs what it can" }],
   ["random", { title: "Random", strength: 0, habit: "Plays anything" }],
@@ -69,7 +70,10 @@ export function starters(setup, redraw) {
    */
   function seatMenus(label, choices) {
     const values = choices.map(([value]) => value);
-    const keys = Array.from({ length: setup.seatCount }, (_, index) => `${label} ${index + 1}`);
+    const keys = Array.from(
+      { length: setup.seatCount },
+      (_, index) => `${ordinal(index)} ${label}`,
+    );
     const seats = keys.map((key, index) =>
       values.includes(picked[key]) ? picked[key] : (values[index] ?? OPEN),
     );
@@ -94,8 +98,8 @@ export function starters(setup, redraw) {
     const bots = able.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
     const people = others.filter(({ bot }) => !bot).map(({ player }) => player.name);
     const named = (/** @type {string[]} */ names) => names.map((name) => [name, name]);
-    const shown = seatMenus("Bot", named(bots));
-    const custom = seatMenus("Seat", [
+    const shown = seatMenus("bot", named(bots));
+    const custom = seatMenus("seat", [
       [ME, "Me"],
       [OPEN, "Anyone"],
       ...named([...bots, ...people]),

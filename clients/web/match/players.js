@@ -2,7 +2,7 @@
 
 import { emblem } from "../games/pieces.js";
 import { h } from "../page/dom.js";
-import { clockFace, seatNames } from "../page/wording.js";
+import { clockFace, ordinal, seatNames } from "../page/wording.js";
 
 /** @import {Look} from "../games/looks.js" */
 /** @import {Timeline} from "./timeline.js" */
@@ -45,7 +45,8 @@ export function players(timeline, look) {
             h("strong", { title: name }, name),
             h(
               "span",
-              [seat === mine && "you", state].filter(Boolean).join(" · ") || `seat ${seat + 1}`,
+              [seat === mine && "you", state].filter(Boolean).join(" · ") ||
+                `${ordinal(seat)} seat`,
             ),
           ),
           left !== undefined &&

@@ -16,7 +16,7 @@ export async function ensureNamed() {
   let needsCode = false;
   let busy = false;
   let problem = "";
-  await openDialog("What shall we call you?", (close, redraw) => {
+  await openDialog("What is your name?", (close, redraw) => {
     /** @param {SubmitEvent & {target: HTMLFormElement}} event */
     async function submit(event) {
       event.preventDefault();

@@ -77,3 +77,8 @@ export function clockFace(ms) {
   const two = (/** @type {number} */ number) => String(number).padStart(2, "0");
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
 }
+
+/** @param {number} seat The protocol counts seats from 0, so the page names them by their order. */
+export function ordinal(seat) {
+  return ["1st", "2nd", "3rd"][seat] ?? `${seat + 1}th`;
+}

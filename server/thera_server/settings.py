@@ -145,13 +145,14 @@ class Settings(Limits):
     metrics: Annotated[Address | Literal["off"], _address_or("off"), _AS_TEXT] = Field(
         "off", description="Where to serve Prometheus metrics, with no TLS or password, or off."
     )
-    log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower)] = Field(
+    log_format: Literal["text", "json"] = Field(
         "text", description="The form of the log on standard error: text or json."
     )
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = (
-        Field("info", description="The least grave to log: debug, info, warning or error.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="The least grave to log: debug, info, warning or error."
     )
 
+    _any_case = field_validator("registration", "log_format", "log_level", mode="before")(_lower)
     _check_paths = field_validator("data", "tls_cert", "tls_key")(_possible_path)
 
     @model_validator(mode="after")

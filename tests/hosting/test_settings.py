@@ -57,6 +57,15 @@ def test_keys_may_be_spelled_as_flags_are(load):
     assert load("house-bots = true\nweb = false") == load(house_bots=True, web="off")
 
 
+def test_words_may_be_in_any_case(load):
+    settings = load(registration="Invitation", log_level="DEBUG", web="OFF")
+    assert (settings.registration, settings.log_level, settings.web) == (
+        "invitation",
+        "debug",
+        "off",
+    )
+
+
 def test_paths_in_the_file_start_from_its_folder(load, tmp_path):
     assert load('data = "club"').data == tmp_path / "club"
     assert load('data = "~/club"').data == Path.home() / "club"

@@ -180,9 +180,10 @@ function botButton(name, onclick) {
   const { title = name, strength = undefined, habit = "A guest bot" } = HOUSE.get(name) ?? {};
   return h(
     "button.bot",
-    { key: name, onclick, "aria-label": `Play ${name}: ${habit}`, title: name },
+    { key: name, onclick, "aria-label": `Play ${title} ${habit}`, title: name },
     amphora(strength),
     h("strong", title),
+    " ",
     h("span", habit),
   );
 }

@@ -58,7 +58,11 @@ export function actionList(timeline, look, names) {
         const entries = turn.map((update) => {
           const words = `${names[seat]} ${deed(update.event, look)}`;
           const onclick = () => timeline.show(update);
-          const marks = { title: words, "aria-label": words, "aria-current": update === shown };
+          const marks = {
+            title: words,
+            "aria-label": `${update.event.notation}: ${words}`,
+            "aria-current": update === shown,
+          };
           return h("button", { ...marks, tabindex: -1, onclick }, update.event.notation);
         });
         return h("li", emblem(look.seat(turn[0].view ?? {}, seat).side), h("span", entries));

@@ -33,22 +33,18 @@ export function players(timeline, look) {
       const { side, out, score, detail } = look.seat(view, seat);
       const left = timeLeft(timeline, seat);
       const won = outcome?.ranks[seat] === 1 && outcome.ranks.some((rank) => rank > 1);
-      const state = won ? "★ winner" : out ? "out" : seat === toMove && "▸ to move";
+      const [wins, isOut, moves, waits] =
+        seat === mine
+          ? ["★ you win", "you are out", "▸ your turn", "you"]
+          : ["★ winner", "out", "▸ to move", `${ordinal(seat)} seat`];
+      const state = won ? wins : out ? isOut : seat === toMove ? moves : waits;
       return h(
         "li.card.player",
         { class: (won || seat === toMove) && "active" },
         h(
           "div.who",
           emblem(side),
-          h(
-            "div.name",
-            h("strong", { title: name }, name),
-            h(
-              "span",
-              [seat === mine && "you", state].filter(Boolean).join(" · ") ||
-                `${ordinal(seat)} seat`,
-            ),
-          ),
+          h("div.name", h("strong", { title: name }, name), h("span", state)),
           left !== undefined &&
             h("span.clock", { role: "timer", class: left < LOW_MS && "low" }, clockFace(left)),
           score !== undefined &&

@@ -1,6 +1,6 @@
 // Where a match stands, in words.
 
-import { abortWords, resultWords, seatNames } from "../page/wording.js";
+import { abortWords, conjunction, resultWords, seatNames } from "../page/wording.js";
 import { deed } from "./history.js";
 
 /** @import {Outcome} from "../api/protocol.js" */
@@ -17,7 +17,7 @@ export function status({ shown, newest, match, recent, mode }, look) {
   const names = seatNames(match);
   const actor = event.seat === seat ? "You" : names[event.seat ?? 0];
   const deeds = recent.map((update) => deed(update.event, look));
-  const story = deeds.length ? `${actor} ${deeds.join(", ")}.` : "";
+  const story = deeds.length ? `${actor} ${conjunction.format(deeds)}.` : "";
   if (outcome) {
     const second = names.filter((_, index) => outcome.ranks[index] === 2).join(" and ");
     const ending = look.ending(outcome.reason, actor, second) ?? story;

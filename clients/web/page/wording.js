@@ -13,7 +13,7 @@ const ABORTS = {
   ABORT_REASON_BY_HOST: "The host stopped it.",
 };
 
-const conjunction = new Intl.ListFormat("en-GB");
+export const conjunction = new Intl.ListFormat("en-GB");
 
 /** @param {Match} match */
 export function abortWords(match) {

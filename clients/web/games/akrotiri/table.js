@@ -220,9 +220,11 @@ function drawBoard({ view, recent, names }, offers) {
       "g",
       [...squares].map((square) => GRID.on(square, art(square))),
     );
+  // Explorers shrink less than the tiles do, so that they are found on a full board.
+  const scale = 0.42 + 0.06 * window.span;
   const explorers = view.players.map(({ explorer = 0 }, seat) => {
     const { x, y } = GRID.corner(explorer);
-    const transform = `translate(${x + (seat ? 83 : 17)} ${y + 94}) scale(0.72)`;
+    const transform = `translate(${x + (seat ? 83 : 17)} ${y + 94}) scale(${scale})`;
     return h("g.glides", { key: seat, transform }, figure(seat));
   });
   const art = [

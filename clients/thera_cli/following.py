@@ -9,6 +9,7 @@ from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Update
 from thera_cli import wording
 from thera_cli.pairing import Ticket
 from thera_client import Client, is_over, read_rules, read_view
+from thera_client.addresses import DEFAULT_SERVER
 from thera_client.text import printable
 from thera_games.game import Action, View
 from thera_games.registry import find_game
@@ -88,4 +89,5 @@ class Following:
         if all(seat.player or seat.reserved_for for seat in self.match.seats):
             return None
         code = f" --code={self.ticket.code}" if self.ticket.code else ""
-        return printable(f"thera join {self.match.id}{code} --server {self.client.server}")
+        server = f" --server {self.client.server}" if self.client.server != DEFAULT_SERVER else ""
+        return printable(f"thera join {self.match.id}{code}{server}")

@@ -160,6 +160,7 @@ async def test_keys_and_notation_play_too_and_a_step_can_be_taken_back(me, rival
         await until(lambda: person.sees(f"{rival.name} wins by resignation"))
 
 
+@pytest.mark.slow
 async def test_the_lobby_challenges_seeks_and_answers(me, rival):
     async with at_terminal(me) as person:
         lobby = await person.reach(Lobby)
@@ -216,3 +217,17 @@ async def test_a_spectator_with_no_color_sees_the_board_and_no_colour(
             colours = {colour for style in styles for colour in (style.color, style.bgcolor)}
             assert all(colour is None or colour.is_default for colour in colours)
         assert spectator.token is None
+
+
+async def test_with_no_color_the_lobby_still_shows_its_focus(me, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with at_terminal(me) as person:
+        lobby = await person.reach(Lobby)
+
+        def underlined():
+            segments = (each for line in lobby._compositor.render_strips() for each in line)
+            return "".join(s.text for s in segments if s.style and s.style.underline).strip()
+
+        await until(lambda: underlined() == "Find an opponent")
+        await person.pilot.press("tab")
+        await until(lambda: underlined() == "santorini")

@@ -118,6 +118,7 @@ def test_a_piped_script_is_read_turn_by_turn_and_can_be_resumed(spawn, tmp_path)
     assert "B piper (you)" in again.stdout
 
 
+@pytest.mark.slow
 def test_a_friend_joins_an_invite_only_match_with_its_code(spawn):
     host = spawn("play", "akrotiri", "--invite-only", "--seat", "1", "--name", "host")
     invitation = read_until(host, "To join").split("To join: thera ")[1].split()
@@ -127,6 +128,7 @@ def test_a_friend_joins_an_invite_only_match_with_its_code(spawn):
     assert "host wins" in host.communicate()[0]
 
 
+@pytest.mark.slow
 def test_a_person_who_names_no_opponent_meets_a_seeking_bot(spawn):
     terms = ("--clock", "8m+1s", "--rated", "--option", "domes=top-only")
     spawn("bot", "random", "--seek", "santorini", *terms, "--name", "seeker")
@@ -137,6 +139,7 @@ def test_a_person_who_names_no_opponent_meets_a_seeking_bot(spawn):
     assert any(each["name"] == "seeker" and each["bot"] for each in online)
 
 
+@pytest.mark.slow
 def test_ctrl_c_withdraws_a_match_that_has_not_started(spawn):
     person = spawn("play", "santorini", "--open", "--name", "hasty")
     match_id = match_id_in(read_until(person, "To join"))

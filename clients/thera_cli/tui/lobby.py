@@ -9,8 +9,9 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.css.query import NoMatches
 from textual.screen import Screen
-from textual.widgets import Footer, Label, OptionList, Static, TabbedContent, TabPane
+from textual.widgets import Footer, Label, OptionList, TabbedContent, TabPane
 from textual.widgets.option_list import Option
 
 from thera.v1 import match_pb2
@@ -80,15 +81,17 @@ class Lobby(Screen[None]):
         self._opponents: Sequence[Entry] = ()
         self._bots: list[str] = []
         self._busy = False
+        self._title = Label(id="title", markup=False)
+        self._menus = {name: Menu(name) for name in ("play", "matches", "ladder")}
 
     def compose(self) -> ComposeResult:
-        yield Label(id="title", markup=False)
+        yield self._title
         with Horizontal():
             yield WishForm()
             with TabbedContent():
-                yield TabPane("Play", Menu("play"), id="play-tab")
-                yield TabPane("Matches", Menu("matches"), id="matches-tab")
-                yield TabPane("Ladder", Menu("ladder"), id="ladder-tab")
+                yield TabPane("Play", self._menus["play"], id="play-tab")
+                yield TabPane("Matches", self._menus["matches"], id="matches-tab")
+                yield TabPane("Ladder", self._menus["ladder"], id="ladder-tab")
         yield Footer()
 
     def on_mount(self) -> None:
@@ -128,7 +131,7 @@ class Lobby(Screen[None]):
 
     def _fill_title(self) -> None:
         where = f"at {self._client.server}" if self._client.connected else "reconnecting…"
-        self.query_one("#title", Static).update(printable(f" Thera · {self._me} · {where}"))
+        self._title.update(printable(f" Thera · {self._me} · {where}"))
 
     @work(group="load", exclusive=True)
     async def _load(self) -> None:
@@ -136,8 +139,10 @@ class Lobby(Screen[None]):
         load = {"matches-tab": self._load_matches, "ladder-tab": self._load_ladder}
         try:
             await load.get(self.query_one(TabbedContent).active, self._load_opponents)()
+        except NoMatches:
+            pass  # the application is quitting
         except GameError as error:
-            self.query_one("#ladder", Menu).fill({}, wording.sentence(str(error)))
+            self._menus["ladder"].fill({}, wording.sentence(str(error)))
         except TheraError as error:
             if self._client.connected:
                 complain(self, error)
@@ -166,7 +171,7 @@ class Lobby(Screen[None]):
         if len(self._bots) > 1:
             start.append(("bots", "Watch house bots play", self._watch_bots))
         asked = [match for match in self._mine if pairing.is_challenge(match, self._me)]
-        self.query_one("#play", Menu).fill(
+        self._menus["play"].fill(
             {
                 "Challenges to you": [self._entry(match, self._answer) for match in asked],
                 "Your matches": [self._entry(m, self._look) for m in self._mine if m not in asked],
@@ -184,7 +189,7 @@ class Lobby(Screen[None]):
         ):
             found = self._client.list_matches(status=status, limit=_LONGEST_LIST)
             sections[heading] = [self._entry(match, deed) async for match in found]
-        self.query_one("#matches", Menu).fill(sections, "There are no matches yet.")
+        self._menus["matches"].fill(sections, "There are no matches yet.")
 
     async def _load_ladder(self) -> None:
         rules = self.query_one(WishForm).wish().rules
@@ -198,7 +203,7 @@ class Lobby(Screen[None]):
         ]
         heading = f"{wording.rule_set(rules)}\n{'Rating':>32}{'Matches':>8}"
         empty = f"No rated match of {wording.rule_set(rules)} has finished yet."
-        self.query_one("#ladder", Menu).fill({heading: entries}, empty)
+        self._menus["ladder"].fill({heading: entries}, empty)
 
     def _entry(self, match: Match, deed: Callable[[Match], Awaitable[Ticket | None]]) -> Entry:
         text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"

@@ -1,9 +1,9 @@
 """The screen of one match, for a player or a spectator."""
 
 import math
-import textwrap
 from collections.abc import Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any, ClassVar
 
 from textual import work
@@ -13,17 +13,15 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Footer, Input
 
-from thera.v1.match_pb2 import Update
 from thera_cli import boards, pairing, wording
 from thera_cli.following import Following
 from thera_cli.pairing import Ticket
-from thera_cli.tui import akrotiri, santorini
+from thera_cli.tui import akrotiri, frame, santorini
 from thera_cli.tui.canvas import Canvas, Picture
 from thera_cli.tui.dialogs import Page, Question, complain
-from thera_cli.tui.scene import CURSOR, FAINT, OFFERED, Front, Scene, shorten
+from thera_cli.tui.scene import Front, Scene
 from thera_cli.tui.steps import Step, Target, nearest
 from thera_client import TheraError
-from thera_client.text import printable
 from thera_games.game import Action, GameError
 
 FRONTS: dict[str, Front[Any]] = {"akrotiri": akrotiri.FRONT, "santorini": santorini.FRONT}
@@ -60,26 +58,27 @@ class MatchScreen(Screen[Ticket | None]):
         self.step = Step("")
         self.cursor: Target | None = None
         self._front = FRONTS[following.rules.game]
-        self._history: list[str] = []
-        self._last_turn = ""
-        self._last_seat: int | None = None
-        self._last_action: Action | None = None
+        self._history = frame.History()
         self._ticked: object = None
+        self._may_resign = False
+        # Kept, not looked up: a screen that opens as the application quits has no children.
+        self._panel = Picture(self._paint_panel, id="panel")
+        hint = "or type an action" if self.is_playing else "type help, lobby or quit"
+        self._input = Input(placeholder=hint, compact=True, max_length=80, select_on_focus=False)
+        self._input.set_reactive(Input.cursor_blink, False)
 
     def compose(self) -> ComposeResult:
-        yield Picture(self._paint_title, id="title")
+        yield Picture(partial(frame.paint_title, self.following), id="title")
         with Horizontal(id="table"):
             yield Picture(self._paint_board, id="board")
-            yield Picture(self._paint_panel, id="panel")
+            yield self._panel
         yield Picture(self._paint_prompt, id="prompt")
         with Horizontal(id="typing"):
-            hint = "or type an action" if self.is_playing else "type help, lobby or quit"
-            yield Input(placeholder=hint, compact=True, max_length=80, select_on_focus=False)
-            yield Picture(self._paint_last_turn, id="last")
+            yield self._input
+            yield Picture(self._history.paint_last_turn, id="last")
         yield Footer()
 
     def on_mount(self) -> None:
-        self.query_one(Input).cursor_blink = False
         self._begin_turn()
         self._follow()
         self.set_interval(0.1, self._tick)
@@ -92,7 +91,7 @@ class MatchScreen(Screen[Ticket | None]):
         try:
             async with aclosing(self.following.updates(with_past=True)) as updates:
                 async for update in updates:
-                    self._note(update)
+                    self._history.note(update.event, self.following)
                     if update.version > present:
                         self._begin_turn()
                     elif update.version == present:
@@ -100,19 +99,6 @@ class MatchScreen(Screen[Ticket | None]):
         except (TheraError, GameError) as error:
             complain(self, error)
             self._show(Step("The match cannot be followed any further."))
-
-    def _note(self, update: Update) -> None:
-        event = update.event
-        if not event.notation or not (text := wording.event(event, self.following.names)):
-            return
-        self._history.append(text)
-        acted = event.HasField("action_id")
-        if acted and event.seat == self._last_seat:
-            self._last_turn += f" {printable(event.notation)}"
-        else:
-            self._last_turn = text
-        self._last_seat = event.seat if acted else None
-        self._last_action = self.following.game.action(event.action_id) if acted else None
 
     def _begin_turn(self) -> None:
         following = self.following
@@ -124,6 +110,10 @@ class MatchScreen(Screen[Ticket | None]):
             step = self._front.first_step(following.view, following.legal)
         else:
             step = Step(f"{following.names[following.to_move or 0]} is thinking…")
+        self._panel.display = following.view is not None
+        if self._may_resign != (self.is_playing and following.to_move is not None):
+            self._may_resign = not self._may_resign
+            self.refresh_bindings()
         self._show(step)
 
     def _show(self, step: Step, cursor: Target | None = None) -> None:
@@ -229,8 +219,8 @@ class MatchScreen(Screen[Ticket | None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "arrow" and parameters[0]:
-            return not self.query_one(Input).value  # left and right also edit what is typed
-        return action != "resign" or self.is_playing
+            return not self._input.value  # left and right also edit what is typed
+        return action != "resign" or self._may_resign
 
     def action_cycle(self, by: int) -> None:
         if targets := self._targets:
@@ -251,8 +241,8 @@ class MatchScreen(Screen[Ticket | None]):
             self.action_cycle(east - north)
 
     def action_back(self) -> None:
-        if typed := self.query_one(Input).value:
-            self.query_one(Input).clear()
+        if typed := self._input.value:
+            self._input.clear()
         if not typed and self.step.back:
             self._show(self.step.back)
 
@@ -264,7 +254,9 @@ class MatchScreen(Screen[Ticket | None]):
         table = (
             boards.draw(following.view, following.names, following.legal) if following.view else ""
         )
-        self.app.push_screen(Page("\n".join([following.heading(), "", table, "", *self._history])))
+        self.app.push_screen(
+            Page("\n".join([following.heading(), "", table, "", *self._history.lines]))
+        )
 
     def _list_moves(self) -> None:
         lines = boards.list_actions(self.following.legal, self.size.width - 4)
@@ -304,41 +296,21 @@ class MatchScreen(Screen[Ticket | None]):
             following.clocks(),
             self.step,
             self.cursor,
-            self._last_action,
-            self._history,
+            self._history.last_action,
+            self._history.lines,
         )
-
-    def _paint_title(self, canvas: Canvas) -> None:
-        connected = self.following.client.connected
-        right = printable(f"match {self.following.match.id}") if connected else "reconnecting…"
-        canvas.put(1, 0, shorten(self.following.heading(), canvas.width - len(right) - 4), "bold")
-        canvas.put(canvas.width - len(right) - 1, 0, right, FAINT if connected else CURSOR)
 
     def _paint_board(self, canvas: Canvas) -> None:
         if self.following.view:
             self._front.paint_board(canvas, self._scene())
-            return
-        lines = [f"Seat {seat}: {name}" for seat, name in enumerate(self.following.names)]
-        if self.following.is_waiting and (invitation := self.following.invitation()):
-            width = max(20, canvas.width - 4)
-            command = textwrap.wrap(invitation, width, break_on_hyphens=False)
-            lines += ["", "To join, a friend types:", "", *command]
-        for y, line in enumerate(lines, 2):
-            canvas.put(2, y, line)
+        else:
+            frame.paint_seats(canvas, self.following)
 
     def _paint_panel(self, canvas: Canvas) -> None:
         if self.following.view:
             self._front.paint_panel(canvas, self._scene())
 
     def _paint_prompt(self, canvas: Canvas) -> None:
-        room = canvas.width - 2 - sum(len(label) + 5 for label in self._buttons)
-        strong = self.step.offers or self.following.is_over
-        x = canvas.put(1, 0, shorten(self.step.prompt, room), "bold" if strong else FAINT)
-        for label in self._buttons:
-            x = canvas.put(
-                x + 1, 0, f"[ {label} ]", CURSOR if label == self.cursor else OFFERED, label
-            )
-
-    def _paint_last_turn(self, canvas: Canvas) -> None:
-        text = shorten(self._last_turn, canvas.width - 1)
-        canvas.put(canvas.width - len(text) - 1, 0, text, FAINT)
+        frame.paint_prompt(
+            canvas, self.step.prompt, self._buttons, self.cursor, bool(self._targets)
+        )

@@ -2,15 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PROTOS := $(wildcard protos/thera/v1/*.proto)
 
-.PHONY: run test test-slow lint protos stubs soak bench clean
+.PHONY: run test test-slow lint protos stubs soak bench clean compiled
 
-run: .venv/.run ## Start a server with house bots. Pass flags as ARGS="...".
+run: .venv/.run compiled ## Start a server with house bots. Pass flags as ARGS="...".
 	$(BIN)/thera serve --house-bots $(ARGS)
 
-test: .venv/.dev ## Run the tests that need no outside tools.
+test: .venv/.dev compiled ## Run the tests that need no outside tools.
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(TESTS)
 
-test-slow: .venv/.dev ## Run the other tests.
+test-slow: .venv/.dev compiled ## Run the other tests.
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(TESTS)
 
 lint: .venv/.dev
@@ -39,6 +39,14 @@ bench: .venv/.dev ## Measure Thera beside its peers.
 
 clean:
 	rm -rf .venv generated dist stubs
+
+# Once here, so that the many processes that follow do not each compile the same code.
+compiled: | .venv/.run
+	@echo "Compiling the search bots, which takes up to a minute the first time."
+	@$(BIN)/python -m compileall -q generated games server clients/thera_*
+	@for game in santorini akrotiri; do \
+	  $(BIN)/python -c "from thera_bots.$${game}_search import warm_up; warm_up()" & \
+	done; wait
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

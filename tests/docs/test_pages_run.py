@@ -18,6 +18,9 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
         pytest.param("README.md", [], True, marks=SLOW),
         pytest.param("docs/write-a-bot.md", [], False, marks=SLOW),
         pytest.param("docs/grpcurl.md", ["grpcurl", "jq"], True, marks=SLOW),
+        pytest.param("docs/arena.md", [], False, marks=SLOW),
+        pytest.param("docs/sdk.md", [], True, marks=SLOW),
+        pytest.param("docs/cli.md", [], True, marks=SLOW),
         pytest.param("docs/protocol.md", ["curl"], False, marks=SLOW),
     ],
 )

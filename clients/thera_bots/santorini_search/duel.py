@@ -7,9 +7,11 @@ result: a score beyond `PROVEN` means that every defence was tried.
 import numpy as np
 
 from thera_bots.compiling import called, compiled, inlined
+from thera_bots.santorini_search import lanes
 from thera_bots.santorini_search.board import (
     BOARD,
     DOME,
+    MAX_MOVES,
     NO_MOVE,
     Position,
     around,
@@ -24,7 +26,7 @@ from thera_bots.santorini_search.board import (
     with_workers,
 )
 from thera_bots.santorini_search.native import Record, recurse, word
-from thera_bots.santorini_search.network import add_building, evaluate, sum_buildings
+from thera_bots.santorini_search.network import LOGIT, add_building, evaluate, sum_buildings
 from thera_bots.santorini_search.ordering import pick, rank_moves, reward
 from thera_bots.santorini_search.workspace import (
     EXACT,
@@ -43,8 +45,13 @@ from thera_bots.santorini_search.workspace import (
 MAX_DEPTH = 60
 _UNKNOWN = -WIN - 1
 
-# In sixteenths of a ply, by depth and by the number of moves already tried.
-_REDUCTIONS = (16 * np.outer(np.log(np.arange(1, 65)), np.log(np.arange(1, 257)))).astype(np.int16)
+_THREAT_PLIES = 4
+"""How far beyond the horizon new threats are made."""
+_WINDOW = LOGIT // 4
+"""How far from the last depth's score the next is first looked for."""
+
+# In plies, by depth and by the number of moves already tried.
+_REDUCTIONS = (0.5 + 0.55 * np.outer(*np.log([np.arange(1, 65)] * 2))).astype(np.int8)
 
 
 @inlined
@@ -53,6 +60,36 @@ def _descend(w: Record, network: Record, p: Position, move: int, ply: int) -> Po
     add_building(w, network, ply, site_of(move), old, 4 if move & DOME else old + 1)
     w.played[ply] = move
     return play(p, move)
+
+
+@inlined
+def _pass(w: Record, p: Position, ply: int) -> Position:
+    lanes.store(w.buildings, ply + 1, lanes.load(w.buildings, ply))
+    w.played[ply] = NO_MOVE
+    return with_workers(p, p.theirs, p.mine)
+
+
+@inlined
+def _margin(depth: int) -> int:
+    """A lead that a search of this depth seldom overturns."""
+    return 40 + 70 * depth
+
+
+@inlined
+def _patience(depth: int, shortfall: int) -> int:
+    """How many moves are worth trying, if the position seems that far below what is needed."""
+    moves = 4 + 2 * depth * depth
+    return moves // 2 if shortfall > 120 * depth else moves
+
+
+@inlined
+def _reduction(depth: int, tried: int, principal: bool, after: Position) -> int:
+    """How many plies less a late move gets, until it proves to be good."""
+    if tried < 2:
+        return 0
+    threatens = summits(after, after.theirs) != 0
+    plies = word(_REDUCTIONS[depth - 1, min(tried, 63)]) - principal - threatens
+    return max(0, min(plies, depth - 1))
 
 
 @inlined
@@ -111,7 +148,7 @@ def _quiesce(
         best = evaluate(w, network, p, ply)
         if w.noise:
             best += key_of(w, p) % w.noise - w.noise // 2
-        if best >= beta or depth <= -w.tune[0]:
+        if best >= beta or depth <= -_THREAT_PLIES:
             return best
         total = _list_threats(w, p, ply)
     for index in range(total):
@@ -140,7 +177,7 @@ def _search(
     verdict = _verdict(w, p, ply)
     if verdict != _UNKNOWN:
         return verdict
-    if alpha >= WIN - ply - 1:
+    if alpha >= WIN - ply - 1:  # A quicker win is known.
         return WIN - ply - 1
     if beta <= ply - WIN:
         return ply - WIN
@@ -164,49 +201,39 @@ def _search(
         guess = evaluation = 0 if forced else evaluate(w, network, p, ply)
 
     if not principal and not forced and abs(beta) < PROVEN:
-        if depth <= 8 and guess - w.tune[1] - w.tune[2] * depth >= beta:
+        if depth <= 8 and guess - _margin(depth) >= beta:
             return (guess + beta) // 2
-        if depth >= w.tune[3] and guess >= beta and w.played[ply - 1] != NO_MOVE:
-            add_building(w, network, ply, 0, 0, 0)
-            w.played[ply] = NO_MOVE
-            passed = with_workers(p, p.theirs, p.mine)
-            score = -recurse(
-                w, network, passed, max(depth - 3 - depth // 4, 0), -beta, 1 - beta, ply + 1
-            )
+        if depth >= 3 and guess >= beta and w.played[ply - 1] != NO_MOVE:
+            onward = max(depth - 3 - depth // 4, 0)
+            score = -recurse(w, network, _pass(w, p, ply), onward, -beta, 1 - beta, ply + 1)
             if score >= beta:
                 return score if score < PROVEN else beta
-    if hint == NO_MOVE and depth >= 4 and ply:
+    if hint == NO_MOVE and depth >= 4 and ply:  # Earlier depths had no use for this node.
         depth -= 1
 
     # With no safe move the game is lost in two plies, or at once for want of pieces.
     best, best_move, bound = ply + 2 - WIN, NO_MOVE, UPPER
-    patience = w.tune[4] + w.tune[5] * depth * depth // 4
-    if guess + w.tune[8] * depth < alpha:
-        patience //= 2
+    patience = _patience(depth, alpha - guess) if ply and not forced else MAX_MOVES
     moves = w.moves[ply]
     moves[0] = hint
     total = 1 if hint else 0
     listed = False
     tried = 0
     while True:
-        if tried == total and not listed:
+        if tried == total and not listed:  # Often the hint is enough, and nothing is listed.
             total = _list_safe_moves(w, p, ply)
             rank_moves(w, network, p, ply, total, hint)
             listed = True
             if hint:
                 pick(moves, tried - 1, total)
-        if tried >= total or (tried >= patience and ply and not forced and best > -PROVEN):
+        if tried >= total or (tried >= patience and best > -PROVEN):
             break
         move = pick(moves, tried, total)
         after = _descend(w, network, p, move, ply)
         onward = depth if forced and ply else depth - 1
         score = alpha + 1
         if tried:
-            reduction = 0
-            if depth >= 2 and tried >= 2 and not forced:
-                reduction = (w.tune[6] + _REDUCTIONS[depth - 1, tried] * w.tune[7] // 100) >> 4
-                reduction -= principal + (summits(after, after.theirs) != 0)
-                reduction = max(0, min(reduction, onward - w.tune[9]))
+            reduction = 0 if forced else _reduction(depth, tried, principal, after)
             score = -recurse(w, network, after, onward - reduction, -alpha - 1, -alpha, ply + 1)
             if score > alpha and reduction:
                 score = -recurse(w, network, after, onward, -alpha - 1, -alpha, ply + 1)
@@ -260,7 +287,7 @@ def think(w: Record, network: Record, p: Position, max_depth: int) -> None:
     publish(w, evaluate(w, network, p, root), 0)
 
     for depth in range(1, min(max_depth, MAX_DEPTH) + 1):
-        window = w.tune[10] if depth > 3 and abs(w.score) < PROVEN else 2 * WIN
+        window = _WINDOW if depth > 3 and abs(w.score) < PROVEN else 2 * WIN
         alpha, beta = max(w.score - window, -WIN), min(w.score + window, WIN)
         while True:
             score = _search(w, network, p, depth, alpha, beta, root)

@@ -59,7 +59,6 @@ def analyse(
     with _workspace() as w:
         w["deadline"] = began + int(min(max(seconds, 0) * 1e9, NEVER // 2)) - _MARGIN_NS
         w["max_nodes"], w["salt"], w["noise"] = NEVER, 0, 0
-        w["tune"][:] = [4, 40, 70, 3, 4, 8, 8, 55, 120, 0, 50, 20, 700, 0, 0, 0]
         if max_depth is not None:
             _forget(w)
             w["salt"], w["noise"] = rng.getrandbits(63), _NOISE

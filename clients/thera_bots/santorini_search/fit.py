@@ -3,6 +3,7 @@
 import argparse
 import time
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -29,10 +30,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--start", type=Path, help="weights for the first round, in place of random ones")
     for flag, default, meaning in (
         ("--rounds", 10, "rounds to add"),
-        ("--positions", 100_000, "positions to play in a round"),
-        ("--nodes", 2000, "nodes to search for a move"),
+        ("--positions", 200_000, "positions to play in a round"),
+        ("--nodes", 320, "nodes to search for a move"),
         ("--window", 2_000_000, "how many of the latest positions to train on"),
-        ("--draws", 5_000_000, "samples to draw in a round's training"),
+        ("--draws", 4_000_000, "samples to draw in a round's training"),
     ):
         add(flag, type=_positive, default=default, help=f"{meaning} (default {default:,})")
     return parser
@@ -42,14 +43,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse_args(arguments)
     rng = np.random.default_rng()
+    done = sorted(args.folder.glob(f"{args.domes}-[0-9][0-9][0-9][0-9].npz"))
+    start = done[-1] if done else args.start
     try:
         args.folder.mkdir(parents=True, exist_ok=True)
-        done = sorted(args.folder.glob(f"{args.domes}-[0-9][0-9][0-9][0-9].npz"))
-        start = done[-1] if done else args.start
         network = weights.read(start) if start else training.untrained(rng)
         played = [np.load(path.with_suffix(".npy")) for path in done]
-    except (OSError, ValueError) as error:
+    except OSError as error:
         parser.error(str(error))
+    except (ValueError, KeyError, EOFError, TypeError, BadZipFile):
+        parser.error(f"{start}, or the positions beside it, are not what this script writes")
     low_domes = BOARD if args.domes == "any-level" else 0
 
     for number in range(len(done) + 1, len(done) + args.rounds + 1):
@@ -59,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
         np.save(path.with_suffix(".npy"), fresh)
         unseen_error = training.error(network, fresh)
         played = [np.concatenate([*played, fresh])[-args.window :]]
-        training.fit_evaluation(network, played[0], args.draws, 0.002, rng)
+        training.fit_evaluation(network, played[0], args.draws, rng)
         likelihood = training.fit_ordering(network, played[0][-3 * len(fresh) :], rng)
         weights.write(network, path)
         print(

@@ -22,7 +22,12 @@ from thera_bots.santorini_search.native import Record
 _CLIMB = 0
 _APPROACH = _CLIMB + 3 * 3 * 3 * 8 * 8
 _BUILD = _APPROACH + 3 * 9 * 9 * 9
-TRAITS = _BUILD + 3 * 2 * 4 * 2 * 4 * 4 * 4 * 3
+_SITES = 4 * 4 * 4 * 3
+TRAITS = _BUILD + 3 * 2 * 4 * 2 * _SITES
+
+# Added to the rank of this ply's last refutation, and of the table's move.
+_KILLER = 700
+_HINT = 1 << 20
 
 _RING = DISTANCE[12].copy()
 
@@ -78,7 +83,7 @@ def build_trait(p: Position, move: int, sites: NDArray[np.int64]) -> int:
     origin, target, site = origin_of(move), target_of(move), site_of(move)
     code = ((p.one >> target & 1) + (p.two >> target & 1)) * 2 + (site == origin)
     code = (code * 4 + _highest_near(p, site, p.mine ^ 1 << origin)) * 2 + (move >> 15 & 1)
-    return int(_BUILD + code * 192 + sites[site])
+    return int(_BUILD + code * _SITES + sites[site])
 
 
 @compiled()
@@ -94,11 +99,9 @@ def rank_moves(w: Record, network: Record, p: Position, ply: int, total: int, hi
             climb, approach = step_traits(p, move)
             step_rank = network.policy[climb] + network.policy[approach]
         learned = w.step_history[side, step] + w.move_history[side, move & 0xFFFF]
-        learned += w.build_history[side, w.sites[site_of(move)] // 48, move >> 10 & 63]
-        rank = (
-            step_rank + network.policy[build_trait(p, move, w.sites)] + (learned * w.tune[11] >> 8)
-        )
-        rank += w.tune[12] * (move == w.killers[ply]) + (1 << 20) * (move == hint)
+        learned += w.build_history[side, level(p, site_of(move)), move >> 10 & 63]
+        rank = step_rank + network.policy[build_trait(p, move, w.sites)] + (learned * 5 >> 6)
+        rank += _KILLER * (move == w.killers[ply]) + _HINT * (move == hint)
         moves[index] = rank << 16 | move
 
 

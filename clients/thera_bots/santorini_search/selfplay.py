@@ -80,7 +80,6 @@ def generate(
     """Play at `nodes` a move until there are enough positions."""
     w = allocate(FIELDS)
     w["deadline"], w["max_nodes"] = NEVER, nodes
-    w["tune"][:] = TUNE
     samples = np.zeros(positions + MAX_PLY, SAMPLE)
     total = 0
     while total < positions:
@@ -90,6 +89,3 @@ def generate(
         total += _play_match(w, network, opening(low_domes, rng), dice, samples[total:])
     # The network is never asked about a position in which a threat must be answered.
     return samples.compress(samples["move"] != NO_MOVE)
-
-
-TUNE = [4, 40, 70, 3, 4, 8, 8, 55, 120, 0, 50, 20, 700, 0, 0, 0]

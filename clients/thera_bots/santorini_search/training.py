@@ -17,7 +17,9 @@ Integers = NDArray[np.int64]
 Samples = NDArray[np.void]
 
 _BATCH = 4096
-_DECAY = 0.05
+_DECAY = 0.6
+"""Strong, because the positions of one match share their label, and invite learning by rote."""
+_RATE = 0.007
 
 # All parameters are rows of one matrix: the first layer, the heads, then the heads' offsets.
 _HEADS = features.ROWS
@@ -131,7 +133,7 @@ def _policy_descent(
                 likelihood += math.log(odds[index] / all_odds)
             for kind in range(3):
                 policy[traits[kind, index]] += rate * (chosen - odds[index] / all_odds)
-    return likelihood / len(samples)
+    return likelihood / max(len(samples), 1)
 
 
 def untrained(rng: np.random.Generator) -> Record:
@@ -164,9 +166,7 @@ def error(network: Record, samples: Samples) -> float:
     return total / len(samples)
 
 
-def fit_evaluation(
-    network: Record, samples: Samples, draws: int, rate: float, rng: np.random.Generator
-) -> None:
+def fit_evaluation(network: Record, samples: Samples, draws: int, rng: np.random.Generator) -> None:
     """Train the network, in place, on `draws` samples drawn at random and turned at random."""
     weights = _to_floats(network)
     gradient, mean, square = (np.zeros_like(weights) for _ in range(3))
@@ -176,7 +176,7 @@ def fit_evaluation(
         batch = samples.take(rng.integers(len(samples), size=_BATCH))
         _backpropagate(batch, symmetries, weights, gradient, *scratch)
         schedule = min((step + 1) / 30, 1) * (1 - step / steps)
-        _adam(weights.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), rate * schedule)
+        _adam(weights.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), _RATE * schedule)
         heads = weights[_HEADS:_OFFSETS]
         heads.clip(-_MAX_HEAD, _MAX_HEAD, out=heads)
     network["rows"][:] = np.rint(weights[:_HEADS] * lanes.ONE)

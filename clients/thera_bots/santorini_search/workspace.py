@@ -38,7 +38,6 @@ FIELDS = np.dtype(
         ("sites", np.int64, 25),
         ("sides", np.int64, (MAX_PLY, 4)),
         ("features", np.uint16, features.ACTIVE),
-        ("evaluations", np.int64, MAX_PLY),
         ("played", np.int64, MAX_PLY),
         ("killers", np.int64, MAX_PLY),
         ("step_history", np.int16, (2, 1 << 10)),
@@ -59,7 +58,6 @@ FIELDS = np.dtype(
         ("score", np.int64),
         ("line", np.uint16, MAX_PLY),
         ("line_length", np.int64),
-        ("tune", np.int64, 16),
     ],
     align=True,
 )

@@ -41,6 +41,10 @@ def bot(
     max_matches: Annotated[
         int, typer.Option(metavar="N", min=1, max=2**31 - 1, help="The most to play at once.")
     ] = 16,
+    max_per_challenger: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=2**31 - 1, help="The most for any one challenger."),
+    ] = None,
     game: Annotated[
         list[str] | None,
         typer.Option(metavar="GAME", help="Accept challenges only in this game. Repeatable."),
@@ -93,6 +97,7 @@ def bot(
         rated=rated,
         min_time_ms=min_time_ms,
         max_matches=max_matches,
+        max_matches_per_challenger=max_per_challenger or 0,
         ignore_challenges=not challenges,
         seeks=[
             make_seek(

@@ -43,7 +43,12 @@ class Limits(BaseModel):
     max_open_matches: int = Field(
         1000, ge=1, description="Matches, not yet over, that one player has created or sits in."
     )
-    max_streams: int = Field(1024, ge=1, description="Streams of one player, on each node.")
+    max_streams: int = Field(
+        1024, ge=1, description="Play and WatchMatch streams of one player, on each node."
+    )
+    max_lobby_streams: int = Field(
+        32, ge=1, description="Seeks, and again WatchLobby streams, of one player, on each node."
+    )
     max_anonymous_streams: int = Field(
         2048, ge=1, description="Streams without a token from one address, on each node."
     )
@@ -56,8 +61,11 @@ class Limits(BaseModel):
         description="Refusals of one kind of call, for one player or address, on each node.",
     )
     creations_per_minute: int = Field(
-        12000, ge=1, description="Matches, seeks and tokens that one player makes, on each node."
+        12000, ge=1, description="Matches and seeks that one player makes, on each node."
     )
     registrations_per_minute: int = Field(
         300, ge=1, description="Registrations from one address, on each node."
+    )
+    new_tokens_per_minute: int = Field(
+        5, ge=1, description="Times that one player replaces their token, on each node."
     )

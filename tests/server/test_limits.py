@@ -124,3 +124,48 @@ def test_reader_that_stalls_is_dropped_and_delays_nobody(store, new_site):
 )
 def test_forwarded_address_is_believed_only_from_trusted_proxies(peer, forwarded, address):
     assert identify(None, peer, forwarded, ["10.0.0.0/8"]).address == address
+
+
+def test_replaced_stream_is_told_so_even_past_the_limit_on_refusals(store, new_site):
+    ann = new_site(store, refusals_per_minute=1).person()
+    older = ann.play()
+    older.send(actions=[{"match_id": "x"}] * 2)
+    older.refusal(), older.refusal()
+    newer = ann.play()
+    with refused("ABORTED", "STREAM_REPLACED"):
+        older.update()
+    assert not newer.call.done()
+
+
+def test_lobby_streams_and_new_tokens_have_low_limits(store, new_site):
+    ann = new_site(store, max_lobby_streams=1, new_tokens_per_minute=1).person()
+    ann.token = ann.ReplaceToken().token
+    with refused("RESOURCE_EXHAUSTED", "RATE_LIMITED", "new_tokens_per_minute"):
+        ann.ReplaceToken()
+    for call in (ann.WatchLobby, lambda: ann.SeekMatch(seek={"rules": rules(seats=4)})):
+        next(first := call())
+        with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED", "max_lobby_streams"):
+            next(call())
+        first.cancel()
+
+
+def test_flood_of_challenges_does_not_end_the_lobby_stream(ann, bob, monkeypatch):
+    monkeypatch.setattr("thera_server.lobby.following._MOST_CHALLENGES", 2)
+    monkeypatch.setattr("thera_server.lobby.following._MOST_UNREAD", 4)
+    own = bob.create()
+    for _ in range(6):
+        ann.create(seats=[ann, bob])
+    lobby = bob.WatchLobby()
+    assert own in [match.id for match in next(lobby).matches]
+    later = bob.create()
+    assert [match.id for match in next(lobby).matches] == [later]
+
+
+def test_repeated_seek_finds_the_match_that_took_its_last_room(store, new_site):
+    site = new_site(store, max_open_matches=1)
+    ann, bob = site.person(), site.person()
+    seek = {"seek": {"rules": rules(), "time_control": {"base_ms": 123_000}}, "request_id": "s"}
+    calls = [ann.SeekMatch(**seek), bob.SeekMatch(**seek)]
+    match_id = list(calls[0])[-1].match.id
+    wait_until(lambda: ann.ListMatches(player=ann.name).matches)
+    assert list(ann.SeekMatch(**seek))[-1].match.id == match_id

@@ -165,3 +165,13 @@ def test_draining_node_ends_its_streams_with_unavailable(store, new_site, ann, b
         with refused("UNAVAILABLE", "NODE_DRAINING"):
             list(stream)
     assert not site.node.healthy
+
+
+def test_one_challenger_cannot_take_all_of_a_bots_room(ann, bob, cat):
+    ids = [ann.create(seats=[ann, bob]) for _ in range(3)]
+    stream = bob.play(max_matches=3, max_matches_per_challenger=1)
+    assert stream.update().match_id == ids[0]
+    later = cat.create(seats=[cat, bob])
+    assert stream.update().match_id == later
+    ann.Resign(match_id=ids[0])
+    assert [stream.update().match_id for _ in range(2)] == ids[:2]

@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -5,6 +6,8 @@ import pytest
 
 from tests.server.sites import reason_of, refused, rules, start
 from thera.v1 import match_pb2 as pb
+from thera_games import wire
+from thera_games.registry import find_game
 
 POSITION = "00000/00000/00300/00200/00000 c2,a1 e5,e4 0"
 
@@ -190,3 +193,38 @@ def test_history_is_paged_newest_first_and_filtered(ann, bob, stranger):
     assert listed(game="akrotiri") == ids[5::-2]
     assert listed(status=pb.MATCH_STATUS_WAITING) == ids[-1:]
     assert listed(status=pb.MATCH_STATUS_FINISHED) == []
+
+
+def test_page_tokens_name_no_private_match(ann, stranger, monkeypatch):
+    monkeypatch.setattr("thera_server.matches.listings._MOST_SCANNED", 50)
+    ids = {ann.create(invite_only=0 < n < 61): 0 < n < 61 for n in range(63)}
+    found, token = [], ""
+    while True:
+        page = stranger.ListMatches(player=ann.name, page_size=1, page_token=token)
+        found += [match.id for match in page.matches]
+        if not (token := page.next_page_token):
+            break
+        assert not any(private and match_id in token for match_id, private in ids.items())
+    assert found == [match_id for match_id, private in ids.items() if not private][::-1]
+
+
+def test_one_who_keeps_leaving_shuts_out_only_themselves(ann, bob, cat, monkeypatch):
+    monkeypatch.setattr("thera_server.matches.decisions._MOST_DEPARTURES", 2)
+    match_id = ann.create(seats=[ann, None, None])
+    for _ in range(2):
+        bob.JoinMatch(match_id=match_id)
+        bob.LeaveMatch(match_id=match_id)
+    with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED"):
+        bob.JoinMatch(match_id=match_id)
+    assert cat.JoinMatch(match_id=match_id).seat == 1
+
+
+def test_rematch_keeps_the_code_but_not_a_deal_that_has_been_shown(ann, bob, stranger):
+    game = find_game("akrotiri")
+    deal = wire.deal_to_proto(game, game.deal(game.rules(), random.Random(0)))
+    old = ann.CreateMatch(rules=rules("akrotiri"), deal=deal, invite_only=True)
+    access = {"match_id": old.match.id, "invitation_code": old.invitation_code}
+    bob.JoinMatch(**access)
+    bob.Resign(match_id=old.match.id)
+    access["match_id"] = ann.Rematch(match_id=old.match.id).match.id
+    assert not stranger.GetMatch(**access).update.match.chosen_deal

@@ -2,7 +2,9 @@
 
 import asyncio
 import gc
+import json
 import random
+import zlib
 from itertools import pairwise
 
 import pytest
@@ -15,6 +17,9 @@ from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_server.errors import StartupError
 from thera_server.lobby.play import _Session
+from thera_server.matches.log import read_header
+from thera_server.matches.ratings import Rating
+from thera_server.matches.setup import Setup
 from thera_server.store import Store, keys
 
 
@@ -209,3 +214,37 @@ def test_everything_returns_to_its_level_after_clients_vanish(own_redis, new_sit
     wait_until(lambda: loop.run(levels())[1] <= tasks_before)
     assert len(client.pubsub_shardchannels()) == 4
     wait_until(lambda: not sessions())
+
+
+def test_stream_opened_while_redis_is_slow_still_hears_of_its_match(
+    own_redis, new_site, monkeypatch
+):
+    monkeypatch.setattr("thera_server.matches.cache._LINGER_SECONDS", 0.1)
+    site, other = new_site(own_redis), new_site(own_redis)
+    ann, bob = site.person(), site.person()
+    match_id = start(ann, bob)
+    own_redis.client.client_pause(700)
+    watch = other.stranger().WatchMatch(match_id=match_id, after_version=1)
+    next(watch)
+    other.stranger().update(match_id)
+    assert ann.act(match_id) == next(watch).update.version
+
+
+def test_fields_of_a_newer_release_are_ignored(own_redis, new_site):
+    ann = new_site(own_redis).person("ann")
+    account = json.loads(own_redis.client.hget(keys.PLAYERS, "ann"))
+    own_redis.client.hset(keys.PLAYERS, "ann", json.dumps(account | {"title": "GM"}))
+    assert ann.GetPlayer().player.name == "ann"
+    assert Rating.unpack('{"player": "ann", "peak": 1}') == Rating("ann")
+    setup, _ = read_header(own_redis.client.get(keys.log(ann.create())))
+    newer = json.loads(zlib.decompress(setup.pack())) | {"event": "final"}
+    assert Setup.unpack(zlib.compress(json.dumps(newer).encode())) == setup
+
+
+def test_unreadable_logs_do_not_keep_other_deadlines_from_firing(own_redis, new_site, caplog):
+    caplog.set_level("CRITICAL")
+    damaged = [keys.match_id(bytes([n // 256, n % 256])) for n in range(300)]
+    own_redis.client.mset({keys.log(match_id): b"damaged" for match_id in damaged})
+    own_redis.client.zadd(keys.bucket(0).deadlines, dict.fromkeys(damaged, 0))
+    ann = new_site(own_redis, fill_seconds=0.1).person()
+    assert ann.last(ann.create()).status == pb.MATCH_STATUS_ABORTED

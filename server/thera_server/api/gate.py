@@ -22,7 +22,11 @@ _WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
 """These ignore the caller's token, or judge it themselves."""
 _NEVER_TURNED_AWAY = frozenset({"Act", "Resign", "Play", "WatchMatch"})
 """A player needs these to act, so they are served even past the limit on refusals."""
-_NOT_THE_CALLERS_FAULT = frozenset({why.ERROR_REASON_STALE_VERSION, why.ERROR_REASON_RATE_LIMITED})
+_BLAMELESS = frozenset({why.ERROR_REASON_STALE_VERSION, why.ERROR_REASON_RATE_LIMITED})
+_FINAL = frozenset(
+    {why.ERROR_REASON_STREAM_REPLACED, why.ERROR_REASON_BANNED, why.ERROR_REASON_BAD_TOKEN}
+)
+"""A stream that ends with one of these must never be told to try again instead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +60,8 @@ class Call:
     def account_for(self, error: Refused | GameError) -> Refused:
         """Count a refusal. Past the caller's limit, it becomes RATE_LIMITED."""
         refusal = Refused.by_rules(error) if isinstance(error, GameError) else error
-        if refusal.code != StatusCode.UNAVAILABLE and refusal.reason not in _NOT_THE_CALLERS_FAULT:
+        final = self.identity is not None and refusal.reason in _FINAL
+        if not (final or refusal.code == StatusCode.UNAVAILABLE or refusal.reason in _BLAMELESS):
             try:
                 self.gate.refusals.spend(self._key)
             except Refused as limited:
@@ -81,14 +86,15 @@ class Gate:
         self.streams = streams
         self.refusals = Rate(limits.refusals_per_minute, "refused calls", "refusals_per_minute")
         self.creations = Rate(
-            limits.creations_per_minute, "new matches, seeks or tokens", "creations_per_minute"
+            limits.creations_per_minute, "new matches and seeks", "creations_per_minute"
         )
         self.registrations = Rate(
             limits.registrations_per_minute, "registrations", "registrations_per_minute"
         )
+        self.new_tokens = Rate(limits.new_tokens_per_minute, "new tokens", "new_tokens_per_minute")
 
     async def tidy(self) -> None:
-        for rate in (self.refusals, self.creations, self.registrations):
+        for rate in (self.refusals, self.creations, self.registrations, self.new_tokens):
             rate.tidy()
 
     def guard(self, descriptor: MethodDescriptor, serve: Callable[..., Any]) -> Method:

@@ -41,7 +41,7 @@ class PlayerService:
         old = call.caller.token or ""
         try:
             call.identity = await self.accounts.authenticate(old)
-            call.gate.creations.spend(call.player)
+            call.gate.new_tokens.spend(call.player)
             token = await self.accounts.replace_token(call.identity, request.token)
         except Refused as error:
             gone = error.reason == ERROR_REASON_BAD_TOKEN

@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 # Thinking takes only the time that serving leaves.
 _NICENESS = 10
+# People abandon untimed matches, so a house bot has all the room that it may, in small shares.
+_MATCHES_PER_CHALLENGER = 16
 
 
 @contextlib.asynccontextmanager
@@ -26,14 +28,14 @@ async def house_bots(node: Node, names: Sequence[str]) -> AsyncIterator[None]:
 
         async def run_bot(name: str) -> str:
             token = first_tokens.pop(name, None) or await node.accounts.house_token(name)
-            return await _run_bot(name, f"127.0.0.1:{port}", token)
+            return await _run_bot(name, f"127.0.0.1:{port}", token, node.limits.max_open_matches)
 
         jobs = (keep_running(f"The house bot {n}", functools.partial(run_bot, n)) for n in names)
         async with in_background(*jobs):
             yield
 
 
-async def _run_bot(name: str, server: str, token: str) -> str:
+async def _run_bot(name: str, server: str, token: str, room: int) -> str:
     """Returns how it ended."""
     last_line = ""
 
@@ -49,5 +51,6 @@ async def _run_bot(name: str, server: str, token: str) -> str:
     }
     environment |= {"THERA_SERVER": server, "THERA_TOKEN": token}
     command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_cli", "bot", name]
+    command += [f"--max-matches={room}", f"--max-per-challenger={_MATCHES_PER_CHALLENGER}"]
     async with Child(command, environment, on_line=hear, merge_errors=True) as bot:
         return f"{await bot.wait()}, after saying {last_line!r}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import resource
 import signal
@@ -34,6 +35,7 @@ async def _run(
         nonlocal started
         async with service as result:
             started = True
+            _collect_less_garbage()
             on_start(result)
             await stopping.wait()
             log.info("Stopping")
@@ -51,6 +53,12 @@ async def _run(
         loop.add_signal_handler(signal.SIGHUP, stop)
     with contextlib.suppress(asyncio.CancelledError):
         await task
+
+
+def _collect_less_garbage() -> None:
+    """A full collection pauses every match, so spare it what lives for ever, and make it rare."""
+    gc.freeze()
+    gc.set_threshold(10_000, 10, 20)
 
 
 def _allow_many_connections() -> None:

@@ -9,16 +9,20 @@ from thera_server.errors import Refused
 from thera_server.lobby.attendance import Agenda, Attendance
 from thera_server.lobby.matchmaker import Seek, Wish
 from thera_server.lobby.play import Club
+from thera_server.matches.listings import engaged
 from thera_server.players.streams import Stream
 
+# These keep a response below the 4 MiB that gRPC clients accept by default.
 _MOST_UNREAD = 5000
-"""Keeps a response below the 4 MiB that gRPC clients accept by default."""
+_MOST_CHALLENGES = 2000
 
 
 async def watch_lobby(attendance: Attendance, stream: Stream, player: str) -> AsyncGenerator[bytes]:
     unread: dict[str, Match] = {}
 
     def changed(match: Match, _was_active: bool) -> None:
+        if len(unread) >= _MOST_CHALLENGES and player not in engaged(match):
+            return  # Others must not be able to end this stream by their challenges.
         if len(unread) < _MOST_UNREAD:
             unread[match.id] = match
             stream.wake()
@@ -37,12 +41,15 @@ async def watch_lobby(attendance: Attendance, stream: Stream, player: str) -> As
 async def seek_match(
     club: Club, stream: Stream, player: str, wish: Wish, request_id: str
 ) -> AsyncGenerator[bytes]:
-    if no_room := await club.seating.room_for(player):
-        raise no_room
-    matchmaker, seek = club.matchmaker, Seek(player, wish, stream.wake, request_id)
+    no_room = await club.seating.room_for(player)
+    # With no room it is only looked up, since a repeat must still lead to its match.
+    seek = Seek(player, wish, stream.wake, request_id, withdrawn=no_room is not None)
+    matchmaker = club.matchmaker
     matchmaker.enter(seek)
     try:
         await matchmaker.visit(wish)
+        if no_room and seek.match is None:
+            raise no_room
         yield b""
         while not seek.settled:
             if not await stream.wait():

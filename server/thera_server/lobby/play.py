@@ -59,6 +59,7 @@ async def play(
         first = await opening
         session = _Session(club, stream, player, Terms.read(first.terms, club.limits), account_for)
         async with club.attendance.attend(session.agenda):
+            stream.check()
             session.steward.start()
             reader = asyncio.create_task(session.read(first, requests))
             yield session.take()
@@ -111,6 +112,7 @@ class _Session:
         self._answered: asyncio.Future[None] | None = None
         self._closed = False
         self._adopt(terms)
+        stream.on_end = self.close
 
     def take(self) -> bytes:
         """All that is ready, as one response."""
@@ -122,7 +124,7 @@ class _Session:
         return b"".join(parts)
 
     def close(self) -> None:
-        self._closed = True
+        self._closed, self._stream.on_end = True, None
         self.steward.stop()
         self.backlog.clear()
         while self._tables:
@@ -135,9 +137,7 @@ class _Session:
         self._send(updates.framed(shared + updates.own_part(table, seat, self._forms)))
 
     def lost(self, error: Refused) -> None:
-        """End the stream. It lets go of its matches now, since a stalled write may never return."""
         self._stream.end(error)
-        self.close()
 
     async def read(self, first: PlayRequest, requests: AsyncIterator[PlayRequest]) -> None:
         try:
@@ -192,8 +192,6 @@ class _Session:
                 self._answered.set_result(None)
 
     def _refuse(self, action: ActRequest, refusal: Refused) -> None:
-        if isinstance(refusal, StoreUnavailable):
-            raise refusal
         refusal = self._account_for(refusal)
         message = Refusal(
             match_id=action.match_id[:_LONGEST_ECHO],
@@ -204,6 +202,8 @@ class _Session:
         self._send(PlayResponse(refusals=[message]).SerializeToString())
 
     def _changed(self, match: pb.Match, was_active: bool) -> None:
+        if self._closed:
+            return
         self.steward.notice(match)
         seated = any(seat.player == self._player for seat in match.seats)
         if seated and not was_active and match.status in (ACTIVE, FINISHED):

@@ -7,6 +7,7 @@ want the same matches, and two with room for one cannot wait for each other at d
 import asyncio
 import random
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,7 +57,8 @@ class Steward:
         self._matchmaker = matchmaker
         self._tasks = tasks
         self._report = report
-        self._active: set[str] = set()
+        self._active: dict[str, str] = {}
+        """The creator of each match under way."""
         self._challenges: dict[str, _Challenge] = {}
         self._seeks: list[Seek] = []
         self._on_duty = self._working = self._stale = False
@@ -77,9 +79,9 @@ class Steward:
         player, seats = self._player, match.seats
         seated = any(seat.player == player for seat in seats)
         if match.status == ACTIVE and seated:
-            self._active.add(match.id)
+            self._active[match.id] = match.creator
         else:
-            self._active.discard(match.id)
+            self._active.pop(match.id, None)
         named = any(seat.reserved_for == player for seat in seats)
         if match.status == WAITING and named and match.creator != player:
             new = _Challenge(match, match.create_time.ToMilliseconds())
@@ -132,13 +134,28 @@ class Steward:
                 changes.append(self._seating.decline(player, challenge.match.id))
         welcome.sort(key=lambda challenge: challenge.priority(now))
         room = max(0, terms.max_matches - len(self._active))
-        wanted, unwanted = welcome[:room], [each for each in welcome[room:] if each.seated]
+        wanted, unwanted = self._share_out(room, welcome)
         self._keep_seeks(room - len(wanted), now)
         changes += [self._seating.leave(player, each.match.id) for each in unwanted]
         # A seat being left, or a seek being withdrawn, may still turn into a match.
         free = room - len(unwanted) - len(self._seeks) - sum(each.seated for each in wanted)
         unanswered = [each for each in wanted if not each.seated][: max(0, free)]
         return changes + [self._seating.join(player, each.match.id, None) for each in unanswered]
+
+    def _share_out(
+        self, room: int, challenges: list[_Challenge]
+    ) -> tuple[list[_Challenge], list[_Challenge]]:
+        """The challenges that get room, and the others in which the bot has a seat."""
+        wanted: list[_Challenge] = []
+        unwanted, most = [], self.terms.max_matches_per_challenger
+        shares = Counter(self._active.values() if most < self.terms.max_matches else ())
+        for challenge in challenges:
+            if len(wanted) < room and shares[challenge.match.creator] < most:
+                shares[challenge.match.creator] += 1
+                wanted.append(challenge)
+            elif challenge.seated:
+                unwanted.append(challenge)
+        return wanted, unwanted
 
     def _keep_seeks(self, room: int, now: float) -> None:
         """Each seek holds room for a match. With more wishes than room, they take turns."""

@@ -22,14 +22,15 @@ class Terms:
     rated: bool | None
     min_time_ms: int
     max_matches: int
+    max_matches_per_challenger: int
     ignore_challenges: bool
     wishes: tuple[Wish, ...]
     forms: Forms
 
     @classmethod
     def read(cls, message: match_service_pb2.Terms, limits: Limits) -> "Terms":
-        if message.max_matches < 0 or message.min_time_ms < 0:
-            raise BadRequest("max_matches and min_time_ms cannot be negative")
+        if min(message.max_matches, message.max_matches_per_challenger, message.min_time_ms) < 0:
+            raise BadRequest("no number in a bot's terms can be negative")
         if message.max_matches > (most := limits.max_open_matches):
             raise LimitReached(f"max_matches may be at most {most} (max_open_matches)")
         if len(message.seeks) > _MOST_SEEKS:
@@ -41,6 +42,7 @@ class Terms:
             message.rated if message.HasField("rated") else None,
             message.min_time_ms,
             message.max_matches or min(_DEFAULT_MATCHES, most),
+            message.max_matches_per_challenger or most,
             message.ignore_challenges,
             tuple(dict.fromkeys(map(Wish.read, message.seeks))),
             Forms.of(message.legal_forms),

@@ -78,6 +78,9 @@ class Cache:
             raise StoreUnavailable
         table.followers += (follower,)
         self._unfollowed.pop(table.id, None)
+        if table.id not in self._listening:  # The read was so slow that the wish had lapsed.
+            self._listening[table.id] = time.monotonic() + _AUDIT_EVERY_SECONDS
+            self._doubtful.add(table.id)
 
     def unfollow(self, table: Live, follower: Follower) -> None:
         table.followers = tuple(each for each in table.followers if each is not follower)

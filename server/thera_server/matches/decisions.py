@@ -12,7 +12,7 @@ from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.matches.log import NO_SEAT, Event
 from thera_server.matches.table import ABORTED, ACTED, ACTIVE, WAITING, Table
 
-_MOST_SEAT_CHANGES = 200
+_MOST_DEPARTURES = 100
 _NO_FIRST_ACTION = Event(pb.EVENT_KIND_ABORTED, NO_SEAT, pb.ABORT_REASON_NO_FIRST_ACTION)
 
 
@@ -97,8 +97,8 @@ def join(table: Table, player: str, seat: int | None, code: str) -> Event | None
         raise Refused(why.ERROR_REASON_SEAT_TAKEN, "every seat is taken or reserved")
     if seat is not None and seat not in free:
         raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"seat {seat} is not free for you")
-    if table.version > _MOST_SEAT_CHANGES:
-        raise LimitReached(f"this match's seats have changed {_MOST_SEAT_CHANGES} times")
+    if table.departed.count(player) >= _MOST_DEPARTURES:
+        raise LimitReached(f"you have left this match {_MOST_DEPARTURES} times")
     return Event(pb.EVENT_KIND_JOINED, free[0] if seat is None else seat, 0, player)
 
 
@@ -180,12 +180,14 @@ def _check_repeat(table: Table, seat: int, request: ActRequest) -> None:
     version = request.version
     if version < 1:
         raise BadRequest("an action must name the version that it answers, which is at least 1")
-    history = Table.replay(table.id, table.log)
-    then = next(islice(history, version - 1, None)).state
-    answer = next(history).event
+    answer, _ = table.events()[version]
     if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
         raise Refused(why.ERROR_REASON_OUT_OF_TIME, "the action came after the deadline")
-    if then is not None and answer[:2] == (ACTED, seat):
+    if answer[:2] == (ACTED, seat):
+        then = table.state
+        if request.HasField("notation"):  # Only text means different things at different times.
+            then = next(islice(Table.replay(table.id, table.log), version - 1, None)).state
+        assert then is not None
         try:
             if _action_id(table, then, seat, request) == answer.value:
                 return

@@ -19,7 +19,7 @@ from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
 from thera_server.tasks import Batcher, Tasks
 
-_PAGE_TOKEN = re.compile(r"[0-9a-f]{11}:[0-9a-z]{14}")
+_PAGE_TOKEN = re.compile(r"([0-9a-f]{11}:[0-9a-z]{14})?\+([0-9]{1,9})")
 _MOST_SCANNED = 1000
 _RETIRED_AT_ONCE = 200
 
@@ -31,14 +31,16 @@ class _Change(NamedTuple):
     done: asyncio.Event
 
 
+def engaged(match: pb.Match) -> set[str]:
+    return {match.creator, *(seat.player for seat in match.seats)} - {""}
+
+
 def members(match: pb.Match) -> set[str]:
-    names = {name for seat in match.seats for name in (seat.player, seat.reserved_for)}
-    return (names | {match.creator}) - {""}
+    return engaged(match) | {seat.reserved_for for seat in match.seats} - {""}
 
 
 def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
-    engaged = {match.creator, *(seat.player for seat in match.seats)} - {""}
-    everyone = members(match)
+    everyone, taking_part = members(match), engaged(match)
     counts = match.rated and match.status == FINISHED
     return Listing(
         match.id,
@@ -47,8 +49,8 @@ def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
         match.create_time.ToMilliseconds(),
         match.end_time.ToMilliseconds() if match.HasField("end_time") else None,
         public=not match.invite_only,
-        engaged=engaged,
-        invited=everyone - engaged,
+        engaged=taking_part,
+        invited=everyone - taking_part,
         departed=set(departed) - everyone,
         ladder=ladder_name(wire.rules_from_proto(match.rules)) if counts else None,
     )
@@ -86,30 +88,32 @@ class Listings:
         self, viewer: str | None, player: str | None, game: str, status: int, token: str, size: int
     ) -> tuple[list[pb.Match], str]:
         """Matches that the viewer may see, newest first, and the token of the next page."""
-        if token and not _PAGE_TOKEN.fullmatch(token):
+        if not (parts := _PAGE_TOKEN.fullmatch(token or "+0")):
             raise BadRequest("that page_token is not from a list of matches")
+        # A token names the last entry that the viewer may see, and counts the hidden ones after it.
+        before, hidden = parts[1] or "", int(parts[2])
         # The public list lacks the viewer's own private matches, so merge theirs in.
         owners = [player] if player or not viewer else [None, viewer]
+        open_only = status in (WAITING, ACTIVE)
         found: list[pb.Match] = []
         for _ in range(0, _MOST_SCANNED, chunk := max(size + 1, 50)):
             entries: dict[str, str] = {}
             for owner in owners:
-                entries.update(
-                    await self._directory.page(
-                        owner, open_only=status in (WAITING, ACTIVE), before=token, size=chunk
-                    )
-                )
+                entries.update(await self._directory.page(owner, open_only, before, hidden, chunk))
             newest = sorted(entries, reverse=True)[:chunk]
             matches = await self.summaries([entries[entry] for entry in newest])
             for entry, match in zip(newest, matches, strict=True):
-                if match and _shown(match, viewer, game, status):
+                if match and match.invite_only and viewer not in members(match):
+                    hidden += 1
+                    continue
+                if match and game in ("", match.rules.game) and status in (0, match.status):
                     if len(found) == size:
-                        return found, token
+                        return found, f"{before}+{hidden}"
                     found.append(match)
-                token = entry
+                before, hidden = entry, 0
             if len(newest) < chunk:
                 return found, ""
-        return found, token
+        return found, f"{before}+{hidden}"
 
     async def retire(self, age_ms: int) -> None:
         """Delete matches that ended longer ago than that. Logs go first, so none is left behind."""
@@ -148,11 +152,3 @@ class Listings:
                 for new in after
             ]
             stored.update({(ladder, change.player): change.new for change in entry.ratings})
-
-
-def _shown(match: pb.Match, viewer: str | None, game: str, status: int) -> bool:
-    return (
-        game in ("", match.rules.game)
-        and status in (pb.MATCH_STATUS_UNSPECIFIED, match.status)
-        and (not match.invite_only or viewer in members(match))
-    )

@@ -9,6 +9,7 @@ from openskill.models import PlackettLuce
 from thera.v1.match_pb2 import Match
 from thera_games import wire
 from thera_games.registry import find_game
+from thera_server.store.fields import known_fields
 
 _MODEL = PlackettLuce()
 
@@ -31,7 +32,7 @@ class Rating:
 
     @classmethod
     def unpack(cls, stored: str, player: str = "") -> "Rating":
-        return cls(**json.loads(stored)) if stored else cls(player)
+        return cls(**known_fields(cls, json.loads(stored))) if stored else cls(player)
 
 
 def rate(match: Match, before: Sequence[Rating]) -> list[Rating]:

@@ -27,6 +27,8 @@ Publish: TypeAlias = Callable[[pb.Match, Sequence[str], int], None]
 """Takes a changed match, who has left it, and its entry in the outbox."""
 
 _APPENDED = Verdict.APPENDED.value
+_RETRIED_AT_ONCE = 8
+"""Judging an old version may replay a log, and other players must get their turn in between."""
 
 
 class _Proposal(NamedTuple):
@@ -88,11 +90,12 @@ class Referee:
             verdicts = await self._commits.submit(proposals)
             doubtful += [p for p, v in zip(places, verdicts, strict=True) if v != _APPENDED]
         results: list[Refused | None] = [None] * len(requests)
-        if doubtful:
-            retried = await asyncio.gather(
-                *(self._act_afresh(player, requests[p]) for p in doubtful)
-            )
-            for place, result in zip(doubtful, retried, strict=True):
+        for start in range(0, len(doubtful), _RETRIED_AT_ONCE):
+            places = doubtful[start : start + _RETRIED_AT_ONCE]
+            retried = await asyncio.gather(*(self._act_afresh(player, requests[p]) for p in places))
+            for place, result in zip(places, retried, strict=True):
+                if isinstance(result, StoreUnavailable):
+                    raise result
                 results[place] = result
         return results
 

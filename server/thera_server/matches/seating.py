@@ -97,13 +97,15 @@ class Seating:
             raise Refused(why.ERROR_REASON_MATCH_NOT_OVER, "the match is not over yet")
         if old.state is None:
             raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match never started")
+        # The old match's record shows its deal to anyone.
+        same_deal = old.setup.chosen_deal and not old.game.has_secrets
         setup = replace(
             old.setup,
-            deal=old.setup.deal if old.setup.chosen_deal else random_deal(old.setup.rules),
+            deal=old.setup.deal if same_deal else random_deal(old.setup.rules),
+            chosen_deal=same_deal,
             patience=Patience.of(self._limits),
             reserved=(*old.players[1:], old.players[0]),
             creator=player,
-            invitation_code=old.setup.invitation_code and _invitation_code(),
             request="",
             rematch_of=old.id,
         )
@@ -158,7 +160,7 @@ class Seating:
             creator=player,
             rated=request.rated,
             chosen_deal=chosen,
-            invitation_code=_invitation_code() if request.invite_only else "",
+            invitation_code=secrets.token_hex(10) if request.invite_only else "",
             request=hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:8],
         )
 
@@ -186,7 +188,3 @@ def _read_rules(request: CreateMatchRequest) -> Rules:
         message = game_pb2.Rules(seat_count=len(request.seats))
         message.MergeFrom(request.rules)
     return wire.rules_from_proto(message)
-
-
-def _invitation_code() -> str:
-    return secrets.token_hex(10)

@@ -11,6 +11,7 @@ from thera_games.game import Deal, OptionValue, Rules
 from thera_games.registry import find_game
 from thera_server.errors import BadRequest
 from thera_server.limits import Limits
+from thera_server.store.fields import known_fields
 
 _HOUR_MS = 3_600_000
 _WEEK_MS = 7 * 24 * _HOUR_MS
@@ -87,7 +88,7 @@ class Setup:
             TimeControl(*fields.pop("clock")),
             Patience(*fields.pop("patience")),
             reserved,
-            **fields,
+            **known_fields(cls, fields),
         )
 
 

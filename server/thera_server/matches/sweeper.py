@@ -1,9 +1,6 @@
 """The heartbeat of a node: it keeps playing time running, and does what has fallen due."""
 
-from collections.abc import Awaitable, Callable, Hashable
-from contextlib import suppress
-from functools import partial
-
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server import metrics
 from thera_server.errors import Refused
 from thera_server.matches import updates
@@ -14,6 +11,7 @@ from thera_server.store import Store
 from thera_server.tasks import Tasks
 
 INTERVAL = 0.1
+_UNREADABLE_PAUSE_MS = 60_000
 
 
 class Sweeper:
@@ -25,7 +23,7 @@ class Sweeper:
         self._cache = cache
         self._referee = referee
         self._listings = listings
-        self._under_way: set[Hashable] = set()
+        self._under_way: set[tuple[str, int | None]] = set()
         self.healthy = True
         """Whether the last sweep reached every bucket."""
 
@@ -41,26 +39,28 @@ class Sweeper:
             self.healthy = healthy
             metrics.STORE_UP.set(healthy)
         metrics.LIVE_MATCHES.set(found.live)
-        for match_id in found.due:
-            self._start(match_id, partial(self._referee.expire, match_id))
-        for entry in found.unlisted:
-            self._start(entry, partial(self._list, *entry))
+        chores: list[tuple[str, int | None]] = [(match_id, None) for match_id in found.due]
+        for chore in (*chores, *found.unlisted):
+            self._start(chore)
 
-    def _start(self, name: Hashable, chore: Callable[[], Awaitable[None]]) -> None:
+    def _start(self, chore: tuple[str, int | None]) -> None:
         """In the background, so that no amount of work delays the next heartbeat."""
+        if chore not in self._under_way:
+            self._under_way.add(chore)
+            self._tasks.spawn(self._do(*chore))
 
-        async def run() -> None:
-            try:
-                with suppress(Refused):  # The next sweep finds it again.
-                    await chore()
-            finally:
-                self._under_way.discard(name)
-
-        if name not in self._under_way:
-            self._under_way.add(name)
-            self._tasks.spawn(run())
-
-    async def _list(self, match_id: str, outbox_entry: int) -> None:
-        table = await self._cache.fresh(match_id)
-        self._listings.publish(updates.summary(table), table.departed, outbox_entry)
-        await self._listings.caught_up(match_id)
+    async def _do(self, match_id: str, outbox_entry: int | None) -> None:
+        """List an outbox entry or, with none, act on a deadline. The next sweep retries."""
+        try:
+            if outbox_entry is None:
+                await self._referee.expire(match_id)
+            else:
+                table = await self._cache.fresh(match_id)
+                self._listings.publish(updates.summary(table), table.departed, outbox_entry)
+                await self._listings.caught_up(match_id)
+        except Refused as error:
+            if error.reason == ERROR_REASON_MATCH_NOT_FOUND:
+                # A log that this node cannot read must not crowd the others out of the sweeps.
+                await self._store.logs.put_off(match_id, outbox_entry, _UNREADABLE_PAUSE_MS)
+        finally:
+            self._under_way.discard((match_id, outbox_entry))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from thera.v1.error_pb2 import ERROR_REASON_NODE_DRAINING
@@ -12,16 +12,20 @@ from thera_server.limits import Limits
 from thera_server.players.accounts import Accounts, Identity
 
 HEARTBEAT_SECONDS = 15.0
+_LOBBY_KINDS = ("SeekMatch", "WatchLobby")
+"""These cost work while they are quiet, so each has a lower limit of its own."""
 
 
 class Stream:
     """What a streaming call sleeps on."""
 
-    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity")
+    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity", "on_end")
 
     def __init__(self, identity: Identity | None, heartbeats: bool) -> None:
         self.identity = identity
         self.error: Refused | None = None
+        self.on_end: Callable[[], None] | None = None
+        """Lets go of what the call holds, which may be stuck in a write that never returns."""
         self._heartbeats = heartbeats
         self._woken = False
         self._waiter: asyncio.Future[None] | None = None
@@ -36,6 +40,8 @@ class Stream:
 
     def end(self, error: Refused) -> None:
         self.error = self.error or error
+        if self.on_end:
+            self.on_end()
         self.wake()
 
     def check(self) -> None:
@@ -83,6 +89,8 @@ class Streams:
             raise _draining()
         owner = identity.player if identity else f"@{address}"
         setting = "max_streams" if identity else "max_anonymous_streams"
+        if identity and kind in _LOBBY_KINDS:
+            owner, setting = f"{owner} {kind}", "max_lobby_streams"
         if self._owners[owner] >= (most := getattr(self._limits, setting)):
             raise LimitReached(f"you may have {most} streams open at once ({setting})")
         stream, gauge = Stream(identity, heartbeats), metrics.STREAMS.labels(kind)

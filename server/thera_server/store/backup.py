@@ -40,7 +40,7 @@ class Contents:
 
     async def accounts(self) -> list[Account]:
         stored = await self._hash(keys.PLAYERS)
-        return [Account(**json.loads(account)) for _, account in sorted(stored.items())]
+        return [Account.unpack(account) for _, account in sorted(stored.items())]
 
     async def invitations(self) -> dict[str, int]:
         return {code: int(uses) for code, uses in (await self._hash(keys.INVITATIONS)).items()}

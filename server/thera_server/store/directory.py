@@ -65,12 +65,12 @@ class Directory:
         return [summary and summary[_SUMMARY_HEAD.size :] for summary in found]
 
     async def page(
-        self, player: str | None, *, open_only: bool, before: str, size: int
+        self, player: str | None, open_only: bool, before: str, skip: int, size: int
     ) -> list[tuple[str, str]]:
         """Newest first: each entry, which a later call can start before, and its match."""
         key = keys.listing(player, open_only=open_only)
         start = f"({before}" if before else "+"
-        entries = await self._link.call("ZREVRANGEBYLEX", key, start, "-", "LIMIT", 0, size)
+        entries = await self._link.call("ZREVRANGEBYLEX", key, start, "-", "LIMIT", skip, size)
         return [(entry.decode(), _match_of(entry)) for entry in entries]
 
     async def open_matches(self, players: Sequence[str]) -> list[set[str]]:

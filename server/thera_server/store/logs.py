@@ -118,6 +118,15 @@ class Logs:
     async def delete(self, match_ids: Sequence[str]) -> None:
         await self._link.pipeline([("DEL", keys.log(match_id)) for match_id in match_ids])
 
+    async def put_off(self, match_id: str, outbox_entry: int | None, ms: int) -> None:
+        """Keep a match's deadline, or one of its outbox entries, out of the sweeps for a while."""
+        bucket = keys.bucket(keys.bucket_of(match_id))
+        if outbox_entry is None:
+            await self._link.call("ZADD", bucket.deadlines, "XX", "INCR", ms, match_id)
+        else:
+            entry = f"{match_id}:{outbox_entry}"
+            await self._link.call("ZADD", bucket.outbox, "XX", "INCR", ms, entry)
+
     def mark_listed(self, match_id: str, length: int) -> None:
         """Have the next sweep take an entry out of its outbox."""
         self._listed.setdefault(keys.bucket_of(match_id), []).append(f"{match_id}:{length}")

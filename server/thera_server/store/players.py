@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from thera_server.store import keys
+from thera_server.store.fields import known_fields
 from thera_server.store.link import Link, Script
 
 _REGISTER, _AMEND, _AUTHENTICATE = map(Script, ("register", "amend", "authenticate"))
@@ -21,6 +22,10 @@ class Account:
     banned: bool
     previous_token: str = ""
     """Recognises a repeat of the call that replaced it."""
+
+    @classmethod
+    def unpack(cls, stored: bytes) -> "Account":
+        return cls(**known_fields(cls, json.loads(stored)))
 
 
 class Obstacle(Enum):
@@ -63,8 +68,8 @@ class Players:
 
 
 def _account(stored: bytes | None) -> Account | None:
-    return Account(**json.loads(stored)) if stored else None
+    return Account.unpack(stored) if stored else None
 
 
 def _outcome(reply: bytes) -> Account | Obstacle:
-    return Account(**json.loads(reply)) if reply.startswith(b"{") else Obstacle(reply)
+    return Account.unpack(reply) if reply.startswith(b"{") else Obstacle(reply)

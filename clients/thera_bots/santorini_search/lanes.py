@@ -21,14 +21,15 @@ ONE = 255
 class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, element: Any) -> None:
         self.element = element
-        types.Type.__init__(self, name=f"Lanes({element})")
+        super().__init__(name=f"Lanes({element})")
 
 
 @register_default(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         element = manager.lookup(lanes.element).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+        vector = ir.VectorType(element, WIDTH)
+        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:

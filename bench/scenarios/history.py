@@ -75,7 +75,7 @@ async def _copy_matches(url: str, played: int, count: int) -> str:
         directory = Directory(link)
         while await link.call("ZCARD", keys.ENDED) < played:  # noqa: ASYNC110 (lists lag)
             await asyncio.sleep(0.05)
-        page = await directory.page(None, open_only=False, before="", size=played)
+        page = await directory.page(None, open_only=False, before="", skip=0, size=played)
         ids = [match_id for _, match_id in page]
         logs = await link.pipeline([("GET", keys.log(match_id)) for match_id in ids])
         matches = [Match.FromString(summary or b"") for summary in await directory.summaries(ids)]

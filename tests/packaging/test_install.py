@@ -14,7 +14,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
 def floors():
-    wanted = (re.fullmatch(r"(grpcio.*|protobuf)>=(.+)", d) for d in PROJECT["project"]["dependencies"])
+    dependencies = PROJECT["project"]["dependencies"]
+    wanted = (re.fullmatch(r"(grpcio.*|protobuf)>=(.+)", each) for each in dependencies)
     return {found[1]: found[2] for found in wanted if found}
 
 
@@ -38,7 +39,8 @@ def test_wheel_built_from_the_sdist_runs_an_arena(tmp_path):
     assert "numba" not in run("venv/bin/pip", "list", cwd=tmp_path)
 
     thera = tmp_path / "venv" / "bin" / "thera"
-    run(thera, *"arena santorini greedy random --matches 20 --out m.jsonl".split(), cwd=tmp_path)
+    arena = ("arena", "santorini", "greedy", "random", "--matches", "20", "--out", "m.jsonl")
+    run(thera, *arena, cwd=tmp_path)
     replayed = run(thera, "replay", "m.jsonl", "--json", cwd=tmp_path)
     outcomes = [
         [json.loads(line)["outcome"] for line in text.splitlines()]

@@ -139,7 +139,8 @@ def record(table: Table) -> Record:
 
 
 def abort_reason(table: Table) -> str:
-    return pb.AbortReason.Name(table.event.value).removeprefix("ABORT_REASON_").lower()
+    reason = pb.AbortReason.ValueType(table.event.value)
+    return pb.AbortReason.Name(reason).removeprefix("ABORT_REASON_").lower()
 
 
 def _notation(game: Game, event: Event) -> str:

@@ -150,7 +150,8 @@ async def is_active(client, match_id):
 
 def house_bots(server):
     commands = descendants(server.pid).items()
-    return {c.split()[-1]: pid for pid, c in commands if " bot " in c and "tether" not in c}
+    bots = ((pid, c.partition(" bot ")[2]) for pid, c in commands if "tether" not in c)
+    return {arguments.split()[0]: pid for pid, arguments in bots if arguments}
 
 
 async def test_house_bots_play_under_tls_and_invitations_and_die_with_the_server(

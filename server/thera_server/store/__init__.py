@@ -69,7 +69,6 @@ class Store:
         await self.link.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
 
     async def close(self) -> None:
-        await self.logs.close()
         await self.link.close()
 
 

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from thera_server.errors import StoreUnavailable
 from thera_server.store import Store, keys
-from thera_server.store.link import FAILURES, Command
+from thera_server.store.lane import Command
+from thera_server.store.link import FAILURES
 from thera_server.store.players import Account
 
 _Item = TypeVar("_Item")

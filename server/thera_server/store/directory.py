@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from thera_server.store import keys
-from thera_server.store.link import Command, Link, Script
+from thera_server.store.lane import Command
+from thera_server.store.link import Link, Script
 
 _LIST, _RETIRE = Script("list"), Script("retire")
 _SUMMARY_HEAD = struct.Struct(">I?")

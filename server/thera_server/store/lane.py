@@ -1,72 +1,105 @@
-"""The short way to Redis for the scripts that every action waits on."""
+"""The short way to one Redis server: a connection that all of a node's calls share.
+
+For a small command, redis-py's pool, streams and time-outs cost several times what Redis does. So
+it only opens the connection, with TLS and the password, and hiredis speaks on it from then on.
+"""
 
 import asyncio
+import time
+from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
+import hiredis
 from redis.asyncio.connection import AbstractConnection
-from redis.exceptions import ResponseError
 
-from thera_server.store.link import FAILURES, TIMEOUT, Command, Link
-
-_FIRST_KEY = 3
+Argument: TypeAlias = str | bytes | int | float
+Command: TypeAlias = tuple[Argument, ...]
 
 
-class Lane:
-    """Connections of its own, which save the pool's and the Cluster client's work for each call.
+class Lane(asyncio.Protocol):
+    """Sends each call at once, without waiting for the replies to those before it."""
 
-    Whatever is unusual, from a redirection to a closed connection, it leaves to the link. That may
-    run a script a second time, so a lane takes only scripts that are safe to repeat.
-    """
+    def __init__(self, connection: AbstractConnection, timeout: float) -> None:
+        self.closed = False
+        self._connection = connection
+        self._timeout = timeout
+        self._loop = asyncio.get_running_loop()
+        self._parser = hiredis.Reader()
+        self._transport: asyncio.WriteTransport | None = None
+        self._unsent: list[bytes] = []
+        self._calls: deque[tuple[asyncio.Future[list[Any]], int, list[Any]]] = deque()
+        """Oldest first: who waits, for how many replies, and those that have come."""
+        self._waiting_since = 0.0
+        self._watch: asyncio.TimerHandle | None = None
+        self._opening = self._loop.create_task(self._open())
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._connections: dict[str, AbstractConnection] = {}
-        self._busy = False
-
-    async def pipeline(self, commands: Sequence[Command]) -> list[Any]:
-        if self._busy or not self._link.up:
-            return await self._link.pipeline(commands)
-        self._busy = True
-        replies: list[Any] = [None] * len(commands)
-        try:
-            async with asyncio.timeout(TIMEOUT):
-                await self._exchange(commands, replies)
-        except BaseException as error:
-            await self.close()
-            if isinstance(error, TimeoutError):
-                raise self._link.failed(error) from error
-            if not isinstance(error, FAILURES):
-                raise
-        finally:
-            self._busy = False
-        if unanswered := [index for index, reply in enumerate(replies) if reply is None]:
-            again = await self._link.pipeline([commands[index] for index in unanswered])
-            for index, reply in zip(unanswered, again, strict=True):
-                replies[index] = reply
-        return replies
+    def send(self, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
+        """A reply to each command, or in its place an exception."""
+        data = b"".join(map(hiredis.pack_command, commands))  # type: ignore[arg-type]
+        if not self._calls:
+            self._waiting_since = time.monotonic()
+            self._watch = self._watch or self._loop.call_later(self._timeout, self._check_silence)
+        future = self._loop.create_future()
+        self._calls.append((future, len(commands), []))
+        if self._transport is None:
+            self._unsent.append(data)
+        elif not self._transport.is_closing():  # Otherwise `connection_lost` is on its way.
+            self._transport.write(data)
+        return future
 
     async def close(self) -> None:
-        while self._connections:
-            await self._connections.popitem()[1].disconnect(nowait=True)
+        self._fail(ConnectionError("the link was closed"))
+        await asyncio.wait([self._opening])
+        await self._connection.disconnect(nowait=True)
 
-    async def _exchange(self, commands: Sequence[Command], replies: list[Any]) -> None:
-        shares: dict[AbstractConnection, list[int]] = {}
-        for index, command in enumerate(commands):
-            key = str(command[_FIRST_KEY])
-            server = self._link.server_of(key)
-            if (connection := self._connections.get(server)) is None:
-                connection = self._connections[server] = self._link.connection_to(key)
-                connection.socket_timeout = None
-            shares.setdefault(connection, []).append(index)
-        for connection, indexes in shares.items():
-            packed = [
-                part for index in indexes for part in connection.pack_command(*commands[index])
-            ]
-            await connection.send_packed_command(packed, check_health=False)
-        for connection, indexes in shares.items():
-            for index in indexes:
-                try:  # noqa: SIM105 - on the hot path
-                    replies[index] = await connection.read_response()
-                except ResponseError:
-                    pass
+    def data_received(self, data: bytes) -> None:
+        self._waiting_since = time.monotonic()
+        self._parser.feed(data)
+        while self._calls and (reply := self._parser.gets()) is not False:
+            future, count, replies = self._calls[0]
+            replies.append(reply)
+            if len(replies) == count:
+                self._calls.popleft()
+                if not future.done():
+                    future.set_result(replies)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._fail(ConnectionError(exc or "Redis closed the connection"))
+
+    async def _open(self) -> None:
+        try:
+            await self._connection.connect()  # type: ignore[no-untyped-call]
+            assert self._connection._writer
+            transport = self._connection._writer.transport
+            if self.closed or transport.is_closing():
+                transport.abort()
+                raise ConnectionError("the connection closed as it opened")
+        except Exception as error:
+            self._fail(error)
+            return
+        self._transport = transport
+        transport.set_protocol(self)
+        transport.write(b"".join(self._unsent))
+        self._unsent.clear()
+
+    def _check_silence(self) -> None:
+        self._watch = None
+        if self._calls:
+            left = self._waiting_since + self._timeout - time.monotonic()
+            if left > 0:
+                self._watch = self._loop.call_later(left, self._check_silence)
+            else:
+                self._fail(TimeoutError())
+
+    def _fail(self, error: Exception) -> None:
+        self.closed = True
+        self._opening.cancel()
+        if self._watch:
+            self._watch.cancel()
+        if self._transport:
+            self._transport.abort()
+        while self._calls:
+            future, count, replies = self._calls.popleft()
+            if not future.done():
+                future.set_result(replies + [error] * (count - len(replies)))

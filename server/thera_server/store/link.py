@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any
 
 from redis import exceptions
 from redis.asyncio import Redis, RedisCluster
@@ -16,11 +16,9 @@ from redis.backoff import NoBackoff
 
 from thera_server import metrics
 from thera_server.errors import StoreUnavailable
+from thera_server.store.lane import Argument, Command, Lane
 
 log = logging.getLogger(__name__)
-
-Argument: TypeAlias = str | bytes | int | float
-Command: TypeAlias = Sequence[Argument]
 
 TIMEOUT = 3.0
 CONNECTIONS = 32
@@ -56,6 +54,9 @@ class Link:
         """False from a lost connection until `probe` succeeds. Meanwhile calls fail at once."""
         self._room = asyncio.Semaphore(CONNECTIONS)
         self._quiet_until = 0.0
+        self._lanes: dict[str, Lane] = {}
+        # As a lane gives it. Of the commands in use, only this one's reply differs.
+        self.client.set_response_callback("HGETALL", lambda response, **_: response)
 
     @classmethod
     async def connect(cls, url: str) -> "Link":
@@ -65,7 +66,7 @@ class Link:
             "socket_timeout": TIMEOUT,
             "socket_connect_timeout": TIMEOUT,
             "max_connections": 2 * CONNECTIONS,
-            # Callers decide what to repeat: they know what a lost reply means.
+            # A store that is away must be noticed at once.
             "retry": Retry(NoBackoff(), 0),
         }
         single = Redis.from_url(url, **options)
@@ -80,21 +81,46 @@ class Link:
         return cls(await RedisCluster.from_url(url, **options))
 
     async def close(self) -> None:
+        self.up = False
+        while self._lanes:
+            await self._lanes.popitem()[1].close()
         await self.client.aclose()
 
     async def call(self, *command: Argument) -> Any:
         return (await self.pipeline([command]))[0]
 
     async def pipeline(self, commands: Sequence[Command]) -> list[Any]:
-        """Run commands in one round trip to each server. Some may run although others fail."""
-        async with self._room:
-            if not self.up:
-                raise StoreUnavailable
-            return await self._guarded(commands)
+        """Run commands in one round trip to each server. Some may run although others fail.
+
+        What a lane cannot finish, from a redirection to a closed connection, is left to redis-py.
+        That may run a command a second time, so every command must be safe to repeat.
+        """
+        if not self.up:
+            raise StoreUnavailable
+        try:
+            if self.clustered or not commands:
+                replies = await self._scatter(commands)
+            else:
+                replies = await self._lane("").send(commands)
+            for index, reply in enumerate(replies):
+                if isinstance(reply, Exception):
+                    replies[index] = await self._repeat(commands[index], reply)
+        except FAILURES as error:
+            raise self._failed(error) from error
+        return replies
 
     async def probe(self, keys: Sequence[str]) -> None:
-        """Bring the link up again if the servers of all these keys answer."""
-        await self._guarded([("EXISTS", key) for key in keys])
+        """Bring the link up again if the servers of all these keys answer.
+
+        Through redis-py, which learns of a failover from its own failures.
+        """
+        pipeline = self.client.pipeline(transaction=False)
+        for key in keys:
+            pipeline.exists(key)
+        try:
+            await pipeline.execute()
+        except FAILURES as error:
+            raise self._failed(error) from error
         if not self.up:
             log.warning("Redis answers again")
         self.up = True
@@ -111,7 +137,7 @@ class Link:
         connection: AbstractConnection = maker.connection_class(**maker.connection_kwargs)
         return connection
 
-    def failed(self, error: BaseException) -> StoreUnavailable:
+    def _failed(self, error: BaseException) -> StoreUnavailable:
         """Count and log a failure, and take the link down unless Redis itself gave the error."""
         metrics.REDIS_ERRORS.inc()
         lost = isinstance(error, exceptions.ClusterDownError) or not isinstance(
@@ -124,33 +150,36 @@ class Link:
             self.up = False
         return StoreUnavailable()
 
-    async def _guarded(self, commands: Sequence[Command]) -> list[Any]:
-        try:
-            return await self._run(commands)
-        except FAILURES as error:
-            raise self.failed(error) from error
+    def _lane(self, key: str) -> Lane:
+        lane = self._lanes.get(server := self.server_of(key))
+        if lane is None or lane.closed:
+            lane = self._lanes[server] = Lane(self.connection_to(key), TIMEOUT)
+        return lane
 
-    async def _run(self, commands: Sequence[Command]) -> list[Any]:
-        if len(commands) == 1:
-            return [await self._run_one(commands[0])]
-        pipeline = self.client.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
-        replies: list[Any] = await pipeline.execute(raise_on_error=False)
-        for index, reply in enumerate(replies):
-            if isinstance(reply, _NOT_RUN):
-                replies[index] = await self._run_one(commands[index])
-            elif isinstance(reply, Exception):
-                raise reply
+    async def _scatter(self, commands: Sequence[Command]) -> list[Any]:
+        shares: dict[Lane, list[int]] = {}
+        for index, command in enumerate(commands):
+            shares.setdefault(self._lane(_first_key(command)), []).append(index)
+        sent = [lane.send([commands[i] for i in indexes]) for lane, indexes in shares.items()]
+        replies: list[Any] = [None] * len(commands)
+        for indexes, answer in zip(shares.values(), sent, strict=True):
+            for index, reply in zip(indexes, await answer, strict=True):
+                replies[index] = reply
         return replies
 
-    async def _run_one(self, command: Command) -> Any:
-        try:
-            return await self.client.execute_command(*command)
-        except exceptions.NoScriptError:  # Scripts vanish on a restart or a failover.
-            return await self.client.execute_command(
-                "EVAL", Script.sources[command[1]], *command[2:]
-            )
+    async def _repeat(self, command: Command, cause: Exception) -> Any:
+        if isinstance(cause, TimeoutError | exceptions.TimeoutError):
+            raise cause
+        async with self._room:
+            if not self.up:
+                raise StoreUnavailable
+            try:
+                return await self.client.execute_command(*command)
+            except exceptions.NoScriptError:  # Scripts vanish on a restart or a failover.
+                source = Script.sources[command[1]]
+                return await self.client.execute_command("EVAL", source, *command[2:])
 
 
-_NOT_RUN = (exceptions.NoScriptError, exceptions.AskError, exceptions.TryAgainError)
+def _first_key(command: Command) -> str:
+    place = 3 if command[0] == "EVALSHA" else 1
+    return str(command[place]) if place < len(command) else ""

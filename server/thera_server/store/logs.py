@@ -8,8 +8,8 @@ from enum import IntEnum
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from thera_server.store import keys
-from thera_server.store.lane import Lane
-from thera_server.store.link import Command, Link, Script
+from thera_server.store.lane import Command
+from thera_server.store.link import Link, Script
 
 _COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")
 _APPEND_HEAD, _READ_HEAD, _HINT_HEAD = map(struct.Struct, (">IIB", ">I?", ">II"))
@@ -74,13 +74,8 @@ class Logs:
     def __init__(self, link: Link, node: str) -> None:
         self._link = link
         self._node = node
-        self._lanes = self._commits, self._reads, self._sweeps = Lane(link), Lane(link), Lane(link)
         self._listed: dict[int, list[str]] = {}
         self._clocks: dict[int, tuple[int, float]] = {}
-
-    async def close(self) -> None:
-        for lane in self._lanes:
-            await lane.close()
 
     async def commit(self, appends: Sequence[Append]) -> list[tuple[int, bytes]]:
         """For each, a Verdict and the time stamp that completes its event."""
@@ -96,10 +91,7 @@ class Logs:
             )
 
         return await self._by_bucket(
-            self._commits,
-            appends,
-            command,
-            lambda reply: [(verdict, reply[0]) for verdict in reply[1]],
+            appends, command, lambda reply: [(verdict, reply[0]) for verdict in reply[1]]
         )
 
     async def read(self, reads: Sequence[Read]) -> list[bytes]:
@@ -112,7 +104,7 @@ class Logs:
                 *[_READ_HEAD.pack(len(r.log), r.listen) + r.log[-TAIL:] for r in share],
             )
 
-        replies = await self._by_bucket(self._reads, reads, command, list)
+        replies = await self._by_bucket(reads, command, list)
         return [r.log if reply == 1 else reply for r, reply in zip(reads, replies, strict=True)]
 
     async def delete(self, match_ids: Sequence[str]) -> None:
@@ -141,7 +133,7 @@ class Logs:
             del listed[:_MOST]
         found = Sweep(0, [], [])
         for number, (playing, live, due, unlisted) in enumerate(
-            await self._sweeps.pipeline(commands)
+            await self._link.pipeline(commands)
         ):
             self._clocks[number] = (playing, time.monotonic())
             found.live += live
@@ -159,7 +151,6 @@ class Logs:
 
     async def _by_bucket(
         self,
-        lane: Lane,
         entries: Sequence[_Entry],
         command: Callable[[keys.Bucket, list[_Entry]], Command],
         split: Callable[[Any], list[Any]],
@@ -172,7 +163,7 @@ class Logs:
             for number, indexes in places.items()
             for start in range(0, len(indexes), _MOST)
         ]
-        replies = await lane.pipeline(
+        replies = await self._link.pipeline(
             [command(keys.bucket(n), [entries[i] for i in indexes]) for n, indexes in shares]
         )
         results: list[Any] = [None] * len(entries)

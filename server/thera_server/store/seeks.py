@@ -1,7 +1,7 @@
 """Pools of seeks, and pairings on their way to a bucket."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from thera_server.store import keys
@@ -37,9 +37,9 @@ class Seeks:
         script_keys = [keys.seeks(pool), keys.NODES, *map(keys.paired, ours)]
         now, matches, stored = await self._link.call(*_SEEK(script_keys, self._node, *arguments))
         waiting = {}
-        for seek, text in zip(stored[::2], stored[1::2], strict=True):
+        for key, text in _pairs(stored):
             terms = json.loads(text)
-            waiting[seek.decode()] = Seeker(
+            waiting[key.decode()] = Seeker(
                 terms["player"], terms["skill"], now - terms["since_ms"], terms["remember_seconds"]
             )
         paired = {seek: match.decode() for seek, match in zip(ours, matches, strict=True) if match}
@@ -51,7 +51,12 @@ class Seeks:
 
     async def pairings(self) -> dict[str, bytes]:
         found = await self._link.call("HGETALL", keys.PAIRINGS)
-        return {match_id.decode(): setup for match_id, setup in found.items()}
+        return {match_id.decode(): setup for match_id, setup in _pairs(found)}
 
     async def forget(self, match_id: str) -> None:
         await self._link.call("HDEL", keys.PAIRINGS, match_id)
+
+
+def _pairs(fields: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """A hash, as Redis lists it."""
+    return zip(fields[::2], fields[1::2], strict=True)

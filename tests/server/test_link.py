@@ -1,0 +1,73 @@
+"""The connection that a node's calls share."""
+
+import asyncio
+
+import pytest
+
+from tests.rig import wait_until
+from thera_server.errors import StoreUnavailable
+from thera_server.store import link as link_module
+from thera_server.store.link import Link
+
+
+@pytest.fixture
+async def link(own_redis):
+    link = await Link.connect(own_redis.url)
+    await link.call("SET", "key", "value")
+    yield link
+    await link.close()
+
+
+async def test_calls_made_at_once_each_get_their_own_replies(store):
+    link = await Link.connect(store.url)
+
+    async def round_trip(number):
+        keys = [f"link-{number}-{n}" for n in range(number % 4)]
+        await link.pipeline([("SET", key, key * 3000) for key in keys])
+        replies = await link.pipeline([("GET", key) for key in [*keys, "link-absent"]])
+        assert replies == [*(key.encode() * 3000 for key in keys), None]
+
+    await asyncio.gather(*map(round_trip, range(200)))
+    await link.close()
+
+
+async def test_reply_to_a_cancelled_call_goes_to_nobody_else(link):
+    abandoned = asyncio.create_task(link.call("GET", "key"))
+    await asyncio.sleep(0)
+    abandoned.cancel()
+    assert await link.call("EXISTS", "absent") == 0
+
+
+async def test_error_fails_its_own_call_alone(link):
+    wrong, right = await asyncio.gather(
+        link.call("HGET", "key", "field"), link.call("GET", "key"), return_exceptions=True
+    )
+    assert isinstance(wrong, StoreUnavailable)
+    assert (right, link.up) == (b"value", True)
+
+
+async def test_call_whose_connection_is_cut_is_repeated_with_the_same_reply(link, own_redis):
+    own_redis.client.hset("hash", "field", "value")
+    usual = await link.call("HGETALL", "hash")
+    own_redis.client.client_kill_filter(_type="normal", skipme=True)
+    assert await link.call("HGETALL", "hash") == usual == [b"field", b"value"]
+    assert await link.call("HGETALL", "hash") == usual
+
+
+async def test_silent_server_takes_the_link_down_until_a_probe_succeeds(own_redis, monkeypatch):
+    link = await Link.connect(own_redis.url)
+    monkeypatch.setattr(link_module, "TIMEOUT", 0.2)
+    own_redis.pause()
+    with pytest.raises(StoreUnavailable):
+        await link.call("GET", "key")
+    assert not link.up
+    own_redis.resume()
+    monkeypatch.undo()
+    await link.probe(["key"])
+    assert await link.call("GET", "key") is None
+    await link.close()
+
+
+async def test_closed_link_leaves_no_connection(link, own_redis):
+    await link.close()
+    await asyncio.to_thread(wait_until, lambda: len(own_redis.client.client_list()) == 1)

@@ -33,12 +33,8 @@ class Codec(ABC):
     def read_action(self, message: Any) -> Action: ...
 
     @abstractmethod
-    def write_view(self, view: Any, into: Any) -> None:
-        """Fill the game's case of an empty `thera.v1.View`.
-
-        This runs for every action. Serialized messages merge when they are joined, so the quick
-        way is to keep small pieces serialized and to parse them in one call.
-        """
+    def pack_view(self, view: Any) -> bytes:
+        """The game's view message, serialized. This runs for every action: see `packing`."""
 
     @abstractmethod
     def read_view(

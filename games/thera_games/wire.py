@@ -17,11 +17,13 @@ from thera_games.game import (
     View,
 )
 from thera_games.memo import Memo
+from thera_games.packing import heads
 from thera_games.registry import GAMES, find_game
 
 _CODECS: dict[str, Codec] = {
     name: import_module(f"thera_games.{name}.wire").CODEC for name in GAMES
 }
+_VIEW_HEADS = {name: heads(game_pb2.View.DESCRIPTOR.fields_by_name[name].number) for name in GAMES}
 
 
 def game_to_proto(game: Game) -> game_pb2.Game:
@@ -79,9 +81,11 @@ def action_from_proto(game: Game, message: game_pb2.Action) -> Action:
     return _CODECS[game.name].read_action(_case(message, game.name, UnreadableAction))
 
 
-def write_view(view: View, into: game_pb2.View) -> None:
-    """Fill an empty message."""
-    _CODECS[view.rules.game].write_view(view, into)
+def pack_view(view: View) -> bytes:
+    """A serialized `thera.v1.View`."""
+    game = view.rules.game
+    packed = _CODECS[game].pack_view(view)
+    return _VIEW_HEADS[game][len(packed)] + packed
 
 
 def view_from_proto(

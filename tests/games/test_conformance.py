@@ -19,9 +19,9 @@ every_rule_set = pytest.mark.parametrize("rules", RULE_SETS, ids=label)
 
 
 def through_the_wire(view):
-    message = game_pb2.View()
-    wire.write_view(view, message)
-    received = game_pb2.View.FromString(message.SerializeToString())
+    packed = wire.pack_view(view)
+    received = game_pb2.View.FromString(packed)
+    assert len(packed) == received.ByteSize(), "a field is in two pieces"
     return wire.view_from_proto(received, view.rules, view.seat, view.to_move)
 
 

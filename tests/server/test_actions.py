@@ -7,6 +7,7 @@ import pytest
 from tests.rig import wait_until
 from tests.server.sites import finish, reason_of, refused, start
 from thera.v1 import match_pb2 as pb
+from thera.v1 import match_service_pb2 as service
 from thera_games.records import Record
 from thera_games.registry import GAMES
 
@@ -172,3 +173,16 @@ def test_quiet_stream_sends_heartbeats_if_asked(ann, monkeypatch):
     monkeypatch.setattr("thera_server.players.streams.HEARTBEAT_SECONDS", 0.01)
     watch = ann.WatchMatch(match_id=ann.create(), heartbeats=True)
     assert [next(watch).HasField("update") for _ in range(3)] == [True, False, False]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_no_field_of_an_update_comes_in_two_pieces(ann, bob, game):
+    """protobuf.js, for one, would keep only the last."""
+    match_id = start(ann, bob, game=game, time_control={"base_ms": 600_000})
+    end = finish(match_id, ann, bob).version
+    request = service.WatchMatchRequest(match_id=match_id, legal_forms=ALL_FORMS)
+    watch = ann.channel.unary_stream("/thera.v1.MatchService/WatchMatch")
+    responses = list(watch(request.SerializeToString(), metadata=ann.metadata))
+    assert len(responses) == end
+    for data in responses:
+        assert len(data) == service.WatchMatchResponse.FromString(data).ByteSize()

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 from thera.v1 import akrotiri_pb2 as pb
-from thera.v1 import game_pb2
 from thera_games.akrotiri.actions import AkrotiriAction, Draw, Explore, Place, Swap, Take
 from thera_games.akrotiri.island import PlacedTile, placed
 from thera_games.akrotiri.pieces import GOALS, TILES, Goal, Tile
@@ -173,7 +172,7 @@ class AkrotiriCodec(Codec):
                 )
         raise UnreadableAction("an Akrotiri action has one of five kinds, and this one is empty")
 
-    def write_view(self, view: AkrotiriView, into: game_pb2.View) -> None:
+    def pack_view(self, view: AkrotiriView) -> bytes:
         pieces = [
             *map(_BOARD.__getitem__, view.board),
             *map(_player_piece, view.players),
@@ -183,7 +182,7 @@ class AkrotiriCodec(Codec):
             _STEP[view.phase, view.drawn, view.swapped],
             _SIZES[view.supply_size, view.deck_size],
         ]
-        into.akrotiri.MergeFromString(b"".join(pieces))
+        return b"".join(pieces)
 
     def read_view(
         self, message: pb.AkrotiriView, rules: Rules, seat: int | None, to_move: int | None

@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from thera.v1 import game_pb2
 from thera.v1 import santorini_pb2 as pb
 from thera_games.codec import Codec
 from thera_games.game import BadRules, Deal, GameError, OptionValue, Rules, UnreadableAction
 from thera_games.grid import squares_in
 from thera_games.memo import Memo
+from thera_games.packing import heads
 from thera_games.santorini.actions import Move, Place, SantoriniAction
 from thera_games.santorini.board import SQUARES, TOP, Buildings
 from thera_games.santorini.rules import SantoriniView, Side
@@ -20,18 +20,15 @@ _ENUMS: dict[str, dict[OptionValue, int]] = {
 _SQUARES = frozenset(SQUARES)
 _LEVELS = frozenset(range(TOP + 1))
 
-# A level is below 128, so its byte is its varint: the packed field is a header and the bytes.
-_LEVELS_HEADER = pb.SantoriniView(levels=bytes(len(SQUARES))).SerializeToString()[: -len(SQUARES)]
+# Levels and squares are below 128, so each one's byte is its varint.
+_LEVELS_HEAD = heads(pb.SantoriniView.LEVELS_FIELD_NUMBER)[len(SQUARES)]
+_DOMES_HEADS = heads(pb.SantoriniView.DOMES_FIELD_NUMBER)
 _PLACING = pb.SantoriniView(placing=True).SerializeToString()
 
 
 def _side_piece(side: Side) -> bytes:
     message = pb.SantoriniSide(workers=side.workers, out=side.out)
     return pb.SantoriniView(sides=[message]).SerializeToString()
-
-
-def _dome_piece(mask: int) -> bytes:
-    return pb.SantoriniView(domes=squares_in(mask)).SerializeToString()
 
 
 @lru_cache(maxsize=4096)
@@ -41,7 +38,7 @@ def _box_piece(pieces_left: tuple[int, ...]) -> bytes:
 
 _SIDES = Memo(_side_piece)
 # The domes go in three bands of squares, which keeps their table to about a thousand entries.
-_DOMES = Memo(_dome_piece)
+_DOMES = Memo[int, bytes](lambda mask: bytes(squares_in(mask)))
 _SOUTH, _MIDDLE, _NORTH = 0xFF, 0xFF << 8, 0x1FF << 16
 
 
@@ -87,18 +84,19 @@ class SantoriniCodec(Codec):
                 return Move(move.origin, move.target, build, move.dome)
         raise UnreadableAction("a Santorini action is a place or a move, and this one is empty")
 
-    def write_view(self, view: SantoriniView, into: game_pb2.View) -> None:
+    def pack_view(self, view: SantoriniView) -> bytes:
         levels, _, domes = view.buildings
-        data = _LEVELS_HEADER + levels
+        data = _LEVELS_HEAD + levels
         if domes:
-            data += _DOMES[domes & _SOUTH] + _DOMES[domes & _MIDDLE] + _DOMES[domes & _NORTH]
+            squares = _DOMES[domes & _SOUTH] + _DOMES[domes & _MIDDLE] + _DOMES[domes & _NORTH]
+            data += _DOMES_HEADS[len(squares)] + squares
         for side in view.sides:
             data += _SIDES[side]
         if view.placing:
             data += _PLACING
         if pieces_left := view.pieces_left:
             data += _box_piece(pieces_left)
-        into.santorini.MergeFromString(data)
+        return data
 
     def read_view(
         self, message: pb.SantoriniView, rules: Rules, seat: int | None, to_move: int | None

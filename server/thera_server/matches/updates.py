@@ -1,6 +1,6 @@
 """The one way from a table to a client.
 
-Updates travel as serialized bytes. Protobuf merges messages that are joined end to end, so what all
+Updates travel as serialized bytes, joined from pieces as `thera_games.packing` describes. What all
 receivers share is built once, and each receiver's own fields are appended to it.
 """
 
@@ -10,10 +10,23 @@ from typing import NamedTuple
 from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
-from thera_games.game import Game, Rules
+from thera_games.game import Game, Rules, View
+from thera_games.memo import Memo
+from thera_games.packing import heads, number_key, varint, varints
 from thera_games.records import Record, outcome_to_json
 from thera_server.matches.log import NO_SEAT, Event
 from thera_server.matches.table import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, Table
+
+_MATCH_ID, _EVENT = heads(pb.Update.MATCH_ID_FIELD_NUMBER), heads(pb.Update.EVENT_FIELD_NUMBER)
+_VIEW, _LEGAL = heads(pb.Update.VIEW_FIELD_NUMBER), heads(pb.Update.LEGAL_FIELD_NUMBER)
+_CLOCKS, _MATCH = heads(pb.Update.CLOCKS_MS_FIELD_NUMBER), heads(pb.Update.MATCH_FIELD_NUMBER)
+_VERSION, _DUE = map(number_key, (pb.Update.VERSION_FIELD_NUMBER, pb.Update.DUE_MS_FIELD_NUMBER))
+_IDS = heads(pb.LegalActions.IDS_FIELD_NUMBER)
+_IN_RESPONSE = heads(1)
+_SEAT = Memo[int | None, bytes](lambda seat: pb.Update(seat=seat).SerializeToString())
+_TO_MOVE = Memo[int | None, bytes](
+    lambda seat: pb.Update(status=ACTIVE, to_move=seat).SerializeToString()
+)
 
 
 class Forms(NamedTuple):
@@ -29,50 +42,49 @@ class Forms(NamedTuple):
 
 def shared_part(table: Table) -> bytes:
     """What every receiver is told of the table's version."""
-    event, state = table.event, table.state
-    update = pb.Update.FromString(_event_part(table.game, event))
-    update.match_id = table.id
-    update.version = table.version
-    update.status = table.status
-    update.due_ms = table.due_ms
-    time = update.event.time
-    time.seconds, millis = divmod(table.stamp.wall_ms, 1000)
-    time.nanos = millis * 1_000_000
+    game, state, match_id = table.game, table.state, table.id.encode()
+    event = _event_fields(game, table.event) + _time_field(table.stamp.wall_ms)
+    pieces = [_MATCH_ID[len(match_id)], match_id, _VERSION, varint(table.version)]
+    pieces += _EVENT[len(event)], event
     if table.clocks:
-        update.clocks_ms.extend(table.clocks)
-    if state is not None:
-        if not table.game.has_secrets:
-            wire.write_view(state.view(None), update.view)
-        if table.status == ACTIVE:
-            update.to_move = state.to_move  # type: ignore[assignment]
-        elif state.outcome:
-            update.outcome.CopyFrom(wire.outcome_to_proto(state.outcome))
+        clocks = varints(table.clocks)
+        pieces += _CLOCKS[len(clocks)], clocks
+    if state is not None and not game.has_secrets:
+        pieces.append(_view_part(state.view(None)))
+    if state is not None and table.status == ACTIVE:
+        pieces += _TO_MOVE[state.to_move], _DUE, varint(table.due_ms)
+    else:
+        outcome = wire.outcome_to_proto(state.outcome) if state and state.outcome else None
+        rest = pb.Update(status=table.status, due_ms=table.due_ms, outcome=outcome)
+        pieces.append(rest.SerializeToString())
     if table.reshaped:
-        return update.SerializeToString() + match_part(table)
-    return update.SerializeToString()
+        pieces.append(match_part(table))
+    return b"".join(pieces)
 
 
 def own_part(table: Table, seat: int | None, forms: Forms) -> bytes:
     """What one seat, or every spectator, is told besides."""
-    state, game = table.state, table.game
-    to_move = state is not None and table.status == ACTIVE and state.to_move == seat
-    if state is None or not (to_move or game.has_secrets):
-        return _seat_part(seat)
-    update = pb.Update()
+    state, game, part = table.state, table.game, _SEAT[seat]
+    if state is None:
+        return part
     if game.has_secrets:
-        wire.write_view(state.view(seat), update.view)
-    if to_move:
-        legal = update.legal
-        legal.ids.extend(state.legal_ids())
-        if forms.notations:
-            legal.notations.extend(map(str, state.legal_actions()))
-        if forms.actions:
-            legal.actions.extend(wire.action_to_proto(game, a) for a in state.legal_actions())
-    return _seat_part(seat) + update.SerializeToString()
+        part += _view_part(state.view(seat))
+    if table.status != ACTIVE or state.to_move != seat:
+        return part
+    ids = varints(state.legal_ids())
+    legal = _IDS[len(ids)] + ids
+    if forms.notations or forms.actions:
+        actions = state.legal_actions()
+        legal += pb.LegalActions(
+            notations=map(str, actions) if forms.notations else None,
+            actions=(wire.action_to_proto(game, a) for a in actions) if forms.actions else None,
+        ).SerializeToString()
+    return part + _LEGAL[len(legal)] + legal
 
 
 def match_part(table: Table) -> bytes:
-    return pb.Update(match=summary(table)).SerializeToString()
+    match = summary(table).SerializeToString()
+    return _MATCH[len(match)] + match
 
 
 def first_part(table: Table, elapsed_ms: int) -> bytes:
@@ -83,19 +95,21 @@ def first_part(table: Table, elapsed_ms: int) -> bytes:
 
 def framed(update: bytes) -> bytes:
     """An update as field 1 of a response, which is its place in all of them."""
-    size = len(update)
-    if size < 1 << 7:
-        return b"\n%c%b" % (size, update)
-    if size < 1 << 14:
-        return b"\n%c%c%b" % (size & 127 | 128, size >> 7, update)
-    return b"\n%c%c%c%b" % (size & 127 | 128, size >> 7 & 127 | 128, size >> 14, update)
+    return _IN_RESPONSE[len(update)] + update
 
 
 def summary(table: Table) -> pb.Match:
+    """The message is shared: copy it, and do not change it."""
+    return _summary(table, table.version)
+
+
+# A change is told to the directory, its caller and each seat, one soon after another.
+@lru_cache(maxsize=64)
+def _summary(table: Table, version: int) -> pb.Match:
     setup = table.setup
     match = pb.Match(
         id=table.id,
-        version=table.version,
+        version=version,
         status=table.status,
         rules=_rules_message(setup.rules),
         rated=setup.rated,
@@ -149,8 +163,23 @@ def _notation(game: Game, event: Event) -> str:
     return f"{WITHDRAWALS[event.kind]}:{event.seat}" if event.kind in WITHDRAWALS else ""
 
 
+def _view_part(view: View) -> bytes:
+    packed = wire.pack_view(view)
+    return _VIEW[len(packed)] + packed
+
+
+@lru_cache(maxsize=64)
+def _time_field(wall_ms: int) -> bytes:
+    """All the events of one commit have the same."""
+    event = pb.Event()
+    event.time.seconds, millis = divmod(wall_ms, 1000)
+    event.time.nanos = millis * 1_000_000
+    return event.SerializeToString()
+
+
 @lru_cache(maxsize=1 << 15)
-def _event_part(game: Game, event: Event) -> bytes:
+def _event_fields(game: Game, event: Event) -> bytes:
+    """All but its time."""
     message = pb.Event(
         kind=pb.EventKind.ValueType(event.kind),
         seat=None if event.seat == NO_SEAT else event.seat,
@@ -160,12 +189,7 @@ def _event_part(game: Game, event: Event) -> bytes:
     if event.kind == ACTED:
         message.action_id = event.value
         message.action.CopyFrom(wire.action_to_proto(game, game.actions[event.value]))
-    return pb.Update(event=message).SerializeToString()
-
-
-@cache
-def _seat_part(seat: int | None) -> bytes:
-    return pb.Update(seat=seat).SerializeToString()
+    return message.SerializeToString()
 
 
 @cache

@@ -69,18 +69,16 @@ class Batcher(Generic[Item, Result]):
     def __init__(
         self, tasks: Tasks, flush: Callable[[list[Item]], Awaitable[Sequence[Result]]]
     ) -> None:
-        self._tasks = tasks
         self._flush = flush
         self._items: list[Item] = []
         self._waiters: list[tuple[asyncio.Future[Sequence[Result]], int, int]] = []
-        self._busy = False
+        self._called = asyncio.Event()
+        tasks.spawn(self._run())
 
     def post(self, items: Sequence[Item]) -> None:
         """Queue items whose results nobody waits for."""
         self._items += items
-        if not self._busy:
-            self._busy = True
-            self._tasks.spawn(self._run())
+        self._called.set()
 
     def submit(self, items: Sequence[Item]) -> asyncio.Future[Sequence[Result]]:
         """Queue items. They are flushed even if the caller is cancelled."""
@@ -93,19 +91,25 @@ class Batcher(Generic[Item, Result]):
         return future
 
     async def _run(self) -> None:
-        while self._items:
-            items, waiters = self._items, self._waiters
-            self._items, self._waiters = [], []
-            try:
-                results = await self._flush(items)
-            except Exception as error:
-                if not isinstance(error, StoreUnavailable):
-                    log.exception("a batch failed")
-                for future, _, _ in waiters:
-                    if not future.done():
-                        future.set_exception(StoreUnavailable())
-            else:
-                for future, start, end in waiters:
-                    if not future.done():
-                        future.set_result(results[start:end])
-        self._busy = False
+        while True:
+            while not self._items:
+                self._called.clear()
+                await self._called.wait()
+            await self._flush_all()
+
+    async def _flush_all(self) -> None:
+        """Apart from `_run`, so that nothing of a batch is held while it waits for the next."""
+        items, waiters = self._items, self._waiters
+        self._items, self._waiters = [], []
+        try:
+            results = await self._flush(items)
+        except Exception as error:
+            if not isinstance(error, StoreUnavailable):
+                log.exception("a batch failed")
+            for future, _, _ in waiters:
+                if not future.done():
+                    future.set_exception(StoreUnavailable())
+        else:
+            for future, start, end in waiters:
+                if not future.done():
+                    future.set_result(results[start:end])

@@ -30,6 +30,9 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.http2.min_ping_interval_without_data_ms": 2_000,
+    # Requests are small, so measuring the bandwidth would only add a ping to most of them.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.enable_channelz": 0,
     # After a restart every client comes back at once.
     "grpc.server_max_unrequested_time_in_server": 120,
     "grpc.server.max_pending_requests": 50_000,

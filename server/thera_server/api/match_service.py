@@ -68,7 +68,7 @@ class MatchService:
             raise BadRequest(f"{request.status} is no status of a match")
         matches, token = await self.listings.page(
             call.viewer,
-            request.player and (await self.accounts.find(request.player)).name,
+            request.player and await self.accounts.spelling(request.player),
             request.game and find_game(request.game).name,
             request.status,
             request.page_token,
@@ -77,9 +77,7 @@ class MatchService:
         return pb.ListMatchesResponse(matches=matches, next_page_token=token)
 
     async def Act(self, request: pb.ActRequest, call: Call) -> pb.ActResponse:
-        (refusal,) = await self.club.referee.act(call.player, [request])
-        if refusal:
-            raise refusal
+        await self.club.referee.act(call.player, request)
         return pb.ActResponse(version=request.version + 1)
 
     async def Resign(self, request: pb.ResignRequest, call: Call) -> pb.ResignResponse:

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_READER
@@ -17,7 +18,7 @@ from thera_server.lobby.steward import Steward
 from thera_server.lobby.terms import Terms
 from thera_server.matches import updates
 from thera_server.matches.cache import Cache, Live
-from thera_server.matches.referee import Referee
+from thera_server.matches.referee import Offer, Referee, all_taken
 from thera_server.matches.seating import Seating
 from thera_server.matches.table import ACTIVE, FINISHED, Table
 from thera_server.matches.watching import Watching
@@ -170,26 +171,36 @@ class _Session:
             raise LimitReached(f"a request may have at most {most} actions (max_batch)")
         if actions:
             self._unanswered += len(actions)
-            self._club.tasks.spawn(self._answer(actions))
+            requests = actions[:]  # A list, since each pass over the field would wrap them anew.
+            offer = self._club.referee.offer(self._player, requests)
+            offer.add_done_callback(partial(self._offered, requests))
+
+    def _offered(self, actions: Sequence[ActRequest], offer: Offer) -> None:
+        if all_taken(offer):
+            self._count_answered(len(actions))
+        else:
+            self._club.tasks.spawn(self._answer(actions, offer))
 
     async def _until_answered(self) -> None:
         if self._unanswered:
             self._answered = asyncio.get_running_loop().create_future()
             await self._answered
 
-    async def _answer(self, actions: Sequence[ActRequest]) -> None:
+    async def _answer(self, actions: Sequence[ActRequest], offer: Offer) -> None:
         try:
-            refusals = await self._club.referee.act(self._player, actions)
-            if any(refusals):
-                for action, refusal in zip(actions, refusals, strict=True):
-                    if refusal:
-                        self._refuse(action, refusal)
+            refusals = await self._club.referee.conclude(self._player, actions, offer)
+            for action, refusal in zip(actions, refusals, strict=True):
+                if refusal:
+                    self._refuse(action, refusal)
         except StoreUnavailable as error:
             self.lost(error)  # Its next stream tells the bot what became of its actions.
         finally:
-            self._unanswered -= len(actions)
-            if not self._unanswered and self._answered and not self._answered.done():
-                self._answered.set_result(None)
+            self._count_answered(len(actions))
+
+    def _count_answered(self, actions: int) -> None:
+        self._unanswered -= actions
+        if not self._unanswered and self._answered and not self._answered.done():
+            self._answered.set_result(None)
 
     def _refuse(self, action: ActRequest, refusal: Refused) -> None:
         refusal = self._account_for(refusal)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVarTuple
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import ActRequest
@@ -25,7 +25,10 @@ log = logging.getLogger(__name__)
 Decide: TypeAlias = Callable[[Table], Event | None]
 Publish: TypeAlias = Callable[[pb.Match, Sequence[str], int], None]
 """Takes a changed match, who has left it, and its entry in the outbox."""
+Offer: TypeAlias = asyncio.Future[Sequence[int]]
+"""A verdict for each action."""
 
+_Rest = TypeVarTuple("_Rest")
 _APPENDED = Verdict.APPENDED.value
 _RETRIED_AT_ONCE = 8
 """Judging an old version may replay a log, and other players must get their turn in between."""
@@ -42,7 +45,7 @@ class Referee:
         self._logs = store.logs
         self._cache = cache
         self._publish = publish
-        self._commits = Batcher(tasks, self._commit)
+        self._commits = Batcher(tasks, self._commit_any)
 
     async def create(self, match_id: str, setup: Setup) -> Live:
         """The new match, or the one that has that id already."""
@@ -56,39 +59,30 @@ class Referee:
 
     async def settle(self, match_id: str, decide: Decide, *, any_time: bool = False) -> Live:
         """Decide on the newest table and commit, again and again until nobody got in between."""
-        while True:
-            table = await self._cache.fresh(match_id)
-            try:
-                if (event := decide(table)) is None:
-                    return table
-                proposal = _propose(table, event, Append.ANY_TIME if any_time else 0)
-            except GameError as error:
-                raise Refused.by_rules(error) from None
-            (verdict,) = await self._commits.submit([proposal])
+        flags = Append.ANY_TIME if any_time else 0
+        if table := self._cache.tables.get(match_id):
+            (verdict,) = await self._commits.submit([_hope(table, flags, decide)])
             if verdict == _APPENDED:
                 return table
-            if verdict == Verdict.LATE:
-                await self.expire(match_id)
+        return await self._settle_afresh(match_id, decide, flags)
 
-    async def act(self, player: str, requests: Sequence[ActRequest]) -> list[Refused | None]:
-        """For each action, why it was refused, or None if the store has it."""
-        proposals, places, doubtful = [], [], []
+    def offer(self, player: str, requests: Sequence[ActRequest]) -> Offer:
+        """Start to commit the actions that the cached tables allow: nearly all, with no read."""
+        proposals: list[_Proposal | None] = []
         tables = self._cache.tables
-        for place, request in enumerate(requests):
+        for request in requests:
             table = tables.get(request.match_id)
-            # The common case needs no read. All else, refusals too, is judged on a fresh table.
             if table is not None and table.version == request.version:
-                try:
-                    if event := decisions.act(table, player, request):
-                        proposals.append(_propose(table, event, 0))
-                        places.append(place)
-                        continue
-                except (Refused, GameError):
-                    pass
-            doubtful.append(place)
-        if proposals:
-            verdicts = await self._commits.submit(proposals)
-            doubtful += [p for p, v in zip(places, verdicts, strict=True) if v != _APPENDED]
+                proposals.append(_hope(table, 0, decisions.act, player, request))
+            else:
+                proposals.append(None)
+        return self._commits.submit(proposals)
+
+    async def conclude(
+        self, player: str, requests: Sequence[ActRequest], offer: Offer
+    ) -> list[Refused | None]:
+        """For each action offered, why it was refused, or None if the store has it."""
+        doubtful = [place for place, verdict in enumerate(await offer) if verdict != _APPENDED]
         results: list[Refused | None] = [None] * len(requests)
         for start in range(0, len(doubtful), _RETRIED_AT_ONCE):
             places = doubtful[start : start + _RETRIED_AT_ONCE]
@@ -98,6 +92,11 @@ class Referee:
                     raise result
                 results[place] = result
         return results
+
+    async def act(self, player: str, request: ActRequest) -> None:
+        (refusal,) = await self.conclude(player, [request], self.offer(player, [request]))
+        if refusal:
+            raise refusal
 
     async def resign(self, player: str, match_id: str) -> int:
         """The version that the resignation made."""
@@ -121,12 +120,34 @@ class Referee:
             match_id, lambda table: decisions.abort(table, pb.ABORT_REASON_BY_HOST), any_time=True
         )
 
+    async def _settle_afresh(self, match_id: str, decide: Decide, flags: int = 0) -> Live:
+        """Whatever is not committed, a refusal too, is judged on a table that was just read."""
+        while True:
+            table = await self._cache.fresh(match_id)
+            try:
+                if (event := decide(table)) is None:
+                    return table
+                proposal = _propose(table, event, flags)
+            except GameError as error:
+                raise Refused.by_rules(error) from None
+            (verdict,) = await self._commits.submit([proposal])
+            if verdict == _APPENDED:
+                return table
+            if verdict == Verdict.LATE:
+                await self.expire(match_id)
+
     async def _act_afresh(self, player: str, request: ActRequest) -> Refused | None:
         try:
-            await self.settle(request.match_id, lambda t: decisions.act(t, player, request))
+            await self._settle_afresh(request.match_id, lambda t: decisions.act(t, player, request))
         except Refused as refusal:
             return refusal
         return None
+
+    async def _commit_any(self, proposals: list[_Proposal | None]) -> list[int]:
+        """A missing proposal gets the verdict that calls for a fresh look."""
+        made = [each for each in proposals if each]
+        verdicts = iter(await self._commit(made) if made else ())
+        return [next(verdicts) if each else Verdict.CONFLICT for each in proposals]
 
     async def _commit(self, proposals: list[_Proposal]) -> list[int]:
         began = time.perf_counter()
@@ -155,6 +176,22 @@ class Referee:
                 _log_change(table)
         metrics.ACTIONS.inc(actions)
         return [verdict for verdict, _ in results]
+
+
+def all_taken(offer: Offer) -> bool:
+    """Whether an offer that is done leaves nothing to conclude."""
+    return offer.exception() is None and set(offer.result()) == {_APPENDED}
+
+
+def _hope(
+    table: Live, flags: int, decide: Callable[[Table, *_Rest], Event | None], *rest: *_Rest
+) -> _Proposal | None:
+    """What to commit if the cached table is current, which the commit will check."""
+    try:
+        event = decide(table, *rest)
+        return _propose(table, event, flags) if event else None
+    except (Refused, GameError):
+        return None
 
 
 def _propose(table: Live, event: Event, flags: int) -> _Proposal:

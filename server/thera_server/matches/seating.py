@@ -175,7 +175,7 @@ class Seating:
             )
         names = []
         for seat in request.seats:
-            named = seat.player and (await self._accounts.find(seat.player)).name
+            named = seat.player and await self._accounts.spelling(seat.player)
             names.append(player if seat.creator else named)
         if twice := next((name for name in names if name and names.count(name) > 1), None):
             raise BadRequest(f"{twice} cannot have two seats")

@@ -76,7 +76,9 @@ class Setup:
             "options": dict(self.rules.options),
             **{name: value for name in _STORED if (value := getattr(self, name))},
         }
-        return zlib.compress(json.dumps(fields, separators=(",", ":")).encode())
+        # Clearing zlib's usual tables would take longer than compressing so little.
+        packer = zlib.compressobj(wbits=11, memLevel=3)
+        return packer.compress(json.dumps(fields, separators=(",", ":")).encode()) + packer.flush()
 
     @classmethod
     def unpack(cls, data: bytes) -> "Setup":

@@ -15,8 +15,6 @@ from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
 
-_SPECTATORS_AT_ONCE = 4
-
 
 class _Link:
     """A place in a feed. A reader holds its place, and what all have passed is freed."""
@@ -29,7 +27,11 @@ class _Link:
 
 
 class _Pacer:
-    """Wakes a few spectators in each turn of the event loop, so that players go between them."""
+    """Wakes one spectator in every other turn of the event loop, so that players go between them.
+
+    grpc.aio gets a byte from its poller for each finished write, and reads one a turn. Any faster,
+    and that socket fills, so that the players' calls queue behind the spectators'.
+    """
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
@@ -44,8 +46,8 @@ class _Pacer:
     async def _run(self) -> None:
         while self._queue:
             await asyncio.sleep(0)
-            for _ in range(min(_SPECTATORS_AT_ONCE, len(self._queue))):
-                self._queue.popleft().wake()
+            await asyncio.sleep(0)
+            self._queue.popleft().wake()
 
 
 class _Feed:

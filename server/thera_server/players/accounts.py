@@ -68,6 +68,7 @@ class Accounts:
         self._players = store.players
         self._limits = limits
         self._known: dict[str, Identity] = {}
+        self._spellings: dict[str, str] = {}
         self._by_token = Batcher(tasks, self._look_up)
         self._by_name = Batcher(tasks, store.players.by_name)
 
@@ -125,6 +126,14 @@ class Accounts:
         if account is None:
             raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, f"there is no player named {name}")
         return account
+
+    async def spelling(self, name: str) -> str:
+        """A player's name in the letter case that they registered, which never changes."""
+        if (known := self._spellings.get(name)) is None:
+            if len(self._spellings) >= _MOST_REMEMBERED:
+                self._spellings.clear()
+            known = self._spellings[name] = (await self.find(name)).name
+        return known
 
     async def repeats_replacement(self, old: str, new: str) -> bool:
         """Whether the token `old` was last replaced by `new`."""

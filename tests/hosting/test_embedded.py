@@ -23,6 +23,17 @@ redis.Redis.from_url(store.url).set("kept", "yes")
 os._exit(0)
 """
 
+INSTALL_WITH_A_CRASH_AT_SHUTDOWN = """
+import atexit, os, sys
+from thera_server.embedded import install
+async def pretend(error):
+    if error:
+        raise OSError(error)
+install.install = pretend
+atexit.register(os._exit, 139)
+install.main()
+"""
+
 
 def ask(store, *command):
     with redis.Redis.from_url(store.url, decode_responses=True, protocol=2) as client:
@@ -151,6 +162,15 @@ def test_no_download_forbids_installing(tmp_path):
     with pytest.raises(StartupError, match="--no-download forbids"):
         find_program(download=False)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "said"), [("", 0, ""), ("no\n  network", 1, "no network\n")]
+)
+def test_installers_verdict_survives_a_crash_at_shutdown(error, status, said):
+    command = [sys.executable, "-c", INSTALL_WITH_A_CRASH_AT_SHUTDOWN, error]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stderr) == (status, said)
 
 
 @pytest.mark.slow

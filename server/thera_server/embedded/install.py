@@ -1,7 +1,9 @@
 """Installs one conda-forge package: python -m thera_server.embedded.install PACKAGE PREFIX."""
 
 import asyncio
+import os
 import sys
+from typing import NoReturn
 
 import rattler
 
@@ -12,8 +14,15 @@ async def install(package: str, prefix: str) -> None:
     await rattler.install(records, target_prefix=prefix, show_progress=False)
 
 
-if __name__ == "__main__":
+def main() -> NoReturn:
+    """Skips the interpreter's shutdown, during which rattler's threads can crash the process."""
     try:
         asyncio.run(install(*sys.argv[1:]))
     except Exception as error:
-        sys.exit(" ".join(str(error).split()))
+        print(*str(error).split(), file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

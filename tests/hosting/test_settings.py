@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import sys
 from pathlib import Path
 
@@ -84,6 +85,14 @@ def test_lists_take_commas_and_are_normalised(load):
 def test_empty_variables_and_those_of_clients_are_passed_over(load):
     names = ("SERVER", "TOKEN", "CA", "INVITATION", "NAME", "THINK", "TEST_REDIS")
     assert load(environment={"THERA_REDIS": "", **{f"THERA_{n}": "x" for n in names}}) == load()
+
+
+def test_every_variable_that_a_client_reads_is_passed_over(load):
+    sources = (path.read_text("utf-8") for path in ROOT.glob("clients/thera_*/**/*.py"))
+    variables = {name for source in sources for name in re.findall(r'"(THERA_\w+)"', source)}
+    assert "THERA_MAX_FILE_SIZE" in variables
+    variables.remove("THERA_DOWNLOAD")  # the arena hands it to its own server
+    assert load(environment=dict.fromkeys(variables, "1")) == load()
 
 
 def test_settings_reach_a_worker_unchanged(load):

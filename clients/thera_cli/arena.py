@@ -23,7 +23,7 @@ from thera_bots.arena.tournament import Tournament
 from thera_bots.arena.venue import Venue, usable_cores
 from thera_cli import flags
 from thera_cli.arena_progress import Progress
-from thera_cli.arena_report import report_json, report_text
+from thera_cli.arena_report import counted, report_json, report_text
 from thera_cli.arena_server import throwaway_server
 from thera_cli.errors import CommandError
 from thera_client import Client, format_clock
@@ -175,7 +175,7 @@ def arena(
                 print(report_text(tournament, table))
     if stopped_by:
         advice = "; the same command with --resume goes on" if out and table.played else ""
-        progress.notice(f"Stopped after {len(table.played)} matches{advice}.")
+        progress.notice(f"Stopped after {counted(len(table.played), 'match', 'matches')}{advice}.")
     return stopped_by and 128 + stopped_by
 
 
@@ -207,7 +207,7 @@ def _resume(file: ResultsFile, tournament: Tournament, table: Table, progress: P
     for result in file.take_results(tournament):
         table.add(result)
     cut = ", and part of another, which does not count" if file.cut else ""
-    progress.notice(f"{file.path} has {len(table.played)} results{cut}.")
+    progress.notice(f"{file.path} has {counted(len(table.played), 'result', 'results')}{cut}.")
 
 
 def _warn(
@@ -218,7 +218,8 @@ def _warn(
     local = len(tournament.remote) < len(tournament.bots)
     if local and concurrency and concurrency > (cores := usable_cores()):
         progress.notice(
-            f"{concurrency} matches share {cores} cores: bots that think will get less."
+            f"{concurrency} matches share {counted(cores, 'core', 'cores')}: "
+            "bots that think will get less."
         )
 
 

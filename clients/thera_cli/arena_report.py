@@ -25,6 +25,10 @@ def report_text(tournament: Tournament, table: Table) -> str:
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
+
+
 def report_json(tournament: Tournament, table: Table, matches: int | None) -> dict[str, Any]:
     rules, test = tournament.rules, table.test
     order = _order(tournament, table)
@@ -98,7 +102,7 @@ def _heading(tournament: Tournament, table: Table) -> str:
     terms += [] if tournament.think is None else [f"{tournament.think:g} s an action"]
     terms += [f"clock {tournament.clock}"] if tournament.clock else []
     terms += ["dealt by the server" if tournament.remote else f"seed {tournament.seed}"]
-    return f"{', '.join(terms)}: {played} {'match' if played == 1 else 'matches'}"
+    return f"{', '.join(terms)}: {counted(played, 'match', 'matches')}"
 
 
 def _standings(table: Table, labels: Sequence[str], order: Sequence[int]) -> list[str]:
@@ -137,7 +141,8 @@ def _forfeits(table: Table, labels: Sequence[str], order: Sequence[int]) -> Iter
 
 
 def _verdict(test: SequentialTest, labels: Sequence[str]) -> str:
-    state = f"SPRT: LLR {test.llr:+.2f} of ±{LLR_BOUND:.2f} after {test.scores.total()} rounds"
+    rounds = counted(test.scores.total(), "round", "rounds")
+    state = f"SPRT: LLR {test.llr:+.2f} of ±{LLR_BOUND:.2f} after {rounds}"
     if not test.accepted:
         return f"{state}. Undecided: it needs more matches."
     near, far = (test.elo1, test.elo0) if test.accepted == "H1" else (test.elo0, test.elo1)

@@ -80,6 +80,12 @@ def test_ctrl_c_keeps_the_results_and_shows_the_table(endless, out):
     assert (resumed.status, resumed.output) == (0, output)
 
 
+def test_resuming_counts_one_result_in_the_singular(out):
+    command = ("santorini", "greedy", "random", "--matches", 1, "--out", out, "--resume")
+    assert "has 0 results." in arena(*command).errors
+    assert "has 1 result." in arena(*command).errors
+
+
 def test_killed_arena_leaves_nothing_behind(endless):
     endless.kill()
     assert endless.wait() == -signal.SIGKILL

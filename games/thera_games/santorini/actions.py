@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from thera_games.game import UnreadableAction
-from thera_games.grid import squares_in
 from thera_games.memo import Memo
 from thera_games.santorini.board import NAMES, NEIGHBOURS, NEXT_TO, SQUARES
 from thera_games.text import quote
@@ -80,29 +79,31 @@ _MOVE_IDS = {move: number for number, move in enumerate(_moves_in_order(), len(S
 ACTIONS: tuple[SantoriniAction, ...] = (*map(Place, SQUARES), *(Move(*move) for move in _MOVE_IDS))
 
 
-_Builds: TypeAlias = Memo[int, tuple[int, ...]]
-Step: TypeAlias = tuple[int, int, int, _Builds, _Builds]
+Step: TypeAlias = tuple[int, int, int, tuple[int, ...], Memo[int, bytes]]
 """All that can follow one worker's step, so that listing the legal ids is a matter of look-ups.
 
-The parts are the target as a mask; the squares around it; the id of the win; and the ids of the
-blocks and of the domes, each by the mask of the squares around that can take one.
+The parts are the target as a mask; the squares around it; the id of the win; the ids of the blocks
+and then the domes; and, by a mask of squares around, a byte for each that is 1 if the mask has it.
+Those bytes pick the ids, since tables of the ids themselves would not fit a processor's cache.
 """
 
 
+def _picks(target: int) -> Memo[int, bytes]:
+    return Memo(lambda mask: bytes(mask >> square & 1 for square in NEIGHBOURS[target]))
+
+
+_PICKS = tuple(map(_picks, SQUARES))
+
+
 def _step(origin: int, target: int) -> Step:
-    def builds(dome: bool) -> _Builds:
-        return Memo(
-            lambda mask: tuple(_MOVE_IDS[origin, target, s, dome] for s in squares_in(mask))
-        )
-
     win = _MOVE_IDS[origin, target, None, False]
-    return 1 << target, NEXT_TO[target], win, builds(False), builds(True)
+    builds = tuple(
+        _MOVE_IDS[origin, target, build, dome]
+        for dome in (False, True)
+        for build in NEIGHBOURS[target]
+    )
+    return 1 << target, NEXT_TO[target], win, builds, _PICKS[target]
 
 
-def _steps_from(origin: int) -> Memo[int, tuple[Step, ...]]:
-    steps = {target: _step(origin, target) for target in NEIGHBOURS[origin]}
-    return Memo(lambda mask: tuple(steps[target] for target in squares_in(mask)))
-
-
-STEPS = tuple(_steps_from(origin) for origin in SQUARES)
-"""By origin, then by the mask of the targets that the worker can reach."""
+STEPS = tuple(tuple(_step(origin, target) for target in NEIGHBOURS[origin]) for origin in SQUARES)
+"""By origin."""

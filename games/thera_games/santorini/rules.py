@@ -1,6 +1,7 @@
 """The rules of Santorini, as docs/santorini.md gives them."""
 
 from collections.abc import Sequence
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
@@ -60,12 +61,13 @@ class SantoriniState(NamedTuple):
             targets = NEXT_TO[origin] & free & ~above[levels[origin] + 1]
             vacant = free | 1 << origin
             for_block, for_dome = vacant & block_sites, vacant & dome_sites
-            for target, around, win, block_ids, dome_ids in STEPS[origin][targets]:
+            for target, around, win, builds, picks in STEPS[origin]:
+                if not target & targets:
+                    continue
                 if target & top:
                     ids.append(win)
                 else:
-                    ids += block_ids[around & for_block]
-                    ids += dome_ids[around & for_dome]
+                    ids += compress(builds, picks[around & for_block] + picks[around & for_dome])
         return ids
 
     def play(self, action: Action) -> "SantoriniState":

@@ -77,6 +77,21 @@ def test_whole_match_survives_a_crash_and_a_reload(start_server, visit, game, se
     expect(spectator.page.get_by_role("region", name="Ladder")).to_contain_text(host.name)
 
 
+@pytest.mark.parametrize("game", ["Santorini", "Akrotiri"])
+def test_a_phone_cuts_no_label_short(server, visit, game):
+    def cut_short():
+        return host.page.locator("#header button, .name > *").evaluate_all(
+            "all => all.filter(it => it.scrollWidth > it.clientWidth).map(it => it.textContent)"
+        )
+
+    host, friend = visit(server, **PHONE), visit(server)
+    host.name, friend.name = f"ada-{game[0]}", f"bob-{game[0]}"
+    host.choose(game, clock="30 min")
+    assert cut_short() == []
+    host.invite(friend)
+    assert cut_short() == []
+
+
 @pytest.fixture
 def placed(server, visit):
     """Two players of Santorini, with workers on a1 and c3 against e5 and e4."""

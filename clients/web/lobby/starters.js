@@ -97,7 +97,8 @@ export function starters(setup, redraw) {
     );
     const bots = able.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
     const people = others.filter(({ bot }) => !bot).map(({ player }) => player.name);
-    const named = (/** @type {string[]} */ names) => names.map((name) => [name, name]);
+    const named = (/** @type {string[]} */ names) =>
+      names.map((name) => [name, HOUSE.get(name)?.title ?? name]);
     const shown = seatMenus("bot", named(bots));
     const custom = seatMenus("seat", [
       [ME, "Me"],

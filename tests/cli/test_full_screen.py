@@ -63,6 +63,9 @@ class Person:
     def sees(self, text):
         return any(text in strip.text for strip in self.app.screen._compositor.render_strips())
 
+    def told(self):
+        return " ".join(notice.message for notice in self.app._notifications)
+
     async def click(self, target):
         for picture in self.app.screen.query(Picture):
             if spots := [spot for spot, there in picture.canvas.targets.items() if there == target]:
@@ -140,11 +143,13 @@ async def test_keys_and_notation_play_too_and_a_step_can_be_taken_back(me, rival
         await until(lambda: person.sees("Pick a worker"))
 
         await person.type("[b]e5 e4 e5")
+        await until(lambda: "[b]" in person.told())
         await person.type("c3 b2 a1")
-        await until(lambda: len(person.app._notifications) == 2)
-        assert "[b]" in next(iter(person.app._notifications)).message
+        await until(lambda: "a1" in person.told())
+        assert "[b]" not in person.told()
         await person.get_turn()
         await person.pilot.press("tab", "enter", "enter")
+        assert not person.told()
         assert screen.step.chosen == (12, 6)
         await person.pilot.press("escape", "escape")
         assert not screen.step.chosen
@@ -158,6 +163,7 @@ async def test_keys_and_notation_play_too_and_a_step_can_be_taken_back(me, rival
         await person.reach(Question)
         await person.pilot.press("down", "enter")
         await until(lambda: person.sees(f"{rival.name} wins by resignation"))
+        assert not person.sees("type an action")
 
 
 @pytest.mark.slow

@@ -61,10 +61,10 @@ class MatchScreen(Screen[Ticket | None]):
         self._history = frame.History()
         self._ticked: object = None
         self._may_resign = False
+        self._refused = False
         # Kept, not looked up: a screen that opens as the application quits has no children.
         self._panel = Picture(self._paint_panel, id="panel")
-        hint = "or type an action" if self.is_playing else "type help, lobby or quit"
-        self._input = Input(placeholder=hint, compact=True, max_length=80, select_on_focus=False)
+        self._input = Input(compact=True, max_length=80, select_on_focus=False)
         self._input.set_reactive(Input.cursor_blink, False)
 
     def compose(self) -> ComposeResult:
@@ -114,6 +114,7 @@ class MatchScreen(Screen[Ticket | None]):
         if self._may_resign != (self.is_playing and following.to_move is not None):
             self._may_resign = not self._may_resign
             self.refresh_bindings()
+        self._input.placeholder = "or type an action" if step.offers else "type help, lobby or quit"
         self._show(step)
 
     def _show(self, step: Step, cursor: Target | None = None) -> None:
@@ -153,7 +154,21 @@ class MatchScreen(Screen[Ticket | None]):
         elif target != self.cursor:
             self._show(self.step, target)
 
+    def _refuse(self, problem: Exception | str) -> None:
+        self._refused = True
+        complain(self, problem)
+
+    def _drop_refusal(self) -> None:
+        """It covers part of the board, so it goes as soon as the person does something else."""
+        if self._refused:
+            self._refused = False
+            self.app.clear_notifications()
+
+    def on_screen_suspend(self) -> None:
+        self._drop_refusal()
+
     def _pick(self, target: Target, *, by_key: bool) -> None:
+        self._drop_refusal()
         commands: dict[str, Callable[[], object]] = {
             BACK: self.action_back,
             REMATCH: self._rematch,
@@ -179,12 +194,13 @@ class MatchScreen(Screen[Ticket | None]):
             if self.following.update.version == version:
                 await self.following.act(action)
         except TheraError as error:
-            complain(self, error)
+            self._refuse(error)
             self._begin_turn()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         text = event.value.strip().lower()
         event.input.clear()
+        self._drop_refusal()
         commands: dict[str, Callable[[], object]] = {
             **dict.fromkeys(("help", "rules", "?"), self.action_help),
             **dict.fromkeys(("quit", "exit"), self.app.exit),
@@ -208,14 +224,12 @@ class MatchScreen(Screen[Ticket | None]):
 
     def _send_typed(self, text: str) -> None:
         if not (self.step.offers and self.following.view):
-            complain(
-                self, "The match is over." if self.following.is_over else "It is not your turn."
-            )
+            self._refuse("The match is over." if self.following.is_over else "It is not your turn.")
             return
         try:
             self._send(self.following.view.parse(text))
         except GameError as error:
-            complain(self, error)
+            self._refuse(error)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "arrow" and parameters[0]:
@@ -241,6 +255,7 @@ class MatchScreen(Screen[Ticket | None]):
             self.action_cycle(east - north)
 
     def action_back(self) -> None:
+        self._drop_refusal()
         if typed := self._input.value:
             self._input.clear()
         if not typed and self.step.back:

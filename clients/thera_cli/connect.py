@@ -10,8 +10,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import parse_qs
 
 from thera_cli.errors import CommandError
+from thera_cli.pairing import Ticket
 from thera_client import Client
 
 Result = TypeVar("Result")
@@ -47,9 +49,11 @@ class Login:
         return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
 
 
-def read_match_id(text: str) -> str:
-    """A match's id as people paste it."""
-    match_id = text.strip().strip("\ufeff'\"`.,:").lower()
+def read_ticket(text: str, code: str = "") -> Ticket:
+    """A match's id, or its link from the page, as people paste them. `code` beats the link's."""
+    pasted = text.strip().strip("\ufeff'\"`.,:<>")
+    route, _, query = pasted.rpartition("#/match/")[2].partition("?")
+    match_id = route.removesuffix("/").lower()
     if not re.fullmatch(r"[a-z0-9]{1,64}", match_id):
         raise CommandError(f"{text[:64]!r} is no match's id; `thera matches` lists them.")
-    return match_id
+    return Ticket(match_id, code.strip() or parse_qs(query).get("code", [""])[0])

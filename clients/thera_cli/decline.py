@@ -3,7 +3,7 @@
 import typer
 
 from thera_cli import flags
-from thera_cli.connect import Login, read_match_id
+from thera_cli.connect import Login, read_ticket
 
 app = typer.Typer(add_completion=False)
 
@@ -13,6 +13,6 @@ def decline(
     match: flags.MatchId, server: flags.Server = None, name: flags.Name = None, ca: flags.Ca = None
 ) -> None:
     """Decline a challenge."""
-    match_id = read_match_id(match)
+    match_id = read_ticket(match).match_id
     Login(server, ca, name).run(lambda client: client.decline_match(match_id))
     print(f"You have declined match {match_id}.")

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from thera_cli import flags
-from thera_cli.connect import Login, read_match_id
+from thera_cli.connect import Login, read_ticket
 from thera_cli.errors import CommandError
+from thera_cli.pairing import Ticket
 from thera_client import Client
 
 app = typer.Typer(add_completion=False)
@@ -16,7 +17,9 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def export(
-    match_ids: Annotated[list[str], typer.Argument(metavar="MATCH...", help="The matches' ids.")],
+    matches: Annotated[
+        list[str], typer.Argument(metavar="MATCH", help="Ids, or the page's links.")
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write to this file, which must be new.")
     ] = None,
@@ -26,8 +29,8 @@ def export(
     ca: flags.Ca = None,
 ) -> None:
     """Print each match's record on a line, as `thera replay` reads it."""
-    ids = [read_match_id(text) for text in match_ids]
-    records = Login(server, ca, name).run(lambda client: _fetch(client, ids, code.strip()))
+    tickets = [read_ticket(text, code) for text in matches]
+    records = Login(server, ca, name).run(lambda client: _fetch(client, tickets))
     text = "".join(f"{_in_ascii(record)}\n" for record in records)
     if out is None:
         print(text, end="")
@@ -36,8 +39,8 @@ def export(
             file.write(text)
 
 
-async def _fetch(client: Client, match_ids: list[str], code: str) -> list[str]:
-    return [await client.export_match(match_id, code=code) for match_id in match_ids]
+async def _fetch(client: Client, tickets: list[Ticket]) -> list[str]:
+    return [await client.export_match(each.match_id, code=each.code) for each in tickets]
 
 
 def _in_ascii(record: str) -> str:

@@ -45,7 +45,9 @@ Invitation = Annotated[
     ),
 ]
 Game = Annotated[str, typer.Argument(metavar="GAME", help="A game, as `thera games` lists them.")]
-MatchId = Annotated[str, typer.Argument(metavar="MATCH", help="A match's id.")]
+MatchId = Annotated[
+    str, typer.Argument(metavar="MATCH", help="A match's id, or its link from the page.")
+]
 Code = Annotated[
     str,
     typer.Option(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from thera_cli import flags, pairing, sitting
-from thera_cli.connect import Login, read_match_id
+from thera_cli.connect import Login, read_ticket
 from thera_client import Client
 
 app = typer.Typer(add_completion=False)
@@ -26,7 +26,7 @@ def join(
     invitation: flags.Invitation = None,
 ) -> None:
     """Accept a challenge, take a free seat, or go back to a match of yours."""
-    ticket = pairing.Ticket(read_match_id(match), code.strip())
+    ticket = read_ticket(match, code)
     login = Login(server, ca, name, invitation)
 
     async def sit(client: Client) -> None:

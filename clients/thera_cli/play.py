@@ -17,7 +17,7 @@ app = typer.Typer(add_completion=False)
 def play(
     game: Annotated[
         str | None,
-        typer.Argument(metavar="[GAME]", help="santorini or akrotiri. Without it, the lobby."),
+        typer.Argument(metavar="GAME", help="santorini or akrotiri. Without it, the lobby."),
     ] = None,
     against: Annotated[
         list[str] | None,

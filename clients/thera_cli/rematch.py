@@ -3,7 +3,7 @@
 import typer
 
 from thera_cli import flags, pairing, sitting
-from thera_cli.connect import Login, read_match_id
+from thera_cli.connect import Login, read_ticket
 from thera_client import Client
 
 app = typer.Typer(add_completion=False)
@@ -18,7 +18,7 @@ def rematch(
     ca: flags.Ca = None,
 ) -> None:
     """Offer a rematch, or accept the one on offer. The seats rotate."""
-    match_id = read_match_id(match)
+    match_id = read_ticket(match).match_id
     login = Login(server, ca, name)
 
     async def sit(client: Client) -> None:

@@ -4,7 +4,7 @@ import typer
 
 from thera.v1.match_pb2 import MATCH_STATUS_WAITING
 from thera_cli import flags
-from thera_cli.connect import Login, read_match_id
+from thera_cli.connect import Login, read_ticket
 from thera_cli.errors import CommandError
 from thera_client import Client
 
@@ -16,7 +16,7 @@ def resign(
     match: flags.MatchId, server: flags.Server = None, name: flags.Name = None, ca: flags.Ca = None
 ) -> None:
     """Resign a match, or leave one that has not started."""
-    match_id = read_match_id(match)
+    match_id = read_ticket(match).match_id
 
     async def give_up(client: Client) -> str:
         update = await client.get_match(match_id)

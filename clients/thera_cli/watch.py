@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from thera_cli import flags, sitting
-from thera_cli.connect import Login, read_match_id
-from thera_cli.pairing import Ticket
+from thera_cli.connect import Login, read_ticket
 
 app = typer.Typer(add_completion=False)
 
@@ -24,6 +23,6 @@ def watch(
     ca: flags.Ca = None,
 ) -> None:
     """Follow a match to its end."""
-    ticket = Ticket(read_match_id(match), code.strip())
+    ticket = read_ticket(match, code)
     login = Login(server, ca, name)
     login.run(lambda client: sitting.watch(client, login, ticket, plain, from_start))

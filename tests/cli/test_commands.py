@@ -131,6 +131,21 @@ class TestWithAServer:
         aborted = ("matches", "--mine", "--name", "asker", "--status", "aborted", "--json")
         assert wait_until(lambda: json_lines(thera(*aborted)))[0]["abort_reason"] == "declined"
 
+    def test_the_pages_link_names_a_match_and_brings_its_code(self, thera):
+        created = as_player(
+            "inviter", lambda c: c.create_match("santorini", ["inviter", None], invite_only=True)
+        )
+        match_id, code = created.match.id, created.invitation_code
+        bare = f"http://thera.test/#/match/{match_id}"
+        link = f"{bare}?code={code}&from=start"
+        as_player("invited", lambda client: client.join_match(match_id, code=code))
+        assert thera("resign", link, "--name", "invited").status == 0
+
+        assert "inviter wins" in thera("watch", f"<{link}>", "--name", "onlooker").out
+        assert thera("export", bare, "--name", "onlooker").status == 1
+        for words in ([link], [f"{bare}?code=stale", "--code", code]):
+            assert json_lines(thera("export", *words, "--name", "onlooker"))
+
     def test_a_waiting_match_is_left_only_by_its_players(self, thera):
         match_id = challenge("leaver", "left")
         assert "no seat" in thera("resign", match_id, "--name", "left").err

@@ -16,7 +16,8 @@ from thera_cli.tui.canvas import Picture
 from thera_cli.tui.dialogs import Page, Question, Seeking
 from thera_cli.tui.lobby import Lobby, Menu
 from thera_cli.tui.match import MatchScreen
-from thera_client import Bot, Client, Runner
+from thera_cli.tui.wish_form import WishForm
+from thera_client import Bot, Client, Runner, parse_clock
 from thera_games.registry import find_game
 
 _numbers = itertools.count(1)
@@ -204,6 +205,19 @@ async def test_the_lobby_challenges_seeks_and_answers(me, rival):
         await until(lambda: person.sees("Under way"))
         await person.pilot.press("right")
         await until(lambda: person.sees("No rated match"))
+
+
+async def test_the_lobby_keeps_what_the_command_line_asked_for(me, rival):
+    rules = find_game("akrotiri").rules(2, {"goals_to_end": 3})
+    wish = pairing.Wish(rules, parse_clock("7m+1s"), rated=True)
+    async with at_terminal(me, wish) as person:
+        await person.reach(Seeking)
+        await person.pilot.press("escape")
+        assert (await person.reach(Lobby)).query_one(WishForm).wish() == wish
+    async with at_terminal(me, await sit(me, rival, "akrotiri", {"goals_to_end": 3})) as person:
+        await person.reach(MatchScreen)
+        await person.type("lobby")
+        assert (await person.reach(Lobby)).query_one(WishForm).wish() == pairing.Wish(rules)
 
 
 async def test_a_spectator_with_no_color_sees_the_board_and_no_colour(

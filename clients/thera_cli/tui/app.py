@@ -67,7 +67,12 @@ class TheraApp(App[None]):
         except TheraError as error:
             self.exit(message=str(error))
             return
-        self._lobby = Lobby(self._client, me, self._enter)
+        wish = (
+            Wish(first.rules, first.match.time_control, first.match.rated)
+            if isinstance(first, Following)
+            else first
+        )
+        self._lobby = Lobby(self._client, me, self._enter, wish)
         await self.push_screen(self._lobby)
         self._stay_online(self._lobby, me)
         start = (

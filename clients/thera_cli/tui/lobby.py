@@ -18,7 +18,7 @@ from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Match
 from thera_cli import boards, pairing, wording
 from thera_cli.errors import CommandError
-from thera_cli.pairing import Ticket
+from thera_cli.pairing import Ticket, Wish
 from thera_cli.tui.dialogs import Page, Question, Seeking, complain
 from thera_cli.tui.wish_form import WishForm
 from thera_client import Client, TheraError
@@ -74,9 +74,12 @@ class Lobby(Screen[None]):
         Binding("tab", "app.focus_next", "Next field"),
     ]
 
-    def __init__(self, client: Client, me: str, enter: Callable[[Ticket], Awaitable[None]]) -> None:
+    def __init__(
+        self, client: Client, me: str, enter: Callable[[Ticket], Awaitable[None]], wish: Wish | None
+    ) -> None:
         super().__init__()
         self._client, self._me, self._enter = client, me, enter
+        self._first_wish = wish
         self._mine: Sequence[Match] = ()
         self._opponents: Sequence[Entry] = ()
         self._bots: list[str] = []
@@ -87,7 +90,7 @@ class Lobby(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._title
         with Horizontal():
-            yield WishForm()
+            yield WishForm(self._first_wish)
             with TabbedContent():
                 yield TabPane("Play", self._menus["play"], id="play-tab")
                 yield TabPane("Matches", self._menus["matches"], id="matches-tab")

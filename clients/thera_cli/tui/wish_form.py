@@ -6,8 +6,8 @@ from textual.message import Message
 from textual.widgets import Label, Select, Static
 
 from thera_cli.pairing import Wish
-from thera_client import parse_clock
-from thera_games.game import Game
+from thera_client import format_clock, parse_clock
+from thera_games.game import Game, Rules
 from thera_games.registry import GAMES
 
 _CLOCKS = ("untimed", "1m+1s", "3m+2s", "5m+3s", "15m+10s", "30s/turn", "1d/turn")
@@ -19,15 +19,14 @@ def _field(label: str, values: list[str], value: str, id: str) -> Horizontal:
     return Horizontal(Label(label.replace("_", " ").capitalize()), select, classes="field")
 
 
-def _rule_fields(game: Game) -> ComposeResult:
+def _rule_fields(game: Game, rules: Rules) -> ComposeResult:
     counts = [str(count) for count in game.seat_counts]
     if len(counts) > 1:
-        yield _field("seats", counts, counts[0], f"{game.name}-seats")
+        yield _field("seats", counts, str(rules.seats), f"{game.name}-seats")
     for option in game.options:
         values = [str(value).lower() for value in option.values]
-        field = _field(
-            option.name, values, str(option.default).lower(), f"{game.name}-{option.name}"
-        )
+        value = str(dict(rules.options)[option.name]).lower()
+        field = _field(option.name, values, value, f"{game.name}-{option.name}")
         yield field.with_tooltip(option.description)
 
 
@@ -35,13 +34,19 @@ class WishForm(VerticalScroll, can_focus=False):
     class Changed(Message):
         pass
 
+    def __init__(self, first: Wish | None) -> None:
+        super().__init__()
+        self._first = first or Wish(GAMES["santorini"].rules())
+
     def compose(self) -> ComposeResult:
+        first, clock = self._first, format_clock(self._first.clock)
         yield Label("New match", classes="heading")
-        yield _field("game", list(GAMES), "santorini", "game")
+        yield _field("game", list(GAMES), first.rules.game, "game")
         for game in GAMES.values():
-            yield Vertical(*_rule_fields(game), id=game.name, classes="rules")
-        yield _field("clock", list(_CLOCKS), _CLOCKS[0], "clock")
-        yield _field("rated", ["no", "yes"], "no", "rated")
+            rules = first.rules if first.rules.game == game.name else game.rules()
+            yield Vertical(*_rule_fields(game, rules), id=game.name, classes="rules")
+        yield _field("clock", list(dict.fromkeys((*_CLOCKS, clock))), clock, "clock")
+        yield _field("rated", ["no", "yes"], "yes" if first.rated else "no", "rated")
         yield Static(id="summary", markup=False)
 
     def on_select_changed(self, event: Select.Changed) -> None:

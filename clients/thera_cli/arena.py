@@ -43,8 +43,8 @@ def arena(
     bots: Annotated[
         list[str],
         typer.Argument(
-            metavar="BOT BOT...",
-            help="random, greedy, search, path/to/file.py:Class, exec:COMMAND or @PLAYER.",
+            metavar="BOT",
+            help="Two or more of random, greedy, search, FILE.py:Class, exec:COMMAND and @PLAYER.",
         ),
     ],
     matches: Annotated[

@@ -135,7 +135,8 @@ class _Session:
         seat = table.players.index(self._player)
         if table.reshaped and table.id in self._tables:
             self._club.cache.unfollow(self._tables.pop(table.id), self)
-        self._send(updates.framed(shared + updates.own_part(table, seat, self._forms)))
+        update = updates.framed(shared + updates.own_part(table, seat, self._forms))
+        self._send(update, urgent=table.to_move == seat)
 
     def lost(self, error: Refused) -> None:
         self._stream.end(error)
@@ -235,11 +236,11 @@ class _Session:
             if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 self.lost(error)
 
-    def _send(self, part: bytes) -> None:
+    def _send(self, part: bytes, *, urgent: bool = True) -> None:
         if self._closed:
             return
         if not self.backlog:
-            self._stream.wake()
+            (self._stream.wake if urgent else self._stream.wake_after_others)()
         self.backlog.append(part)
         self._room -= len(part)
         if self._room < 0:

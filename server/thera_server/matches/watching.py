@@ -67,9 +67,9 @@ class _Feed:
         waiting, self.waiting = self.waiting, set()
         if self.seat is None:
             self.pacer.wake(waiting)
-        else:
-            for stream in waiting:
-                stream.wake()
+            return
+        for stream in waiting:
+            (stream.wake if table.to_move == self.seat else stream.wake_after_others)()
 
     def lost(self, error: Refused) -> None:
         for stream in list(self.readers):

@@ -38,6 +38,10 @@ class Stream:
         self._woken = True
         self._release()
 
+    def wake_after_others(self) -> None:
+        """A write takes a while, and the seat whose clock is running should get the first."""
+        asyncio.get_running_loop().call_soon(self.wake)
+
     def end(self, error: Refused) -> None:
         self.error = self.error or error
         if self.on_end:

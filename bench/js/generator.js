@@ -15,6 +15,7 @@ const ROLES = {
   "echo-stream": playing("./drivers/echo.js", "stream"),
   "echo-unary": playing("./drivers/echo.js", "unary"),
   bots: playing("./drivers/thera.js", "bots"),
+  neighbours: playing("./drivers/thera.js", "neighbours"),
   seats: playing("./drivers/thera.js", "seats"),
   unary: playing("./drivers/thera.js", "unary"),
   visitors: async (settings) => new (await import("./visitors.js")).Visitors(settings),

@@ -34,7 +34,10 @@ def live(run: Run) -> Result:
 
 def cluster(run: Run) -> Result:
     """1, 2 and 4 nodes on Redis Cluster, each with the throughput load."""
-    result = run.compare({name: _clustered(run, nodes) for name, nodes in _NODES.items()})
+    contenders = {name: _clustered(run, nodes, "bots") for name, nodes in _NODES.items()}
+    # What so many processes cost on this machine, with no traffic between the nodes.
+    contenders["4 nodes, each match on one"] = _clustered(run, 4, "neighbours")
+    result = run.compare(contenders)
     one, *more = _NODES
     for figure in (CPU, _COMMANDS):
         for name in more:
@@ -43,9 +46,9 @@ def cluster(run: Run) -> Result:
     return result
 
 
-def _clustered(run: Run, nodes: int) -> Contender:
+def _clustered(run: Run, nodes: int, role: str) -> Contender:
     server = run.site.thera(run.site.redis_cluster(), nodes)
-    generator = run.site.generator("bots", server)
+    generator = run.site.generator(role, server)
     matches, seconds = nodes * run.sizes.matches, run.sizes.seconds
 
     def trial() -> Trial:

@@ -10,7 +10,7 @@ from bench.servers import Server
 from bench.trials import EFFICIENCY, LEAD, MEDIAN, P99, Contender, Run, loaded
 
 _SYNC = "append and fdatasync, median, ms"
-_SYNCS = 200
+_SYNCS = 500
 _EVENT = bytes(200)
 
 
@@ -91,4 +91,7 @@ def _disk_sync(folder: Path, rate: int) -> Trial:
             os.fdatasync(file)
             seconds.append(time.perf_counter() - began)
             time.sleep(1 / rate)
-    return {_SYNC: 1000 * statistics.median(seconds)}
+    return {
+        _SYNC: 1000 * statistics.median(seconds),
+        "append and fdatasync, 99th pct., ms": 1000 * sorted(seconds)[99 * _SYNCS // 100],
+    }

@@ -70,13 +70,18 @@ class Bot {
 }
 
 /** Two bots on each node. With several nodes, a bot meets opponents on all of them alike. */
-export async function bots({ addresses, game, room }) {
+export const bots = (settings) => botsOnNodes(settings, (slot, nodes) => Math.floor(slot / nodes));
+
+/** The same, but a bot meets only the other on its own node. */
+export const neighbours = (settings) => botsOnNodes(settings, (slot) => slot);
+
+async function botsOnNodes({ addresses, game, room }, guestOf) {
   const side = () => Promise.all(addresses.map((address) => Bot.online(address, room)));
   const [hosts, guests] = [await side(), await side()];
   const nodes = addresses.length;
   return {
     begin(slot, match) {
-      const pair = [hosts[slot % nodes], guests[Math.floor(slot / nodes) % nodes]];
+      const pair = [hosts[slot % nodes], guests[guestOf(slot, nodes) % nodes]];
       if (Math.random() < 0.5) pair.reverse();
       return pair[0].challenge(pair[1], game, match);
     },

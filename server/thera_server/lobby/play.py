@@ -65,7 +65,7 @@ async def play(
             reader = asyncio.create_task(session.read(first, requests))
             yield session.take()
             while session.backlog or not session.finished:
-                if session.backlog:
+                if session.ready:
                     stream.check()
                     yield session.take()
                 else:
@@ -105,11 +105,14 @@ class _Session:
             player, terms, club.seating, club.matchmaker, club.tasks, self.agenda.notice
         )
         self.backlog: deque[bytes] = deque()
+        self.ready = False
+        """Whether to send the backlog. A message costs more than many updates do, so while actions
+        of this bot are being committed, it waits for the updates that they are about to make."""
         self.finished = False
         """The bot has closed its side, and all its actions have been answered."""
         self._room = 1024 * club.limits.max_backlog_kb
         self._tables: dict[str, Live] = {}
-        self._unanswered = 0
+        self._offers = self._unanswered = 0
         self._answered: asyncio.Future[None] | None = None
         self._closed = False
         self._adopt(terms)
@@ -122,6 +125,7 @@ class _Session:
             parts.append(part := self.backlog.popleft())
             size += len(part)
         self._room += size
+        self.ready = bool(self.backlog)
         return b"".join(parts)
 
     def close(self) -> None:
@@ -135,8 +139,7 @@ class _Session:
         seat = table.players.index(self._player)
         if table.reshaped and table.id in self._tables:
             self._club.cache.unfollow(self._tables.pop(table.id), self)
-        update = updates.framed(shared + updates.own_part(table, seat, self._forms))
-        self._send(update, urgent=table.to_move == seat)
+        self._send(updates.framed(shared + updates.own_part(table, seat, self._forms)))
 
     def lost(self, error: Refused) -> None:
         self._stream.end(error)
@@ -172,11 +175,15 @@ class _Session:
             raise LimitReached(f"a request may have at most {most} actions (max_batch)")
         if actions:
             self._unanswered += len(actions)
+            self._offers += 1
             requests = actions[:]  # A list, since each pass over the field would wrap them anew.
             offer = self._club.referee.offer(self._player, requests)
             offer.add_done_callback(partial(self._offered, requests))
 
     def _offered(self, actions: Sequence[ActRequest], offer: Offer) -> None:
+        self._offers -= 1
+        if self.backlog:
+            self._release()
         if all_taken(offer):
             self._count_answered(len(actions))
         else:
@@ -236,12 +243,16 @@ class _Session:
             if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 self.lost(error)
 
-    def _send(self, part: bytes, *, urgent: bool = True) -> None:
+    def _release(self) -> None:
+        self.ready = True
+        self._stream.wake()
+
+    def _send(self, part: bytes) -> None:
         if self._closed:
             return
-        if not self.backlog:
-            (self._stream.wake if urgent else self._stream.wake_after_others)()
         self.backlog.append(part)
+        if not (self.ready or self._offers):
+            self._release()
         self._room -= len(part)
         if self._room < 0:
             most = self._club.limits.max_backlog_kb

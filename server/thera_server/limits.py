@@ -4,8 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from thera_server.store.keys import MAX_BUCKETS
+
 _WEEK = 7 * 24 * 3600
-MAX_BUCKETS = 1024
 
 
 class Limits(BaseModel):
@@ -17,7 +18,7 @@ class Limits(BaseModel):
         ge=0,
         le=MAX_BUCKETS,
         description="Hash slots that new matches are spread over. The store's number only grows. "
-        "0 keeps it, and starts a new store with 1, or with 8 on Redis Cluster.",
+        "0 keeps it, and starts a new store with the fewest that use every master.",
     )
     retention_days: float = Field(
         0,

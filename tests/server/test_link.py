@@ -6,6 +6,7 @@ import pytest
 
 from tests.rig import wait_until
 from thera_server.errors import StoreUnavailable
+from thera_server.store import Store, keys
 from thera_server.store import link as link_module
 from thera_server.store.link import Link
 
@@ -22,10 +23,10 @@ async def test_calls_made_at_once_each_get_their_own_replies(store):
     link = await Link.connect(store.url)
 
     async def round_trip(number):
-        keys = [f"link-{number}-{n}" for n in range(number % 4)]
-        await link.pipeline([("SET", key, key * 3000) for key in keys])
-        replies = await link.pipeline([("GET", key) for key in [*keys, "link-absent"]])
-        assert replies == [*(key.encode() * 3000 for key in keys), None]
+        names = [f"link-{number}-{n}" for n in range(number % 4)]
+        await link.pipeline([("SET", key, key * 3000) for key in names])
+        replies = await link.pipeline([("GET", key) for key in [*names, "link-absent"]])
+        assert replies == [*(key.encode() * 3000 for key in names), None]
 
     await asyncio.gather(*map(round_trip, range(200)))
     await link.close()
@@ -71,3 +72,10 @@ async def test_silent_server_takes_the_link_down_until_a_probe_succeeds(own_redi
 async def test_closed_link_leaves_no_connection(link, own_redis):
     await link.close()
     await asyncio.to_thread(wait_until, lambda: len(own_redis.client.client_list()) == 1)
+
+
+async def test_new_store_has_the_fewest_buckets_that_use_every_master(store):
+    opened = await Store.open(store.url)
+    masters = [opened.link.server_of(keys.bucket(n).clock) for n in range(opened.buckets)]
+    await opened.close()
+    assert len(masters) == len(set(masters)) == len(getattr(store, "nodes", [store]))

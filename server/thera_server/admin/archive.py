@@ -13,8 +13,7 @@ from typing import IO, Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 
 from thera_server.errors import StartupError
-from thera_server.limits import MAX_BUCKETS
-from thera_server.store.keys import is_match_id
+from thera_server.store.keys import MAX_BUCKETS, is_match_id
 from thera_server.store.players import Account
 
 FORMAT = 1

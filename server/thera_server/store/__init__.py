@@ -13,7 +13,6 @@ from thera_server.store.presence import Presence
 from thera_server.store.seeks import Seeks
 
 _META = Script("meta")
-_CLUSTER_BUCKETS = 8
 
 
 class Store:
@@ -56,7 +55,7 @@ class Store:
 
     async def refresh(self, buckets: int = 0) -> None:
         """Learn the number of buckets, raised to at least `buckets`, and of revocations."""
-        first = buckets or self.buckets or (_CLUSTER_BUCKETS if self.link.clustered else 1)
+        first = buckets or self.buckets or self._fewest_buckets()
         reply = await self.link.call(*_META([keys.META], keys.FORMAT, first, buckets))
         if int(reply[0]) != keys.FORMAT:
             raise StartupError(
@@ -64,6 +63,15 @@ class Store:
                 "upgrade Thera"
             )
         _, self.buckets, self.revocations = reply
+
+    def _fewest_buckets(self) -> int:
+        """That use every server. More would only make smaller batches."""
+        unused = self.link.servers()
+        for number in range(keys.MAX_BUCKETS):
+            unused.discard(self.link.server_of(keys.bucket(number).clock))
+            if not unused:
+                break
+        return number + 1
 
     async def probe(self) -> None:
         await self.link.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])

@@ -16,6 +16,7 @@ _MATCH_ID = re.compile(f"[{_DIGITS}]{{14}}")
 _BUCKETS = {
     high + low: 32 * i + j for i, high in enumerate(_DIGITS) for j, low in enumerate(_DIGITS)
 }
+MAX_BUCKETS = len(_BUCKETS)
 
 
 def match_id(seed: bytes, *, buckets: int = 1, beside: str | None = None) -> str:

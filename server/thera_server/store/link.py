@@ -125,6 +125,10 @@ class Link:
             log.warning("Redis answers again")
         self.up = True
 
+    def servers(self) -> set[str]:
+        """The names of those that hold keys."""
+        return {node.name for node in self.client.get_primaries()} if self.clustered else {""}
+
     def server_of(self, key: str) -> str:
         """The name of the server that has a key or a sharded channel."""
         return str(self.client.get_node_from_key(key).name) if self.clustered else ""

@@ -129,6 +129,7 @@ class Node:
             await self._sweeper.sweep()
 
     async def _keep_up(self) -> None:
+        self.accounts.forget_spellings()
         busy = self.attendance.attendees or self.matchmaker.pools
         if await self.store.presence.roll_call("busy" if busy else "idle"):
             self.attendance.doubt()

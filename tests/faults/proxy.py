@@ -6,8 +6,9 @@ from contextlib import suppress
 
 class Proxy:
     def __init__(self, port):
-        self._port = port
+        self.port = port
         self._links = {}  # writer -> whether bytes still pass
+        self._relays = set()  # or the collector would take a silenced one
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0)
@@ -27,8 +28,10 @@ class Proxy:
         self._links = dict.fromkeys(self._links, False)
 
     async def _relay(self, client_reader, client_writer):
+        self._relays.add(relay := asyncio.current_task())
+        relay.add_done_callback(self._relays.discard)
         with suppress(OSError, asyncio.CancelledError):
-            node_reader, node_writer = await asyncio.open_connection("127.0.0.1", self._port)
+            node_reader, node_writer = await asyncio.open_connection("127.0.0.1", self.port)
             await asyncio.gather(
                 self._pump(client_reader, node_writer), self._pump(node_reader, client_writer)
             )

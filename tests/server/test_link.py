@@ -1,10 +1,12 @@
 """The connection that a node's calls share."""
 
 import asyncio
+import time
 
 import pytest
 
-from tests.rig import wait_until
+from tests.faults.proxy import Proxy
+from tests.rig import RedisProcess, free_port, wait_until
 from thera_server.errors import StoreUnavailable
 from thera_server.store import Store, keys
 from thera_server.store import link as link_module
@@ -79,3 +81,27 @@ async def test_new_store_has_the_fewest_buckets_that_use_every_master(store):
     masters = [opened.link.server_of(keys.bucket(n).clock) for n in range(opened.buckets)]
     await opened.close()
     assert len(masters) == len(set(masters)) == len(getattr(store, "nodes", [store]))
+
+
+async def test_reads_follow_writes_away_from_a_demoted_master(own_redis):
+    with RedisProcess() as successor:
+        async with Proxy(own_redis.port) as address:
+            link = await Link.connect(f"redis://{address.address}")
+            await link.call("SET", "key", "old")
+            await link.probe(["key"])
+            own_redis.client.execute_command("REPLICAOF", "127.0.0.1", free_port())
+            address.port = successor.port
+            await link.call("SET", "key", "new")
+            assert await link.call("GET", "key") == b"new"
+            await link.close()
+
+
+async def test_node_that_stood_still_does_not_blame_redis(own_redis, monkeypatch):
+    link = await Link.connect(own_redis.url)
+    monkeypatch.setattr(link_module, "TIMEOUT", 0.5)
+    await link.call("SET", "key", "value")
+    call = asyncio.create_task(link.call("GET", "key"))
+    await asyncio.sleep(0)
+    time.sleep(0.6)  # The stall is the fault under test.
+    assert await call == b"value"
+    await link.close()

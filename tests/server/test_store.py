@@ -4,6 +4,7 @@ import asyncio
 import gc
 import json
 import random
+import threading
 import zlib
 from itertools import pairwise
 
@@ -248,3 +249,32 @@ def test_unreadable_logs_do_not_keep_other_deadlines_from_firing(own_redis, new_
     own_redis.client.zadd(keys.bucket(0).deadlines, dict.fromkeys(damaged, 0))
     ann = new_site(own_redis, fill_seconds=0.1).person()
     assert ann.last(ann.create()).status == pb.MATCH_STATUS_ABORTED
+
+
+def test_name_lost_in_a_failover_can_be_challenged_under_its_new_spelling(own_redis, new_site):
+    site = new_site(own_redis)
+    ann, lost = site.person(), site.person("Bob")
+    ann.create(seats=[ann, lost])
+    own_redis.client.hdel(keys.PLAYERS, "bob")
+    site.person("bob")
+    wait_until(
+        lambda: ann.update(ann.create(seats=[ann, lost])).match.seats[1].reserved_for == "bob"
+    )
+
+
+def test_bot_hears_of_its_turn_while_its_own_commit_hangs(own_redis, new_site, monkeypatch):
+    site, other = new_site(own_redis), new_site(own_redis)
+    ann, bob = site.person(), other.person()
+    start(ann, bob)
+    stream, waiting = ann.play(), start(bob, ann)
+    turn = next(update for update in (stream.update(), stream.update()) if update.legal.ids)
+    hanging = threading.Event()
+
+    async def hang(_appends):
+        hanging.set()
+        await asyncio.Future()
+
+    monkeypatch.setattr(site.node.store.logs, "commit", hang)
+    stream.answer(turn)
+    hanging.wait()
+    assert bob.act(waiting) == stream.update().version

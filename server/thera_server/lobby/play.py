@@ -28,6 +28,8 @@ from thera_server.tasks import Tasks
 _LARGEST_RESPONSE = 1 << 20
 """Well below the 4 MiB that gRPC clients accept by default."""
 _LONGEST_ECHO = 64
+_LONGEST_HOLD_SECONDS = 0.025
+"""So that a slow commit does not keep a bot from its turns in other matches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,7 @@ class _Session:
         self._room = 1024 * club.limits.max_backlog_kb
         self._tables: dict[str, Live] = {}
         self._offers = self._unanswered = 0
+        self._hold: asyncio.TimerHandle | None = None
         self._answered: asyncio.Future[None] | None = None
         self._closed = False
         self._adopt(terms)
@@ -125,6 +128,9 @@ class _Session:
             parts.append(part := self.backlog.popleft())
             size += len(part)
         self._room += size
+        if self._hold:
+            self._hold.cancel()
+            self._hold = None
         self.ready = bool(self.backlog)
         return b"".join(parts)
 
@@ -251,8 +257,12 @@ class _Session:
         if self._closed:
             return
         self.backlog.append(part)
-        if not (self.ready or self._offers):
-            self._release()
+        if not self.ready:
+            if not self._offers:
+                self._release()
+            elif self._hold is None:
+                loop = asyncio.get_running_loop()
+                self._hold = loop.call_later(_LONGEST_HOLD_SECONDS, self._release)
         self._room -= len(part)
         if self._room < 0:
             most = self._club.limits.max_backlog_kb

@@ -58,10 +58,11 @@ class Referee:
         return await self._cache.fresh(match_id)
 
     async def settle(self, match_id: str, decide: Decide, *, any_time: bool = False) -> Live:
-        """Decide on the newest table and commit, again and again until nobody got in between."""
+        """Decide and commit: on the cached table, then on fresh ones until nobody got between."""
         flags = Append.ANY_TIME if any_time else 0
-        if table := self._cache.tables.get(match_id):
-            (verdict,) = await self._commits.submit([_hope(table, flags, decide)])
+        table = self._cache.tables.get(match_id)
+        if table and (proposal := _hope(table, flags, decide)):
+            (verdict,) = await self._commits.submit([proposal])
             if verdict == _APPENDED:
                 return table
         return await self._settle_afresh(match_id, decide, flags)

@@ -128,12 +128,14 @@ class Accounts:
         return account
 
     async def spelling(self, name: str) -> str:
-        """A player's name in the letter case that they registered, which never changes."""
+        """A player's name in the letter case that they registered."""
         if (known := self._spellings.get(name)) is None:
-            if len(self._spellings) >= _MOST_REMEMBERED:
-                self._spellings.clear()
             known = self._spellings[name] = (await self.find(name)).name
         return known
+
+    def forget_spellings(self) -> None:
+        """Call often: a failover can lose a player, and another may then take the name."""
+        self._spellings.clear()
 
     async def repeats_replacement(self, old: str, new: str) -> bool:
         """Whether the token `old` was last replaced by `new`."""

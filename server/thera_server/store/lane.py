@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import hiredis
@@ -32,7 +33,7 @@ class Lane(asyncio.Protocol):
         """Oldest first: who waits, for how many replies, and those that have come."""
         self._waiting_since = 0.0
         self._watch: asyncio.TimerHandle | None = None
-        self._opening = self._loop.create_task(self._open())
+        self._life = self._loop.create_task(self._live())
 
     def send(self, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
         """A reply to each command, or in its place an exception."""
@@ -50,8 +51,7 @@ class Lane(asyncio.Protocol):
 
     async def close(self) -> None:
         self._fail(ConnectionError("the link was closed"))
-        await asyncio.wait([self._opening])
-        await self._connection.disconnect(nowait=True)
+        await asyncio.wait([self._life])
 
     def data_received(self, data: bytes) -> None:
         self._waiting_since = time.monotonic()
@@ -67,34 +67,38 @@ class Lane(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._fail(ConnectionError(exc or "Redis closed the connection"))
 
-    async def _open(self) -> None:
+    async def _live(self) -> None:
+        """Open the connection, and hold it until `_fail` cancels this."""
         try:
             await self._connection.connect()  # type: ignore[no-untyped-call]
             assert self._connection._writer
             transport = self._connection._writer.transport
             if self.closed or transport.is_closing():
-                transport.abort()
                 raise ConnectionError("the connection closed as it opened")
+            self._transport = transport
+            transport.set_protocol(self)
+            transport.write(b"".join(self._unsent))
+            self._unsent.clear()
+            await self._loop.create_future()
         except Exception as error:
             self._fail(error)
-            return
-        self._transport = transport
-        transport.set_protocol(self)
-        transport.write(b"".join(self._unsent))
-        self._unsent.clear()
+        finally:
+            await self._connection.disconnect(nowait=True)
 
-    def _check_silence(self) -> None:
-        self._watch = None
-        if self._calls:
-            left = self._waiting_since + self._timeout - time.monotonic()
-            if left > 0:
-                self._watch = self._loop.call_later(left, self._check_silence)
-            else:
-                self._fail(TimeoutError())
+    def _check_silence(self, *, sure: bool = False) -> None:
+        left = self._waiting_since + self._timeout - time.monotonic()
+        if not self._calls:
+            self._watch = None
+        elif left > 0:
+            self._watch = self._loop.call_later(left, self._check_silence)
+        elif sure:
+            self._fail(TimeoutError())
+        else:  # If this process was the one that stood still, the replies have yet to be read.
+            self._watch = self._loop.call_later(0.05, partial(self._check_silence, sure=True))
 
     def _fail(self, error: Exception) -> None:
         self.closed = True
-        self._opening.cancel()
+        self._life.cancel()
         if self._watch:
             self._watch.cancel()
         if self._transport:

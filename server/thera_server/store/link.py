@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 TIMEOUT = 3.0
 CONNECTIONS = 32
 FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError, TimeoutError)
+_NOT_RUN = (exceptions.NoScriptError, exceptions.AskError, exceptions.TryAgainError)
 
 
 class Script:
@@ -55,7 +56,7 @@ class Link:
         self._room = asyncio.Semaphore(CONNECTIONS)
         self._quiet_until = 0.0
         self._lanes: dict[str, Lane] = {}
-        # As a lane gives it. Of the commands in use, only this one's reply differs.
+        # As a lane gives it. Other replies that redis-py converts are numbers, or not used.
         self.client.set_response_callback("HGETALL", lambda response, **_: response)
 
     @classmethod
@@ -82,8 +83,7 @@ class Link:
 
     async def close(self) -> None:
         self.up = False
-        while self._lanes:
-            await self._lanes.popitem()[1].close()
+        await self._close_lanes()
         await self.client.aclose()
 
     async def call(self, *command: Argument) -> Any:
@@ -93,7 +93,7 @@ class Link:
         """Run commands in one round trip to each server. Some may run although others fail.
 
         What a lane cannot finish, from a redirection to a closed connection, is left to redis-py.
-        That may run a command a second time, so every command must be safe to repeat.
+        That may run a command a second time, so none may do harm by that.
         """
         if not self.up:
             raise StoreUnavailable
@@ -102,9 +102,11 @@ class Link:
                 replies = await self._scatter(commands)
             else:
                 replies = await self._lane("").send(commands)
-            for index, reply in enumerate(replies):
-                if isinstance(reply, Exception):
-                    replies[index] = await self._repeat(commands[index], reply)
+            if failed := [n for n, reply in enumerate(replies) if isinstance(reply, Exception)]:
+                await self._learn_from([replies[n] for n in failed])
+                again = await self._repeat([commands[n] for n in failed])
+                for index, reply in zip(failed, again, strict=True):
+                    replies[index] = reply
         except FAILURES as error:
             raise self._failed(error) from error
         return replies
@@ -171,17 +173,43 @@ class Link:
                 replies[index] = reply
         return replies
 
-    async def _repeat(self, command: Command, cause: Exception) -> Any:
-        if isinstance(cause, TimeoutError | exceptions.TimeoutError):
-            raise cause
+    async def _learn_from(self, errors: Sequence[Exception]) -> None:
+        """Raise those that no repeat would mend, and leave a master that has been demoted."""
+        for error in errors:
+            if isinstance(error, TimeoutError | exceptions.TimeoutError):
+                raise error
+        if not self.clustered and any(str(error).startswith("READONLY") for error in errors):
+            await self._close_lanes()
+            await self.client.connection_pool.disconnect(inuse_connections=False)
+
+    async def _close_lanes(self) -> None:
+        lanes, self._lanes = self._lanes, {}
+        for lane in lanes.values():
+            await lane.close()
+
+    async def _repeat(self, commands: Sequence[Command]) -> list[Any]:
         async with self._room:
             if not self.up:
                 raise StoreUnavailable
-            try:
-                return await self.client.execute_command(*command)
-            except exceptions.NoScriptError:  # Scripts vanish on a restart or a failover.
-                source = Script.sources[command[1]]
-                return await self.client.execute_command("EVAL", source, *command[2:])
+            if len(commands) == 1:
+                return [await self._run_one(commands[0])]
+            pipeline = self.client.pipeline(transaction=False)
+            for command in commands:
+                pipeline.execute_command(*command)
+            replies: list[Any] = await pipeline.execute(raise_on_error=False)
+            for index, reply in enumerate(replies):
+                if isinstance(reply, _NOT_RUN):
+                    replies[index] = await self._run_one(commands[index])
+                elif isinstance(reply, Exception):
+                    raise reply
+            return replies
+
+    async def _run_one(self, command: Command) -> Any:
+        try:
+            return await self.client.execute_command(*command)
+        except exceptions.NoScriptError:  # Scripts vanish on a restart or a failover.
+            source = Script.sources[command[1]]
+            return await self.client.execute_command("EVAL", source, *command[2:])
 
 
 def _first_key(command: Command) -> str:

@@ -73,6 +73,11 @@ def test_commands_and_flags_exist(page):
 
 
 @every_page
+def test_no_placeholder_is_left(page):
+    assert re.findall(r"(?m)^@?[A-Z_]{2,}@?$", prose(page)) == []
+
+
+@every_page
 def test_make_targets_exist(page):
     targets = re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text())
     words = (word for arguments in commands(page, "make") for word in arguments)

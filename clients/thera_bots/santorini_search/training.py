@@ -17,7 +17,7 @@ Integers = NDArray[np.int64]
 Samples = NDArray[np.void]
 
 _BATCH = 4096
-_DECAY = 0.6
+_DECAY = 0.3
 """Strong, because the positions of one match share their label, and invite learning by rote."""
 _RATE = 0.007
 

@@ -23,12 +23,13 @@ from thera_bots.arena.tournament import Tournament
 from thera_bots.arena.venue import Venue, usable_cores
 from thera_cli import flags
 from thera_cli.arena_progress import Progress
-from thera_cli.arena_report import counted, report_json, report_text
+from thera_cli.arena_report import report_json, report_text
 from thera_cli.arena_server import throwaway_server
 from thera_cli.errors import CommandError
 from thera_client import Client, format_clock
 from thera_client.identity import setting
 from thera_games.records import Record
+from thera_games.text import counted
 
 app = typer.Typer(add_completion=False)
 

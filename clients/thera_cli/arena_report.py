@@ -10,6 +10,7 @@ from thera_bots.arena.statistics import LLR_BOUND, Estimate, SequentialTest
 from thera_bots.arena.table import Table, Tally
 from thera_bots.arena.tournament import Tournament
 from thera_client.text import printable
+from thera_games.text import counted
 
 
 def report_text(tournament: Tournament, table: Table) -> str:
@@ -23,10 +24,6 @@ def report_text(tournament: Tournament, table: Table) -> str:
         [_verdict(table.test, labels)] if table.test else [],
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
-
-
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"
 
 
 def report_json(tournament: Tournament, table: Table, matches: int | None) -> dict[str, Any]:

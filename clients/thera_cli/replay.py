@@ -12,6 +12,7 @@ from thera_games.game import GameError, Outcome, State
 from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import Record, RecordLimits, outcome_to_json
 from thera_games.registry import find_game
+from thera_games.text import counted
 
 app = typer.Typer(add_completion=False)
 
@@ -53,7 +54,7 @@ def _as_text(number: int, record: Record, state: State) -> str:
 
     names, count = _names(record), len(record.actions)
     game = find_game(record.rules.game)
-    heading = f"Record {number}: {game.title}, after {count} action{'s' * (count != 1)}"
+    heading = f"Record {number}: {game.title}, after {counted(count, 'action', 'actions')}"
     if state.outcome:
         standing = _result(state.outcome, names)
     else:

@@ -45,3 +45,7 @@ def either(words: Iterable[str]) -> str:
     """The words as alternatives: "2, 3 or 4"."""
     *others, last = words
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import IO
 
+from thera_games.text import counted
 from thera_server.admin import archive
 from thera_server.matches.listings import listing
 from thera_server.node import Node
@@ -23,9 +24,8 @@ class Tally:
         self.matches += isinstance(line, archive.Log)
 
     def __str__(self) -> str:
-        players = "player" if self.players == 1 else "players"
-        matches = "match" if self.matches == 1 else "matches"
-        return f"{self.players} {players} and {self.matches} {matches}"
+        players = counted(self.players, "player", "players")
+        return f"{players} and {counted(self.matches, 'match', 'matches')}"
 
 
 async def back_up(node: Node, output: IO[bytes]) -> Tally:

@@ -43,7 +43,7 @@ clean:
 # Once here, so that the many processes that follow do not each compile the same code.
 compiled: | .venv/.run
 	@echo "Compiling the search bots, which takes up to a minute the first time."
-	@$(BIN)/python -m compileall -q generated games server clients/thera_*
+	@$(BIN)/python -m compileall -q generated system games server clients/thera_*
 	@for game in santorini akrotiri; do \
 	  $(BIN)/python -c "from thera_bots.$${game}_search import warm_up; warm_up()" & \
 	done; wait

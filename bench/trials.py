@@ -112,10 +112,10 @@ def _hottest(stacks: Path) -> list[str]:
 def metered(server: Server, generator: Generator, command: str, **options: object) -> Trial:
     """Runs one of the generator's commands, and counts the server's CPU time meanwhile."""
     before, own_before = server.cpu_seconds(), cpu_seconds(generator.family())
-    tally = generator.ask(command, **options)
+    counts = generator.ask(command, **options)
     spent = {part: seconds - before[part] for part, seconds in server.cpu_seconds().items()}
     own = cpu_seconds(generator.family()) - own_before
-    if not (actions := tally["actions"]):
+    if not (actions := counts["actions"]):
         raise generator.failure("saw no action")
     total = max(sum(spent.values()), _CLOCK_TICK_SECONDS)
     trial = {EFFICIENCY: actions / total, CPU: 1e6 * total / actions}
@@ -123,12 +123,12 @@ def metered(server: Server, generator: Generator, command: str, **options: objec
         trial["of that the node, µs"] = 1e6 * spent["node"] / actions
         trial["of that Redis, µs"] = 1e6 * spent["redis"] / actions
     if command == "pace":
-        trial |= {MEDIAN: 1000 * tally["median"], P99: 1000 * tally["p99"]}
+        trial |= {MEDIAN: 1000 * counts["median"], P99: 1000 * counts["p99"]}
     return trial | {
         "actions": actions,
-        "matches finished": tally["matches"],
-        "actions a second": actions / tally["seconds"],
-        "load generator, % of a core": 100 * own / tally["seconds"],
+        "matches finished": counts["matches"],
+        "actions a second": actions / counts["seconds"],
+        "load generator, % of a core": 100 * own / counts["seconds"],
     }
 
 

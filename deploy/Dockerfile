@@ -5,6 +5,7 @@ ARG EXTRAS=
 WORKDIR /src
 COPY LICENSE README.md pyproject.toml hatch_build.py ./
 COPY protos protos
+COPY system system
 COPY games games
 COPY server server
 COPY clients clients

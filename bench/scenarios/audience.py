@@ -62,15 +62,15 @@ def _watched_match(server: Server, players: Generator, crowd: Generator, count: 
     ids = players.ask("open", matches=1, lead=1)["ids"]
     crowd.ask("watch", ids=ids, streams=count, connections=count)
     before = server.cpu_seconds()["node"]
-    tally, seen = players.ask("finish"), crowd.ask("drain")
+    counts, seen = players.ask("finish"), crowd.ask("drain")
     spent = server.cpu_seconds()["node"] - before
-    if seen["updates"] != count * tally["actions"]:
-        raise BenchError(f"{count} spectators got {seen['updates']} updates: {tally}")
-    trial = {MEDIAN: 1000 * tally["median"], "actions": tally["actions"]}
+    if seen["updates"] != count * counts["actions"]:
+        raise BenchError(f"{count} spectators got {seen['updates']} updates: {counts}")
+    trial = {MEDIAN: 1000 * counts["median"], "actions": counts["actions"]}
     if not count:
         return trial
     return trial | {
-        _SHARE: tally["seconds"] / (seen["ended"] - tally["began"]),
+        _SHARE: counts["seconds"] / (seen["ended"] - counts["began"]),
         "node CPU for a spectator's update, µs": 1e6 * spent / seen["updates"],
     }
 

@@ -12,7 +12,7 @@ from thera.v1.match_pb2 import Match
 from thera_server.matches.listings import listing
 from thera_server.store import keys
 from thera_server.store.directory import Directory
-from thera_server.store.link import Link
+from thera_server.store.redis_client import RedisClient
 
 _PAGE = 50
 _COPIED_AT_ONCE = 500
@@ -70,7 +70,7 @@ async def _copy_matches(url: str, played: int, count: int) -> str:
 
     Copies are listed by the server's own code. Playing them all would take many minutes.
     """
-    link = await Link.connect(url)
+    link = await RedisClient.connect(url)
     try:
         directory = Directory(link)
         while await link.call("ZCARD", keys.ENDED) < played:  # noqa: ASYNC110 (lists lag)

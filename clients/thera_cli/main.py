@@ -41,12 +41,23 @@ SECTIONS = {
     },
     "Host": {
         "serve": "Run a server.",
-        "admin": "Do the host's chores.",
+        "admin": "Manage players, matches and backups.",
     },
 }
-"""Each command is the module of its name in this package, with a Typer `app`."""
+_FOLDERS = {
+    "Play": "playing",
+    "Look around": "browsing",
+    "Records": "records",
+    "Bots": "bots",
+    "Host": "hosting",
+}
 
-COMMANDS = [name for section in SECTIONS.values() for name in section]
+COMMANDS = {
+    name: f"thera_cli.commands.{_FOLDERS[title]}.{name}"
+    for title, section in SECTIONS.items()
+    for name in section
+}
+"""The module of each command, which has a Typer `app`."""
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
@@ -102,7 +113,7 @@ def _run(name: str, arguments: list[str]) -> int:
 
     from thera_games.game import GameError
 
-    app = importlib.import_module(f"thera_cli.{name}").app
+    app = importlib.import_module(COMMANDS[name]).app
     app.rich_markup_mode = None
     try:
         status = typer.main.get_command(app).main(

@@ -16,6 +16,7 @@ from grpc.aio import AioRpcError, UnaryStreamMultiCallable, UnaryUnaryMultiCalla
 from thera.v1 import game_pb2_grpc, lobby_pb2_grpc, match_service_pb2_grpc, player_pb2_grpc
 from thera_client.addresses import Address
 from thera_client.errors import TheraError
+from thera_system.decoding import decode_unicode
 
 log = logging.getLogger("thera_client")
 
@@ -275,13 +276,10 @@ def _no_server(addresses: Sequence[Address], details: str) -> str:
 
 def _read_certificates(path: Path) -> bytes:
     try:
-        data = path.expanduser().read_bytes()
+        text = decode_unicode(path.expanduser().read_bytes())
+        return text[text.index("-----BEGIN CERTIFICATE-----") :].encode()
     except OSError as error:
         message = f"The CA file {path} cannot be read: {error.strerror}."
-        raise TheraError("BAD_SETTING", message) from None
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.decode("utf-16", "replace").encode()
-    start = data.find(b"-----BEGIN CERTIFICATE-----")
-    if start < 0:
-        raise TheraError("BAD_SETTING", f"The CA file {path} holds no PEM certificate.")
-    return data[start:]
+    except ValueError:
+        message = f"The CA file {path} holds no PEM certificate."
+    raise TheraError("BAD_SETTING", message)

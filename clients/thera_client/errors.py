@@ -2,6 +2,11 @@
 
 from thera_client.text import printable
 
+OVERTAKEN = frozenset(
+    {"MATCH_OVER", "MATCH_STARTED", "NOT_YOUR_TURN", "OUT_OF_TIME", "SEAT_TAKEN", "STALE_VERSION"}
+)
+"""The reasons that mean only that the match moved on before a request arrived."""
+
 
 class TheraError(Exception):
     """A call was refused or could not be made. `str(error)` is one sentence, safe to print.

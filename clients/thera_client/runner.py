@@ -16,12 +16,12 @@ from thera.v1.match_service_pb2 import PlayRequest, PlayResponse, Refusal, Terms
 from thera_client.bot import Bot
 from thera_client.client import Client
 from thera_client.connection import Ending, Retry, bearer, log
-from thera_client.errors import TheraError
+from thera_client.errors import OVERTAKEN, TheraError
 from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over
 from thera_client.text import printable
 from thera_client.thinking import Thinking, prepare
-from thera_client.turns import LiveTurn, Table
+from thera_client.turns import BotMatch, LiveTurn
 from thera_games.game import GameError
 from thera_games.registry import GAMES
 
@@ -32,14 +32,9 @@ _RESEND_SECONDS = 0.25
 _CATCH_UP_SECONDS = 1.0
 """How long a new stream gets to bring the matches under way, before the rest are asked after."""
 
-_OVERTAKEN = {
-    error_pb2.ERROR_REASON_STALE_VERSION,
-    error_pb2.ERROR_REASON_MATCH_OVER,
-    error_pb2.ERROR_REASON_NOT_YOUR_TURN,
-    error_pb2.ERROR_REASON_OUT_OF_TIME,
-}
-_GONE = {error_pb2.ERROR_REASON_MATCH_NOT_FOUND, error_pb2.ERROR_REASON_NOT_SEATED}
-_BOTS_FAULT = {error_pb2.ERROR_REASON_ILLEGAL_ACTION, error_pb2.ERROR_REASON_UNREADABLE_ACTION}
+_GONE = {"MATCH_NOT_FOUND", "NOT_SEATED"}
+_BOTS_FAULT = {"ILLEGAL_ACTION", "UNREADABLE_ACTION"}
+_REASONS = {n: name.removeprefix("ERROR_REASON_") for name, n in error_pb2.ErrorReason.items()}
 
 
 class Runner:
@@ -72,18 +67,18 @@ class Runner:
             self._terms.games.extend(() if bot.games else GAMES)
         self._think = think
         self._on_end = on_end
-        self._tables: dict[str, Table] = {}
+        self._matches: dict[str, BotMatch] = {}
         self._unheard: set[str] = set()
         """Matches that the present stream has not yet brought."""
         self._answers: list[LiveTurn] = []
         self._answered = asyncio.Event()
-        self._chores: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._thinking: Thinking
 
     @property
     def match_ids(self) -> frozenset[str]:
         """The matches that the bot is in."""
-        return frozenset(self._tables)
+        return frozenset(self._matches)
 
     async def run(self) -> None:
         """Play until cancelled. Raises `TheraError` when reconnecting would not help."""
@@ -92,7 +87,7 @@ class Runner:
         connection = self._client._connection
         retry = Retry(connection)
         self._thinking = Thinking(self._bot, self._chosen)
-        self._chore(self._announce(player.name))
+        self._spawn(self._announce(player.name))
         try:
             while True:
                 node = connection.node
@@ -105,11 +100,11 @@ class Runner:
                 else:
                     await retry.pause(node, "", "")
         finally:
-            for match_id in list(self._tables):
+            for match_id in list(self._matches):
                 self._forget(match_id)
-            for chore in self._chores:
-                chore.cancel()
-            await asyncio.gather(self._thinking.close(), *self._chores, return_exceptions=True)
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(self._thinking.close(), *self._tasks, return_exceptions=True)
 
     async def _announce(self, name: str) -> None:
         await self.online.wait()
@@ -117,7 +112,7 @@ class Runner:
 
     async def _play(self, call: PlayCall, retry: Retry) -> None:
         self._answers.clear()
-        self._unheard = set(self._tables)
+        self._unheard = set(self._matches)
         tasks = [asyncio.create_task(self._send(call))]
         try:
             async for response in call:
@@ -148,7 +143,7 @@ class Runner:
                 request = PlayRequest()
                 add = request.actions.add
                 for turn in self._answers[:_LARGEST_BATCH]:
-                    add(match_id=turn.table.match_id, version=turn.version, action_id=turn.answer)
+                    add(match_id=turn.match.match_id, version=turn.version, action_id=turn.answer)
                 del self._answers[:_LARGEST_BATCH]
                 await call.write(request)
 
@@ -160,70 +155,71 @@ class Runner:
             if is_over(update) and self._forget(match_id) and self._on_end:
                 self._on_end(update)
             return
-        table = self._tables.get(match_id) or self._seat(update)
-        if table is None:
+        match = self._matches.get(match_id) or self._seat(update)
+        if match is None:
             return
-        before = table.turn
+        before = match.turn
         if not update.HasField("legal"):
-            table.turn = None
-        elif table.given_up:
-            self._chore(self._resign(match_id))
+            match.turn = None
+        elif match.given_up:
+            self._spawn(self._resign(match_id))
         elif before and before.version == update.version and before.update.view == update.view:
             self._submit(before)  # a new stream has brought the same turn again
         else:
-            table.turn = LiveTurn(table, update, received)
-            if not table.thinking:
-                table.thinking = True
-                self._thinking.start(table.turn)
+            match.turn = LiveTurn(match, update, received)
+            if not match.thinking:
+                match.thinking = True
+                self._thinking.start(match.turn)
 
-    def _seat(self, update: Update) -> Table | None:
+    def _seat(self, update: Update) -> BotMatch | None:
         if not update.HasField("match"):
             return None
         try:
-            table = Table(update.match, self._think, self._thinking.busy_threads)
+            match = BotMatch(update.match, self._think, self._thinking.busy_threads)
         except GameError as error:
             log.error("Resigning match %s: %s", printable(update.match_id), error)
-            self._chore(self._resign(update.match_id))
+            self._spawn(self._resign(update.match_id))
             return None
-        self._tables[update.match_id] = table
-        return table
+        self._matches[update.match_id] = match
+        return match
 
     def _forget(self, match_id: str) -> bool:
-        table = self._tables.pop(match_id, None)
-        if table is None:
+        match = self._matches.pop(match_id, None)
+        if match is None:
             return False
-        table.turn = None
-        if table.task:
-            table.task.cancel()
+        match.turn = None
+        if match.task:
+            match.task.cancel()
         return True
 
     def _chosen(self, turn: LiveTurn, result: int | BaseException) -> None:
-        table = turn.table
-        table.thinking = False
+        match = turn.match
+        match.thinking = False
         if not isinstance(result, int):
-            if table.match_id in self._tables:
+            if match.match_id in self._matches:
                 self._give_up(turn, f"{type(result).__name__}: {result}", result)
-        elif table.turn is turn:
+        elif match.turn is turn:
             turn.answer = result
             self._submit(turn)
-        elif table.turn:  # another seat went out meanwhile; one instance thinks once at a time
-            table.thinking = True
-            self._thinking.start(table.turn)
+        elif match.turn:  # another seat went out meanwhile; one instance thinks once at a time
+            match.thinking = True
+            self._thinking.start(match.turn)
 
     def _submit(self, turn: LiveTurn) -> None:
-        if turn.answer is not None and turn.table.turn is turn:
+        if turn.answer is not None and turn.match.turn is turn:
             self._answers.append(turn)
             self._answered.set()
 
     def _refused(self, refusal: Refusal) -> None:
-        table = self._tables.get(refusal.match_id)
-        turn = table.turn if table else None
-        if turn is None or turn.version != refusal.version or refusal.reason in _OVERTAKEN:
+        match = self._matches.get(refusal.match_id)
+        turn = match.turn if match else None
+        reason = _REASONS.get(refusal.reason)
+        if turn is None or turn.version != refusal.version or reason in OVERTAKEN:
             return
-        if refusal.reason in _GONE:
+        if reason in _GONE:
             self._forget(refusal.match_id)
-        elif refusal.reason in _BOTS_FAULT:
-            action = turn.table.actions[turn.answer or 0]
+        elif reason in _BOTS_FAULT:
+            action = turn.match.actions[turn.answer or 0]
             self._give_up(turn, f"{action} was refused: {refusal.message}")
         else:
             asyncio.get_running_loop().call_later(_RESEND_SECONDS, self._submit, turn)
@@ -237,9 +233,9 @@ class Runner:
             printable(why),
             exc_info=error,
         )
-        turn.table.given_up = True
-        turn.table.turn = None
-        self._chore(self._resign(turn.match_id))
+        turn.match.given_up = True
+        turn.match.turn = None
+        self._spawn(self._resign(turn.match_id))
 
     async def _resign(self, match_id: str) -> None:
         # If the server is away, the next stream brings the turn again, and with it another try.
@@ -261,7 +257,7 @@ class Runner:
                     if is_over(update):
                         self._updated(update, time.monotonic())
 
-    def _chore(self, work: Coroutine[Any, Any, None]) -> None:
-        chore = asyncio.create_task(work)
-        self._chores.add(chore)
-        chore.add_done_callback(self._chores.discard)
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

@@ -40,8 +40,8 @@ class Thinking:
         self._done = done
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[tuple[LiveTurn, Awaitable[Choice] | None]] = deque()
-        self._lanes: set[asyncio.Task[None]] = set()
-        self._lane_due = False
+        self._workers: set[asyncio.Task[None]] = set()
+        self._worker_due = False
         self._jobs: SimpleQueue[LiveTurn | None] = SimpleQueue()
         self._threads = 0
         self._busy_threads = 0
@@ -58,46 +58,46 @@ class Thinking:
         self._waiting.clear()
         for _ in range(self._threads):
             self._jobs.put(None)
-        for lane in self._lanes:
-            lane.cancel()
-        await asyncio.gather(*self._lanes, return_exceptions=True)
+        for worker in self._workers:
+            worker.cancel()
+        await asyncio.gather(*self._workers, return_exceptions=True)
 
     def _choose(self, turn: LiveTurn) -> Choice | Awaitable[Choice]:
-        table = turn.table
-        if table.bot is None:
-            table.bot = self._bot()
-        return table.bot.choose(turn)
+        match = turn.match
+        if match.bot is None:
+            match.bot = self._bot()
+        return match.bot.choose(turn)
 
-    # A task for each turn would cost more than a quick bot's whole choice. So one task, a lane,
+    # A task for each turn would cost more than a quick bot's whole choice. So one task, a worker,
     # takes turn after turn, and another starts only if turns are left when that one has to wait.
 
     def _start_on_loop(self, turn: LiveTurn, begun: Awaitable[Choice] | None = None) -> None:
         self._waiting.append((turn, begun))
-        if not self._lane_due:
-            self._open_lane()
+        if not self._worker_due:
+            self._start_worker()
 
-    def _open_lane(self) -> None:
-        self._lane_due = bool(self._waiting)
-        if self._lane_due:
-            lane = self._loop.create_task(self._run_lane())
-            self._lanes.add(lane)
-            lane.add_done_callback(self._lanes.discard)
-            self._loop.call_soon(self._open_lane)
+    def _start_worker(self) -> None:
+        self._worker_due = bool(self._waiting)
+        if self._worker_due:
+            worker = self._loop.create_task(self._run_worker())
+            self._workers.add(worker)
+            worker.add_done_callback(self._workers.discard)
+            self._loop.call_soon(self._start_worker)
 
-    async def _run_lane(self) -> None:
-        lane = cast("asyncio.Task[None]", asyncio.current_task())
+    async def _run_worker(self) -> None:
+        worker = cast("asyncio.Task[None]", asyncio.current_task())
         now = time.monotonic()
         slice_end = now + _SLICE_SECONDS
-        while self._waiting and now < slice_end and not lane.cancelling():
+        while self._waiting and now < slice_end and not worker.cancelling():
             turn, begun = self._waiting.popleft()
             turn.began = now
-            turn.table.task = lane
+            turn.match.task = worker
             result: int | BaseException
             try:
                 result = turn.id_of(await (begun or self._choose(turn)))  # type: ignore[misc]
             except (Exception, SystemExit, asyncio.CancelledError) as error:
                 result = error
-            turn.table.task = None
+            turn.match.task = None
             if not self._closed:
                 self._done(turn, result)
             now = time.monotonic()

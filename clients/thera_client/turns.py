@@ -18,7 +18,7 @@ MARGIN_PER_THREAD_SECONDS = 0.03
 ACTIONS_TO_PLAN_FOR = 20
 
 
-class Table:
+class BotMatch:
     """What a runner keeps of one match."""
 
     def __init__(self, match: Match, think: float, busy_threads: Callable[[], int]) -> None:
@@ -41,10 +41,10 @@ class Table:
 class LiveTurn:
     """A `Turn` that came from a server."""
 
-    __slots__ = ("_legal", "_received", "_view", "answer", "began", "table", "update", "version")
+    __slots__ = ("_legal", "_received", "_view", "answer", "began", "match", "update", "version")
 
-    def __init__(self, table: Table, update: Update, received: float) -> None:
-        self.table = table
+    def __init__(self, match: BotMatch, update: Update, received: float) -> None:
+        self.match = match
         self.update = update
         self.version = update.version
         self.answer: int | None = None
@@ -55,13 +55,13 @@ class LiveTurn:
     @property
     def view(self) -> View:
         if self._view is None:
-            self._view = read_view(self.update, self.table.rules)
+            self._view = read_view(self.update, self.match.rules)
         return self._view
 
     @property
     def legal(self) -> Sequence[Action]:
         if self._legal is None:
-            actions = self.table.actions
+            actions = self.match.actions
             self._legal = [actions[each] for each in self.update.legal.ids[:]]
         return self._legal
 
@@ -71,20 +71,20 @@ class LiveTurn:
 
     @property
     def budget(self) -> float:
-        table = self.table
-        if table.turn is not self:
+        match = self.match
+        if match.turn is not self:
             return 0.0  # the match has moved on
         left = (self.update.due_ms - self.update.elapsed_ms) / 1000
-        left -= MARGIN_SECONDS + MARGIN_PER_THREAD_SECONDS * table.busy_threads()
+        left -= MARGIN_SECONDS + MARGIN_PER_THREAD_SECONDS * match.busy_threads()
         # Never more than half, since a turn may take several actions.
         share = left / 2
-        if table.base_ms:
-            share = min(share, left / ACTIONS_TO_PLAN_FOR + table.increment_ms / 2000)
-        return max(0.0, min(self._received + share, self.began + table.think) - time.monotonic())
+        if match.base_ms:
+            share = min(share, left / ACTIONS_TO_PLAN_FOR + match.increment_ms / 2000)
+        return max(0.0, min(self._received + share, self.began + match.think) - time.monotonic())
 
     @property
     def rules(self) -> Rules:
-        return self.table.rules
+        return self.match.rules
 
     @property
     def seat(self) -> int:
@@ -92,7 +92,7 @@ class LiveTurn:
 
     @property
     def match_id(self) -> str:
-        return self.table.match_id
+        return self.match.match_id
 
     def id_of(self, choice: Choice) -> int:
         """The id of what a bot returned. The server judges whether it is legal."""
@@ -106,6 +106,6 @@ class LiveTurn:
             action_id = operator.index(choice)
         else:
             raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
-        if not 0 <= action_id < len(self.table.actions):
+        if not 0 <= action_id < len(self.match.actions):
             raise ValueError(f"choose returned {action_id}, which is no action's id")
         return action_id

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
-from thera_games.text import either, quote, tidy
+from thera_games.text import listed, quote, tidy
 
 OptionValue: TypeAlias = str | int | bool
 
@@ -45,7 +45,7 @@ class Option:
                 return value
             if isinstance(given, str) and tidy(given) == str(value).lower():
                 return value
-        allowed = either(str(value).lower() for value in self.values)
+        allowed = listed((str(value).lower() for value in self.values), "or")
         raise BadRules(f"the option {self.name} is {allowed}, not {quote(given)}")
 
 
@@ -142,12 +142,14 @@ class Game(ABC):
         values = {option.name: option.default for option in self.options}
         for name, given in (options or {}).items():
             if name not in known:
-                raise BadRules(f"{self.title} has no option {quote(name)}: try {either(known)}")
+                raise BadRules(
+                    f"{self.title} has no option {quote(name)}: try {listed(known, 'or')}"
+                )
             values[name] = known[name].read(given)
         if seats is None:
             seats = self.seat_counts[0]
         if type(seats) is not int or seats not in self.seat_counts:
-            counts = either(map(str, self.seat_counts))
+            counts = listed(map(str, self.seat_counts), "or")
             raise BadRules(f"{self.title} is for {counts} seats, not {quote(seats)}")
         return Rules(self.name, seats, tuple(values.items()))
 

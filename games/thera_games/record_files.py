@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thera_games.game import GameError
+from thera_system.decoding import decode_unicode
 
 
 class BadRecord(GameError):
@@ -36,8 +37,7 @@ def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
     if len(data) > limits.max_file_size:
         yield BadRecord(f"the file is larger than the limit of {limits.max_file_size:,} bytes")
         return
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_unicode(data).replace("\r\n", "\n").replace("\r", "\n")
     start, line = _skip(_BLANK, text, 0), 1
     counted = 0
     while start < len(text):

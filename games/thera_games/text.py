@@ -41,10 +41,10 @@ def quote(value: object) -> str:
     return f"a {type(value).__name__}"
 
 
-def either(words: Iterable[str]) -> str:
-    """The words as alternatives: "2, 3 or 4"."""
-    *others, last = words
-    return f"{', '.join(others)} or {last}" if others else last
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """The words as a list in a sentence: "2, 3 and 4"."""
+    words = list(words)
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(number: int, one: str, many: str) -> str:

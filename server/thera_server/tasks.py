@@ -1,4 +1,4 @@
-"""Background work: loops, chores and batches."""
+"""Background work: loops, single jobs and batches."""
 
 import asyncio
 import logging
@@ -31,10 +31,10 @@ class Tasks:
         task.add_done_callback(self._running.discard)
         task.add_done_callback(lambda _: work.close())
 
-    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         async def repeat() -> None:
             while not self._closed:
-                await _survive(chore())
+                await _survive(job())
                 await asyncio.sleep(seconds)
 
         self.spawn(repeat())
@@ -52,7 +52,7 @@ async def _survive(work: Awaitable[object]) -> None:
     try:
         await work
     except StoreUnavailable:
-        pass  # The link has logged it.
+        pass  # The Redis client has logged it.
     except Exception:
         log.exception("a background task failed")
 

@@ -8,7 +8,7 @@ from tests.bots.duels import share_won
 from tests.games.playing import RULE_SETS, after, label, random_match
 from tests.games.test_akrotiri import akrotiri, holding, ready_to_score
 from thera_bots.akrotiri_search import analyse, layout, table
-from thera_bots.akrotiri_search.instinct import load_weights
+from thera_bots.akrotiri_search.rollout_policy import load_weights
 from thera_bots.akrotiri_search.tune import duel, starting_tables, tune
 from thera_bots.search import SearchBot
 from thera_games.akrotiri import Akrotiri, Player, Swap

@@ -30,7 +30,8 @@ def test_without_numba_the_error_names_the_install_command(monkeypatch):
 
 def test_the_plain_install_imports_neither_numba_nor_numpy():
     code = (
-        "import sys, thera_cli.hint, thera_cli.replay, thera_games.wire\n"
+        "import sys, thera_games.wire\n"
+        "from thera_cli.commands.records import hint, replay\n"
         "from thera_bots.registry import installed_house_bots, load_bot\n"
         "[load_bot(name) for name in installed_house_bots()]\n"
         "print({'numba', 'numpy'} & set(sys.modules))"

@@ -11,7 +11,7 @@ from thera.v1 import match_service_pb2 as service
 from thera.v1.match_pb2 import Match, TimeControl, Update
 from thera.v1.match_service_pb2_grpc import MatchServiceStub
 from thera_client import Bot, Client, LocalTurn, Terms, TheraError, connection, make_seek
-from thera_client.turns import LiveTurn, Table
+from thera_client.turns import BotMatch, LiveTurn
 from thera_games.registry import find_game
 
 
@@ -299,7 +299,7 @@ async def test_a_failure_to_prepare_names_its_place(server, connect, start_bot):
 def test_the_budget_runs_down_and_leaves_a_margin(
     monkeypatch, clock, due_ms, threads, waited, expected
 ):
-    table = Table(Match(rules={"game": "santorini"}, time_control=clock), 10, lambda: threads)
+    table = BotMatch(Match(rules={"game": "santorini"}, time_control=clock), 10, lambda: threads)
     table.turn = LiveTurn(table, Update(due_ms=due_ms + 500, elapsed_ms=500), received=100)
     monkeypatch.setattr("thera_client.turns.time", Frozen(100 + waited))
     assert table.turn.budget == pytest.approx(expected)

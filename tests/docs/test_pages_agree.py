@@ -46,7 +46,7 @@ def unknown_words(arguments):
         return []
     if name not in COMMANDS:
         return [name]
-    command = typer.main.get_command(importlib.import_module(f"thera_cli.{name}").app)
+    command = typer.main.get_command(importlib.import_module(COMMANDS[name]).app)
     params = list(command.params)
     for word in rest:
         if word in getattr(command, "commands", ()):

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from thera.v1 import match_pb2 as pb
 from thera_games.game import GameError
-from thera_server.matches.log import NO_SEAT, read_events, read_header
+from thera_server.matches.log_format import NO_SEAT, read_events, read_header
 from thera_server.matches.setup import ladder_name
-from thera_server.matches.table import Table
+from thera_server.matches.state import MatchState
 
 
 def check(testimony, logs, deserted, ladders):
@@ -74,7 +74,7 @@ def _check_ends(logs, deserted, ladders):
     rated = Counter()
     for match_id, log in logs.items():
         try:
-            table = Table.load(match_id, log)
+            table = MatchState.load(match_id, log)
         except (GameError, LookupError, AssertionError) as error:
             yield f"doubled: the log of {match_id} breaks the rules: {error}"
             continue

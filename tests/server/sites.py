@@ -18,7 +18,7 @@ from thera.v1 import match_pb2 as pb
 from thera.v1 import match_service_pb2 as service
 from thera_games import wire
 from thera_games.registry import find_game
-from thera_server.api.grpc_server import serve_grpc
+from thera_server.api.transports.grpc_server import serve_grpc
 from thera_server.limits import Limits
 from thera_server.node import Node
 

@@ -10,9 +10,9 @@ from random import Random
 
 import numpy as np
 
-from thera_bots.akrotiri_search.instinct import load_weights
 from thera_bots.akrotiri_search.layout import NONE, Array
 from thera_bots.akrotiri_search.playouts import first_impressions, try_plans
+from thera_bots.akrotiri_search.rollout_policy import load_weights
 from thera_bots.akrotiri_search.table import table_of
 from thera_bots.analysis import Analysis
 from thera_games.akrotiri import Akrotiri, AkrotiriState, AkrotiriView, Explore, Place, Swap

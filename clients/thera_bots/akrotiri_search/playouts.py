@@ -2,13 +2,6 @@
 
 import math
 
-from thera_bots.akrotiri_search.instinct import (
-    WORST,
-    finish_turn,
-    prospects,
-    take_worth,
-    walk_worth,
-)
 from thera_bots.akrotiri_search.layout import (
     ACTION_PARTS,
     NONE,
@@ -19,6 +12,13 @@ from thera_bots.akrotiri_search.layout import (
     Array,
     Table,
     wide,
+)
+from thera_bots.akrotiri_search.rollout_policy import (
+    WORST,
+    finish_turn,
+    prospects,
+    take_worth,
+    walk_worth,
 )
 from thera_bots.akrotiri_search.table import play, score
 from thera_bots.compiling import called, compiled

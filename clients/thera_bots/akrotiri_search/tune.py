@@ -11,9 +11,9 @@ from random import Random
 
 import numpy as np
 
-from thera_bots.akrotiri_search.instinct import WEIGHT_NAMES, finish_turn, load_weights
 from thera_bots.akrotiri_search.layout import OVER, TABLE, Array
 from thera_bots.akrotiri_search.playouts import standing
+from thera_bots.akrotiri_search.rollout_policy import WEIGHT_NAMES, finish_turn, load_weights
 from thera_bots.akrotiri_search.table import table_of
 from thera_bots.compiling import compiled
 from thera_games.akrotiri import Akrotiri

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from thera_bots.analysis import Analysis
-from thera_bots.santorini_search import crowd, duel, network, placement
+from thera_bots.santorini_search import duel, multiplayer, network, placement
 from thera_bots.santorini_search.board import BOARD, DOME, UNLIMITED, Position
 from thera_bots.santorini_search.native import Record
 from thera_bots.santorini_search.network import LOGIT
@@ -65,7 +65,7 @@ def analyse(
         if len(sides) == 2:
             duel.think(w, weights, p, depth)
         else:
-            crowd.think(w, weights, p, sides, depth)
+            multiplayer.think(w, weights, p, sides, depth)
         line = tuple(action_of(move) for move in w["line"][: w["line_length"]].tolist())
         score = int(w["score"])
         # Several rivals can often force a loss together, but have no reason to.

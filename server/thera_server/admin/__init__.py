@@ -1,1 +1,1 @@
-"""The host's chores, done straight on the store: with a server running, or with none."""
+"""The admin commands, which work straight on the store: with a server running, or with none."""

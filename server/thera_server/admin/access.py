@@ -13,7 +13,7 @@ from thera_server.node import Node
 from thera_server.settings import Settings
 
 _OWNER = "thera admin"
-_PATIENCE_SECONDS = 60
+_LONGEST_WAIT_SECONDS = 60
 
 
 @contextlib.asynccontextmanager
@@ -34,13 +34,13 @@ async def _embedded_url(settings: Settings, stack: contextlib.AsyncExitStack, cr
     if folder.files.exists() and (owner := folder.files.stat().st_uid) != os.geteuid():
         # A store started by root would leave files that the server cannot write.
         raise StartupError(f"{folder.path} belongs to user {owner}: run this as that user.")
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while True:
         try:
             store = EmbeddedRedis(folder.path, download=settings.download, owner=_OWNER)
             return (await stack.enter_async_context(store)).url
         except FolderInUse as error:
-            # Another chore would stop its store under us, so wait for our turn.
+            # Another admin command would stop its store under us, so wait for our turn.
             if error.holder.startswith("thera serve") and (url := await running_url(folder)):
                 return url
             if time.monotonic() > deadline:

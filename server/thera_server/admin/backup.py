@@ -15,7 +15,7 @@ from thera_server.store.backup import Contents, batches
 
 
 @dataclass
-class Tally:
+class Counts:
     players: int = 0
     matches: int = 0
 
@@ -28,16 +28,16 @@ class Tally:
         return f"{players} and {counted(self.matches, 'match', 'matches')}"
 
 
-async def back_up(node: Node, output: IO[bytes]) -> Tally:
+async def back_up(node: Node, output: IO[bytes]) -> Counts:
     """Writes all that was acknowledged before the call, and each match as it once stood."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    head, tally = archive.Head(id=secrets.token_hex(16), time=now), Tally()
+    head, counts = archive.Head(id=secrets.token_hex(16), time=now), Counts()
     with contextlib.closing(archive.Writer(output, head)) as writer:
         async for line in _lines(node):
             writer.write(line)
-            tally.count(line)
+            counts.count(line)
         writer.finish()
-    return tally
+    return counts
 
 
 async def _lines(node: Node) -> AsyncIterator[archive.Line]:

@@ -9,12 +9,12 @@ from google.protobuf.message import DecodeError
 
 from thera.v1.match_pb2 import Match
 from thera_server.admin import archive
-from thera_server.admin.backup import Tally
+from thera_server.admin.backup import Counts
 from thera_server.errors import StartupError
 from thera_server.matches import updates
 from thera_server.matches.listings import listing
-from thera_server.matches.log import PLAYING_TIME_WRAPS
-from thera_server.matches.table import Table
+from thera_server.matches.log_format import PLAYING_TIME_WRAPS
+from thera_server.matches.state import MatchState
 from thera_server.node import Node
 from thera_server.store import keys
 from thera_server.store.backup import Contents, batches
@@ -40,13 +40,13 @@ class Backup:
     source: IO[bytes]
     title: str
     id: str = ""
-    tally: Tally = field(default_factory=Tally)
+    counts: Counts = field(default_factory=Counts)
     accounts: list[Account] = field(default_factory=list)
     invitations: dict[str, int] = field(default_factory=dict)
     playing_ms: list[int] = field(default_factory=list)
     ended: list[_Ended] = field(default_factory=list)
     retired: list[Match] = field(default_factory=list)
-    under_way: list[Table] = field(default_factory=list)
+    under_way: list[MatchState] = field(default_factory=list)
 
     @classmethod
     def check(cls, source: IO[bytes], title: str) -> "Backup":
@@ -60,13 +60,13 @@ class Backup:
                 backup._take(line)
         except DecodeError:
             raise StartupError(f"{title} is damaged: a result cannot be read.") from None
-        if any(keys.bucket_of(table.id) >= len(backup.playing_ms) for table in backup.under_way):
+        if any(keys.bucket_of(match.id) >= len(backup.playing_ms) for match in backup.under_way):
             raise StartupError(f"{title} is damaged: a match under way has no clock.")
         backup.ended.sort()
         return backup
 
     def _take(self, line: archive.Line) -> None:
-        self.tally.count(line)
+        self.counts.count(line)
         match line:
             case archive.Head():
                 self.id = line.id
@@ -84,23 +84,23 @@ class Backup:
 
     def _replay(self, line: archive.Log) -> None:
         try:
-            table = Table.load(line.match_id, line.log)
+            match = MatchState.load(line.match_id, line.log)
         except Exception:  # One bad log must not cost the host all the others.
             message = "A log cannot be replayed: it is kept, but not listed"
             log.warning(message, extra={"match_id": line.match_id})
             return
-        if table.over:
-            self._end(updates.summary(table))
+        if match.over:
+            self._end(updates.summary(match))
         else:
-            self.under_way.append(table)
+            self.under_way.append(match)
 
     def _end(self, match: Match) -> None:
         end_ms = match.end_time.ToMilliseconds()
         self.ended.append(_Ended(end_ms, match.id, match.SerializeToString()))
 
-    def deadline(self, table: Table) -> int:
-        now = self.playing_ms[keys.bucket_of(table.id)]
-        return now - (now - table.stamp.playing_ms) % PLAYING_TIME_WRAPS + table.due_ms
+    def deadline(self, match: MatchState) -> int:
+        now = self.playing_ms[keys.bucket_of(match.id)]
+        return now - (now - match.stamp.playing_ms) % PLAYING_TIME_WRAPS + match.due_ms
 
 
 async def restore(node: Node, backup: Backup) -> None:
@@ -121,11 +121,11 @@ async def restore(node: Node, backup: Backup) -> None:
         await node.listings.apply([(Match.FromString(each.summary), ()) for each in batch])
     for matches in batches(backup.retired):
         await node.store.directory.retire([listing(match) for match in matches])
-    for tables in batches(backup.under_way):
-        await node.listings.apply([(updates.summary(table), ()) for table in tables])
+    for states in batches(backup.under_way):
+        await node.listings.apply([(updates.summary(match), ()) for match in states])
 
     # On a running server, play resumes here: players can sign in, and clocks run.
-    await contents.add_deadlines({table.id: backup.deadline(table) for table in backup.under_way})
+    await contents.add_deadlines({match.id: backup.deadline(match) for match in backup.under_way})
     await contents.add_invitations(backup.invitations)
     await contents.add_accounts(backup.accounts)
     await contents.mark_restore(None)

@@ -13,9 +13,8 @@ from thera_games.game import GameError
 from thera_server import metrics
 from thera_server.api.caller import Caller
 from thera_server.errors import Refused
-from thera_server.limits import Limits
 from thera_server.players.accounts import Accounts, Identity
-from thera_server.players.rates import Rate
+from thera_server.players.rate_limits import RateLimit
 from thera_server.players.streams import Streams
 
 _WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
@@ -57,7 +56,7 @@ class Call:
             )
         return self.identity.player
 
-    def account_for(self, error: Refused | GameError) -> Refused:
+    def count_refusal(self, error: Refused | GameError) -> Refused:
         """Count a refusal. Past the caller's limit, it becomes RATE_LIMITED."""
         refusal = Refused.by_rules(error) if isinstance(error, GameError) else error
         final = self.identity is not None and refusal.reason in _FINAL
@@ -80,22 +79,11 @@ class Call:
         return self.viewer or f"@{self.caller.address}", self.method
 
 
+@dataclass(frozen=True)
 class Gate:
-    def __init__(self, limits: Limits, accounts: Accounts, streams: Streams) -> None:
-        self.accounts = accounts
-        self.streams = streams
-        self.refusals = Rate(limits.refusals_per_minute, "refused calls", "refusals_per_minute")
-        self.creations = Rate(
-            limits.creations_per_minute, "new matches and seeks", "creations_per_minute"
-        )
-        self.registrations = Rate(
-            limits.registrations_per_minute, "registrations", "registrations_per_minute"
-        )
-        self.new_tokens = Rate(limits.new_tokens_per_minute, "new tokens", "new_tokens_per_minute")
-
-    async def tidy(self) -> None:
-        for rate in (self.refusals, self.creations, self.registrations, self.new_tokens):
-            rate.tidy()
+    accounts: Accounts
+    streams: Streams
+    refusals: RateLimit
 
     def guard(self, descriptor: MethodDescriptor, serve: Callable[..., Any]) -> Method:
         """`serve` takes the request, the `Call` and, if it streams, its `Stream`."""
@@ -107,7 +95,7 @@ class Gate:
                 await call.admit()
                 response = await serve(request, call)
             except (Refused, GameError) as error:
-                raise call.account_for(error) from None
+                raise call.count_refusal(error) from None
             return response if isinstance(response, bytes) else bytes(response.SerializeToString())
 
         async def streaming(request: Any, caller: Caller) -> AsyncGenerator[bytes]:
@@ -120,6 +108,6 @@ class Gate:
                         async for response in responses:
                             yield response
             except (Refused, GameError) as error:
-                raise call.account_for(error) from None
+                raise call.count_refusal(error) from None
 
         return Method(descriptor, streaming if descriptor.server_streaming else unary)

@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import signal
-import subprocess
 import time
 from pathlib import Path
 from typing import Self
@@ -18,6 +16,8 @@ from redis.backoff import NoBackoff
 from thera_server.embedded.engine import find_program
 from thera_server.embedded.folder import DataFolder, sign, try_lock
 from thera_server.errors import StartupError
+from thera_system.processes import Child
+from thera_system.watchdog import ask_to_end, kill_family
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _CONFIGURATION = {
     "save": "",
     "maxmemory-policy": "noeviction",
 }
-_PATIENCE_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 30
 _LONGEST_LOG_BYTES = 1 << 20
 
 
@@ -75,7 +75,7 @@ class EmbeddedRedis:
         self._folder = DataFolder(path.absolute())
         self._download = download
         self._owner = owner
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
 
     @property
     def url(self) -> str:
@@ -113,10 +113,10 @@ class EmbeddedRedis:
             log.info("The embedded store is back")
         while self._running():  # noqa: ASYNC110 (a store that we took over is not our child)
             await asyncio.sleep(0.2)
-        return self._child.returncode if self._child else "unknown"
+        return await self._child.wait() if self._child else "unknown"
 
     def _running(self) -> bool:
-        if self._child and self._child.poll() is None:
+        if self._child and not self._child.ending:
             return True
         if lock := try_lock(self._folder.store_lock):
             lock.close()
@@ -147,20 +147,18 @@ class EmbeddedRedis:
         with lock, folder.log.open("ab") as output:
             if output.tell() > _LONGEST_LOG_BYTES:
                 output.truncate(0)
-            # It inherits the lock, which so lasts exactly as long as it does. In a session of its
-            # own it is spared Ctrl-C, and can commit what is under way while the server drains.
-            self._child = subprocess.Popen(  # noqa: ASYNC220 (uvloop would run gRPC's fork handlers)
-                [program.path, *arguments],
+            # It inherits the lock, which so lasts exactly as long as it does. No supervisor ends it
+            # with the server: it commits what is under way, and the next server takes it over.
+            self._child = Child(
+                [str(program.path), *arguments],
                 cwd=folder.files,
-                stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 pass_fds=[lock.fileno()],
-                start_new_session=True,
             )
             sign(lock, self._child.pid)
         while await _serving_pid(self._socket) is None:
-            if self._child.poll() is not None:
+            if self._child.ending:
                 said = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise StartupError(
                     f"The embedded {program.engine} did not start. {folder.log} ends: {said}"
@@ -169,11 +167,9 @@ class EmbeddedRedis:
 
     async def _stop(self) -> None:
         # Every write is on disk already, so even SIGKILL loses nothing.
-        for signals in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
+        for end in (ask_to_end, kill_family):
             if self._running() and (pid := self._folder.store_pid()):
-                with contextlib.suppress(ProcessLookupError):
-                    for number in signals:
-                        os.kill(pid, number)
-            deadline = time.monotonic() + _PATIENCE_SECONDS
+                end(pid)
+            deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
             while self._running() and time.monotonic() < deadline:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)

@@ -1,8 +1,7 @@
-"""Describes the settings for people: as command-line options, and as the table in the docs."""
+"""Gives a command a flag for each setting."""
 
 import inspect
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -15,7 +14,6 @@ from thera_server.hosting.sources import (
     PATH_SETTINGS,
     flag_of,
     load_settings,
-    variable_of,
 )
 from thera_server.limits import Limits
 from thera_server.settings import Settings
@@ -83,10 +81,10 @@ def _flag(name: str) -> inspect.Parameter:
     spelling = flag_of(name)
     if field.annotation is bool:
         kind, spelling = bool | None, f"{spelling}/{flag_of('no_' + name)}"
-    default = _default(field)
+    default = default_of(field)
     option = typer.Option(
         spelling,
-        metavar=_placeholder(name) or None,
+        metavar=placeholder_of(name) or None,
         help=f"{field.description} Default: {default}." if default else field.description,
         show_default=False,
         rich_help_panel="Limits" if name in LIMITS else None,
@@ -94,7 +92,7 @@ def _flag(name: str) -> inspect.Parameter:
     return _parameter(name, kind, option)
 
 
-def _placeholder(name: str) -> str:
+def placeholder_of(name: str) -> str:
     annotation = Settings.model_fields[name].annotation
     if name in _PLACEHOLDERS:
         return _PLACEHOLDERS[name]
@@ -109,7 +107,7 @@ def _is_number(annotation: object) -> bool:
     return bool({int, float} & {annotation, *get_args(annotation)})
 
 
-def _default(field: FieldInfo) -> str:
+def default_of(field: FieldInfo) -> str:
     match field.default:
         case None | ():
             return ""
@@ -118,28 +116,3 @@ def _default(field: FieldInfo) -> str:
         case float(number) if number.is_integer():
             return str(int(number))
     return str(field.default)
-
-
-def markdown_table(names: Iterable[str]) -> str:
-    rows = ["| flag | variable | default | meaning |", "|---|---|---|---|"]
-    for name in names:
-        field = Settings.model_fields[name]
-        flag = f"{flag_of(name)} {_placeholder(name)}".strip()
-        default = f"`{_default(field)}`" if _default(field) else ""
-        rows.append(f"| `{flag}` | `{variable_of(name)}` | {default} | {field.description} |")
-    return "\n".join(rows)
-
-
-def fill_tables(page: str) -> str:
-    """The settings page, with the table after each of its markers made anew."""
-    tables: Mapping[str, Iterable[str]] = {"hosting": HOSTING, "limits": LIMITS}
-    for title, names in tables.items():
-        start, end = f"<!-- {title} -->", f"<!-- /{title} -->"
-        before, _, rest = page.partition(start)
-        page = f"{before}{start}\n{markdown_table(names)}\n{end}{rest.partition(end)[2]}"
-    return page
-
-
-if __name__ == "__main__":
-    _page = Path(sys.argv[1])
-    _page.write_text(fill_tables(_page.read_text()))

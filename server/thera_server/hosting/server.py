@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from thera_server.embedded.process import EmbeddedRedis
 from thera_server.errors import StartupError
 from thera_server.hosting import ports
-from thera_server.hosting.children import in_background, keep_running
 from thera_server.hosting.exporter import exporting
 from thera_server.hosting.lifetime import run_until_stopped
-from thera_server.hosting.logs import configure_logging
-from thera_server.hosting.supervisor import supervising
+from thera_server.hosting.logging_setup import configure_logging
+from thera_server.hosting.restarts import in_background, keep_running
 from thera_server.hosting.tls import ssl_context
 from thera_server.hosting.worker import Assignment, working
+from thera_server.hosting.workers import supervising
 from thera_server.settings import Address, Settings
 
 

@@ -1,6 +1,5 @@
 """Reads the settings from flags, THERA_* variables and a TOML file, in that order of precedence."""
 
-import codecs
 import difflib
 import os
 import tomllib
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 
 from thera_server.errors import StartupError
 from thera_server.settings import Settings
+from thera_system.decoding import decode_text
 
 CONFIG_VARIABLE = "THERA_CONFIG"
 # These belong to clients and tests, which often share a shell with a server.
@@ -122,19 +122,9 @@ def _from_file(path: Path) -> Iterator[_Given]:
 
 def _read_toml(path: Path) -> dict[str, object]:
     try:
-        text = _decode(path.read_bytes())
+        text = decode_text(path.read_bytes())
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise StartupError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise StartupError(f"{path} is not valid TOML: {error}.") from None
-
-
-def _decode(data: bytes) -> str:
-    """Takes whatever Notepad and PowerShell save."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")

@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator
 
 from pydantic import BaseModel
 
-from thera_server.api.grpc_server import serve_grpc
-from thera_server.api.web_server import serve_web
+from thera_server.api.transports.grpc_server import serve_grpc
+from thera_server.api.transports.web_server import serve_web
 from thera_server.errors import Refused, StartupError
-from thera_server.hosting.house import house_bots
+from thera_server.hosting.house_bots import house_bots
 from thera_server.hosting.lifetime import run_until_stopped
-from thera_server.hosting.logs import configure_logging
+from thera_server.hosting.logging_setup import configure_logging
 from thera_server.hosting.tls import pem_pair, ssl_context
 from thera_server.node import Node
 from thera_server.settings import Settings

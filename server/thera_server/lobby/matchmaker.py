@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_games import wire
-from thera_games.game import Rules
+from thera_games.match_request import MatchRequest
 from thera_server.errors import Refused
 from thera_server.limits import Limits
 from thera_server.lobby import pairing
@@ -23,8 +23,8 @@ from thera_server.matches import updates
 from thera_server.matches.cache import Cache
 from thera_server.matches.ratings import Rating
 from thera_server.matches.referee import Referee
-from thera_server.matches.seating import read_clock, request_seed
-from thera_server.matches.setup import Patience, Setup, TimeControl, ladder_name, random_deal
+from thera_server.matches.seating import request_seed
+from thera_server.matches.setup import Setup, Timeouts, ladder_name, random_deal, read_clock
 from thera_server.store import Store, keys
 from thera_server.store.seeks import Seeker
 from thera_server.tasks import Batcher, Tasks
@@ -32,28 +32,20 @@ from thera_server.tasks import Batcher, Tasks
 INTERVAL = 0.2
 
 
-@dataclass(frozen=True, slots=True)
-class Wish:
-    """What is sought. Equal wishes share a pool."""
+def read_seek(message: pb.Seek) -> MatchRequest:
+    rules = wire.rules_from_proto(message.rules)
+    return MatchRequest(rules, read_clock(message.time_control), message.rated)
 
-    rules: Rules
-    clock: TimeControl
-    rated: bool
 
-    @classmethod
-    def read(cls, message: pb.Seek) -> "Wish":
-        rules = wire.rules_from_proto(message.rules)
-        return cls(rules, read_clock(message.time_control), message.rated)
-
-    @property
-    def pool(self) -> str:
-        return ":".join(map(str, (ladder_name(self.rules), *self.clock, int(self.rated))))
+def _pool_of(wanted: MatchRequest) -> str:
+    """Seeks for the same kind of match share a pool."""
+    return ":".join(map(str, (ladder_name(wanted.rules), *wanted.clock, int(wanted.rated))))
 
 
 @dataclass(eq=False, slots=True)
 class Seek:
     player: str
-    wish: Wish
+    wanted: MatchRequest
     on_settled: Callable[[], None]
     request_id: str = ""
     id: str = field(init=False)
@@ -65,7 +57,7 @@ class Seek:
     match: pb.Match | None = None
 
     def __post_init__(self) -> None:
-        seed = request_seed(self.wish.pool, self.player, self.request_id)
+        seed = request_seed(_pool_of(self.wanted), self.player, self.request_id)
         self.id = hashlib.sha256(seed).hexdigest()[:24]
 
     def seeker(self) -> Seeker:
@@ -82,42 +74,44 @@ class Matchmaker:
         self._cache = cache
         self._referee = referee
         self._visits = Batcher(tasks, self._visit_all)
-        self.pools: dict[Wish, list[Seek]] = {}
+        self.pools: dict[MatchRequest, list[Seek]] = {}
 
     def enter(self, seek: Seek) -> None:
-        self.pools.setdefault(seek.wish, []).append(seek)
-        self._visits.post([seek.wish])
+        self.pools.setdefault(seek.wanted, []).append(seek)
+        self._visits.post([seek.wanted])
 
     def withdraw(self, seek: Seek) -> None:
         """It settles soon: with a match, if it was paired first."""
         if not seek.settled and not seek.withdrawn:
             seek.withdrawn = True
-            self._visits.post([seek.wish])
+            self._visits.post([seek.wanted])
 
-    async def visit(self, *wishes: Wish) -> None:
+    async def visit(self, *pools: MatchRequest) -> None:
         """Bring these pools, or all of ours, up to date."""
-        await self._visits.submit(wishes or list(self.pools))
+        await self._visits.submit(pools or list(self.pools))
 
     async def complete_pairings(self) -> None:
         """Create the matches of pairings whose node may have died."""
         pairings = await self._store.seeks.pairings()
         await asyncio.gather(*(self._create(key, Setup.unpack(s)) for key, s in pairings.items()))
 
-    async def _visit_all(self, wishes: list[Wish]) -> list[None]:
-        await asyncio.gather(*(self._visit(wish) for wish in set(wishes) if wish in self.pools))
-        return [None] * len(wishes)
+    async def _visit_all(self, pools: list[MatchRequest]) -> list[None]:
+        await asyncio.gather(
+            *(self._visit(wanted) for wanted in set(pools) if wanted in self.pools)
+        )
+        return [None] * len(pools)
 
-    async def _visit(self, wish: Wish) -> None:
-        seeks = list(self.pools[wish])
-        await self._rate([seek for seek in seeks if seek.skill is None], wish)
+    async def _visit(self, wanted: MatchRequest) -> None:
+        seeks = list(self.pools[wanted])
+        await self._rate([seek for seek in seeks if seek.skill is None], wanted)
         withdrawn = {seek for seek in seeks if seek.withdrawn}
         # A repeated request can be here twice, and stays while either of its streams does.
         ours: dict[str, Seeker | None] = {seek.id: None for seek in withdrawn}
         ours |= {seek.id: seek.seeker() for seek in seeks if seek not in withdrawn}
-        paired, waiting = await self._store.seeks.visit(wish.pool, ours)
+        paired, waiting = await self._store.seeks.visit(_pool_of(wanted), ours)
 
-        groups = [g for g in pairing.groups(waiting, wish.rules.seats) if any(map(ours.get, g))]
-        made = await asyncio.gather(*(self._pair(wish, group, waiting) for group in groups))
+        groups = [g for g in pairing.groups(waiting, wanted.rules.seats) if any(map(ours.get, g))]
+        made = await asyncio.gather(*(self._pair(wanted, group, waiting) for group in groups))
         for group, match_id in zip(groups, made, strict=True):
             if match_id:
                 paired |= dict.fromkeys(group, match_id)
@@ -128,26 +122,28 @@ class Matchmaker:
             if seek.settled:
                 continue
             seek.settled, seek.match = True, match
-            self.pools[wish].remove(seek)
+            self.pools[wanted].remove(seek)
             seek.on_settled()
-        if not self.pools.get(wish):
-            self.pools.pop(wish, None)
+        if not self.pools.get(wanted):
+            self.pools.pop(wanted, None)
         elif any(made):
-            self._visits.post([wish])  # A round takes only one seek of each player.
+            self._visits.post([wanted])  # A round takes only one seek of each player.
 
-    async def _rate(self, seeks: list[Seek], wish: Wish) -> None:
+    async def _rate(self, seeks: list[Seek], wanted: MatchRequest) -> None:
         if seeks:
             players = [seek.player for seek in seeks]
-            ratings = await self._store.directory.ratings(ladder_name(wish.rules), players)
+            ratings = await self._store.directory.ratings(ladder_name(wanted.rules), players)
             for seek, stored in zip(seeks, ratings, strict=True):
                 seek.skill = Rating.unpack(stored).mu
 
-    async def _pair(self, wish: Wish, group: list[str], pool: dict[str, Seeker]) -> str | None:
+    async def _pair(
+        self, wanted: MatchRequest, group: list[str], pool: dict[str, Seeker]
+    ) -> str | None:
         players = tuple(pool[seek].player for seek in random.sample(group, len(group)))
-        deal, patience = random_deal(wish.rules), Patience.of(self._limits)
-        setup = Setup(wish.rules, deal, wish.clock, patience, players, rated=wish.rated)
+        deal, timeouts = random_deal(wanted.rules), Timeouts.of(self._limits)
+        setup = Setup(wanted.rules, deal, wanted.clock, timeouts, players, rated=wanted.rated)
         match_id = keys.match_id(secrets.token_bytes(16), buckets=self._store.buckets)
-        if not await self._store.seeks.pair(wish.pool, group, match_id, setup.pack()):
+        if not await self._store.seeks.pair(_pool_of(wanted), group, match_id, setup.pack()):
             return None
         await self._create(match_id, setup)
         return match_id

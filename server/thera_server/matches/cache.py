@@ -1,7 +1,7 @@
 """A node's copies of the matches that it serves, and the way new events reach their followers.
 
 A copy may be stale, which the version check catches. It is brought up to date by the node's own
-commits, by hints from other nodes, and by a slow audit that makes up for a lost hint.
+commits, by events that other nodes publish, and by a slow audit that makes up for a lost message.
 """
 
 import logging
@@ -12,10 +12,10 @@ from typing import Protocol
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.matches import updates
-from thera_server.matches.log import PLAYING_TIME_WRAPS, Stamp, read_events
-from thera_server.matches.table import Step, Table
+from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Stamp, read_events
+from thera_server.matches.state import MatchState, Step
 from thera_server.store import Store, keys
-from thera_server.store.logs import Read
+from thera_server.store.match_logs import Read
 from thera_server.tasks import Batcher, Tasks, due
 
 log = logging.getLogger(__name__)
@@ -26,15 +26,15 @@ _AUDITED_AT_ONCE = 10
 
 
 class Follower(Protocol):
-    def advanced(self, table: Table, shared: bytes) -> None:
-        """The table has one more event, and `shared` is its `updates.shared_part`."""
+    def advanced(self, match: MatchState, shared: bytes) -> None:
+        """The match has one more event, and `shared` is its `updates.shared_part`."""
 
     def lost(self, error: Refused) -> None:
         """The copy cannot be trusted, and nothing more will come."""
 
 
-class Live(Table):
-    """A cached table."""
+class CachedMatch(MatchState):
+    """A match's state, with those who follow it on this node."""
 
     __slots__ = ("audited", "followers")
 
@@ -47,147 +47,147 @@ class Cache:
     def __init__(self, store: Store, tasks: Tasks) -> None:
         self._store = store
         self._reads = Batcher(tasks, self._read)
-        self.tables: dict[str, Live] = {}
+        self.matches: dict[str, CachedMatch] = {}
         self._listening: dict[str, float] = {}
-        """When to audit each match whose hints this node wants, soonest first."""
+        """When to audit each match that this node listens to, soonest first."""
         self._unfollowed: dict[str, float] = {}
-        """When to forget each table that has no followers, soonest first."""
-        self._doubtful: set[str] = set()
+        """When to forget each match that has no followers, soonest first."""
+        self._stale: set[str] = set()
 
-    async def fresh(self, match_id: str, *, listen: bool = False) -> Live:
+    async def fresh(self, match_id: str, *, listen: bool = False) -> CachedMatch:
         """The match with every event that the store had when this was called."""
-        table = None
+        match = None
         if keys.is_match_id(match_id):
             if listen:
                 self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
                 self._keep(match_id)
-            (table,) = await self._reads.submit([match_id])
-        if table is None:
+            (match,) = await self._reads.submit([match_id])
+        if match is None:
             raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "there is no match with that id")
-        return table
+        return match
 
-    def add(self, table: Live) -> Live:
-        """Cache a table, unless there is a copy already."""
-        table.followers, table.audited = (), 0
-        self._keep(table.id)
-        return self.tables.setdefault(table.id, table)
+    def add(self, match: CachedMatch) -> CachedMatch:
+        """Cache a match, unless there is a copy already."""
+        match.followers, match.audited = (), 0
+        self._keep(match.id)
+        return self.matches.setdefault(match.id, match)
 
-    def follow(self, table: Live, follower: Follower) -> None:
+    def follow(self, match: CachedMatch, follower: Follower) -> None:
         """Call at once after `fresh(listen=True)`."""
-        if self.tables.get(table.id) is not table:
+        if self.matches.get(match.id) is not match:
             raise StoreUnavailable
-        table.followers += (follower,)
-        self._unfollowed.pop(table.id, None)
-        if table.id not in self._listening:  # The read was so slow that the wish had lapsed.
-            self._listening[table.id] = time.monotonic() + _AUDIT_EVERY_SECONDS
-            self._doubtful.add(table.id)
+        match.followers += (follower,)
+        self._unfollowed.pop(match.id, None)
+        if match.id not in self._listening:  # The read was so slow that the listening had lapsed.
+            self._listening[match.id] = time.monotonic() + _AUDIT_EVERY_SECONDS
+            self._stale.add(match.id)
 
-    def unfollow(self, table: Live, follower: Follower) -> None:
-        table.followers = tuple(each for each in table.followers if each is not follower)
-        if self.tables.get(table.id) is table:
-            self._keep(table.id)
+    def unfollow(self, match: CachedMatch, follower: Follower) -> None:
+        match.followers = tuple(each for each in match.followers if each is not follower)
+        if self.matches.get(match.id) is match:
+            self._keep(match.id)
 
-    def advance(self, table: Live, step: Step, stamp: Stamp, raw: bytes) -> None:
-        table.advance(step, stamp, raw)
-        if table.followers:
-            shared = updates.shared_part(table)
-            for follower in table.followers:
-                follower.advanced(table, shared)
-        elif self.tables.get(table.id) is table:
-            self._keep(table.id)
+    def advance(self, match: CachedMatch, step: Step, stamp: Stamp, raw: bytes) -> None:
+        match.advance(step, stamp, raw)
+        if match.followers:
+            shared = updates.shared_part(match)
+            for follower in match.followers:
+                follower.advanced(match, shared)
+        elif self.matches.get(match.id) is match:
+            self._keep(match.id)
 
-    def elapsed_ms(self, table: Table) -> int:
-        """Playing time since the table's last event, up to its deadline."""
-        now = self._store.logs.playing_time(table.id)
-        elapsed = 0 if now is None else (now - table.stamp.playing_ms) % PLAYING_TIME_WRAPS
-        return 0 if elapsed > PLAYING_TIME_WRAPS // 2 else min(elapsed, table.due_ms)
+    def elapsed_ms(self, match: MatchState) -> int:
+        """Playing time since the match's last event, up to its deadline."""
+        now = self._store.logs.playing_time(match.id)
+        elapsed = 0 if now is None else (now - match.stamp.playing_ms) % PLAYING_TIME_WRAPS
+        return 0 if elapsed > PLAYING_TIME_WRAPS // 2 else min(elapsed, match.due_ms)
 
     def log_grew(self, match_id: str, offset: int, event: bytes) -> None:
-        table = self.tables.get(match_id)
-        if table is not None and offset == len(table.log):
-            self._extend(table, event)
-        elif match_id in self._listening and (table is None or offset > len(table.log)):
+        match = self.matches.get(match_id)
+        if match is not None and offset == len(match.log):
+            self._extend(match, event)
+        elif match_id in self._listening and (match is None or offset > len(match.log)):
             self._reads.post([match_id])
 
-    def doubt(self, match_ids: Iterable[str] | None = None) -> None:
+    def mark_stale(self, match_ids: Iterable[str] | None = None) -> None:
         """Have these matches, or all, read again soon."""
-        self._doubtful.update(self._listening if match_ids is None else match_ids)
+        self._stale.update(self._listening if match_ids is None else match_ids)
 
-    async def tend(self) -> None:
-        """Read doubtful matches again, and forget those that nobody has followed for a while."""
+    async def refresh(self) -> None:
+        """Read stale matches again, and forget those that nobody has followed for a while."""
         for match_id in due(self._unfollowed):
             self._forget(match_id)
         for match_id in due(self._listening, _AUDITED_AT_ONCE):
             self._audit(match_id)
-        doubtful, self._doubtful = self._doubtful, set()
+        stale, self._stale = self._stale, set()
         try:
-            await self._reads.submit(list(doubtful))
+            await self._reads.submit(list(stale))
         except StoreUnavailable:
-            self._doubtful |= doubtful
+            self._stale |= stale
             raise
 
     def _audit(self, match_id: str) -> None:
-        """Doubt a match, unless it has moved since its last audit."""
+        """Mark a match as stale, unless it has moved since its last audit."""
         del self._listening[match_id]
         self._listening[match_id] = time.monotonic() + _AUDIT_EVERY_SECONDS
-        if table := self.tables.get(match_id):
-            if table.audited == table.version and not table.over:
-                self._doubtful.add(match_id)
-            table.audited = table.version
+        if match := self.matches.get(match_id):
+            if match.audited == match.version and not match.over:
+                self._stale.add(match_id)
+            match.audited = match.version
 
     def _keep(self, match_id: str) -> None:
-        table = self.tables.get(match_id)
-        if table is None or not table.followers:
+        match = self.matches.get(match_id)
+        if match is None or not match.followers:
             self._unfollowed.pop(match_id, None)
             self._unfollowed[match_id] = time.monotonic() + _LINGER_SECONDS
 
     def _forget(self, match_id: str) -> None:
         self._unfollowed.pop(match_id, None)
-        table = self.tables.pop(match_id, None)
+        match = self.matches.pop(match_id, None)
         if match_id in self._listening:
             del self._listening[match_id]
-            if table and not table.over:
-                self._doubtful.add(match_id)  # The read takes this node off its listeners.
+            if match and not match.over:
+                self._stale.add(match_id)  # The read takes this node off its listeners.
 
-    async def _read(self, match_ids: list[str]) -> Sequence[Live | None]:
+    async def _read(self, match_ids: list[str]) -> Sequence[CachedMatch | None]:
         reads = []
         for match_id in dict.fromkeys(match_ids):
-            table = self.tables.get(match_id)
-            reads.append(Read(match_id, table.log if table else b"", match_id in self._listening))
+            match = self.matches.get(match_id)
+            reads.append(Read(match_id, match.log if match else b"", match_id in self._listening))
         logs = await self._store.logs.read(reads)
         found = {r.match_id: self._absorb(r, data) for r, data in zip(reads, logs, strict=True)}
         return [found[match_id] for match_id in match_ids]
 
-    def _absorb(self, read: Read, data: bytes) -> Live | None:
-        table = self.tables.get(read.match_id)
-        if table is not None:
-            if data.startswith(table.log):
-                self._extend(table, data[len(table.log) :])
-                self._keep(table.id)
-                return table
-            if data.startswith(read.log) and table.log.startswith(data):
-                return table  # Events came while the read was on its way.
-            self._discard(table)
+    def _absorb(self, read: Read, data: bytes) -> CachedMatch | None:
+        match = self.matches.get(read.match_id)
+        if match is not None:
+            if data.startswith(match.log):
+                self._extend(match, data[len(match.log) :])
+                self._keep(match.id)
+                return match
+            if data.startswith(read.log) and match.log.startswith(data):
+                return match  # Events came while the read was on its way.
+            self._discard(match)
         if not data:
             return None
         try:
-            return self.add(Live.load(read.match_id, data))
+            return self.add(CachedMatch.load(read.match_id, data))
         except Exception:  # One unreadable log must not fail the others of its batch.
             log.exception("a log cannot be replayed", extra={"match_id": read.match_id})
             return None
 
-    def _discard(self, table: Live) -> None:
-        del self.tables[table.id]
-        self._keep(table.id)
-        if table.followers:
-            log.error("the store has lost events of a match", extra={"match_id": table.id})
-        for follower in table.followers:
+    def _discard(self, match: CachedMatch) -> None:
+        del self.matches[match.id]
+        self._keep(match.id)
+        if match.followers:
+            log.error("the store has lost events of a match", extra={"match_id": match.id})
+        for follower in match.followers:
             follower.lost(StoreUnavailable("the store has lost events of this match; reconnect"))
 
-    def _extend(self, table: Live, events: bytes) -> None:
+    def _extend(self, match: CachedMatch, events: bytes) -> None:
         try:
             for event, stamp, raw in read_events(events):
-                self.advance(table, table.step(event), stamp, raw)
+                self.advance(match, match.step(event), stamp, raw)
         except Exception:  # They follow a history that a failover has replaced.
-            log.exception("events do not fit their match", extra={"match_id": table.id})
-            self._discard(table)
+            log.exception("events do not fit their match", extra={"match_id": match.id})
+            self._discard(match)

@@ -1,4 +1,4 @@
-"""What a request means at a table: an event to append, None if it is done, or a refusal."""
+"""What a request means in a match: an event to append, None if it is done, or a refusal."""
 
 import hmac
 from itertools import islice
@@ -9,18 +9,18 @@ from thera.v1.match_service_pb2 import ActRequest
 from thera_games import wire
 from thera_games.game import GameError, State
 from thera_server.errors import BadRequest, LimitReached, Refused
-from thera_server.matches.log import NO_SEAT, Event
-from thera_server.matches.table import ABORTED, ACTED, ACTIVE, WAITING, Table
+from thera_server.matches.log_format import NO_SEAT, Event
+from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WAITING, MatchState
 
 _MOST_DEPARTURES = 100
 _NO_FIRST_ACTION = Event(pb.EVENT_KIND_ABORTED, NO_SEAT, pb.ABORT_REASON_NO_FIRST_ACTION)
 
 
-def check_access(table: Table, player: str | None, code: str) -> None:
-    setup = table.setup
+def check_access(match: MatchState, player: str | None, code: str) -> None:
+    setup = match.setup
     if not setup.invitation_code:
         return
-    if player and (player == setup.creator or player in table.players or player in setup.reserved):
+    if player and (player == setup.creator or player in match.players or player in setup.reserved):
         return
     if not hmac.compare_digest(code.encode(), setup.invitation_code.encode()):
         raise Refused(
@@ -31,42 +31,42 @@ def check_access(table: Table, player: str | None, code: str) -> None:
         )
 
 
-def check_export(table: Table, player: str | None, code: str) -> None:
-    check_access(table, player, code)
-    if table.game.has_secrets and not table.over:
+def check_export(match: MatchState, player: str | None, code: str) -> None:
+    check_access(match, player, code)
+    if match.game.has_secrets and not match.over:
         raise Refused(
             why.ERROR_REASON_MATCH_NOT_OVER,
             "a record holds the deal, so this match can be exported only once it is over",
         )
 
 
-def check_version(table: Table, version: int) -> None:
-    if version > table.version:
+def check_version(match: MatchState, version: int) -> None:
+    if version > match.version:
         raise Refused(
             why.ERROR_REASON_VERSION_AHEAD,
-            f"the match is at version {table.version}, not yet {version}",
+            f"the match is at version {match.version}, not yet {version}",
         )
 
 
-def act(table: Table, player: str, request: ActRequest) -> Event | None:
-    own, version = own_seat(table, player), request.version
-    if version != table.version:
-        check_version(table, version)
-        _check_repeat(table, own, request)
+def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
+    own, version = own_seat(match, player), request.version
+    if version != match.version:
+        check_version(match, version)
+        _check_repeat(match, own, request)
         return None
-    state = _running(table)
+    state = _running(match)
     if state.to_move != own:
         raise Refused(
             why.ERROR_REASON_NOT_YOUR_TURN, f"seat {state.to_move} is to move, not seat {own}"
         )
-    return Event(ACTED, own, _action_id(table, state, own, request))
+    return Event(ACTED, own, _action_id(match, state, own, request))
 
 
-def resign(table: Table, player: str) -> Event | None:
-    event = Event(pb.EVENT_KIND_RESIGNED, own_seat(table, player))
-    if version_of(table, event):
+def resign(match: MatchState, player: str) -> Event | None:
+    event = Event(pb.EVENT_KIND_RESIGNED, own_seat(match, player))
+    if version_of(match, event):
         return None
-    state = _running(table)
+    state = _running(match)
     try:
         state.withdraw(event.seat, "resign")
     except GameError as error:
@@ -74,126 +74,126 @@ def resign(table: Table, player: str) -> Event | None:
     return event
 
 
-def version_of(table: Table, wanted: Event) -> int:
+def version_of(match: MatchState, wanted: Event) -> int:
     """The version that an event made, or 0 if it has not happened."""
-    return next((n for n, (event, _) in enumerate(table.events(), 1) if event == wanted), 0)
+    return next((n for n, (event, _) in enumerate(match.events(), 1) if event == wanted), 0)
 
 
-def join(table: Table, player: str, seat: int | None, code: str) -> Event | None:
-    check_access(table, player, code)
-    reserved = table.setup.reserved
+def join(match: MatchState, player: str, seat: int | None, code: str) -> Event | None:
+    check_access(match, player, code)
+    reserved = match.setup.reserved
     if seat is not None and not 0 <= seat < len(reserved):
         raise BadRequest(f"the seats are 0 to {len(reserved) - 1}, not {seat}")
-    if (own := table.seat_of(player)) is not None:
+    if (own := match.seat_of(player)) is not None:
         if seat not in (None, own):
             raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"you have seat {own} already")
-        if table.state is not None or not table.over:
+        if match.state is not None or not match.over:
             return None
-    if table.over:
-        raise _over(table)
+    if match.over:
+        raise _over(match)
     mine = player if player in reserved else ""
-    free = [n for n, name in enumerate(reserved) if name == mine and not table.players[n]]
+    free = [n for n, name in enumerate(reserved) if name == mine and not match.players[n]]
     if not free:
         raise Refused(why.ERROR_REASON_SEAT_TAKEN, "every seat is taken or reserved")
     if seat is not None and seat not in free:
         raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"seat {seat} is not free for you")
-    if table.departed.count(player) >= _MOST_DEPARTURES:
+    if match.departed.count(player) >= _MOST_DEPARTURES:
         raise LimitReached(f"you have left this match {_MOST_DEPARTURES} times")
     return Event(pb.EVENT_KIND_JOINED, free[0] if seat is None else seat, 0, player)
 
 
-def leave(table: Table, player: str) -> Event | None:
-    seat, is_creator = table.seat_of(player), player == table.setup.creator
-    if (seat is None and not is_creator) or not _may_still_back_out(table):
+def leave(match: MatchState, player: str) -> Event | None:
+    seat, is_creator = match.seat_of(player), player == match.setup.creator
+    if (seat is None and not is_creator) or not _may_still_back_out(match):
         return None
     if is_creator:
-        return abort(table, pb.ABORT_REASON_CANCELLED, seat)
+        return abort(match, pb.ABORT_REASON_CANCELLED, seat)
     assert seat is not None
     return Event(pb.EVENT_KIND_LEFT, seat)
 
 
-def decline(table: Table, player: str) -> Event | None:
-    if player not in table.setup.reserved:
+def decline(match: MatchState, player: str) -> Event | None:
+    if player not in match.setup.reserved:
         raise Refused(why.ERROR_REASON_NOT_SEATED, "no seat in this match is reserved for you")
-    if not _may_still_back_out(table):
+    if not _may_still_back_out(match):
         return None
-    return abort(table, pb.ABORT_REASON_DECLINED, table.setup.reserved.index(player))
+    return abort(match, pb.ABORT_REASON_DECLINED, match.setup.reserved.index(player))
 
 
-def abort(table: Table, reason: int, seat: int | None = None) -> Event | None:
-    if table.status == ABORTED:
+def abort(match: MatchState, reason: int, seat: int | None = None) -> Event | None:
+    if match.status == ABORTED:
         return None
-    if table.over:
-        raise _over(table)
+    if match.over:
+        raise _over(match)
     return Event(pb.EVENT_KIND_ABORTED, NO_SEAT if seat is None else seat, reason)
 
 
-def expiry(table: Table) -> Event | None:
+def expiry(match: MatchState) -> Event | None:
     """What happens if the deadline passes."""
-    if table.status == WAITING:
-        return abort(table, pb.ABORT_REASON_NEVER_FILLED)
-    if (seat := table.to_move) is None:
+    if match.status == WAITING:
+        return abort(match, pb.ABORT_REASON_NEVER_FILLED)
+    if (seat := match.to_move) is None:
         return None
-    if table.begun:
+    if match.begun:
         return Event(pb.EVENT_KIND_TIMED_OUT, seat)
     return _NO_FIRST_ACTION._replace(seat=seat)
 
 
-def own_seat(table: Table, player: str) -> int:
-    if (seat := table.seat_of(player)) is None:
+def own_seat(match: MatchState, player: str) -> int:
+    if (seat := match.seat_of(player)) is None:
         raise Refused(why.ERROR_REASON_NOT_SEATED, "you have no seat in this match")
     return seat
 
 
-def _running(table: Table) -> State:
-    if table.status == ACTIVE and table.state is not None:
-        return table.state
-    if table.over:
-        raise _over(table)
+def _running(match: MatchState) -> State:
+    if match.status == ACTIVE and match.state is not None:
+        return match.state
+    if match.over:
+        raise _over(match)
     raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match is still waiting for players")
 
 
-def _over(table: Table) -> Refused:
-    how = "was aborted" if table.status == ABORTED else "has finished"
+def _over(match: MatchState) -> Refused:
+    how = "was aborted" if match.status == ABORTED else "has finished"
     return Refused(why.ERROR_REASON_MATCH_OVER, f"the match {how}")
 
 
-def _may_still_back_out(table: Table) -> bool:
-    if table.state is not None:
+def _may_still_back_out(match: MatchState) -> bool:
+    if match.state is not None:
         raise Refused(why.ERROR_REASON_MATCH_STARTED, "the match has started: resign instead")
-    return not table.over
+    return not match.over
 
 
-def _action_id(table: Table, state: State, seat: int, request: ActRequest) -> int:
+def _action_id(match: MatchState, state: State, seat: int, request: ActRequest) -> int:
     match request.WhichOneof("form"):
         case "action_id":
-            return table.game.action(request.action_id).id
+            return match.game.action(request.action_id).id
         case "notation":
             return state.view(seat).parse(request.notation).id
         case "action":
-            return wire.action_from_proto(table.game, request.action).id
+            return wire.action_from_proto(match.game, request.action).id
     raise BadRequest("an action needs its action_id, its notation or its typed message")
 
 
-def _check_repeat(table: Table, seat: int, request: ActRequest) -> None:
+def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
     """Pass only a repeat of the action that answered that old version."""
     version = request.version
     if version < 1:
         raise BadRequest("an action must name the version that it answers, which is at least 1")
-    answer, _ = table.events()[version]
+    answer, _ = match.events()[version]
     if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
         raise Refused(why.ERROR_REASON_OUT_OF_TIME, "the action came after the deadline")
     if answer[:2] == (ACTED, seat):
-        then = table.state
+        then = match.state
         if request.HasField("notation"):  # Only text means different things at different times.
-            then = next(islice(Table.replay(table.id, table.log), version - 1, None)).state
+            then = next(islice(MatchState.replay(match.id, match.log), version - 1, None)).state
         assert then is not None
         try:
-            if _action_id(table, then, seat, request) == answer.value:
+            if _action_id(match, then, seat, request) == answer.value:
                 return
         except GameError:
             pass
     raise Refused(
         why.ERROR_REASON_STALE_VERSION,
-        f"the match has moved on from version {version} to {table.version}",
+        f"the match has moved on from version {version} to {match.version}",
     )

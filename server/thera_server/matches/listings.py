@@ -14,7 +14,7 @@ from thera_games import wire
 from thera_server.errors import BadRequest
 from thera_server.matches.ratings import Rating, rate
 from thera_server.matches.setup import ladder_name
-from thera_server.matches.table import ACTIVE, FINISHED, WAITING
+from thera_server.matches.state import ACTIVE, FINISHED, WAITING
 from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
 from thera_server.tasks import Batcher, Tasks

@@ -7,7 +7,6 @@ from itertools import count
 
 from thera.v1 import error_pb2 as why
 from thera.v1 import game_pb2
-from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import CreateMatchRequest
 from thera_games import wire
 from thera_games.game import Rules
@@ -17,10 +16,10 @@ from thera_server.limits import Limits
 from thera_server.matches import decisions
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
-from thera_server.matches.log import Event
+from thera_server.matches.log_format import Event
 from thera_server.matches.referee import Decide, Referee
-from thera_server.matches.setup import Patience, Setup, TimeControl, random_deal
-from thera_server.matches.table import Table
+from thera_server.matches.setup import Setup, Timeouts, random_deal, read_clock
+from thera_server.matches.state import MatchState
 from thera_server.players.accounts import Accounts
 from thera_server.store import Store, keys
 from thera_server.tasks import Batcher, Tasks
@@ -34,10 +33,6 @@ def request_seed(kind: str, player: str, request_id: str) -> bytes:
     if len(request_id) > _LONGEST_REQUEST_ID:
         raise BadRequest(f"a request_id has at most {_LONGEST_REQUEST_ID} characters")
     return f"{kind} {player} {request_id}".encode() if request_id else secrets.token_bytes(16)
-
-
-def read_clock(message: pb.TimeControl) -> TimeControl:
-    return TimeControl(message.base_ms, message.increment_ms, message.per_turn_ms).checked()
 
 
 class Seating:
@@ -61,35 +56,37 @@ class Seating:
         self._accounts = accounts
         self._engagements = Batcher(tasks, store.directory.engagements)
 
-    async def create(self, player: str, request: CreateMatchRequest) -> Table:
+    async def create(self, player: str, request: CreateMatchRequest) -> MatchState:
         seed = request_seed("create", player, request.request_id)
         setup = await self._read_setup(player, request)
-        table = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup)
-        if (table.setup.creator, table.setup.request) != (player, setup.request):
+        match = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup)
+        if (match.setup.creator, match.setup.request) != (player, setup.request):
             raise Refused(
                 why.ERROR_REASON_REQUEST_ID_REUSED,
                 "you have used that request_id for a different match",
             )
-        return table
+        return match
 
-    async def join(self, player: str, match_id: str, seat: int | None, code: str = "") -> Table:
+    async def join(
+        self, player: str, match_id: str, seat: int | None, code: str = ""
+    ) -> MatchState:
         no_room = await self.room_for(player)
 
-        def decide(table: Table) -> Event | None:
-            event = decisions.join(table, player, seat, code)
-            if event and no_room and player != table.setup.creator:
+        def decide(match: MatchState) -> Event | None:
+            event = decisions.join(match, player, seat, code)
+            if event and no_room and player != match.setup.creator:
                 raise no_room
             return event
 
-        return await self._settle(match_id, decide)
+        return await self._change(match_id, decide)
 
-    async def leave(self, player: str, match_id: str) -> Table:
-        return await self._settle(match_id, lambda table: decisions.leave(table, player))
+    async def leave(self, player: str, match_id: str) -> MatchState:
+        return await self._change(match_id, lambda match: decisions.leave(match, player))
 
-    async def decline(self, player: str, match_id: str) -> Table:
-        return await self._settle(match_id, lambda table: decisions.decline(table, player))
+    async def decline(self, player: str, match_id: str) -> MatchState:
+        return await self._change(match_id, lambda match: decisions.decline(match, player))
 
-    async def rematch(self, player: str, match_id: str) -> Table:
+    async def rematch(self, player: str, match_id: str) -> MatchState:
         old = await self._cache.fresh(match_id)
         if old.seat_of(player) is None:
             raise Refused(why.ERROR_REASON_NOT_SEATED, "only its players can replay a match")
@@ -103,7 +100,7 @@ class Seating:
             old.setup,
             deal=old.setup.deal if same_deal else random_deal(old.setup.rules),
             chosen_deal=same_deal,
-            patience=Patience.of(self._limits),
+            timeouts=Timeouts.of(self._limits),
             reserved=(*old.players[1:], old.players[0]),
             creator=player,
             request="",
@@ -114,10 +111,10 @@ class Seating:
             if offer == _MOST_REMATCH_OFFERS:
                 raise LimitReached(f"a rematch has been offered {offer} times: create a new match")
             seed = request_seed("rematch", old.id, str(offer))
-            table = await self._create(keys.match_id(seed, beside=old.id), setup)
-            if table.state is not None or not table.over:
+            match = await self._create(keys.match_id(seed, beside=old.id), setup)
+            if match.state is not None or not match.over:
                 break
-        return await self.join(player, table.id, None)
+        return await self.join(player, match.id, None)
 
     async def room_for(self, player: str) -> LimitReached | None:
         """The refusal to give if the player may have no more matches."""
@@ -126,7 +123,7 @@ class Seating:
             return None
         return LimitReached(f"a player may have {most} open matches at once (max_open_matches)")
 
-    async def _create(self, match_id: str, setup: Setup) -> Table:
+    async def _create(self, match_id: str, setup: Setup) -> MatchState:
         if no_room := await self.room_for(setup.creator):
             try:
                 return await self._cache.fresh(match_id)  # A repeat needs no room.
@@ -134,14 +131,14 @@ class Seating:
                 raise (
                     no_room if error.reason == why.ERROR_REASON_MATCH_NOT_FOUND else error
                 ) from None
-        table = await self._referee.create(match_id, setup)
+        match = await self._referee.create(match_id, setup)
         await self._listings.caught_up(match_id)
-        return table
+        return match
 
-    async def _settle(self, match_id: str, decide: Decide) -> Table:
-        table = await self._referee.settle(match_id, decide)
+    async def _change(self, match_id: str, decide: Decide) -> MatchState:
+        match = await self._referee.change(match_id, decide)
         await self._listings.caught_up(match_id)
-        return table
+        return match
 
     async def _read_setup(self, player: str, request: CreateMatchRequest) -> Setup:
         rules = _read_rules(request)
@@ -155,7 +152,7 @@ class Seating:
             rules,
             deal if chosen else random_deal(rules),
             read_clock(request.time_control),
-            Patience.of(self._limits),
+            Timeouts.of(self._limits),
             await self._read_seats(player, rules, request),
             creator=player,
             rated=request.rated,

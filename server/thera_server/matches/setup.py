@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from thera.v1 import match_pb2 as pb
 from thera_games.game import Deal, OptionValue, Rules
+from thera_games.match_request import Clock
 from thera_games.registry import find_game
 from thera_server.errors import BadRequest
 from thera_server.limits import Limits
@@ -18,29 +20,21 @@ _WEEK_MS = 7 * 24 * _HOUR_MS
 _SHORTEST_MS = 100
 
 
-class TimeControl(NamedTuple):
-    base_ms: int = 0
-    increment_ms: int = 0
-    per_turn_ms: int = 0
-
-    @property
-    def first_ms(self) -> int:
-        """What each seat starts with: zero if the match is untimed."""
-        return self.base_ms or self.per_turn_ms
-
-    def checked(self) -> "TimeControl":
-        if self.base_ms and self.per_turn_ms:
-            raise BadRequest("a clock has a base time or a time for each turn, not both")
-        if self.first_ms and not _SHORTEST_MS <= self.first_ms <= _WEEK_MS:
-            raise BadRequest(f"a clock must be from {_SHORTEST_MS} ms to 7 days")
-        if self.increment_ms and not self.base_ms:
-            raise BadRequest("an increment needs a base time")
-        if not 0 <= self.increment_ms <= _HOUR_MS:
-            raise BadRequest("an increment must be from zero to an hour")
-        return self
+def read_clock(message: pb.TimeControl) -> Clock:
+    """The clock that a caller asks for, or `BadRequest`."""
+    clock = Clock.of(message)
+    if clock.base_ms and clock.per_turn_ms:
+        raise BadRequest("a clock has a base time or a time for each turn, not both")
+    if clock.first_ms and not _SHORTEST_MS <= clock.first_ms <= _WEEK_MS:
+        raise BadRequest(f"a clock must be from {_SHORTEST_MS} ms to 7 days")
+    if clock.increment_ms and not clock.base_ms:
+        raise BadRequest("an increment needs a base time")
+    if not 0 <= clock.increment_ms <= _HOUR_MS:
+        raise BadRequest("an increment must be from zero to an hour")
+    return clock
 
 
-class Patience(NamedTuple):
+class Timeouts(NamedTuple):
     """The limits that the creating node had, kept so that every node judges alike."""
 
     fill_ms: int
@@ -48,7 +42,7 @@ class Patience(NamedTuple):
     idle_ms: int
 
     @classmethod
-    def of(cls, limits: Limits) -> "Patience":
+    def of(cls, limits: Limits) -> "Timeouts":
         seconds = (limits.fill_seconds, limits.first_action_seconds, limits.idle_seconds)
         return cls(*(round(1000 * each) for each in seconds))
 
@@ -57,8 +51,8 @@ class Patience(NamedTuple):
 class Setup:
     rules: Rules
     deal: Deal = field(repr=False)
-    clock: TimeControl
-    patience: Patience
+    clock: Clock
+    timeouts: Timeouts
     reserved: tuple[str, ...]
     """For each seat, the only player who may take it: empty if it is open."""
     creator: str = ""
@@ -74,7 +68,7 @@ class Setup:
         fields = {
             "game": self.rules.game,
             "options": dict(self.rules.options),
-            **{name: value for name in _STORED if (value := getattr(self, name))},
+            **{key: value for name, key in _STORED.items() if (value := getattr(self, name))},
         }
         # Clearing zlib's usual tables would take longer than compressing so little.
         packer = zlib.compressobj(wbits=11, memLevel=3)
@@ -87,14 +81,15 @@ class Setup:
         return cls(
             _rules(fields.pop("game"), len(reserved), tuple(fields.pop("options").items())),
             fields.pop("deal", {}),
-            TimeControl(*fields.pop("clock")),
-            Patience(*fields.pop("patience")),
+            Clock(*fields.pop("clock")),
+            Timeouts(*fields.pop("patience")),
             reserved,
             **known_fields(cls, fields),
         )
 
 
-_STORED = Setup.__slots__[1:]
+_STORED = {name: name for name in Setup.__slots__[1:]} | {"timeouts": "patience"}
+"""The key of each field in format 1, but for the rules, which have their own."""
 
 
 @lru_cache(maxsize=1024)

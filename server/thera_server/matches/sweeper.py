@@ -31,7 +31,7 @@ class Sweeper:
         healthy = False
         try:
             # A node that refuses actions must not beat, or clocks would run while nobody can act.
-            if not self._store.link.up:
+            if not self._store.redis.up:
                 await self._store.probe()
             found = await self._store.logs.sweep(self._store.buckets)
             healthy = True
@@ -39,15 +39,15 @@ class Sweeper:
             self.healthy = healthy
             metrics.STORE_UP.set(healthy)
         metrics.LIVE_MATCHES.set(found.live)
-        chores: list[tuple[str, int | None]] = [(match_id, None) for match_id in found.due]
-        for chore in (*chores, *found.unlisted):
-            self._start(chore)
+        jobs: list[tuple[str, int | None]] = [(match_id, None) for match_id in found.due]
+        for job in (*jobs, *found.unlisted):
+            self._start(job)
 
-    def _start(self, chore: tuple[str, int | None]) -> None:
+    def _start(self, job: tuple[str, int | None]) -> None:
         """In the background, so that no amount of work delays the next heartbeat."""
-        if chore not in self._under_way:
-            self._under_way.add(chore)
-            self._tasks.spawn(self._do(*chore))
+        if job not in self._under_way:
+            self._under_way.add(job)
+            self._tasks.spawn(self._do(*job))
 
     async def _do(self, match_id: str, outbox_entry: int | None) -> None:
         """List an outbox entry or, with none, act on a deadline. The next sweep retries."""
@@ -55,8 +55,8 @@ class Sweeper:
             if outbox_entry is None:
                 await self._referee.expire(match_id)
             else:
-                table = await self._cache.fresh(match_id)
-                self._listings.publish(updates.summary(table), table.departed, outbox_entry)
+                match = await self._cache.fresh(match_id)
+                self._listings.publish(updates.summary(match), match.departed, outbox_entry)
                 await self._listings.caught_up(match_id)
         except Refused as error:
             if error.reason == ERROR_REASON_MATCH_NOT_FOUND:

@@ -1,4 +1,4 @@
-"""The one way from a table to a client.
+"""The one way from a match's state to a client.
 
 Updates travel as serialized bytes, joined from pieces as `thera_games.packing` describes. What all
 receivers share is built once, and each receiver's own fields are appended to it.
@@ -14,8 +14,8 @@ from thera_games.game import Game, Rules, View
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
 from thera_games.records import Record, outcome_to_json
-from thera_server.matches.log import NO_SEAT, Event
-from thera_server.matches.table import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, Table
+from thera_server.matches.log_format import NO_SEAT, Event
+from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, MatchState
 
 _MATCH_ID, _EVENT = heads(pb.Update.MATCH_ID_FIELD_NUMBER), heads(pb.Update.EVENT_FIELD_NUMBER)
 _VIEW, _LEGAL = heads(pb.Update.VIEW_FIELD_NUMBER), heads(pb.Update.LEGAL_FIELD_NUMBER)
@@ -40,36 +40,36 @@ class Forms(NamedTuple):
         return cls(message.notations, message.actions)
 
 
-def shared_part(table: Table) -> bytes:
-    """What every receiver is told of the table's version."""
-    game, state, match_id = table.game, table.state, table.id.encode()
-    event = _event_fields(game, table.event) + _time_field(table.stamp.wall_ms)
-    pieces = [_MATCH_ID[len(match_id)], match_id, _VERSION, varint(table.version)]
+def shared_part(match: MatchState) -> bytes:
+    """What every receiver is told of the match's version."""
+    game, state, match_id = match.game, match.state, match.id.encode()
+    event = _event_fields(game, match.event) + _time_field(match.stamp.wall_ms)
+    pieces = [_MATCH_ID[len(match_id)], match_id, _VERSION, varint(match.version)]
     pieces += _EVENT[len(event)], event
-    if table.clocks:
-        clocks = varints(table.clocks)
+    if match.clocks:
+        clocks = varints(match.clocks)
         pieces += _CLOCKS[len(clocks)], clocks
     if state is not None and not game.has_secrets:
         pieces.append(_view_part(state.view(None)))
-    if state is not None and table.status == ACTIVE:
-        pieces += _TO_MOVE[state.to_move], _DUE, varint(table.due_ms)
+    if state is not None and match.status == ACTIVE:
+        pieces += _TO_MOVE[state.to_move], _DUE, varint(match.due_ms)
     else:
         outcome = wire.outcome_to_proto(state.outcome) if state and state.outcome else None
-        rest = pb.Update(status=table.status, due_ms=table.due_ms, outcome=outcome)
+        rest = pb.Update(status=match.status, due_ms=match.due_ms, outcome=outcome)
         pieces.append(rest.SerializeToString())
-    if table.reshaped:
-        pieces.append(match_part(table))
+    if match.summary_changed:
+        pieces.append(match_part(match))
     return b"".join(pieces)
 
 
-def own_part(table: Table, seat: int | None, forms: Forms) -> bytes:
+def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     """What one seat, or every spectator, is told besides."""
-    state, game, part = table.state, table.game, _SEAT[seat]
+    state, game, part = match.state, match.game, _SEAT[seat]
     if state is None:
         return part
     if game.has_secrets:
         part += _view_part(state.view(seat))
-    if table.status != ACTIVE or state.to_move != seat:
+    if match.status != ACTIVE or state.to_move != seat:
         return part
     ids = varints(state.legal_ids())
     legal = _IDS[len(ids)] + ids
@@ -82,15 +82,15 @@ def own_part(table: Table, seat: int | None, forms: Forms) -> bytes:
     return part + _LEGAL[len(legal)] + legal
 
 
-def match_part(table: Table) -> bytes:
-    match = summary(table).SerializeToString()
-    return _MATCH[len(match)] + match
+def match_part(match: MatchState) -> bytes:
+    packed = summary(match).SerializeToString()
+    return _MATCH[len(packed)] + packed
 
 
-def first_part(table: Table, elapsed_ms: int) -> bytes:
+def first_part(match: MatchState, elapsed_ms: int) -> bytes:
     """What a receiver's first update of a match has besides."""
-    match = b"" if table.reshaped else match_part(table)
-    return match + pb.Update(elapsed_ms=elapsed_ms).SerializeToString()
+    part = b"" if match.summary_changed else match_part(match)
+    return part + pb.Update(elapsed_ms=elapsed_ms).SerializeToString()
 
 
 def framed(update: bytes) -> bytes:
@@ -98,19 +98,19 @@ def framed(update: bytes) -> bytes:
     return _IN_RESPONSE[len(update)] + update
 
 
-def summary(table: Table) -> pb.Match:
+def summary(match: MatchState) -> pb.Match:
     """The message is shared: copy it, and do not change it."""
-    return _summary(table, table.version)
+    return _summary(match, match.version)
 
 
 # A change is told to the directory, its caller and each seat, one soon after another.
 @lru_cache(maxsize=64)
-def _summary(table: Table, version: int) -> pb.Match:
-    setup = table.setup
-    match = pb.Match(
-        id=table.id,
+def _summary(match: MatchState, version: int) -> pb.Match:
+    setup = match.setup
+    message = pb.Match(
+        id=match.id,
         version=version,
-        status=table.status,
+        status=match.status,
         rules=_rules_message(setup.rules),
         rated=setup.rated,
         invite_only=bool(setup.invitation_code),
@@ -118,42 +118,42 @@ def _summary(table: Table, version: int) -> pb.Match:
         creator=setup.creator,
         rematch_of=setup.rematch_of,
     )
-    for player, reserved in zip(table.players, setup.reserved, strict=True):
-        match.seats.add(player=player, reserved_for=reserved)
+    for player, reserved in zip(match.players, setup.reserved, strict=True):
+        message.seats.add(player=player, reserved_for=reserved)
     if setup.clock.first_ms:
-        control = match.time_control
+        control = message.time_control
         control.base_ms, control.increment_ms, control.per_turn_ms = setup.clock
-    match.create_time.FromMilliseconds(table.created_ms)
-    if table.over:
-        match.end_time.FromMilliseconds(table.stamp.wall_ms)
-    if table.status == ABORTED:
-        match.abort_reason = pb.AbortReason.ValueType(table.event.value)
-    elif table.state and table.state.outcome:
-        match.outcome.CopyFrom(wire.outcome_to_proto(table.state.outcome))
-    return match
+    message.create_time.FromMilliseconds(match.created_ms)
+    if match.over:
+        message.end_time.FromMilliseconds(match.stamp.wall_ms)
+    if match.status == ABORTED:
+        message.abort_reason = pb.AbortReason.ValueType(match.event.value)
+    elif match.state and match.state.outcome:
+        message.outcome.CopyFrom(wire.outcome_to_proto(match.state.outcome))
+    return message
 
 
-def record(table: Table) -> Record:
+def record(match: MatchState) -> Record:
     """Holds the deal: the caller decides whether it may be shown yet."""
-    setup, state, match = table.setup, table.state, summary(table)
-    played = [(text, stamp) for e, stamp in table.events() if (text := _notation(table.game, e))]
-    outcome = state.outcome if state and table.status == FINISHED else None
+    setup, state = match.setup, match.state
+    played = [(text, stamp) for e, stamp in match.events() if (text := _notation(match.game, e))]
+    outcome = state.outcome if state and match.status == FINISHED else None
     extra = {
-        "id": table.id,
-        "players": list(table.players),
+        "id": match.id,
+        "players": list(match.players),
         "outcome": outcome_to_json(outcome) if outcome else None,
         "rated": setup.rated,
         "clock": setup.clock._asdict() if setup.clock.first_ms else None,
-        "created": match.create_time.ToJsonString(),
-        "times_ms": [stamp.wall_ms - table.created_ms for _, stamp in played],
+        "created": summary(match).create_time.ToJsonString(),
+        "times_ms": [stamp.wall_ms - match.created_ms for _, stamp in played],
     }
-    if table.status == ABORTED:
-        extra["aborted"] = abort_reason(table)
+    if match.status == ABORTED:
+        extra["aborted"] = abort_reason(match)
     return Record(setup.rules, setup.deal, tuple(text for text, _ in played), extra)
 
 
-def abort_reason(table: Table) -> str:
-    reason = pb.AbortReason.ValueType(table.event.value)
+def abort_reason(match: MatchState) -> str:
+    reason = pb.AbortReason.ValueType(match.event.value)
     return pb.AbortReason.Name(reason).removeprefix("ABORT_REASON_").lower()
 
 

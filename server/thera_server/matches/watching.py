@@ -7,23 +7,24 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Iterator
 
+from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused
 from thera_server.matches import decisions, updates
-from thera_server.matches.cache import Cache, Live
-from thera_server.matches.table import Table
+from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.state import MatchState
 from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
 
 
-class _Link:
+class _FeedEntry:
     """A place in a feed. A reader holds its place, and what all have passed is freed."""
 
     __slots__ = ("next", "response")
 
     def __init__(self, response: bytes = b"") -> None:
         self.response = response
-        self.next: _Link | None = None
+        self.next: _FeedEntry | None = None
 
 
 class _Pacer:
@@ -57,19 +58,19 @@ class _Feed:
         self.seat = seat
         self.forms = forms
         self.pacer = pacer
-        self.last = _Link()
+        self.last = _FeedEntry()
         self.readers: set[Stream] = set()
         self.waiting: set[Stream] = set()
 
-    def advanced(self, table: Table, shared: bytes) -> None:
-        link = _Link(updates.framed(shared + updates.own_part(table, self.seat, self.forms)))
-        self.last.next = self.last = link
+    def advanced(self, match: MatchState, shared: bytes) -> None:
+        entry = _FeedEntry(updates.framed(shared + updates.own_part(match, self.seat, self.forms)))
+        self.last.next = self.last = entry
         waiting, self.waiting = self.waiting, set()
         if self.seat is None:
             self.pacer.wake(waiting)
             return
         for stream in waiting:
-            (stream.wake if table.to_move == self.seat else stream.wake_after_others)()
+            (stream.wake if match.to_move == self.seat else stream.wake_after_others)()
 
     def lost(self, error: Refused) -> None:
         for stream in list(self.readers):
@@ -82,15 +83,14 @@ class Watching:
         self._pacer = _Pacer(tasks)
 
     async def get(self, player: str | None, match_id: str, code: str, forms: Forms) -> bytes:
-        table = await self._cache.fresh(match_id)
-        decisions.check_access(table, player, code)
-        return self.newest(table, table.seat_of(player), forms)
+        match = await self._cache.fresh(match_id)
+        decisions.check_access(match, player, code)
+        return newest(self._cache, match, match.seat_of(player), forms)
 
-    def newest(self, table: Table, seat: int | None, forms: Forms) -> bytes:
-        """The table's update as the first that a receiver gets."""
-        return _response(
-            table, seat, forms, updates.first_part(table, self._cache.elapsed_ms(table))
-        )
+    async def export(self, player: str | None, match_id: str, code: str) -> Record:
+        match = await self._cache.fresh(match_id)
+        decisions.check_export(match, player, code)
+        return updates.record(match)
 
     async def watch(
         self, stream: Stream, match_id: str, after: int, code: str, forms: Forms
@@ -98,73 +98,80 @@ class Watching:
         if after < 0:
             raise BadRequest("after_version cannot be negative")
         player, sent = stream.player, after
-        table = await self._cache.fresh(match_id, listen=True)
+        match = await self._cache.fresh(match_id, listen=True)
         # One round for each seat that the watcher has: until the start, that can change.
         while True:
-            decisions.check_access(table, player, code)
-            decisions.check_version(table, sent)
-            seat = table.seat_of(player)
-            feed = self._join(table, seat, forms if seat is not None else Forms(), stream)
+            decisions.check_access(match, player, code)
+            decisions.check_version(match, sent)
+            seat = match.seat_of(player)
+            feed = self._join(match, seat, forms if seat is not None else Forms(), stream)
             try:
-                link, reached = feed.last, table.version
-                for response in self._past(table, sent, seat, forms):
+                entry, reached = feed.last, match.version
+                for response in self._past(match, sent, seat, forms):
                     yield response
                     stream.check()
                 sent = reached
-                while sent < table.version or not table.over:
-                    if link.next is None:
+                while sent < match.version or not match.over:
+                    if entry.next is None:
                         feed.waiting.add(stream)
                         if not await stream.wait():
                             yield b""
                         continue
-                    if table.seat_of(player) != seat or sent == after:
+                    if match.seat_of(player) != seat or sent == after:
                         break
-                    link, sent = link.next, sent + 1
-                    yield link.response
+                    entry, sent = entry.next, sent + 1
+                    yield entry.response
                     stream.check()
-                    if seat is None and link.next is not None:
+                    if seat is None and entry.next is not None:
                         self._pacer.wake([stream])
                         await stream.wait()
                 else:
                     return
             finally:
-                self._leave(table, feed, stream)
+                self._leave(match, feed, stream)
 
-    def _past(self, table: Table, after: int, seat: int | None, forms: Forms) -> Iterator[bytes]:
-        """The updates from `after` to the table's version now, each built when it is asked for."""
-        if after == table.version:
+    def _past(
+        self, match: MatchState, after: int, seat: int | None, forms: Forms
+    ) -> Iterator[bytes]:
+        """The updates from `after` to the match's version now, each built when it is asked for."""
+        if after == match.version:
             return iter(())
-        newest = self.newest(table, seat, forms)
-        if after == table.version - 1:
-            return iter([newest])
-        return _replayed(table.id, table.log, range(after + 1, table.version), seat, forms, newest)
+        last = newest(self._cache, match, seat, forms)
+        if after == match.version - 1:
+            return iter([last])
+        return _replayed(match.id, match.log, range(after + 1, match.version), seat, forms, last)
 
-    def _join(self, table: Live, seat: int | None, forms: Forms, stream: Stream) -> _Feed:
-        for feed in table.followers:
+    def _join(self, match: CachedMatch, seat: int | None, forms: Forms, stream: Stream) -> _Feed:
+        for feed in match.followers:
             if isinstance(feed, _Feed) and (feed.seat, feed.forms) == (seat, forms):
                 break
         else:
             feed = _Feed(seat, forms, self._pacer)
-            self._cache.follow(table, feed)
+            self._cache.follow(match, feed)
         feed.readers.add(stream)
         return feed
 
-    def _leave(self, table: Live, feed: _Feed, stream: Stream) -> None:
+    def _leave(self, match: CachedMatch, feed: _Feed, stream: Stream) -> None:
         feed.readers.discard(stream)
         feed.waiting.discard(stream)
         if not feed.readers:
-            self._cache.unfollow(table, feed)
+            self._cache.unfollow(match, feed)
 
 
-def _response(table: Table, seat: int | None, forms: Forms, more: bytes = b"") -> bytes:
-    return updates.framed(updates.shared_part(table) + updates.own_part(table, seat, forms) + more)
+def newest(cache: Cache, match: MatchState, seat: int | None, forms: Forms) -> bytes:
+    """The match's newest update, as the first that a receiver gets."""
+    return _response(match, seat, forms, updates.first_part(match, cache.elapsed_ms(match)))
+
+
+def _response(match: MatchState, seat: int | None, forms: Forms, more: bytes = b"") -> bytes:
+    return updates.framed(updates.shared_part(match) + updates.own_part(match, seat, forms) + more)
 
 
 def _replayed(
-    match_id: str, log: bytes, versions: range, seat: int | None, forms: Forms, newest: bytes
+    match_id: str, log: bytes, versions: range, seat: int | None, forms: Forms, last: bytes
 ) -> Iterator[bytes]:
-    for table in Table.replay(match_id, log):
-        if table.version in versions:
-            more = updates.first_part(table, 0) if table.version == versions.start else b""
-            yield _response(table, seat, forms, more)
-    yield newest
+    for match in MatchState.replay(match_id, log):
+        if match.version in versions:
+            more = updates.first_part(match, 0) if match.version == versions.start else b""
+            yield _response(match, seat, forms, more)
+    yield last

@@ -9,7 +9,7 @@ from thera.v1 import error_pb2 as why
 from thera_server.errors import BadRequest, Refused
 from thera_server.limits import Limits
 from thera_server.store import Store
-from thera_server.store.players import Account, Obstacle
+from thera_server.store.players import Account, Conflict
 from thera_server.tasks import Batcher, Tasks
 
 HOUSE_NAMES = frozenset({"random", "greedy", "search", "search-easy", "search-medium"})
@@ -88,9 +88,9 @@ class Accounts:
         match await self._players.register(name, _digest(token), invitation=code):
             case Account() as account:
                 return _admitted(account), token
-            case Obstacle.NAME:
+            case Conflict.NAME:
                 raise Refused(why.ERROR_REASON_NAME_TAKEN, f"the name {name} is taken")
-            case Obstacle.TOKEN:
+            case Conflict.TOKEN:
                 raise _token_taken()
         raise Refused(
             why.ERROR_REASON_INVITATION_NEEDED,
@@ -170,9 +170,9 @@ class Accounts:
 
     async def _amend(self, name: str, *, if_token: str = "", **changes: str | bool) -> None:
         outcome = await self._players.amend(name, if_token=if_token, **changes)
-        if outcome is Obstacle.TOKEN:
+        if outcome is Conflict.TOKEN:
             raise _token_taken()
-        if isinstance(outcome, Obstacle):
+        if isinstance(outcome, Conflict):
             raise _unknown_token()
         await self._store.refresh()
 

@@ -4,12 +4,12 @@ import secrets
 from urllib.parse import urlsplit
 
 from thera_server.errors import StartupError, StoreUnavailable
-from thera_server.store import fitness, keys
+from thera_server.store import keys, requirements
 from thera_server.store.directory import Directory
-from thera_server.store.link import FAILURES, Link, Script
-from thera_server.store.logs import Logs
+from thera_server.store.match_logs import MatchLogs
+from thera_server.store.online import OnlinePlayers
 from thera_server.store.players import Players
-from thera_server.store.presence import Presence
+from thera_server.store.redis_client import FAILURES, RedisClient, Script
 from thera_server.store.seeks import Seeks
 
 _META = Script("meta")
@@ -18,30 +18,30 @@ _META = Script("meta")
 class Store:
     """One node's access to the store."""
 
-    def __init__(self, link: Link) -> None:
-        self.link = link
+    def __init__(self, redis: RedisClient) -> None:
+        self.redis = redis
         self.node = secrets.token_hex(5)
-        self.logs = Logs(link, self.node)
-        self.directory = Directory(link)
-        self.players = Players(link)
-        self.presence = Presence(link, self.node)
-        self.seeks = Seeks(link, self.node)
+        self.logs = MatchLogs(redis, self.node)
+        self.directory = Directory(redis)
+        self.players = Players(redis)
+        self.online = OnlinePlayers(redis, self.node)
+        self.seeks = Seeks(redis, self.node)
         self.buckets = 0
         self.revocations = 0
 
     @classmethod
     async def open(cls, url: str, buckets: int = 0) -> "Store":
         """Connect and check, or raise `StartupError`."""
-        link = None
+        redis = None
         try:
             try:
-                link = await Link.connect(url)
-                await fitness.check(link)
-                store = cls(link)
+                redis = await RedisClient.connect(url)
+                await requirements.check(redis)
+                store = cls(redis)
                 await store.refresh(buckets)
             except BaseException:
-                if link:
-                    await link.close()
+                if redis:
+                    await redis.close()
                 raise
         except (*FAILURES, StoreUnavailable) as error:
             cause = str(error.__cause__ if isinstance(error, StoreUnavailable) else error)
@@ -56,7 +56,7 @@ class Store:
     async def refresh(self, buckets: int = 0) -> None:
         """Learn the number of buckets, raised to at least `buckets`, and of revocations."""
         first = buckets or self.buckets or self._fewest_buckets()
-        reply = await self.link.call(*_META([keys.META], keys.FORMAT, first, buckets))
+        reply = await self.redis.call(*_META([keys.META], keys.FORMAT, first, buckets))
         if int(reply[0]) != keys.FORMAT:
             raise StartupError(
                 f"the store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
@@ -66,18 +66,18 @@ class Store:
 
     def _fewest_buckets(self) -> int:
         """That use every server. More would only make smaller batches."""
-        unused = self.link.servers()
+        unused = self.redis.servers()
         for number in range(keys.MAX_BUCKETS):
-            unused.discard(self.link.server_of(keys.bucket(number).clock))
+            unused.discard(self.redis.server_of(keys.bucket(number).clock))
             if not unused:
                 break
         return number + 1
 
     async def probe(self) -> None:
-        await self.link.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
+        await self.redis.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
 
     async def close(self) -> None:
-        await self.link.close()
+        await self.redis.close()
 
 
 def _public(url: str) -> str:

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from thera_server.errors import StoreUnavailable
 from thera_server.store import Store, keys
-from thera_server.store.lane import Command
-from thera_server.store.link import FAILURES
+from thera_server.store.pipelined_connection import Command
 from thera_server.store.players import Account
+from thera_server.store.redis_client import FAILURES
 
 _Item = TypeVar("_Item")
 
@@ -37,7 +37,7 @@ class Contents:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._link = store.link
+        self._redis = store.redis
 
     async def accounts(self) -> list[Account]:
         stored = await self._hash(keys.PLAYERS)
@@ -57,7 +57,7 @@ class Contents:
         """
         found = {match_id for ids in await self.under_way() for match_id in ids}
         for number in range(self._store.buckets):
-            entries = await self._link.call("ZRANGE", keys.bucket(number).outbox, 0, -1)
+            entries = await self._redis.call("ZRANGE", keys.bucket(number).outbox, 0, -1)
             found.update(entry.decode().partition(":")[0] for entry in entries)
         async for match_id, _ in self._fields(keys.SUMMARIES):
             found.add(match_id)
@@ -67,24 +67,24 @@ class Contents:
         """For each bucket, its matches that are not over."""
         await self._store.refresh()
         buckets = map(keys.bucket, range(self._store.buckets))
-        found = await self._link.pipeline([("ZRANGE", b.deadlines, 0, -1) for b in buckets])
+        found = await self._redis.pipeline([("ZRANGE", b.deadlines, 0, -1) for b in buckets])
         return [[match_id.decode() for match_id in ids] for ids in found]
 
     async def logs(self, match_ids: Sequence[str]) -> list[bytes | None]:
         return await self._run([("GET", keys.log(match_id)) for match_id in match_ids])
 
     async def playing_time(self, bucket: int) -> int:
-        return _unpack_clock(await self._link.call("GET", keys.bucket(bucket).clock))
+        return _unpack_clock(await self._redis.call("GET", keys.bucket(bucket).clock))
 
     async def unfinished_restore(self) -> str | None:
-        mark: bytes | None = await self._link.call("HGET", keys.META, _RESTORING)
+        mark: bytes | None = await self._redis.call("HGET", keys.META, _RESTORING)
         return mark.decode() if mark else None
 
     async def mark_restore(self, backup: str | None) -> None:
         if backup is None:
-            await self._link.call("HDEL", keys.META, _RESTORING)
+            await self._redis.call("HDEL", keys.META, _RESTORING)
         else:
-            await self._link.call("HSET", keys.META, _RESTORING, backup)
+            await self._redis.call("HSET", keys.META, _RESTORING, backup)
 
     # What follows adds only what is missing, so that it can be repeated.
 
@@ -116,14 +116,14 @@ class Contents:
         )
 
     async def _run(self, commands: Sequence[Command]) -> list[bytes | None]:
-        return [reply for batch in batches(commands) for reply in await self._link.pipeline(batch)]
+        return [reply for batch in batches(commands) for reply in await self._redis.pipeline(batch)]
 
     async def _hash(self, key: str) -> dict[str, bytes]:
         return {field: value async for field, value in self._fields(key)}
 
     async def _fields(self, key: str) -> AsyncIterator[tuple[str, bytes]]:
         try:
-            async for field, value in self._link.client.hscan_iter(key, count=_AT_ONCE):
+            async for field, value in self._redis.client.hscan_iter(key, count=_AT_ONCE):
                 yield field.decode(), value
         except FAILURES as error:
             raise StoreUnavailable from error

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from thera_server.store import keys
-from thera_server.store.lane import Command
-from thera_server.store.link import Link, Script
+from thera_server.store.pipelined_connection import Command
+from thera_server.store.redis_client import RedisClient, Script
 
 _LIST, _RETIRE = Script("list"), Script("retire")
 _SUMMARY_HEAD = struct.Struct(">I?")
@@ -52,17 +52,17 @@ class Listing:
 
 
 class Directory:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
 
     async def update(self, listings: Sequence[Listing]) -> list[bool]:
         """False for each whose ratings must be computed again."""
-        return list(map(bool, await self._link.pipeline([_command(each) for each in listings])))
+        return list(map(bool, await self._redis.pipeline([_command(each) for each in listings])))
 
     async def summaries(self, match_ids: Sequence[str]) -> list[bytes | None]:
         if not match_ids:
             return []
-        found = await self._link.call("HMGET", keys.SUMMARIES, *match_ids)
+        found = await self._redis.call("HMGET", keys.SUMMARIES, *match_ids)
         return [summary and summary[_SUMMARY_HEAD.size :] for summary in found]
 
     async def page(
@@ -71,36 +71,36 @@ class Directory:
         """Newest first: each entry, which a later call can start before, and its match."""
         key = keys.listing(player, open_only=open_only)
         start = f"({before}" if before else "+"
-        entries = await self._link.call("ZREVRANGEBYLEX", key, start, "-", "LIMIT", skip, size)
+        entries = await self._redis.call("ZREVRANGEBYLEX", key, start, "-", "LIMIT", skip, size)
         return [(entry.decode(), _match_of(entry)) for entry in entries]
 
     async def open_matches(self, players: Sequence[str]) -> list[set[str]]:
-        lists = await self._link.pipeline(
+        lists = await self._redis.pipeline(
             [("ZRANGEBYLEX", keys.listing(each, open_only=True), "-", "+") for each in players]
         )
         return [set(map(_match_of, entries)) for entries in lists]
 
     async def engagements(self, players: Sequence[str]) -> list[int]:
-        return await self._link.pipeline([("SCARD", keys.engagements(each)) for each in players])
+        return await self._redis.pipeline([("SCARD", keys.engagements(each)) for each in players])
 
     async def ratings(self, ladder: str, players: Sequence[str]) -> list[str]:
         """Empty for a newcomer."""
-        found = await self._link.call("HMGET", keys.ratings(ladder), *map(str.lower, players))
+        found = await self._redis.call("HMGET", keys.ratings(ladder), *map(str.lower, players))
         return [(rating or b"").decode() for rating in found]
 
     async def ladder(self, ladder: str, start: int, size: int) -> list[str]:
         """Ratings, best first."""
-        players = await self._link.call("ZREVRANGE", keys.ladder(ladder), start, start + size - 1)
+        players = await self._redis.call("ZREVRANGE", keys.ladder(ladder), start, start + size - 1)
         return await self.ratings(ladder, [each.decode() for each in players]) if players else []
 
     async def ended_before(self, age_ms: int, most: int) -> list[str]:
-        seconds, _ = await self._link.call("TIME")
+        seconds, _ = await self._redis.call("TIME")
         limit = 1000 * int(seconds) - age_ms
-        found = await self._link.call("ZRANGEBYSCORE", keys.ENDED, "-inf", limit, "LIMIT", 0, most)
+        found = await self._redis.call("ZRANGEBYSCORE", keys.ENDED, "-inf", limit, "LIMIT", 0, most)
         return [match_id.decode() for match_id in found]
 
     async def retire(self, listings: Sequence[Listing]) -> None:
-        await self._link.pipeline(
+        await self._redis.pipeline(
             [
                 _RETIRE(
                     [keys.SUMMARIES, keys.ENDED, keys.RETIRED]

@@ -40,12 +40,12 @@ class Bucket(NamedTuple):
     deadlines: str
     """Sorted set: each match that is not over, by its deadline in playing time."""
     listeners: str
-    """Hash: match -> the nodes that want hints of it."""
+    """Hash: match -> the nodes that listen for its events."""
     outbox: str
     """Sorted set: "match:length" for each change that the directory may lack, by wall time."""
     logs: str
-    """With a match's id, a string: its log. See matches/log.py."""
-    hints: str
+    """With a match's id, a string: its log. See matches/log_format.py."""
+    channels: str
     """With a node's id, a sharded channel."""
 
 

@@ -7,7 +7,7 @@ from enum import Enum
 
 from thera_server.store import keys
 from thera_server.store.fields import known_fields
-from thera_server.store.link import Link, Script
+from thera_server.store.redis_client import RedisClient, Script
 
 _REGISTER, _AMEND, _AUTHENTICATE = map(Script, ("register", "amend", "authenticate"))
 _KEYS = [keys.PLAYERS, keys.TOKENS, keys.META]
@@ -28,7 +28,7 @@ class Account:
         return cls(**known_fields(cls, json.loads(stored)))
 
 
-class Obstacle(Enum):
+class Conflict(Enum):
     NAME = b"name"
     TOKEN = b"token"
     INVITATION = b"invitation"
@@ -36,40 +36,40 @@ class Obstacle(Enum):
 
 
 class Players:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
 
     async def register(
         self, name: str, token: str, *, invitation: str = "", house: bool = False
-    ) -> Account | Obstacle:
+    ) -> Account | Conflict:
         script_keys = [keys.PLAYERS, keys.TOKENS, keys.INVITATIONS]
         command = _REGISTER(script_keys, name, token, invitation, int(house))
-        return _outcome(await self._link.call(*command))
+        return _outcome(await self._redis.call(*command))
 
     async def amend(
         self, name: str, *, if_token: str = "", **changes: str | bool
-    ) -> Account | Obstacle:
+    ) -> Account | Conflict:
         command = _AMEND(_KEYS, name.lower(), if_token, json.dumps(changes))
-        return _outcome(await self._link.call(*command))
+        return _outcome(await self._redis.call(*command))
 
     async def by_token(self, tokens: Sequence[str]) -> tuple[int, list[Account | None]]:
         """The count of revocations at that instant, and the accounts."""
-        revocations, *found = await self._link.call(*_AUTHENTICATE(_KEYS, *tokens))
+        revocations, *found = await self._redis.call(*_AUTHENTICATE(_KEYS, *tokens))
         return int(revocations), list(map(_account, found))
 
     async def by_name(self, names: Sequence[str]) -> list[Account | None]:
         if not names:
             return []
-        found = await self._link.call("HMGET", keys.PLAYERS, *map(str.lower, names))
+        found = await self._redis.call("HMGET", keys.PLAYERS, *map(str.lower, names))
         return list(map(_account, found))
 
     async def invite(self, code: str, uses: int) -> None:
-        await self._link.call("HSET", keys.INVITATIONS, code, uses)
+        await self._redis.call("HSET", keys.INVITATIONS, code, uses)
 
 
 def _account(stored: bytes | None) -> Account | None:
     return Account.unpack(stored) if stored else None
 
 
-def _outcome(reply: bytes) -> Account | Obstacle:
-    return Account.unpack(reply) if reply.startswith(b"{") else Obstacle(reply)
+def _outcome(reply: bytes) -> Account | Conflict:
+    return Account.unpack(reply) if reply.startswith(b"{") else Conflict(reply)

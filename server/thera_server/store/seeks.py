@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from thera_server.store import keys
-from thera_server.store.link import Link, Script
+from thera_server.store.redis_client import RedisClient, Script
 
 _SEEK, _PAIR = Script("seek"), Script("pair")
 
@@ -20,8 +20,8 @@ class Seeker:
 
 
 class Seeks:
-    def __init__(self, link: Link, node: str) -> None:
-        self._link = link
+    def __init__(self, redis: RedisClient, node: str) -> None:
+        self._redis = redis
         self._node = node
 
     async def visit(
@@ -35,7 +35,7 @@ class Seeks:
         for seek, seeker in ours.items():
             arguments += [seek, json.dumps(asdict(seeker)) if seeker else ""]
         script_keys = [keys.seeks(pool), keys.NODES, *map(keys.paired, ours)]
-        now, matches, stored = await self._link.call(*_SEEK(script_keys, self._node, *arguments))
+        now, matches, stored = await self._redis.call(*_SEEK(script_keys, self._node, *arguments))
         waiting = {}
         for key, text in _pairs(stored):
             terms = json.loads(text)
@@ -47,14 +47,14 @@ class Seeks:
 
     async def pair(self, pool: str, seeks: Sequence[str], match_id: str, setup: bytes) -> bool:
         script_keys = [keys.seeks(pool), keys.PAIRINGS, *map(keys.paired, seeks)]
-        return bool(await self._link.call(*_PAIR(script_keys, match_id, setup, *seeks)))
+        return bool(await self._redis.call(*_PAIR(script_keys, match_id, setup, *seeks)))
 
     async def pairings(self) -> dict[str, bytes]:
-        found = await self._link.call("HGETALL", keys.PAIRINGS)
+        found = await self._redis.call("HGETALL", keys.PAIRINGS)
         return {match_id.decode(): setup for match_id, setup in _pairs(found)}
 
     async def forget(self, match_id: str) -> None:
-        await self._link.call("HDEL", keys.PAIRINGS, match_id)
+        await self._redis.call("HDEL", keys.PAIRINGS, match_id)
 
 
 def _pairs(fields: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:

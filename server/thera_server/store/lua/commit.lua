@@ -2,13 +2,13 @@
 -- how its node believes, so a repeat of this call appends nothing.
 --
 -- KEYS  clock, deadlines, listeners, outbox, then a log for each entry
--- ARGV  this node, the prefix of hint channels, the prefix of logs, then the entries, each:
+-- ARGV  this node, the prefix of nodes' channels, the prefix of logs, then the entries, each:
 --       the log's length (4 bytes), milliseconds (4), flags (1), the log's last TAIL bytes
 --       (none for a new log), and the event without its stamp
--- Returns the stamp that the events got, and a verdict for each entry: see Verdict in logs.py.
+-- Returns the stamp that the events got, and a verdict for each entry: see Verdict in match_logs.py.
 --include clock
 local TAIL = 14
-local FRESH, DUE, ANY_TIME, LISTED, LAST = 1, 2, 4, 8, 16 -- see Append in logs.py
+local FRESH, DUE, ANY_TIME, LISTED, LAST = 1, 2, 4, 8, 16 -- see Append in match_logs.py
 
 beat() -- First, so that a Redis that refuses writes does so before any event is appended.
 local stamp = struct.pack('>I6I4', wall, playing % 4294967296)
@@ -19,7 +19,7 @@ for i = 5, #KEYS do
 end
 local deadlines = redis.call('ZMSCORE', KEYS[2], unpack(ids))
 local listeners = redis.call('HMGET', KEYS[3], unpack(ids))
-local verdicts, moved, hints = {}, {}, {}
+local verdicts, moved, messages = {}, {}, {}
 
 for i, id in ipairs(ids) do
   local log, entry = KEYS[i + 4], ARGV[i + 3]
@@ -50,8 +50,8 @@ for i, id in ipairs(ids) do
     if listeners[i] and listeners[i] ~= ARGV[1] then
       for node in string.gmatch(listeners[i], '%S+') do
         if node ~= ARGV[1] then
-          hints[node] = hints[node] or {}
-          table.insert(hints[node], struct.pack('>Bc0I4I4c0', #id, id, length, #event, event))
+          messages[node] = messages[node] or {}
+          table.insert(messages[node], struct.pack('>Bc0I4I4c0', #id, id, length, #event, event))
         end
       end
     end
@@ -61,7 +61,7 @@ end
 if #moved > 0 then
   redis.call('ZADD', KEYS[2], unpack(moved))
 end
-for node, news in pairs(hints) do
+for node, news in pairs(messages) do
   redis.call('SPUBLISH', ARGV[2] .. node, table.concat(news))
 end
 return { stamp, table.concat(verdicts) }

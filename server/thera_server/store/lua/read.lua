@@ -1,4 +1,4 @@
--- Reads logs of one bucket, and starts or stops this node's hints of them in the same instant.
+-- Reads logs of one bucket, and starts or stops this node's listening in the same instant.
 --
 -- KEYS  deadlines, listeners, then a log for each entry
 -- ARGV  this node, the prefix of logs, then the entries, each: the length known (4 bytes), whether

@@ -1,0 +1,270 @@
+"""One pairing, from seating its bots to its record, whatever they do."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
+from random import SystemRandom
+
+from thera.v1 import match_pb2
+from thera.v1.match_pb2 import Update
+from thera_arena.entrants import Entrant, Fault, Player
+from thera_arena.plan import ArenaError, Plan
+from thera_arena.venue import Venue
+from thera_client import TheraError, is_over
+from thera_client.errors import OVERTAKEN
+from thera_contests.schedule import Pairing
+from thera_games.records import Record
+from thera_system.processes import describe_exit
+
+
+async def play_pairing(
+    venue: Venue,
+    plan: Plan,
+    entrants: Sequence[Entrant],
+    pairing: Pairing,
+    on_start: Callable[[], object],
+) -> tuple[Record, dict[int, Fault]]:
+    """The record of a finished match, and the seats that forfeited it.
+
+    The server gives no outcome to a match that never gets going. It is then played again without
+    the seat that was at fault or, if that leaves no opponent, written down as a walkover.
+    """
+    seated = [entrants[index] for index in pairing.entrants]
+    absent: dict[int, Fault] = {}
+    while True:
+        players: dict[int, Player] = {}
+        try:
+            # All matches claim in the same order, so that none waits for one that waits for it.
+            for entrant in (entrants[index] for index in sorted(set(pairing.entrants))):
+                seats = [s for s, each in enumerate(seated) if each is entrant and s not in absent]
+                claimed = await entrant.claim(len(seats))
+                players.update(zip(seats, claimed, strict=False))
+                absent |= dict.fromkeys(seats[len(claimed) :], entrant.out or Fault.ABSENT)
+            if record := _walkover(plan, pairing, absent):
+                return record, absent
+            for seat in absent:
+                players[seat] = await seated[seat].stand_in()
+            attempt = _Attempt(venue, plan, pairing, seated, players, absent)
+            if record := await attempt.play(on_start):
+                return record, absent | attempt.forfeits
+        finally:
+            for seat, player in players.items():
+                seated[seat].release(player)
+
+
+def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record | None:
+    """The record in which the absent seats go out at once, if that ends the match."""
+    if not absent:
+        return None
+    game, rules = plan.game, plan.rules
+    deal = plan.opening(pairing.round) or game.deal(rules, SystemRandom())
+    state = game.start(rules, deal)
+    actions: list[str] = []
+    for side in game.teams(rules):
+        if seat_list := [seat for seat in side if seat in absent]:
+            seat = seat_list[0]
+            reason = "timeout" if absent[seat] is Fault.TIMED_OUT else "resign"
+            state = state.withdraw(seat, reason)
+            actions.append(f"{reason}:{seat}")
+            if state.outcome:
+                return Record(rules, deal, tuple(actions))
+    return None
+
+
+class _Attempt:
+    """One match on the server. Seats that keep it from starting are added to `absent`."""
+
+    def __init__(
+        self,
+        venue: Venue,
+        plan: Plan,
+        pairing: Pairing,
+        seated: Sequence[Entrant],
+        players: dict[int, Player],
+        absent: dict[int, Fault],
+    ) -> None:
+        self.forfeits: dict[int, Fault] = {}
+        self._venue = venue
+        self._plan = plan
+        self._fixture = pairing
+        self._seated = seated
+        self._players = players
+        self._absent = absent
+        self._news: asyncio.Queue[Update | Exception | None] = asyncio.Queue()
+        """Updates, the end of their stream, or None when a bot's process has ended."""
+        self._latest = Update()
+        self._unfilled: list[int] = []
+        self._to_move: int | None = None
+        self._void = False
+        self._seconds: defaultdict[int, list[float]] = defaultdict(list)
+
+    async def play(self, on_start: Callable[[], object]) -> Record | None:
+        """None if the pairing must be played again."""
+        organiser, plan = self._venue.organiser, self._plan
+        created = await organiser.create_match(
+            plan.rules,
+            [player.name for _, player in sorted(self._players.items())],
+            clock=plan.time_control,
+            deal=plan.opening(self._fixture.round),
+        )
+        self._id = created.match.id
+        watching = asyncio.create_task(self._watch())
+        exits = [player.process.exit for player in self._players.values() if player.process]
+        for ending in exits:
+            ending.add_done_callback(self._wake)
+        try:
+            if await self._fill():
+                on_start()
+                while not (is_over(self._latest) or self._void):
+                    if self._to_move is not None and self._is_gone(self._to_move):
+                        await self._resign(self._to_move)
+                    self._hear(await self._news.get())
+        finally:
+            watching.cancel()
+            for ending in exits:
+                ending.remove_done_callback(self._wake)
+            if not is_over(self._latest):
+                await self._abandon()
+        if self._void or self._latest.status != match_pb2.MATCH_STATUS_FINISHED:
+            return None
+        self._judge_pace()
+        return Record.from_json(await organiser.export_match(self._id))
+
+    async def _watch(self) -> None:
+        try:
+            async with aclosing(self._venue.organiser.watch(self._id)) as updates:
+                async for update in updates:
+                    self._news.put_nowait(update)
+        except Exception as error:
+            self._news.put_nowait(error)
+
+    def _wake(self, _: object) -> None:
+        self._news.put_nowait(None)
+
+    async def _fill(self) -> bool:
+        """Wait for the seats to be taken. False if they are not."""
+        self._hear(await self._news.get())
+        deadline = time.monotonic() + self._venue.wait
+        joined: set[int] = set()
+        while self._latest.status <= match_pb2.MATCH_STATUS_WAITING:
+            for seat in set(filter(self._is_gone, self._unfilled)) - joined:
+                joined.add(seat)
+                await self._join(seat)
+            if any(map(self._is_busy, self._unfilled)):
+                deadline = time.monotonic() + self._venue.wait
+            if time.monotonic() >= deadline and self._news.empty():
+                self._blame_unfilled()
+                return False
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.5):
+                    self._hear(await self._news.get())
+        return not is_over(self._latest)
+
+    def _hear(self, news: Update | Exception | None) -> None:
+        if isinstance(news, Exception):
+            raise news
+        if news is None:
+            return
+        event = news.event
+        if event.kind == match_pb2.EVENT_KIND_ACTED:
+            taken = event.time.ToNanoseconds() - self._latest.event.time.ToNanoseconds()
+            self._seconds[event.seat].append(taken / 1e9)
+        elif event.kind == match_pb2.EVENT_KIND_RESIGNED and event.seat not in self._absent:
+            self._blame(event.seat, Fault.CRASHED if self._is_gone(event.seat) else Fault.RESIGNED)
+        elif event.kind == match_pb2.EVENT_KIND_TIMED_OUT and event.seat not in self._absent:
+            self._blame(event.seat, Fault.TIMED_OUT)
+        elif news.status == match_pb2.MATCH_STATUS_ABORTED:
+            self._aborted(news)
+        if news.HasField("match"):
+            self._unfilled = [s for s, seat in enumerate(news.match.seats) if not seat.player]
+        self._to_move = news.to_move if news.HasField("to_move") else None
+        self._latest = news
+
+    def _aborted(self, update: Update) -> None:
+        reason = update.match.abort_reason
+        if reason == match_pb2.ABORT_REASON_NO_FIRST_ACTION:
+            self._blame(self._latest.to_move, Fault.TIMED_OUT, absent=True)
+        elif reason == match_pb2.ABORT_REASON_DECLINED:
+            self._blame(update.event.seat, Fault.DECLINED, absent=True)
+        elif reason == match_pb2.ABORT_REASON_NEVER_FILLED:
+            self._blame_unfilled()
+        else:
+            raise ArenaError(f"Match {self._id} was aborted from outside the arena.")
+
+    def _blame_unfilled(self) -> None:
+        for seat in self._unfilled:
+            if not self._is_busy(seat):
+                self._blame(seat, Fault.ABSENT, absent=True)
+
+    def _blame(self, seat: int, fault: Fault, *, absent: bool = False) -> None:
+        entrant, player = self._seated[seat], self._players[seat]
+        process = player.process
+        stalled = fault in (Fault.TIMED_OUT, Fault.ABSENT)
+        if process and stalled:
+            process.kill()  # it may be thinking still, and would take a core from the others
+        if process and player.peak > 1 and fault is not Fault.RESIGNED:
+            # Any of the process's matches may be the cause. Played alone, each will show.
+            entrant.can_share = False
+            self._void = True
+            again = "They are played again, and it has one match to a process from now on."
+            what = f"{fault} while several matches shared its process. {again}"
+            entrant.report("shared", what, process.take_tail())
+            return
+        (self._absent if absent else self.forfeits)[seat] = fault
+        why = ""
+        if process and fault is Fault.CRASHED:
+            why = f": it {describe_exit(process.exit.result())}"
+        elif fault is Fault.TIMED_OUT and not self._plan.clock:
+            why = "; if it is only slow, raise --think or set --clock"
+        where = f"{'to' if fault is Fault.ABSENT else 'in'} match {self._fixture.number}"
+        entrant.report(fault, f"{fault} {where}{why}.", process.take_tail() if process else ())
+        # Under a real clock, a bot that does play may lose on time fairly.
+        if stalled and not (self._plan.clock and self._seconds[seat]):
+            entrant.stalled()
+
+    def _judge_pace(self) -> None:
+        think = self._plan.think
+        for seat, seconds in self._seconds.items():
+            entrant, load = self._seated[seat], self._players[seat].peak
+            if seat not in self.forfeits:
+                entrant.finished()
+            mean = sum(seconds) / max(1, len(seconds))
+            if think is not None and load == 1 and len(seconds) > 2 and mean > 2 * think + 0.5:
+                entrant.report(
+                    "slow", f"takes {mean:.1f} s an action, though --think is {think:g}."
+                )
+
+    def _is_gone(self, seat: int) -> bool:
+        """Whether nothing but the arena can act for the seat."""
+        process = self._players[seat].process
+        return seat in self._absent or bool(process and process.exit.done())
+
+    def _is_busy(self, seat: int) -> bool:
+        """Whether a remote bot may be holding out until another of the arena's matches ends."""
+        return not self._players[seat].client and self._players[seat].load > 1
+
+    async def _join(self, seat: int) -> None:
+        if client := self._players[seat].client:
+            await _unless_overtaken(client.join_match(self._id, seat=seat))
+
+    async def _resign(self, seat: int) -> None:
+        if client := self._players[seat].client:
+            await _unless_overtaken(client.resign(self._id))
+
+    async def _abandon(self) -> None:
+        """End the match as far as the arena can, so that no one is left waiting in it."""
+        with suppress(TheraError, TimeoutError):
+            async with asyncio.timeout(3):
+                await _unless_overtaken(self._venue.organiser.leave_match(self._id))
+                for seat in self._players:
+                    await self._resign(seat)
+
+
+async def _unless_overtaken(call: Awaitable[object]) -> None:
+    try:
+        await call
+    except TheraError as error:
+        if error.reason not in OVERTAKEN:
+            raise

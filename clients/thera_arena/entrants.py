@@ -1,0 +1,262 @@
+"""The bots of an arena run, and the players that take seats for them.
+
+A player has at most one seat in a match, and a Python process thinks on one core. So a local bot is
+as many processes as its matches need, each a player of its own, started on demand and reused.
+"""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
+from thera_arena.venue import Venue
+from thera_arena.worker import BAD_BOT_STATUS, QUICK, Job
+from thera_bots.registry import HOUSE_BOTS
+from thera_client import Client, TheraError
+from thera_system.processes import STDOUT, Child, describe_exit
+
+STALLS_TO_WITHDRAW = 3
+_HOUSE_BOT_WAIT = 600.0
+"""Seconds. The search bots compile when they are first used."""
+
+
+class Fault(StrEnum):
+    """Why a seat forfeited."""
+
+    CRASHED = "crashed"
+    RESIGNED = "resigned"
+    TIMED_OUT = "ran out of time"
+    DECLINED = "declined"
+    ABSENT = "did not come"
+    WITHDRAWN = "was withdrawn"
+
+
+@dataclass(eq=False, slots=True)
+class Player:
+    name: str
+    client: Client | None = None
+    """If the arena holds its token."""
+    process: Child | None = None
+    load: int = 0
+    """The matches that it is in."""
+    peak: int = 0
+    """Its highest load since it was last idle."""
+
+    def take(self) -> "Player":
+        self.load += 1
+        self.peak = max(self.peak, self.load) if self.load > 1 else 1
+        return self
+
+
+class Entrant(ABC):
+    def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
+        self.label = plan.labels[index]
+        self.out: Fault | None = None
+        """Once set, it forfeits all its other matches."""
+        self.can_share = False
+        """Whether one of its processes may be in several matches, so long as it is quick."""
+        self.quick = False
+        self._venue = venue
+        self._stalls = 0
+        self._has_finished = False
+        self._reported: set[object] = set()
+        self._spare_clients: list[Client] = []
+
+    @abstractmethod
+    async def arrive(self) -> bool:
+        """Come online before the first match, or report why not."""
+
+    @abstractmethod
+    async def claim(self, seats: int) -> list[Player]:
+        """A player for each of its seats in a match, or none if it cannot play. Release each."""
+
+    async def stand_in(self) -> Player:
+        """A player to give up its seat, so that the other seats can play on."""
+        client = await self._client()
+        return Player((await client.sign_in()).name, client).take()
+
+    def release(self, player: Player) -> None:
+        player.load -= 1
+        if player.client and not player.process:
+            self._spare_clients.append(player.client)
+
+    def finished(self) -> None:
+        self._has_finished = True
+
+    def stalled(self) -> None:
+        """It kept a match waiting. One that does nothing else must not do so for ever."""
+        self._stalls += 1
+        if self._stalls >= STALLS_TO_WITHDRAW and not self._has_finished and not self.out:
+            self.out = Fault.WITHDRAWN
+            self.report(self.out, f"stalled {self._stalls} matches, and forfeits all the rest.")
+
+    def report(self, kind: object, predicate: str, output: Sequence[str] = ()) -> None:
+        """Tell the reporter, once for each kind of event. The standings have the counts."""
+        if kind not in self._reported:
+            self._reported.add(kind)
+            self._venue.reporter.notice(f"{self.label} {predicate}", output)
+
+    async def _client(self) -> Client:
+        if self._spare_clients:
+            return self._spare_clients.pop()
+        return await self._venue.register(self.label)
+
+
+class RemoteEntrant(Entrant):
+    """A player who connects from elsewhere."""
+
+    def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
+        super().__init__(venue, plan, index)
+        self._player = Player(plan.bots[index].removeprefix(REMOTE))
+        self._given_up_on = False
+
+    async def arrive(self) -> bool:
+        if await self._is_there():
+            return True
+        try:
+            await self._venue.organiser.get_player(self._player.name)
+        except TheraError as error:
+            if error.reason != "PLAYER_NOT_FOUND":
+                raise
+            server = self._venue.organiser.server
+            raise ArenaError(f"There is no player {self.label} at {server}.") from None
+        return False
+
+    async def claim(self, seats: int) -> list[Player]:
+        return [self._player.take()] if not self.out and await self._is_there() else []
+
+    async def _is_there(self) -> bool:
+        """Waits once for each absence."""
+        deadline = time.monotonic() + self._venue.wait
+        while not await self._venue.is_online(self._player.name):
+            if self._given_up_on:
+                return False
+            if time.monotonic() >= deadline:
+                self._given_up_on = True
+                self.report(Fault.ABSENT, "has not come, and forfeits its matches until it does.")
+                return False
+            self.report("awaited", f"is not online; waiting up to {self._venue.wait:g} s (--wait).")
+            await asyncio.sleep(0.25)
+        self._given_up_on = False
+        return True
+
+
+class LocalEntrant(Entrant):
+    """A Python bot or a program, run on this machine."""
+
+    def __init__(
+        self, venue: Venue, plan: Plan, index: int, copies: int, matches_per_process: int
+    ) -> None:
+        """It gets processes for `copies` matches at once. Quick ones may each take several."""
+        super().__init__(venue, plan, index)
+        self._plan = plan
+        self._index = index
+        self._entry = plan.bots[index]
+        self._is_python = not self._entry.startswith(EXEC)
+        # Waiting one's turn in a shared process would be charged to a real clock.
+        self.can_share = self._is_python and not plan.clock and not plan.remote
+        self._matches_per_process = matches_per_process
+        self._players: list[Player] = []
+        self._most_players = copies * plan.schedule.seats_per_bot
+        self._starting: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+
+    async def arrive(self) -> bool:
+        await self._start()
+        return not self.out
+
+    async def claim(self, seats: int) -> list[Player]:
+        while not self.out:
+            room = self._matches_per_process if self.can_share and self.quick else 1
+            free = sorted((p for p in self._players if p.load < room), key=lambda p: p.load)
+            if len(free) >= seats:
+                return [player.take() for player in free[:seats]]
+            if self._starting and self._starting.done():
+                self._starting.result()  # raises what went wrong
+                self._starting = None
+            if not self._starting and len(self._players) < self._most_players:
+                self._starting = asyncio.create_task(self._start())
+                self._starting.add_done_callback(lambda _: self._changed.set())
+            self._changed.clear()
+            await self._changed.wait()
+        return []
+
+    def release(self, player: Player) -> None:
+        super().release(player)
+        if player.process and player.process.ending:
+            self._retire(player)
+        self._changed.set()
+
+    async def close(self) -> None:
+        if self._starting:
+            self._starting.cancel()
+            await asyncio.gather(self._starting, return_exceptions=True)
+
+    def _enlist(self, player: Player, process: Child) -> None:
+        self._players.append(player)
+        process.exit.add_done_callback(lambda _: self._retire(player))
+
+    def _retire(self, player: Player) -> None:
+        """Use the process no more. Once nothing is left of it, the next one can be its player."""
+        if player in self._players:
+            self._players.remove(player)
+        if player.client and player.process and player.process.exit.done() and not player.load:
+            self._spare_clients.append(player.client)
+            player.client = None
+        self._changed.set()
+
+    async def _start(self) -> None:
+        venue = self._venue
+        wait = max(venue.wait, _HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
+        async with venue.starting:
+            client = await self._client()
+            name = (await client.sign_in()).name
+            process = await self._launch(client)
+            deadline = time.monotonic() + wait
+            while not process.exit.done() and time.monotonic() < deadline:
+                if await venue.is_online(name):
+                    self._enlist(Player(name, client, process), process)
+                    return
+                await asyncio.wait([process.exit], timeout=0.05)
+        await self._failed_to_start(process, wait)
+
+    async def _launch(self, client: Client) -> Child:
+        venue, plan = self._venue, self._plan
+        environment = venue.environment(client)
+        if plan.think is not None:
+            environment["THERA_THINK"] = str(plan.think)
+        command: str | list[str] = self._entry.removeprefix(EXEC)
+        if self._is_python:
+            environment.setdefault("PYTHONHASHSEED", "0")
+            seed = None if plan.remote else f"{plan.seed} {self._index}"
+            organiser = (await venue.organiser.sign_in()).name
+            job = Job(self._entry, plan.rules.game, organiser, plan.think, seed)
+            command = job.command()
+        return venue.supervisor.start(command, environment, self._hear, own_session=True)
+
+    def _hear(self, stream: int, line: str) -> None:
+        if self._is_python and stream == STDOUT:
+            self.quick = line == QUICK
+            self._changed.set()
+        else:
+            self._venue.reporter.output(self.label, line)
+
+    async def _failed_to_start(self, process: Child, wait: float) -> None:
+        if process.exit.done():
+            what = f"{describe_exit(process.exit.result())} before it connected"
+        else:
+            what = f"did not connect within {wait:g} s (--wait)"
+        output = process.take_tail()
+        await process.stop(grace=0)
+        if self._is_python and process.exit.result() == BAD_BOT_STATUS and output:
+            raise ArenaError(output[-1])
+        if len(self._players) >= self._plan.schedule.seats_per_bot:
+            # Perhaps it takes a port or a lock, so that only so many copies can run.
+            self._most_players = len(self._players)
+            self.report("copy", f"plays on in fewer copies, since a further one {what}.", output)
+        else:
+            self.out = Fault.ABSENT
+            self.report(self.out, f"{what}.", output)

@@ -1,0 +1,74 @@
+"""What `thera arena` says on standard error while it runs."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import rich.progress
+from rich.console import Console
+
+from thera_client.text import printable
+from thera_contests.standings import Standings
+from thera_contests.statistics import LLR_BOUND
+
+_LOG_SECONDS = 15
+
+
+class Progress:
+    """A bar on a terminal, and elsewhere a line now and then."""
+
+    def __init__(
+        self, standings: Standings, labels: Sequence[str], matches: int | None, show_output: bool
+    ) -> None:
+        self._standings = standings
+        self._labels = labels
+        self._matches = matches
+        self._show_output = show_output
+        self._logged = time.monotonic()
+        console = Console(stderr=True)
+        self._bar = rich.progress.Progress(
+            rich.progress.BarColumn(bar_width=24),
+            rich.progress.TimeRemainingColumn() if matches else rich.progress.TimeElapsedColumn(),
+            rich.progress.TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            refresh_per_second=4,
+            redirect_stdout=False,
+            disable=not (sys.stderr.isatty() and console.is_interactive),
+        )
+
+    def __enter__(self) -> None:
+        done = len(self._standings.played)
+        self._task = self._bar.add_task("Starting the bots", total=self._matches, completed=done)
+        self._bar.start()
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # the terminal has gone
+            self._bar.stop()
+
+    def advance(self) -> None:
+        self._bar.update(self._task, advance=1, description=self._standing())
+        if self._bar.disable and time.monotonic() - self._logged >= _LOG_SECONDS:
+            self._logged = time.monotonic()
+            self.notice(self._standing())
+
+    def notice(self, sentence: str, output: Sequence[str] = ()) -> None:
+        lines = [printable(sentence), *(f"  | {printable(line)}" for line in output)]
+        with suppress(OSError):
+            print("\n".join(lines), file=sys.stderr, flush=True)
+
+    def output(self, label: str, line: str) -> None:
+        if self._show_output:
+            self.notice(f"{label}: {line}")
+
+    def _standing(self) -> str:
+        standings = self._standings
+        parts = [f"{len(standings.played)}{f'/{self._matches}' if self._matches else ''} matches"]
+        if standings.test:
+            parts.append(f"LLR {standings.test.llr:+.2f} of ±{LLR_BOUND:.2f}")
+        shown = standings.ranking()[0] if standings.bots > 2 else 0
+        parts.append(
+            f"{printable(self._labels[shown])[-30:]} {standings.tally(shown).score or 0:.1%}"
+        )
+        return ", ".join(parts)

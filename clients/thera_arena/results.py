@@ -1,0 +1,210 @@
+"""The file of results: one record a line, each of which also names its place in the schedule."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+from thera_arena.plan import ArenaError, Plan
+from thera_contests.schedule import Pairing
+from thera_contests.standings import Result
+from thera_games.game import GameError
+from thera_games.records import Record, RecordLimits, outcome_to_json, read_records
+from thera_system.decoding import decode_unicode
+
+_LIMITS = RecordLimits(max_file_size=sys.maxsize)
+_RECORD_START = '{"format":'
+
+
+def conclude(
+    plan: Plan, pairing: Pairing, record: Record, forfeits: Mapping[int, str]
+) -> tuple[Result, Record]:
+    """The result of a finished match, and its record as the arena writes it."""
+    outcome = record.extra.get("outcome") or outcome_to_json(record.replay().outcome)
+    assert outcome is not None
+    place = {
+        "match": pairing.number,
+        "round": pairing.round,
+        "entrants": pairing.entrants,
+        "forfeits": {str(seat): fault for seat, fault in sorted(forfeits.items())},
+        **_terms(plan),
+    }
+    players = [plan.bots[bot] for bot in pairing.entrants]
+    extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
+    return Result(pairing, tuple(outcome["ranks"]), forfeits), replace(record, extra=extra)
+
+
+def _terms(plan: Plan) -> dict[str, Any]:
+    return {
+        "bots": list(plan.bots),
+        "gauntlet": plan.gauntlet,
+        "seed": plan.seed,
+        "think": plan.think,
+        "clock": plan.clock,
+    }
+
+
+class ResultsFile:
+    """Nothing in the file changes until the first new result is written."""
+
+    def __init__(self, path: Path, *, resume: bool = False, overwrite: bool = False) -> None:
+        self.path = path
+        self.cut = False
+        """Whether the file that is resumed ends in part of a record, which is dropped."""
+        self._records: list[Record] = []
+        self._replacement: bytes | None = None
+        self._created = not path.exists()
+        self._file = self._open()
+        try:
+            if path.is_file() and path.stat().st_size:
+                if resume:
+                    self._read(path.read_bytes())
+                elif overwrite:
+                    self._replacement = b""
+                else:
+                    raise ArenaError(
+                        f"{path} exists: add --resume to go on from it, or --overwrite to lose it."
+                    )
+        except BaseException:
+            self._file.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._created and not self._file.tell():
+            self.path.unlink(missing_ok=True)
+        self._file.close()
+
+    @property
+    def seed(self) -> int | None:
+        """That of the run in the file, if there is one."""
+        seed = self._records[0].extra["arena"].get("seed") if self._records else None
+        return seed if isinstance(seed, int) else None
+
+    def take_results(self, plan: Plan) -> list[Result]:
+        """The results that the file had. Refuses those of any other plan."""
+        results: dict[int, Result] = {}
+        for position, record in enumerate(self._records, 1):
+            self._check_terms(record, plan)
+            try:
+                result = _result_of(record, plan)
+                if results.setdefault(result.pairing.number, result) is not result:
+                    raise GameError(f"match {result.pairing.number} is in the file twice")
+            except GameError as error:
+                raise self._unreadable(position, error) from None
+        self._records = []
+        return list(results.values())
+
+    def write(self, record: Record) -> None:
+        if self._replacement is not None:
+            self._replace(self._replacement)
+            self._replacement = None
+        line = memoryview(_line(record))
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            raise ArenaError(f"{self.path} cannot be written: {error.strerror}.") from None
+
+    def _open(self) -> BinaryIO:
+        file = self.path.open("ab", buffering=0)
+        if sys.platform != "win32" and self.path.is_file():
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                file.close()
+                raise ArenaError(f"Another arena is writing to {self.path}.") from None
+            except OSError:
+                pass  # some network file systems have no locks
+        return file
+
+    def _read(self, data: bytes) -> None:
+        items = list(read_records(data, _LIMITS))
+        if items and isinstance(items[-1], GameError) and _ends_in_mid_record(data):
+            items.pop()
+            self.cut = True
+        for position, item in enumerate(items, 1):
+            if isinstance(item, GameError):
+                raise self._unreadable(position, item)
+            if not isinstance(item.extra.get("arena"), dict):
+                raise self._unreadable(position, "the arena did not write it")
+            self._records.append(item)
+        # New lines cannot be added to half a line, or to UTF-16.
+        if (clean := b"".join(map(_line, self._records))) != data:
+            self._replacement = clean
+
+    def _replace(self, content: bytes) -> None:
+        target = self.path.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            shutil.copymode(target, draft)
+            self._file.close()
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        self._file = self._open()
+
+    def _check_terms(self, record: Record, plan: Plan) -> None:
+        written, wanted = (
+            {"game": rules.game, "seats": rules.seats, **dict(rules.options), **terms}
+            for rules, terms in (
+                (record.rules, record.extra["arena"]),
+                (plan.rules, _terms(plan)),
+            )
+        )
+        for name, value in wanted.items():
+            if written.get(name) != value:
+                raise ArenaError(
+                    f"{self.path} is from another tournament, with {name} "
+                    f"{json.dumps(written.get(name))[:200]} and not {json.dumps(value)}."
+                )
+
+    def _unreadable(self, position: int, why: object) -> ArenaError:
+        return ArenaError(f"{self.path} cannot be resumed because of record {position}: {why}.")
+
+
+def _line(record: Record) -> bytes:
+    return record.to_json().encode() + b"\n"
+
+
+def _ends_in_mid_record(data: bytes) -> bool:
+    text = decode_unicode(data)
+    last = text.rstrip().rpartition("\n")[2].lstrip("\ufeff")
+    if last.endswith("\0"):  # what a power cut leaves of an unfinished write
+        last = last.rstrip("\0")[: len(_RECORD_START)]
+    if not _RECORD_START.startswith(last[: len(_RECORD_START)]):
+        return False
+    try:
+        json.loads(last)
+    except (ValueError, RecursionError):
+        # A whole line that a hand has spoiled is for that hand to mend.
+        return not (text.endswith("\n") and last.count("{") == last.count("}") > 0)
+    return False
+
+
+def _result_of(record: Record, plan: Plan) -> Result:
+    match record.extra["arena"]:
+        case {"match": int(number), "entrants": list(entrants), "forfeits": dict(faults)}:
+            pairing = plan.schedule.pairing(number)
+        case _:
+            raise GameError('its "arena" field is damaged')
+    if number < 1 or tuple(entrants) != pairing.entrants:
+        raise GameError(f"its seats are not those of match {number}")
+    outcome = record.replay().outcome
+    if outcome is None:
+        raise GameError("its match is not over")
+    seats = range(plan.rules.seats)
+    forfeits = {seat: str(faults[str(seat)]) for seat in seats if str(seat) in faults}
+    return Result(pairing, outcome.ranks, forfeits)

@@ -1,1 +1,0 @@
-"""Tournaments between bots, on any server, through the public protocol alone."""

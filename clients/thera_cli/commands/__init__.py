@@ -1,0 +1,1 @@
+"""One module for each command, in folders by who uses them."""

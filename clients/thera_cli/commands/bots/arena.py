@@ -1,0 +1,245 @@
+"""`thera arena`: plays bots against each other."""
+
+import asyncio
+import json
+import logging
+import secrets
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, ExitStack, aclosing
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thera_arena.plan import Plan
+from thera_arena.progress import Progress
+from thera_arena.report import report_json, report_text
+from thera_arena.results import ResultsFile
+from thera_arena.runner import Arena
+from thera_arena.throwaway_server import throwaway_server
+from thera_arena.venue import Venue, usable_cores
+from thera_cli.commands import flags
+from thera_cli.errors import CommandError
+from thera_client import Client, format_clock
+from thera_client.identity import setting
+from thera_contests.standings import Result, Standings
+from thera_contests.statistics import SequentialTest
+from thera_games.records import Record
+from thera_games.text import counted
+from thera_system.processes import Supervisor
+
+app = typer.Typer(add_completion=False)
+
+DEFAULT_MATCHES = 20
+DEFAULT_THINK = 0.1
+_LARGEST_ELO = 2000
+_GRACE_SECONDS = 5
+
+
+@app.command()
+def arena(
+    game: flags.Game,
+    bots: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="BOT",
+            help="Two or more of random, greedy, search, FILE.py:Class, exec:COMMAND and @PLAYER.",
+        ),
+    ],
+    matches: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help=f"The matches in all. [default: {DEFAULT_MATCHES}, rounded up so that all bots "
+            "play alike; with --sprt, no limit]",
+        ),
+    ] = None,
+    think: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help=f"The time for each action. [default: {DEFAULT_THINK}, or what --clock allows]",
+        ),
+    ] = None,
+    clock: flags.Clock = None,
+    seats: flags.Seats = None,
+    option: flags.Options = None,
+    gauntlet: Annotated[
+        bool, typer.Option("--gauntlet", help="Play only the first bot against the others.")
+    ] = False,
+    sprt: Annotated[
+        tuple[float, float] | None,
+        typer.Option(
+            metavar="ELO0 ELO1",
+            help="Stop once it is known whether the first bot is ELO0 or ELO1 above the second.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Repeat the openings, and the Python bots' chance."),
+    ] = None,
+    concurrency: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=500,
+            help="Matches at once. [default: one a core, or more if no bot takes time to think]",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each match's record as it ends.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the results in the --out file.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the --out file if it exists.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
+    show_output: Annotated[
+        bool, typer.Option("--show-output", help="Pass on all that the bots print.")
+    ] = False,
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long a bot may take to connect.")
+    ] = 30,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Play there. [default: on a throwaway server]"),
+    ] = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+    invitation: flags.Invitation = None,
+) -> int:
+    """Play bots against each other, from every seat, and show how they compare."""
+    _check_seconds("--think", think)
+    _check_seconds("--wait", wait)
+    _check_file_flags(out, resume, overwrite)
+    clock = None if clock is None else format_clock(flags.parse_clock(clock))
+    if think is None and clock in (None, "untimed"):
+        think = DEFAULT_THINK
+    plan = Plan(
+        rules=flags.parse_rules(game, seats, option),
+        bots=tuple(bots),
+        seed=secrets.randbelow(10**9) if seed is None else seed,
+        gauntlet=gauntlet,
+        think=think,
+        clock=clock,
+    )
+    if plan.remote and not (server := server or setting("THERA_SERVER")):
+        raise CommandError("@PLAYER entrants need --server: the server to which they connect.")
+    standings = Standings(len(bots), plan.schedule.round_length, _sequential_test(sprt, len(bots)))
+    if matches is None and not sprt:
+        matches = plan.schedule.whole_cycles(DEFAULT_MATCHES)
+    progress = Progress(standings, plan.labels, matches, show_output)
+
+    def keep(_: Result, record: Record) -> None:
+        if file:
+            file.write(record)
+        progress.advance()
+
+    async def play() -> None:
+        async with AsyncExitStack() as stack:
+            supervisor = await stack.enter_async_context(Supervisor(_GRACE_SECONDS))
+            if server:
+                organiser = Client(server, name=name, ca=ca, invitation=invitation)
+            else:
+                address = await stack.enter_async_context(throwaway_server(supervisor, progress))
+                organiser = Client(address, name="arena", remember=False)
+            await stack.enter_async_context(organiser)
+            venue = Venue(organiser, supervisor, progress, wait=wait, ca=ca, invitation=invitation)
+            await stack.enter_async_context(aclosing(venue))
+            await Arena(
+                venue, plan, standings, matches=matches, concurrency=concurrency, on_result=keep
+            ).run()
+
+    with ExitStack() as stack:
+        file = out and stack.enter_context(ResultsFile(out, resume=resume, overwrite=overwrite))
+        if file and resume:
+            if seed is None and file.seed is not None:
+                plan = replace(plan, seed=file.seed)
+            _resume(file, plan, standings, progress)
+        _warn(plan, matches, concurrency, progress)
+        stopped_by = 0
+        try:
+            if not standings.is_complete(matches):
+                with progress:
+                    logging.basicConfig(format="%(message)s")
+                    stopped_by = asyncio.run(_until_signalled(play))
+        finally:
+            if standings.played and as_json:
+                print(json.dumps(report_json(plan, standings, matches)))
+            elif standings.played:
+                print(report_text(plan, standings))
+    if stopped_by:
+        advice = "; the same command with --resume goes on" if out and standings.played else ""
+        progress.notice(
+            f"Stopped after {counted(len(standings.played), 'match', 'matches')}{advice}."
+        )
+    return stopped_by and 128 + stopped_by
+
+
+def _check_seconds(flag: str, seconds: float | None) -> None:
+    if seconds is not None and not 0 <= seconds <= 86400:
+        raise CommandError(f"{flag} takes from 0 to 86400 seconds, not {seconds:g}.")
+
+
+def _check_file_flags(out: Path | None, resume: bool, overwrite: bool) -> None:
+    if resume and overwrite:
+        raise CommandError("--resume keeps the file and --overwrite loses it: choose one.")
+    if resume and not out:
+        raise CommandError("--resume needs --out FILE, the file to go on from.")
+
+
+def _sequential_test(bounds: tuple[float, float] | None, bots: int) -> SequentialTest | None:
+    if bounds is None:
+        return None
+    if bots != 2:
+        raise CommandError(f"--sprt compares two bots, not {bots}.")
+    if not -_LARGEST_ELO <= bounds[0] < bounds[1] <= _LARGEST_ELO:
+        raise CommandError(
+            f"--sprt needs ELO0 below ELO1, as in --sprt 0 20, and both within {_LARGEST_ELO} of 0."
+        )
+    return SequentialTest(*bounds)
+
+
+def _resume(file: ResultsFile, plan: Plan, standings: Standings, progress: Progress) -> None:
+    for result in file.take_results(plan):
+        standings.add(result)
+    cut = ", and part of another, which does not count" if file.cut else ""
+    progress.notice(f"{file.path} has {counted(len(standings.played), 'result', 'results')}{cut}.")
+
+
+def _warn(plan: Plan, matches: int | None, concurrency: int | None, progress: Progress) -> None:
+    if matches and (even := plan.schedule.whole_cycles(matches)) != matches:
+        progress.notice(f"With --matches {even}, not {matches}, all would have the same seats.")
+    local = len(plan.remote) < len(plan.bots)
+    if local and concurrency and concurrency > (cores := usable_cores()):
+        progress.notice(
+            f"{concurrency} matches share {counted(cores, 'core', 'cores')}: "
+            "bots that think will get less."
+        )
+
+
+async def _until_signalled(work: Callable[[], Awaitable[None]]) -> int:
+    """The signal that stopped the work, or 0. A second one cuts its clearing up short."""
+    task = asyncio.ensure_future(work())
+    received: list[int] = []
+
+    def stop(number: int) -> None:
+        received.append(number)
+        task.cancel()
+
+    if sys.platform != "win32":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    try:
+        await task
+    except asyncio.CancelledError:
+        return received[0] if received else signal.SIGINT
+    return 0

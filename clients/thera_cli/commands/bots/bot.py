@@ -1,0 +1,173 @@
+"""`thera bot`."""
+
+import asyncio
+import logging
+import signal
+import sys
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Annotated
+
+import typer
+
+from thera_bots.registry import load_bot
+from thera_cli.commands import flags
+from thera_cli.errors import CommandError
+from thera_cli.login import Login
+from thera_cli.terminal import wording
+from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_seek
+from thera_client.clocks import parse_duration
+from thera_client.loop import run
+from thera_client.text import printable
+from thera_games.registry import find_game
+
+app = typer.Typer(add_completion=False)
+log = logging.getLogger(__name__)
+
+
+@app.command()
+def bot(
+    spec: Annotated[
+        str, typer.Argument(metavar="BOT", help="random, greedy, search or path/to/file.py:Class.")
+    ],
+    think: Annotated[
+        float,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            envvar="THERA_THINK",
+            help="The most to think about one action. The clock may allow less.",
+        ),
+    ] = 1.0,
+    max_matches: Annotated[
+        int, typer.Option(metavar="N", min=1, max=2**31 - 1, help="The most to play at once.")
+    ] = 16,
+    max_per_challenger: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=2**31 - 1, help="The most for any one challenger."),
+    ] = None,
+    game: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GAME", help="Accept challenges only in this game. Repeatable."),
+    ] = None,
+    challenger: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Accept challenges only from this player. Repeatable."),
+    ] = None,
+    min_time: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Decline clocks with less than this, such as 30s."),
+    ] = None,
+    rated: Annotated[
+        bool | None,
+        typer.Option(
+            "--rated/--unrated",
+            help="Seek and accept only such matches. [default: seek unrated, accept both]",
+        ),
+    ] = None,
+    challenges: Annotated[bool, typer.Option(help="Whether to answer challenges.")] = True,
+    seek: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GAME",
+            help="Keep seeking this game, with --option, --seats and --clock. Repeatable.",
+        ),
+    ] = None,
+    option: flags.Options = None,
+    seats: flags.Seats = None,
+    clock: flags.Clock = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="If the server is not up yet, wait for it.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+    invitation: flags.Invitation = None,
+) -> None:
+    """Keep a bot online until Ctrl-C, playing whoever challenges it or seeks what it seeks."""
+    if not seek and (option or seats or clock):
+        raise CommandError("--option, --seats and --clock describe a seek: add --seek GAME.")
+    try:
+        min_time_ms = parse_duration(min_time) if min_time else 0
+    except ValueError as error:
+        raise CommandError(str(error)) from None
+    terms = Terms(
+        games=[find_game(each).name for each in game or ()],
+        challengers=challenger,
+        rated=rated,
+        min_time_ms=min_time_ms,
+        max_matches=max_matches,
+        max_matches_per_challenger=max_per_challenger or 0,
+        ignore_challenges=not challenges,
+        seeks=[
+            make_seek(
+                flags.parse_rules(each, seats, option),
+                clock=flags.parse_clock(clock),
+                rated=bool(rated),
+            )
+            for each in seek or ()
+        ],
+    )
+    player = load_bot(spec)
+    for wanted in [*terms.games, *(each.rules.game for each in terms.seeks)]:
+        if player.games and wanted not in player.games:
+            raise CommandError(f"{spec} does not play {wanted}.")
+    logging.basicConfig(
+        level=logging.WARNING if quiet else logging.INFO,
+        format="%(asctime)s %(message)s",
+        datefmt="%H:%M:%S",
+    )
+    logging.getLogger("grpc").setLevel(logging.ERROR)
+    login = Login(server, ca, name, invitation)
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        run(_stay_online(login, _role(spec), player, terms, think, wait=wait, quiet=quiet))
+
+
+def _role(spec: str) -> str:
+    """What a bot is called in its default name: `greedy`, or the class in `file.py:Class`."""
+    return PurePath(spec.rpartition(":")[2]).stem.lower()
+
+
+async def _stay_online(
+    login: Login,
+    role: str,
+    player: type[Bot],
+    terms: Terms,
+    think: float,
+    *,
+    wait: bool,
+    quiet: bool,
+) -> None:
+    task = asyncio.current_task()
+    if task and sys.platform != "win32":
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    async with login.client(role) as client:
+        runner = Runner(client, player, terms=terms, think=think, on_end=None if quiet else _log)
+        if wait:
+            await _wait_for_server(client)
+        await runner.run()
+
+
+async def _wait_for_server(client: Client) -> None:
+    told = False
+    while True:
+        try:
+            await client.sign_in()
+        except TheraError as error:
+            if error.reason not in ("UNREACHABLE", "STORE_UNAVAILABLE"):
+                raise
+            if not told:
+                log.info("Waiting for a server at %s.", client.server)
+            told = True
+            await asyncio.sleep(0.5)
+        else:
+            return
+
+
+def _log(update: Update) -> None:
+    match = update.match
+    players = ", ".join(wording.names(match))
+    log.info(
+        "%s %s, %s: %s", printable(match.id), wording.game_of(match), players, wording.result(match)
+    )

@@ -1,0 +1,1 @@
+"""Commands for someone who plays or watches a match."""

@@ -1,0 +1,1 @@
+"""Commands that write or read match records."""

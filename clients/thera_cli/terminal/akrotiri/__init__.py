@@ -1,0 +1,1 @@
+"""Akrotiri in the terminal: as plain text, and on the full screen."""

@@ -1,0 +1,93 @@
+"""A match as one person follows it, from a seat or as a spectator."""
+
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Self
+
+from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Update
+from thera_cli.match_access import MatchAccess
+from thera_cli.terminal import wording
+from thera_client import Client, is_over, read_rules, read_view
+from thera_client.addresses import DEFAULT_SERVER
+from thera_client.text import printable
+from thera_games.game import Action, View
+from thera_games.registry import find_game
+
+
+class FollowedMatch:
+    def __init__(self, client: Client, access: MatchAccess, first: Update) -> None:
+        self.client = client
+        self.access = access
+        self.match = first.match
+        self.rules = read_rules(first.match)
+        self.game = find_game(self.rules.game)
+        self._answered = 0
+        self._take(first)
+
+    @classmethod
+    async def open(cls, client: Client, access: MatchAccess) -> Self:
+        return cls(client, access, await client.get_match(access.match_id, code=access.code))
+
+    def _take(self, update: Update) -> None:
+        self.update = update
+        self._happened = time.monotonic() - update.elapsed_ms / 1000
+        if update.HasField("match"):
+            self.match = update.match
+        self.names = wording.names(self.match)
+        self.seat = update.seat if update.HasField("seat") else None
+        self.to_move = update.to_move if update.HasField("to_move") else None
+        self.view: View | None = read_view(update, self.rules) if update.HasField("view") else None
+
+    async def updates(self, *, with_past: bool = False) -> AsyncGenerator[Update, None]:
+        """Each later update, once it is the present; `with_past`, the earlier ones before them."""
+        after = 0 if with_past else self.update.version
+        stream = self.client.watch(self.match.id, after_version=after, code=self.access.code)
+        async with aclosing(stream):
+            async for update in stream:
+                if update.version > self.update.version:
+                    self._take(update)
+                yield update
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.update.status == MATCH_STATUS_WAITING
+
+    @property
+    def is_over(self) -> bool:
+        return is_over(self.update)
+
+    @property
+    def is_my_turn(self) -> bool:
+        return self.update.HasField("legal") and self.update.version > self._answered
+
+    @property
+    def legal(self) -> Sequence[Action]:
+        return [self.game.action(each) for each in self.update.legal.ids] if self.is_my_turn else []
+
+    def clocks(self) -> list[str]:
+        """Each seat's time left now. Empty if the match is untimed."""
+        running = time.monotonic() - self._happened
+        return [
+            wording.time_left(ms / 1000 - (running if seat == self.to_move else 0))
+            for seat, ms in enumerate(self.update.clocks_ms)
+        ]
+
+    async def act(self, action: Action) -> None:
+        before, self._answered = self._answered, self.update.version
+        try:
+            await self.client.act(self.match.id, self.update.version, action)
+        except BaseException:
+            self._answered = before
+            raise
+
+    def heading(self) -> str:
+        return f"{wording.rule_set(self.rules)}, {wording.terms(self.match)}"
+
+    def invitation(self) -> str | None:
+        """What someone else types to take an open seat, if there is one."""
+        if all(seat.player or seat.reserved_for for seat in self.match.seats):
+            return None
+        code = f" --code={self.access.code}" if self.access.code else ""
+        server = f" --server {self.client.server}" if self.client.server != DEFAULT_SERVER else ""
+        return printable(f"thera join {self.match.id}{code}{server}")

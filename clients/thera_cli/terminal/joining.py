@@ -1,0 +1,95 @@
+"""Getting into a match. The line mode and the full screen both do it this way."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Match
+from thera_cli.errors import CommandError
+from thera_cli.match_access import MatchAccess
+from thera_client import Client, TheraError
+from thera_games.game import Rules
+from thera_games.match_request import MatchRequest
+
+_HOUSE_ORDER = ("random", "greedy", "search-easy", "search-medium", "search")
+"""Weakest first."""
+_GOODBYE_SECONDS = 3
+
+
+def is_challenge(match: Match, me: str) -> bool:
+    return match.status == MATCH_STATUS_WAITING and any(
+        seat.reserved_for.lower() == me.lower() and not seat.player for seat in match.seats
+    )
+
+
+async def create(
+    client: Client,
+    request: MatchRequest,
+    against: Sequence[str] = (),
+    seat: int = 0,
+    invite_only: bool = False,
+) -> MatchAccess:
+    """Sit down with these opponents. Seats that are left over are open."""
+    me, seats = (await client.sign_in()).name, request.rules.seats
+    if any(name.lower() == me.lower() for name in against):
+        raise CommandError(f"You are {me}, and cannot play yourself: give one side a --name.")
+    if len(against) >= seats:
+        raise CommandError(f"{seats} seats are too few for you and {len(against)} opponents.")
+    if seat >= seats:
+        raise CommandError(f"The seats are 0 to {seats - 1}, not {seat}.")
+    players: list[str | None] = [*against, *[None] * (seats - 1 - len(against))]
+    players.insert(seat, me)
+    try:
+        created = await client.create_match(
+            request.rules,
+            players,
+            clock=request.clock.to_proto(),
+            rated=request.rated,
+            invite_only=invite_only,
+        )
+    except TheraError as error:
+        if error.reason != "PLAYER_NOT_FOUND":
+            raise
+        house = any(name.lower() in _HOUSE_ORDER for name in against)
+        advice = "house bots need `thera serve --house-bots`" if house else "see `thera online`"
+        raise CommandError(f"{error.message.rstrip('.')}: {advice}.") from None
+    return MatchAccess(created.match.id, created.invitation_code)
+
+
+async def seek(client: Client, request: MatchRequest) -> MatchAccess:
+    return MatchAccess(
+        (await client.seek(request.rules, clock=request.clock.to_proto(), rated=request.rated)).id
+    )
+
+
+async def take_seat(client: Client, access: MatchAccess, seat: int | None = None) -> MatchAccess:
+    """Take a seat, or go back to one's own, even in a match that is over."""
+    await client.sign_in()
+    if not (await client.get_match(access.match_id, code=access.code)).HasField("seat"):
+        await client.join_match(access.match_id, seat=seat, code=access.code)
+    return access
+
+
+async def leave_before_start(client: Client, match_id: str) -> bool:
+    """Leave a match that has not started, so that nobody starts it against an empty chair."""
+    with suppress(TheraError, TimeoutError):
+        async with asyncio.timeout(_GOODBYE_SECONDS):
+            await client.leave_match(match_id)
+        return True
+    return False
+
+
+async def house_bots(client: Client, rules: Rules) -> list[str]:
+    """Those that are online and play the game, if there are enough to fill the other seats."""
+    online = {
+        each.player.name
+        async for each in client.list_online_players()
+        if each.player.house and (not each.games or rules.game in each.games)
+    }
+    bots = [name for name in _HOUSE_ORDER if name in online]
+    return bots if len(bots) >= rules.seats - 1 else []
+
+
+def line_up(first: str, bots: Sequence[str], count: int) -> list[str]:
+    """So many house bots: this one, and those nearest to it in strength."""
+    return sorted(bots, key=lambda bot: abs(bots.index(bot) - bots.index(first)))[:count]

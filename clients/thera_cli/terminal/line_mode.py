@@ -1,0 +1,247 @@
+"""Playing and watching in plain lines, from a terminal or a pipe."""
+
+import asyncio
+import sys
+from contextlib import aclosing, suppress
+from typing import Any
+
+from thera.v1.match_pb2 import Update
+from thera_cli.login import Login
+from thera_cli.match_access import MatchAccess
+from thera_cli.terminal import boards, joining, wording
+from thera_cli.terminal.followed_match import FollowedMatch
+from thera_cli.terminal.typed_lines import TypedLines
+from thera_client import Client, TheraError
+from thera_client.errors import OVERTAKEN
+from thera_client.text import printable
+from thera_games.game import GameError
+from thera_games.match_request import MatchRequest
+from thera_games.text import listed
+
+_COMMANDS = """\
+  moves       list what you may do now
+  board       draw the board again
+  resign      give up the match
+  quit        leave the match as it stands, to come back later"""
+
+_REFUSALS = (*OVERTAKEN, "ILLEGAL_ACTION", "UNREADABLE_ACTION", "RATE_LIMITED")
+
+
+def say(text: str = "", *, end: str = "\n") -> None:
+    print(text, end=end, flush=True)
+
+
+def remark(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines) -> MatchAccess:
+    """Seek; in a terminal, until the person asks for a house bot."""
+    bots = await joining.house_bots(client, request.rules)
+    remark(f"Looking for an opponent at {wording.rule_set(request.rules)}. Ctrl-C stops.")
+    if bots:
+        how = "type its name" if lines.is_terminal else "run this again with --against NAME"
+        remark(f"To play a house bot at once, {how}: {listed(bots, 'or')}.")
+    if not (bots and lines.is_terminal):
+        return await joining.seek(client, request)
+
+    async def chosen_bot() -> str | None:
+        while (line := await lines.read()) is not None:
+            if (name := line.strip().lower()) in bots:
+                return name
+            remark(f"Still looking. The house bots are {listed(bots)}.")
+        return None
+
+    seeking = asyncio.create_task(joining.seek(client, request))
+    choosing = asyncio.create_task(chosen_bot())
+    try:
+        await asyncio.wait((seeking, choosing), return_when=asyncio.FIRST_COMPLETED)
+        if seeking.done() or not (bot := choosing.result()):
+            return await seeking
+    finally:
+        seeking.cancel()
+        choosing.cancel()
+    return await joining.create(
+        client, request, joining.line_up(bot, bots, request.rules.seats - 1)
+    )
+
+
+async def watch(followed: FollowedMatch, *, from_start: bool) -> None:
+    _introduce(followed)
+    present = followed.update.version
+    if not from_start:
+        _show(followed)
+    async with aclosing(followed.updates(with_past=from_start)) as updates:
+        async for update in updates:
+            _report(update, followed)
+            if update.version >= present:
+                _show(followed)
+
+
+class Dialogue:
+    """A seated person's side of a match. From a pipe it reads only when it is their turn."""
+
+    def __init__(self, followed: FollowedMatch, login: Login, lines: TypedLines) -> None:
+        self._followed = followed
+        self._login = login
+        self._lines = lines
+        self._changed = asyncio.Event()
+        self._prompting = False
+
+    async def run(self) -> None:
+        """Return when the match is over, or the person has gone."""
+        followed = self._followed
+        _introduce(followed)
+        if not followed.is_over:
+            say("Type help for the rules, moves for what you may do, or resign.")
+        _show(followed)
+        if followed.is_over:
+            return
+        self._prompt()
+        talk = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
+        tasks: list[asyncio.Task[Any]] = [*talk, asyncio.create_task(self._stay_online())]
+        try:
+            done, _ = await asyncio.wait(talk, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            self._break_prompt()
+
+    async def _listen(self) -> None:
+        followed = self._followed
+        async with aclosing(followed.updates()) as updates:
+            async for update in updates:
+                self._break_prompt()
+                _report(update, followed)
+                if followed.is_my_turn or followed.is_over or update.HasField("match"):
+                    _show(followed)
+                self._prompt()
+                self._changed.set()
+
+    async def _stay_online(self) -> None:
+        me, told = (await self._followed.client.sign_in()).name, set()
+        with suppress(TheraError):
+            async for matches in self._followed.client.watch_lobby():
+                for match in matches:
+                    if joining.is_challenge(match, me) and match.id not in told:
+                        told.add(match.id)
+                        self._break_prompt()
+                        accept = self._login.command("join", match.id)
+                        remark(f"{match.creator} challenges you: `{accept}`.")
+                        self._prompt()
+
+    async def _answer(self) -> None:
+        while True:
+            await self._until_may_type()
+            line = await self._lines.read()
+            if line is None:
+                return
+            self._prompting = False
+            if not self._lines.is_terminal:
+                say(f"> {printable(line.strip()[:80])}")
+            word = "".join(filter(str.isprintable, line)).strip().lower()
+            if word in ("quit", "exit"):
+                return
+            try:
+                await self._obey(word, line)
+            except GameError as error:
+                remark(wording.sentence(str(error)))
+                self._prompt()
+
+    async def _until_may_type(self) -> None:
+        while not (self._lines.is_terminal or self._followed.is_my_turn):
+            await self._until_changed()
+
+    async def _until_changed(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    async def _obey(self, word: str, line: str) -> None:
+        followed = self._followed
+        if word in ("help", "?", "rules"):
+            say(f"{boards.GUIDES.get(followed.rules.game, '')}\n\n{_COMMANDS}")
+        elif word == "board":
+            _show(followed)
+        elif word == "resign" and followed.is_waiting:
+            remark("The match has not started: type quit to leave it.")
+        elif word == "resign":
+            await self._resign()
+            return
+        elif word and not followed.is_my_turn:
+            remark("It is not your turn.")
+        elif word == "moves":
+            say("\n".join(boards.list_actions(followed.legal)))
+        elif word:
+            await self._act(line)
+            return
+        if self._lines.is_terminal or word:
+            self._prompt()
+
+    async def _resign(self) -> None:
+        try:
+            version = await self._followed.client.resign(self._followed.match.id)
+        except TheraError as error:
+            if error.reason not in _REFUSALS:
+                raise
+            remark(wording.sentence(error.message))
+        else:
+            while self._followed.update.version < version:
+                await self._until_changed()
+
+    async def _act(self, line: str) -> None:
+        followed = self._followed
+        while followed.is_my_turn and followed.view:
+            version = followed.update.version
+            try:
+                await followed.act(followed.view.parse(line))
+            except TheraError as error:
+                if error.reason not in _REFUSALS:
+                    raise
+                if error.reason != "STALE_VERSION":
+                    remark(wording.sentence(error.message))
+                if error.reason not in OVERTAKEN:
+                    self._prompt()
+                    return
+                # If it was only that a third player went out, the same line is tried again.
+                while followed.update.version == version:
+                    await self._until_changed()
+            else:
+                return
+
+    def _prompt(self) -> None:
+        followed = self._followed
+        if followed.is_my_turn and followed.view:
+            say(f"Your turn: {boards.ask(followed.view, followed.legal)}")
+            if self._lines.is_terminal:
+                say("> ", end="")
+                self._prompting = True
+
+    def _break_prompt(self) -> None:
+        if self._prompting:
+            say()
+            self._prompting = False
+
+
+def _introduce(followed: FollowedMatch) -> None:
+    say(f"Match {printable(followed.match.id)}: {followed.heading()}")
+
+
+def _report(update: Update, followed: FollowedMatch) -> None:
+    if text := wording.event(update.event, followed.names):
+        say(text)
+
+
+def _show(followed: FollowedMatch) -> None:
+    if followed.view:
+        say(f"\n{boards.draw(followed.view, followed.names, followed.legal)}\n")
+        if clocks := followed.clocks():
+            say("Time: " + ", ".join(map(" ".join, zip(followed.names, clocks, strict=False))))
+    if followed.is_over:
+        say(wording.result(followed.match))
+    elif followed.is_waiting:
+        say(wording.awaited(followed.match))
+        if invitation := followed.invitation():
+            say(f"To join: {invitation}")

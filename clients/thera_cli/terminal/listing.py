@@ -1,0 +1,71 @@
+"""Printing lists: as columns for people, or as JSON Lines for programs."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from thera.v1.match_pb2 import AbortReason, Match
+from thera_cli.terminal import wording
+from thera_client import format_clock
+from thera_client.text import printable
+
+Item = TypeVar("Item")
+
+
+def print_list(
+    items: Sequence[Item],
+    *,
+    as_json: bool,
+    to_json: Callable[[Item], dict[str, Any]],
+    headings: Sequence[str],
+    to_row: Callable[[Item], Sequence[object]],
+    if_empty: str,
+) -> None:
+    if as_json:
+        for item in items:
+            print(json.dumps(to_json(item)))
+    elif items:
+        print_columns([[heading.upper() for heading in headings], *map(to_row, items)])
+    else:
+        print(printable(if_empty), file=sys.stderr)
+
+
+def print_columns(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def match_to_json(match: Match) -> dict[str, Any]:
+    """The fields that a record also has are named and written as there."""
+    outcome: dict[str, Any] | None = None
+    if match.HasField("outcome"):
+        outcome = {"ranks": list(match.outcome.ranks), "reason": match.outcome.reason}
+        if match.outcome.scores:
+            outcome["scores"] = list(match.outcome.scores)
+    aborted = match.abort_reason and match.abort_reason in AbortReason.values()
+    return {
+        "id": match.id,
+        "game": match.rules.game,
+        "seats": len(match.seats),
+        "options": wording.options_of(match),
+        "status": wording.status(match),
+        "players": [seat.player or None for seat in match.seats],
+        "reserved_for": [seat.reserved_for or None for seat in match.seats],
+        "creator": match.creator or None,
+        "clock": format_clock(match.time_control),
+        "rated": match.rated,
+        "invite_only": match.invite_only,
+        "chosen_deal": match.chosen_deal,
+        "version": match.version,
+        "created": match.create_time.ToJsonString(),
+        "ended": match.end_time.ToJsonString() if match.HasField("end_time") else None,
+        "outcome": outcome,
+        "abort_reason": (
+            AbortReason.Name(match.abort_reason).removeprefix("ABORT_REASON_").lower()
+            if aborted
+            else None
+        ),
+    }

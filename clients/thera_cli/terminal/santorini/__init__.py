@@ -1,0 +1,1 @@
+"""Santorini in the terminal: as plain text, and on the full screen."""

@@ -1,0 +1,158 @@
+"""Matches and their events in words. Everything returned here is safe to print."""
+
+import time
+from collections.abc import Sequence
+
+from thera.v1 import match_pb2
+from thera.v1.lobby_pb2 import OnlinePlayer
+from thera.v1.match_pb2 import Event, Match
+from thera_client import format_clock, read_rules
+from thera_client.text import printable
+from thera_games.game import GameError, OptionValue, Rules
+from thera_games.registry import find_game
+from thera_games.text import listed
+
+_STATUSES = {
+    match_pb2.MATCH_STATUS_WAITING: "waiting",
+    match_pb2.MATCH_STATUS_ACTIVE: "active",
+    match_pb2.MATCH_STATUS_FINISHED: "finished",
+    match_pb2.MATCH_STATUS_ABORTED: "aborted",
+}
+_ENDINGS = {
+    "resign": "by resignation",
+    "timeout": "on time",
+    "climb": "by climbing to level 3",
+    "blocked": "as no opponent can move",
+    "goals": "as the last goal is scored",
+    "tiles": "as the tiles run out",
+}
+_ABORTS = {
+    match_pb2.ABORT_REASON_NEVER_FILLED: "its seats were not filled in time",
+    match_pb2.ABORT_REASON_NO_FIRST_ACTION: "its first action did not come in time",
+    match_pb2.ABORT_REASON_DECLINED: "the challenge was declined",
+    match_pb2.ABORT_REASON_CANCELLED: "its creator left",
+    match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
+}
+
+
+def status(match: Match) -> str:
+    return _STATUSES.get(match.status, "unknown")
+
+
+def names(match: Match) -> list[str]:
+    """Who sits in each seat."""
+    return [
+        printable(seat.player or (f"{seat.reserved_for}?" if seat.reserved_for else "(open)"))
+        for seat in match.seats
+    ]
+
+
+def options_of(match: Match) -> dict[str, OptionValue]:
+    try:
+        return dict(read_rules(match).options)
+    except GameError:  # a game of a newer server
+        return {}
+
+
+def rule_set(rules: Rules) -> str:
+    """The game's title, and whatever differs from its defaults."""
+    game = find_game(rules.game)
+    defaults = {option.name: option.default for option in game.options}
+    parts = [f"{rules.seats} seats"] if rules.seats != min(game.seat_counts) else []
+    parts += [f"{key}={str(v).lower()}" for key, v in rules.options if v != defaults[key]]
+    return f"{game.title} ({', '.join(parts)})" if parts else game.title
+
+
+def game_of(match: Match) -> str:
+    try:
+        return rule_set(read_rules(match))
+    except GameError:
+        return printable(match.rules.game)
+
+
+def terms(match: Match) -> str:
+    marks = {
+        "rated": match.rated,
+        "invite-only": match.invite_only,
+        "deal chosen by the creator": match.chosen_deal,
+    }
+    return ", ".join([format_clock(match.time_control), *(m for m, on in marks.items() if on)])
+
+
+def awaited(match: Match) -> str:
+    """Whom a match that has not started is waiting for."""
+    free = [seat.reserved_for for seat in match.seats if not seat.player]
+    anyone = free.count("")
+    words = [printable(name) for name in free if name]
+    words += ["another player" if anyone == 1 else f"{anyone} more players"] if anyone else []
+    return f"Waiting for {listed(words)}."
+
+
+def winners(match: Match) -> list[str]:
+    """Empty for a draw."""
+    ranks = match.outcome.ranks
+    best = [name for name, rank in zip(names(match), ranks, strict=False) if rank == 1]
+    return best if len(best) < len(ranks) else []
+
+
+def result(match: Match) -> str:
+    """How a match that is over ended."""
+    if not match.HasField("outcome"):
+        return f"The match was aborted: {_ABORTS.get(match.abort_reason, 'it has no result')}."
+    best = winners(match)
+    who = f"{listed(best)} {'wins' if len(best) == 1 else 'win'}" if best else "A draw"
+    reason = match.outcome.reason
+    how = _ENDINGS.get(reason, f"({printable(reason)})")
+    ordered = sorted(zip(match.outcome.ranks, match.outcome.scores, strict=False))
+    scores = " to ".join(str(score) for _, score in ordered)
+    return f"{who} {scores} {how}." if reason in ("goals", "tiles") else f"{who} {how}."
+
+
+def standing(match: Match) -> str:
+    """The status or the result, in a few words for a list."""
+    if not match.HasField("outcome"):
+        return status(match)
+    best = winners(match)
+    return f"{listed(best) + ' won' if best else 'drawn'} ({printable(match.outcome.reason)})"
+
+
+def event(happened: Event, players: Sequence[str]) -> str | None:
+    seated = happened.HasField("seat") and 0 <= happened.seat < len(players)
+    who = printable(happened.player) or (players[happened.seat] if seated else "")
+    return {
+        match_pb2.EVENT_KIND_JOINED: f"{who} joins.",
+        match_pb2.EVENT_KIND_LEFT: f"{who} leaves.",
+        match_pb2.EVENT_KIND_ACTED: f"{who}: {printable(happened.notation)}",
+        match_pb2.EVENT_KIND_RESIGNED: f"{who} resigns.",
+        match_pb2.EVENT_KIND_TIMED_OUT: f"{who} runs out of time.",
+    }.get(happened.kind)
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 10:
+        return f"0:{int(max(seconds, 0) * 10) / 10:04.1f}"
+    minutes, rest = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours >= 24:
+        return f"{hours // 24}d{hours % 24}h"
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
+
+
+def age(match: Match) -> str:
+    seconds = max(0, int(time.time()) - match.create_time.seconds)
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{seconds // size}{unit}"
+    return f"{seconds}s"
+
+
+def kind(online: OnlinePlayer) -> str:
+    return "house bot" if online.player.house else "bot" if online.bot else "person"
+
+
+def sentence(message: str) -> str:
+    """A refusal as a sentence. One that opens with a square keeps its small letter."""
+    text = printable(message)
+    if text.partition(" ")[0].isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?")) else f"{text}."

@@ -1,0 +1,19 @@
+"""GameService."""
+
+from thera.v1 import game_pb2
+from thera_games import wire
+from thera_games.registry import GAMES
+from thera_server.api.gate import Call
+from thera_server.api.services import paging
+
+
+class GameService:
+    async def ListGames(
+        self, request: game_pb2.ListGamesRequest, call: Call
+    ) -> game_pb2.ListGamesResponse:
+        start = paging.offset(request.page_token)
+        end = start + paging.page_size(request.page_size)
+        return game_pb2.ListGamesResponse(
+            games=[wire.game_to_proto(GAMES[name]) for name in sorted(GAMES)[start:end]],
+            next_page_token=str(end) if end < len(GAMES) else "",
+        )

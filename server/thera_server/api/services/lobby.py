@@ -1,0 +1,77 @@
+"""LobbyService."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import asdict, dataclass
+
+from thera.v1 import lobby_pb2 as pb
+from thera_games import wire
+from thera_server.api.gate import Call
+from thera_server.api.services import paging
+from thera_server.api.services.player import player_message
+from thera_server.errors import BadRequest
+from thera_server.lobby import streams
+from thera_server.lobby.matchmaker import Matchmaker, read_seek
+from thera_server.lobby.presence import Presence
+from thera_server.matches.ratings import Rating
+from thera_server.matches.seating import Seating
+from thera_server.matches.setup import ladder_name
+from thera_server.players.accounts import is_name
+from thera_server.players.rate_limits import RateLimits
+from thera_server.players.streams import Stream
+from thera_server.store import Store
+
+
+@dataclass(frozen=True)
+class LobbyService:
+    seating: Seating
+    matchmaker: Matchmaker
+    presence: Presence
+    store: Store
+    rate_limits: RateLimits
+
+    def SeekMatch(
+        self, request: pb.SeekMatchRequest, call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        self.rate_limits.creations.spend(call.player)
+        wanted = read_seek(request.seek)
+        return streams.seek_match(
+            self.seating, self.matchmaker, stream, call.player, wanted, request.request_id
+        )
+
+    def WatchLobby(
+        self, request: pb.WatchLobbyRequest, call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        return streams.watch_lobby(self.presence, stream, call.player)
+
+    async def ListOnlinePlayers(
+        self, request: pb.ListOnlinePlayersRequest, call: Call
+    ) -> pb.ListOnlinePlayersResponse:
+        if request.page_token and not is_name(request.page_token):
+            raise BadRequest("that page_token is not from this list")
+        size = paging.page_size(request.page_size)
+        online, more = await self.store.online.page(request.page_token, size)
+        accounts = await self.store.players.by_name(list(online))
+        return pb.ListOnlinePlayersResponse(
+            players=[
+                pb.OnlinePlayer(player=player_message(account), bot=games is not None, games=games)
+                for account, games in zip(accounts, online.values(), strict=True)
+                if account
+            ],
+            next_page_token=max(online) if more else "",
+        )
+
+    async def ListRatings(
+        self, request: pb.ListRatingsRequest, call: Call
+    ) -> pb.ListRatingsResponse:
+        ladder = ladder_name(wire.rules_from_proto(request.rules))
+        start, size = paging.offset(request.page_token), paging.page_size(request.page_size)
+        ratings = list(
+            map(Rating.unpack, await self.store.directory.ladder(ladder, start, size + 1))
+        )
+        return pb.ListRatingsResponse(
+            ratings=[
+                pb.Rating(rank=rank, rating=rating.score, **asdict(rating))
+                for rank, rating in enumerate(ratings[:size], start + 1)
+            ],
+            next_page_token=str(start + size) if len(ratings) > size else "",
+        )

@@ -1,0 +1,113 @@
+"""MatchService."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from dataclasses import dataclass
+
+from thera.v1 import match_pb2
+from thera.v1 import match_service_pb2 as pb
+from thera_games.registry import find_game
+from thera_server.api.gate import Call
+from thera_server.api.services import paging
+from thera_server.bots.play import Bots
+from thera_server.errors import BadRequest
+from thera_server.matches import decisions
+from thera_server.matches.listings import Listings
+from thera_server.matches.referee import Referee
+from thera_server.matches.seating import Seating
+from thera_server.matches.updates import Forms, summary
+from thera_server.matches.watching import Watching
+from thera_server.players.accounts import Accounts
+from thera_server.players.rate_limits import RateLimits
+from thera_server.players.streams import Stream
+
+
+@dataclass(frozen=True)
+class MatchService:
+    seating: Seating
+    referee: Referee
+    watching: Watching
+    listings: Listings
+    bots: Bots
+    accounts: Accounts
+    rate_limits: RateLimits
+
+    async def CreateMatch(
+        self, request: pb.CreateMatchRequest, call: Call
+    ) -> pb.CreateMatchResponse:
+        self.rate_limits.creations.spend(call.player)
+        match = await self.seating.create(call.player, request)
+        return pb.CreateMatchResponse(
+            match=summary(match), invitation_code=match.setup.invitation_code
+        )
+
+    async def JoinMatch(self, request: pb.JoinMatchRequest, call: Call) -> pb.JoinMatchResponse:
+        seat = request.seat if request.HasField("seat") else None
+        match = await self.seating.join(
+            call.player, request.match_id, seat, request.invitation_code
+        )
+        return pb.JoinMatchResponse(
+            match=summary(match), seat=decisions.own_seat(match, call.player)
+        )
+
+    async def LeaveMatch(self, request: pb.LeaveMatchRequest, call: Call) -> pb.LeaveMatchResponse:
+        await self.seating.leave(call.player, request.match_id)
+        return pb.LeaveMatchResponse()
+
+    async def DeclineMatch(
+        self, request: pb.DeclineMatchRequest, call: Call
+    ) -> pb.DeclineMatchResponse:
+        await self.seating.decline(call.player, request.match_id)
+        return pb.DeclineMatchResponse()
+
+    async def Rematch(self, request: pb.RematchRequest, call: Call) -> pb.RematchResponse:
+        self.rate_limits.creations.spend(call.player)
+        match = await self.seating.rematch(call.player, request.match_id)
+        return pb.RematchResponse(match=summary(match))
+
+    async def GetMatch(self, request: pb.GetMatchRequest, call: Call) -> bytes:
+        return await self.watching.get(
+            call.viewer, request.match_id, request.invitation_code, Forms.of(request.legal_forms)
+        )
+
+    async def ListMatches(
+        self, request: pb.ListMatchesRequest, call: Call
+    ) -> pb.ListMatchesResponse:
+        if request.status not in match_pb2.MatchStatus.values():
+            raise BadRequest(f"{request.status} is no status of a match")
+        matches, token = await self.listings.page(
+            call.viewer,
+            request.player and await self.accounts.spelling(request.player),
+            request.game and find_game(request.game).name,
+            request.status,
+            request.page_token,
+            paging.page_size(request.page_size),
+        )
+        return pb.ListMatchesResponse(matches=matches, next_page_token=token)
+
+    async def Act(self, request: pb.ActRequest, call: Call) -> pb.ActResponse:
+        (refusal,) = await self.referee.act(call.player, [request])
+        if refusal:
+            raise refusal
+        return pb.ActResponse(version=request.version + 1)
+
+    async def Resign(self, request: pb.ResignRequest, call: Call) -> pb.ResignResponse:
+        return pb.ResignResponse(version=await self.referee.resign(call.player, request.match_id))
+
+    def WatchMatch(
+        self, request: pb.WatchMatchRequest, call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        forms = Forms.of(request.legal_forms)
+        return self.watching.watch(
+            stream, request.match_id, request.after_version, request.invitation_code, forms
+        )
+
+    async def ExportMatch(
+        self, request: pb.ExportMatchRequest, call: Call
+    ) -> pb.ExportMatchResponse:
+        record = await self.watching.export(call.viewer, request.match_id, request.invitation_code)
+        return pb.ExportMatchResponse(record=record.to_json())
+
+    def Play(
+        self, requests: AsyncIterator[pb.PlayRequest], call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        return self.bots.play(stream, call.player, requests, call.count_refusal)

@@ -1,0 +1,1 @@
+"""The ways in: gRPC, Connect and gRPC-Web, and the page's files."""

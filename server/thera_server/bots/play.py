@@ -1,0 +1,272 @@
+"""The Play stream: all of one bot's actions come in on it, and all its updates go out."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from functools import partial
+
+from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_READER
+from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Refusal
+from thera_games.game import GameError
+from thera_server.bots.challenges import ChallengeResponder
+from thera_server.bots.terms import Terms
+from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
+from thera_server.limits import Limits
+from thera_server.lobby.matchmaker import Matchmaker
+from thera_server.lobby.presence import Presence, Subscription
+from thera_server.matches import updates, watching
+from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.referee import Referee
+from thera_server.matches.seating import Seating
+from thera_server.matches.state import ACTIVE, FINISHED, MatchState
+from thera_server.players.streams import Stream
+from thera_server.tasks import Tasks
+
+_LARGEST_RESPONSE = 1 << 20
+"""Well below the 4 MiB that gRPC clients accept by default."""
+_LONGEST_ECHO = 64
+_LONGEST_HOLD_SECONDS = 0.025
+"""So that a slow commit does not keep a bot from its turns in other matches."""
+
+
+class Bots:
+    """Serves the Play streams of a node."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        tasks: Tasks,
+        cache: Cache,
+        referee: Referee,
+        seating: Seating,
+        presence: Presence,
+        matchmaker: Matchmaker,
+    ) -> None:
+        self._limits = limits
+        self._presence = presence
+        responder = partial(ChallengeResponder, seating, matchmaker, tasks)
+        self._session = partial(_Session, limits, tasks, cache, referee, presence, responder)
+
+    async def play(
+        self,
+        stream: Stream,
+        player: str,
+        requests: AsyncIterator[PlayRequest],
+        count_refusal: Callable[[Refused], Refused],
+    ) -> AsyncGenerator[bytes]:
+        """`count_refusal` returns the refusal to send, which past a limit is another."""
+        opening = asyncio.create_task(_first_request(requests, stream))
+        reader: asyncio.Task[object] = opening
+        session = None
+        try:
+            await stream.wait()
+            first = await opening
+            terms = Terms.read(first.terms, self._limits)
+            session = self._session(stream, player, terms, count_refusal)
+            async with self._presence.keep_online(session.subscription):
+                stream.check()
+                session.responder.start()
+                reader = asyncio.create_task(session.read(first, requests))
+                yield session.take()
+                while session.backlog or not session.finished:
+                    if session.ready:
+                        stream.check()
+                        yield session.take()
+                    else:
+                        await stream.wait()
+                stream.check()
+        finally:
+            reader.cancel()
+            if session:
+                session.close()
+
+
+async def _first_request(requests: AsyncIterator[PlayRequest], stream: Stream) -> PlayRequest:
+    try:
+        first = await anext(requests, None)
+    finally:
+        stream.wake()
+    if first is None or not first.HasField("terms"):
+        raise BadRequest("the first request on a Play stream must have terms, even empty ones")
+    return first
+
+
+class _Session:
+    """One Play stream: it passes actions to the referee, and gathers updates to send."""
+
+    def __init__(
+        self,
+        limits: Limits,
+        tasks: Tasks,
+        cache: Cache,
+        referee: Referee,
+        presence: Presence,
+        new_responder: Callable[[str, Terms, Callable[[pb.Match], None]], ChallengeResponder],
+        stream: Stream,
+        player: str,
+        terms: Terms,
+        count_refusal: Callable[[Refused], Refused],
+    ) -> None:
+        self._limits = limits
+        self._tasks = tasks
+        self._cache = cache
+        self._referee = referee
+        self._presence = presence
+        self._stream = stream
+        self._player = player
+        self._count_refusal = count_refusal
+        self.subscription = Subscription(stream, player, self._changed)
+        self.responder = new_responder(player, terms, self.subscription.notice)
+        self.backlog: deque[bytes] = deque()
+        self.ready = False
+        """Whether to send the backlog. A message costs more than many updates do, so while actions
+        of this bot are being committed, it waits for the updates that they are about to make."""
+        self.finished = False
+        """The bot has closed its side, and all its actions have been answered."""
+        self._room = 1024 * limits.max_backlog_kb
+        self._matches: dict[str, CachedMatch] = {}
+        self._committing = self._unanswered = 0
+        self._hold: asyncio.TimerHandle | None = None
+        self._answered: asyncio.Future[None] | None = None
+        self._closed = False
+        self._adopt(terms)
+        stream.on_end = self.close
+
+    def take(self) -> bytes:
+        """All that is ready, as one response."""
+        parts, size = [], 0
+        while self.backlog and size < _LARGEST_RESPONSE:
+            parts.append(part := self.backlog.popleft())
+            size += len(part)
+        self._room += size
+        if self._hold:
+            self._hold.cancel()
+            self._hold = None
+        self.ready = bool(self.backlog)
+        return b"".join(parts)
+
+    def close(self) -> None:
+        self._closed, self._stream.on_end = True, None
+        self.responder.stop()
+        self.backlog.clear()
+        while self._matches:
+            self._cache.unfollow(self._matches.popitem()[1], self)
+
+    def advanced(self, match: MatchState, shared: bytes) -> None:
+        seat = match.players.index(self._player)
+        if match.summary_changed and match.id in self._matches:
+            self._cache.unfollow(self._matches.pop(match.id), self)
+        self._send(updates.framed(shared + updates.own_part(match, seat, self._forms)))
+
+    def lost(self, error: Refused) -> None:
+        self._stream.end(error)
+
+    async def read(self, first: PlayRequest, requests: AsyncIterator[PlayRequest]) -> None:
+        try:
+            self._submit(first.actions)
+            async for request in requests:
+                if request.HasField("terms"):
+                    self._adopt(Terms.read(request.terms, self._limits))
+                    self._presence.announce(self._player)
+                    self.responder.review()
+                self._submit(request.actions)
+                if self._unanswered >= self._limits.max_batch:
+                    await self._until_answered()
+            await self._until_answered()
+        except Refused as refusal:
+            self.lost(refusal)
+        except GameError as error:
+            self.lost(Refused.by_rules(error))
+        finally:
+            self.finished = True
+            self._stream.wake()
+
+    def _adopt(self, terms: Terms) -> None:
+        self._forms = terms.forms
+        self.responder.terms = terms
+        self.subscription.games = () if terms.ignore_challenges else terms.games
+
+    def _submit(self, actions: Sequence[ActRequest]) -> None:
+        self._stream.check()
+        if len(actions) > (most := self._limits.max_batch):
+            raise LimitReached(f"a request may have at most {most} actions (max_batch)")
+        if actions:
+            self._unanswered += len(actions)
+            self._committing += 1
+            # As a list, since each pass over the field would wrap them anew.
+            self._tasks.spawn(self._act(actions[:]))
+
+    async def _act(self, actions: Sequence[ActRequest]) -> None:
+        try:
+            refusals = await self._referee.act(self._player, actions)
+            for action, refusal in zip(actions, refusals, strict=True):
+                if refusal:
+                    self._refuse(action, refusal)
+        except StoreUnavailable as error:
+            self.lost(error)  # Its next stream tells the bot what became of its actions.
+        finally:
+            self._committing -= 1
+            if self.backlog:
+                self._release()
+            self._unanswered -= len(actions)
+            if not self._unanswered and self._answered and not self._answered.done():
+                self._answered.set_result(None)
+
+    async def _until_answered(self) -> None:
+        if self._unanswered:
+            self._answered = asyncio.get_running_loop().create_future()
+            await self._answered
+
+    def _refuse(self, action: ActRequest, refusal: Refused) -> None:
+        refusal = self._count_refusal(refusal)
+        message = Refusal(
+            match_id=action.match_id[:_LONGEST_ECHO],
+            version=action.version,
+            reason=refusal.reason,
+            message=refusal.message,
+        )
+        self._send(PlayResponse(refusals=[message]).SerializeToString())
+
+    def _changed(self, match: pb.Match, was_active: bool) -> None:
+        if self._closed:
+            return
+        self.responder.notice(match)
+        seated = any(seat.player == self._player for seat in match.seats)
+        if seated and not was_active and match.status in (ACTIVE, FINISHED):
+            self._tasks.spawn(self._follow(match.id))
+
+    async def _follow(self, match_id: str) -> None:
+        cache = self._cache
+        try:
+            match = await cache.fresh(match_id, listen=True)
+            seat = match.seat_of(self._player)
+            if self._closed or match_id in self._matches or match.state is None or seat is None:
+                return
+            if not match.over:
+                cache.follow(match, self)
+                self._matches[match_id] = match
+            self._send(watching.newest(cache, match, seat, self._forms))
+        except Refused as error:
+            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
+                self.lost(error)
+
+    def _release(self) -> None:
+        self.ready = True
+        self._stream.wake()
+
+    def _send(self, part: bytes) -> None:
+        if self._closed:
+            return
+        self.backlog.append(part)
+        if not self.ready:
+            if not self._committing:
+                self._release()
+            elif self._hold is None:
+                loop = asyncio.get_running_loop()
+                self._hold = loop.call_later(_LONGEST_HOLD_SECONDS, self._release)
+        self._room -= len(part)
+        if self._room < 0:
+            most = self._limits.max_backlog_kb
+            message = f"over {most} KiB of updates went unread (max_backlog_kb); reconnect"
+            self.lost(Refused(ERROR_REASON_SLOW_READER, message))

@@ -1,0 +1,180 @@
+"""The players who are online at this node, and the news of their matches."""
+
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_STREAM_REPLACED
+from thera_server.errors import Refused, StoreUnavailable
+from thera_server.matches.listings import Listings, members
+from thera_server.matches.state import ACTIVE, WAITING
+from thera_server.players.streams import Stream
+from thera_server.store import Store, online
+from thera_server.tasks import Batcher, Tasks, due
+
+_AUDIT_EVERY_SECONDS = 5.0
+_AUDITED_AT_ONCE = 4
+
+
+class Subscription:
+    """One stream's knowledge of a player's matches. News may come twice or late; it leaves once."""
+
+    __slots__ = ("_changed", "_ended", "_ended_earlier", "_open", "games", "player", "stream")
+
+    def __init__(
+        self, stream: Stream, player: str, changed: Callable[[pb.Match, bool], None]
+    ) -> None:
+        """`changed` gets a match, and whether it was last reported as active."""
+        self.stream = stream
+        self.player = player
+        self.games: Sequence[str] | None = None
+        """What a Play stream accepts. None for other streams."""
+        self._changed = changed
+        self._open: dict[str, tuple[int, int]] = {}
+        self._ended: dict[str, None] = {}
+        self._ended_earlier: dict[str, None] = {}
+
+    def notice(self, match: pb.Match) -> None:
+        version, status = self._open.get(match.id, (0, 0))
+        if match.version <= version or match.id in self._ended or match.id in self._ended_earlier:
+            return
+        if self.player not in members(match):
+            if self._open.pop(match.id, None) is None:
+                return
+        elif match.status not in (WAITING, ACTIVE):
+            self._open.pop(match.id, None)
+            self._ended[match.id] = None
+        elif status == ACTIVE:
+            return
+        else:
+            self._open[match.id] = (match.version, match.status)
+        self._changed(match, status == ACTIVE)
+
+    def unsure_of(self, open_now: set[str]) -> set[str]:
+        """The matches that may have changed unnoticed, given those that the directory has open."""
+        active = {match_id for match_id, (_, status) in self._open.items() if status == ACTIVE}
+        return (open_now | self._open.keys()) - (open_now & active)
+
+    def age(self) -> None:
+        """Forget matches that ended two calls ago: no news of them is still on its way."""
+        self._ended, self._ended_earlier = {}, self._ended
+
+
+@dataclass(slots=True)
+class _PresentPlayer:
+    subscriptions: list[Subscription] = field(default_factory=list)
+    bot: Subscription | None = None
+    announced_bot: Subscription | None = None
+
+
+def _replaced() -> Refused:
+    return Refused(ERROR_REASON_STREAM_REPLACED, "this player has opened a newer Play stream")
+
+
+class Presence:
+    def __init__(self, store: Store, tasks: Tasks, listings: Listings) -> None:
+        self._store = store
+        self._listings = listings
+        self._announcements = Batcher(tasks, self._announce)
+        self._reviews = Batcher(tasks, self._review)
+        self.players: dict[str, _PresentPlayer] = {}
+        """By name in lower case."""
+        self._audits: dict[str, float] = {}
+        self._stale: set[str] = set()
+
+    @asynccontextmanager
+    async def keep_online(self, subscription: Subscription) -> AsyncIterator[None]:
+        """Keep a player online. On entry the subscription has heard of all their open matches."""
+        name = subscription.player.lower()
+        present = self.players.setdefault(name, _PresentPlayer())
+        present.subscriptions.append(subscription)
+        self._audits.setdefault(name, time.monotonic() + _AUDIT_EVERY_SECONDS)
+        if subscription.games is not None:
+            if present.bot:
+                present.bot.stream.end(_replaced())
+            present.bot = subscription
+        try:
+            await self._announcements.submit([name])
+            await self._reviews.submit([name])
+            yield
+        finally:
+            present.subscriptions.remove(subscription)
+            if present.bot is subscription:
+                present.bot = present.announced_bot = None
+            if not present.subscriptions:
+                del self.players[name], self._audits[name]
+            self.announce(name)
+
+    def announce(self, player: str) -> None:
+        self._announcements.post([player.lower()])
+
+    def notice(self, players: list[str], summary: bytes) -> None:
+        if not summary:
+            self._announcements.post(players)
+            return
+        match = pb.Match.FromString(summary)
+        for name in players:
+            if present := self.players.get(name):
+                for subscription in present.subscriptions:
+                    subscription.notice(match)
+
+    def mark_stale(self, names: Iterable[str] | None = None) -> None:
+        """Have these players, or all, announced and their matches read again soon."""
+        self._stale.update(self.players if names is None else names)
+
+    async def refresh(self) -> None:
+        """Announce and review stale players, and a few others in case a notice was lost."""
+        for name in due(self._audits, _AUDITED_AT_ONCE):
+            del self._audits[name]
+            self._audits[name] = time.monotonic() + _AUDIT_EVERY_SECONDS
+            self._stale.add(name)
+            for subscription in self.players[name].subscriptions:
+                subscription.age()
+        names, self._stale = list(self._stale), set()
+        try:
+            await self._announcements.submit(names)
+            await self._reviews.submit(names)
+        except StoreUnavailable:
+            self.mark_stale(names)
+            raise
+
+    async def _announce(self, names: list[str]) -> list[None]:
+        announced = {name: self.players.get(name, _PresentPlayer()) for name in names}
+        bots = [present.bot for present in announced.values()]
+        entries = [
+            online.Entry(
+                name,
+                online=bool(each.subscriptions),
+                games=each.bot.games if each.bot else None,
+                new_stream=each.bot is not each.announced_bot,
+            )
+            for name, each in announced.items()
+        ]
+        try:
+            elsewhere = await self._store.online.announce(entries)
+        except StoreUnavailable:
+            self.mark_stale(names)
+            raise
+        for present, bot, replaced in zip(announced.values(), bots, elsewhere, strict=True):
+            if bot and present.bot is bot:
+                present.announced_bot = bot
+                if replaced:
+                    bot.stream.end(_replaced())
+        return [None] * len(names)
+
+    async def _review(self, names: list[str]) -> list[None]:
+        here = [name for name in dict.fromkeys(names) if name in self.players]
+        lists = await self._store.directory.open_matches(here) if here else []
+        questions = [
+            (subscription, subscription.unsure_of(open_now))
+            for name, open_now in zip(here, lists, strict=True)
+            for subscription in self.players.get(name, _PresentPlayer()).subscriptions
+        ]
+        match_ids = list({match_id for _, unsure in questions for match_id in unsure})
+        matches = dict(zip(match_ids, await self._listings.summaries(match_ids), strict=True))
+        for subscription, unsure in questions:
+            for match in filter(None, map(matches.get, unsure)):
+                subscription.notice(match)
+        return [None] * len(names)

@@ -1,0 +1,175 @@
+"""A match as its log leaves it: seats, game state and clocks. Nothing here does I/O."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from thera.v1 import match_pb2 as pb
+from thera_games.game import State
+from thera_games.registry import find_game
+from thera_server.matches.log_format import (
+    PLAYING_TIME_WRAPS,
+    Event,
+    Stamp,
+    read_events,
+    read_header,
+)
+from thera_server.matches.setup import Setup
+
+WAITING, ACTIVE = pb.MATCH_STATUS_WAITING, pb.MATCH_STATUS_ACTIVE
+FINISHED, ABORTED = pb.MATCH_STATUS_FINISHED, pb.MATCH_STATUS_ABORTED
+ACTED = pb.EVENT_KIND_ACTED
+WITHDRAWALS: dict[int, str] = {pb.EVENT_KIND_RESIGNED: "resign", pb.EVENT_KIND_TIMED_OUT: "timeout"}
+
+
+class Step:
+    """An event, and what will follow from it whenever it is stamped."""
+
+    __slots__ = ("event", "fresh", "ms", "players", "state", "status")
+
+    def __init__(
+        self,
+        event: Event,
+        players: tuple[str, ...],
+        state: State | None,
+        status: pb.MatchStatus.ValueType,
+        ms: int = 0,
+        fresh: bool = False,
+    ) -> None:
+        self.event = event
+        self.players = players
+        self.state = state
+        self.status = status
+        self.ms = ms
+        """The time to the new deadline if `fresh`, and otherwise how far the old one is put off."""
+        self.fresh = fresh
+
+
+class MatchState:
+    __slots__ = (
+        *("begun", "clocks", "created_ms", "departed", "due_ms", "event", "game", "id", "log"),
+        *("players", "summary_changed", "setup", "stamp", "state", "status", "version"),
+    )
+
+    def __init__(self, match_id: str, setup: Setup, header: bytes = b"") -> None:
+        """A match at version 0, before its creation."""
+        self.id = match_id
+        self.setup = setup
+        self.game = find_game(setup.rules.game)
+        self.log = header
+        self.version = 0
+        self.status = WAITING
+        self.players: tuple[str, ...] = ("",) * setup.rules.seats
+        self.departed: tuple[str, ...] = ()
+        """Everyone who has ever left a seat."""
+        self.state: State | None = None
+        """None until the start, so that nobody can sit down, look at a hand and leave."""
+        self.begun = False
+        """Whether the game has had its first action, resignation or time-out."""
+        self.event = Event(pb.EVENT_KIND_UNSPECIFIED)
+        self.stamp = Stamp(0, 0)
+        self.created_ms = 0
+        self.summary_changed = False
+        """Whether the last event changed the seats or the status."""
+        self.clocks = [setup.clock.first_ms] * setup.rules.seats if setup.clock.first_ms else []
+        self.due_ms = 0
+
+    @classmethod
+    def replay(cls, match_id: str, log: bytes) -> Iterator[Self]:
+        """The same object, at each version from 1 in turn."""
+        setup, start = read_header(log)
+        match = cls(match_id, setup, log[:start])
+        for event, stamp, raw in read_events(log, start):
+            match.advance(match.step(event), stamp, raw)
+            yield match
+
+    @classmethod
+    def load(cls, match_id: str, log: bytes) -> Self:
+        *_, match = cls.replay(match_id, log)
+        return match
+
+    def events(self) -> list[tuple[Event, Stamp]]:
+        """The event that made version n is at index n - 1."""
+        return [entry[:2] for entry in read_events(self.log, read_header(self.log)[1])]
+
+    @property
+    def over(self) -> bool:
+        return self.status in (FINISHED, ABORTED)
+
+    @property
+    def to_move(self) -> int | None:
+        return self.state.to_move if self.state and self.status == ACTIVE else None
+
+    def seat_of(self, player: str | None) -> int | None:
+        return self.players.index(player) if player and player in self.players else None
+
+    def step(self, event: Event) -> Step:
+        """Work out an event without making it. Raises `IllegalAction` if the rules forbid it."""
+        kind, state = event.kind, self.state
+        if kind == pb.EVENT_KIND_ABORTED:
+            return Step(event, self.players, state, ABORTED)
+        if state is None:
+            return self._seating_step(event)
+        if kind == ACTED:
+            after = state.play(self.game.actions[event.value])
+        else:
+            after = state.withdraw(event.seat, WITHDRAWALS[kind])
+        mover = after.to_move
+        if mover is None:
+            return Step(event, self.players, after, FINISHED)
+        turn_ms = self._turn_ms(mover)
+        if mover != state.to_move:
+            return Step(event, self.players, after, ACTIVE, turn_ms, True)
+        # The turn goes on. If it was cut short to wait for a first action, it gets the rest back.
+        rest = 0 if self.begun else max(0, turn_ms - self.setup.timeouts.first_action_ms)
+        return Step(event, self.players, after, ACTIVE, rest)
+
+    def advance(self, step: Step, stamp: Stamp, raw: bytes) -> None:
+        """Make a step that the store has appended, as the bytes `raw`."""
+        event = step.event
+        elapsed = (stamp.playing_ms - self.stamp.playing_ms) % PLAYING_TIME_WRAPS
+        if self.state is not None:
+            self.begun = True
+            if self.clocks:
+                self._run_clock(self.state, step, elapsed)
+        elif event.kind == pb.EVENT_KIND_CREATED:
+            self.created_ms = stamp.wall_ms
+        elif event.kind == pb.EVENT_KIND_LEFT:
+            event = event._replace(player=self.players[event.seat])
+            self.departed += (event.player,)
+        if step.status in (FINISHED, ABORTED):
+            self.due_ms = 0
+        else:
+            self.due_ms = step.ms if step.fresh else max(0, self.due_ms + step.ms - elapsed)
+        self.summary_changed = self.status != ACTIVE or step.status != ACTIVE
+        self.players, self.state, self.status = step.players, step.state, step.status
+        self.event, self.stamp = event, stamp
+        self.log += raw
+        self.version += 1
+
+    def _seating_step(self, event: Event) -> Step:
+        setup, players = self.setup, list(self.players)
+        created = event.kind == pb.EVENT_KIND_CREATED
+        if created:
+            players = [name if setup.creator in ("", name) else "" for name in setup.reserved]
+        else:
+            players[event.seat] = event.player if event.kind == pb.EVENT_KIND_JOINED else ""
+        if not all(players):
+            ms = setup.timeouts.fill_ms if created else 0
+            return Step(event, tuple(players), None, WAITING, ms, created)
+        state = self.game.start(setup.rules, setup.deal)
+        if state.to_move is None:
+            return Step(event, tuple(players), state, FINISHED)
+        ms = min(self._turn_ms(state.to_move), setup.timeouts.first_action_ms)
+        return Step(event, tuple(players), state, ACTIVE, ms, True)
+
+    def _turn_ms(self, seat: int) -> int:
+        return self.clocks[seat] if self.clocks else self.setup.timeouts.idle_ms
+
+    def _run_clock(self, before: State, step: Step, elapsed: int) -> None:
+        mover, control = before.to_move, self.setup.clock
+        assert mover is not None
+        assert step.state is not None
+        left = max(0, self.clocks[mover] - elapsed)
+        if step.event.kind == ACTED and step.state.to_move != mover:
+            left = control.per_turn_ms or left + control.increment_ms
+        self.clocks[mover] = left

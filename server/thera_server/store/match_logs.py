@@ -1,0 +1,184 @@
+"""Match logs and their deadlines: one pipeline a batch, one script call a bucket."""
+
+import struct
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from thera_server.store import keys
+from thera_server.store.pipelined_connection import Command
+from thera_server.store.redis_client import RedisClient, Script
+
+_COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")
+_APPEND_HEAD, _READ_HEAD, _HINT_HEAD = map(struct.Struct, (">IIB", ">I?", ">II"))
+
+TAIL = 14
+"""The last bytes of a log hold a time stamp, so with its length they identify its version."""
+_MOST = 1000
+"""Entries in one script call: Lua unpacks at most 8,000 values."""
+
+
+class Verdict(IntEnum):
+    APPENDED = ord("a")
+    CONFLICT = ord("c")
+    """The log is not as the node believed."""
+    LATE = ord("l")
+    EARLY = ord("e")
+
+
+@dataclass(slots=True)
+class Append:
+    FRESH: ClassVar[int] = 1
+    """The new deadline is `ms` from now. Otherwise the old one is put off by `ms`."""
+    DUE: ClassVar[int] = 2
+    """Only after the deadline. Otherwise only before it."""
+    ANY_TIME: ClassVar[int] = 4
+    LISTED: ClassVar[int] = 8
+    """The directory must hear of it."""
+    LAST: ClassVar[int] = 16
+
+    match_id: str
+    log: bytes
+    """The whole log as the node knows it."""
+    event: bytes
+    ms: int
+    flags: int
+
+
+@dataclass(slots=True)
+class Read:
+    match_id: str
+    log: bytes
+    """The whole log as the node knows it."""
+    listen: bool
+
+
+@dataclass(slots=True)
+class Sweep:
+    live: int
+    due: list[str]
+    unlisted: list[tuple[str, int]]
+    """Outbox entries that have waited too long: a match, and its log's length before the event."""
+
+
+class _OfMatch(Protocol):
+    match_id: str
+
+
+_Entry = TypeVar("_Entry", bound=_OfMatch)
+
+
+class MatchLogs:
+    def __init__(self, redis: RedisClient, node: str) -> None:
+        self._redis = redis
+        self._node = node
+        self._listed: dict[int, list[str]] = {}
+        self._clocks: dict[int, tuple[int, float]] = {}
+
+    async def commit(self, appends: Sequence[Append]) -> list[tuple[int, bytes]]:
+        """For each, a Verdict and the time stamp that completes its event."""
+
+        def command(bucket: keys.Bucket, share: list[Append]) -> Command:
+            return _COMMIT(
+                [*bucket[:4], *[bucket.logs + a.match_id for a in share]],
+                *(self._node, bucket.channels, bucket.logs),
+                *[
+                    _APPEND_HEAD.pack(len(a.log), a.ms, a.flags) + a.log[-TAIL:] + a.event
+                    for a in share
+                ],
+            )
+
+        return await self._by_bucket(
+            appends, command, lambda reply: [(verdict, reply[0]) for verdict in reply[1]]
+        )
+
+    async def read(self, reads: Sequence[Read]) -> list[bytes]:
+        """Each whole log, or no bytes if there is none."""
+
+        def command(bucket: keys.Bucket, share: list[Read]) -> Command:
+            return _READ(
+                [bucket.deadlines, bucket.listeners, *[bucket.logs + r.match_id for r in share]],
+                *(self._node, bucket.logs),
+                *[_READ_HEAD.pack(len(r.log), r.listen) + r.log[-TAIL:] for r in share],
+            )
+
+        replies = await self._by_bucket(reads, command, list)
+        return [r.log if reply == 1 else reply for r, reply in zip(reads, replies, strict=True)]
+
+    async def delete(self, match_ids: Sequence[str]) -> None:
+        await self._redis.pipeline([("DEL", keys.log(match_id)) for match_id in match_ids])
+
+    async def put_off(self, match_id: str, outbox_entry: int | None, ms: int) -> None:
+        """Keep a match's deadline, or one of its outbox entries, out of the sweeps for a while."""
+        bucket = keys.bucket(keys.bucket_of(match_id))
+        if outbox_entry is None:
+            await self._redis.call("ZADD", bucket.deadlines, "XX", "INCR", ms, match_id)
+        else:
+            entry = f"{match_id}:{outbox_entry}"
+            await self._redis.call("ZADD", bucket.outbox, "XX", "INCR", ms, entry)
+
+    def mark_listed(self, match_id: str, length: int) -> None:
+        """Have the next sweep take an entry out of its outbox."""
+        self._listed.setdefault(keys.bucket_of(match_id), []).append(f"{match_id}:{length}")
+
+    async def sweep(self, buckets: int) -> Sweep:
+        commands = []
+        for number in range(buckets):
+            bucket, listed = keys.bucket(number), self._listed.get(number, [])
+            commands.append(
+                _SWEEP([bucket.clock, bucket.deadlines, bucket.outbox], *listed[:_MOST])
+            )
+            del listed[:_MOST]
+        found = Sweep(0, [], [])
+        for number, (playing, live, due, unlisted) in enumerate(
+            await self._redis.pipeline(commands)
+        ):
+            self._clocks[number] = (playing, time.monotonic())
+            found.live += live
+            found.due += [match_id.decode() for match_id in due]
+            for entry in unlisted:
+                match_id, length = entry.decode().split(":")
+                found.unlisted.append((match_id, int(length)))
+        return found
+
+    def playing_time(self, match_id: str) -> int | None:
+        """An estimate of the playing time in a match's bucket, from the last sweep."""
+        if (seen := self._clocks.get(keys.bucket_of(match_id))) is None:
+            return None
+        return seen[0] + min(500, int(1000 * (time.monotonic() - seen[1])))
+
+    async def _by_bucket(
+        self,
+        entries: Sequence[_Entry],
+        command: Callable[[keys.Bucket, list[_Entry]], Command],
+        split: Callable[[Any], list[Any]],
+    ) -> list[Any]:
+        places: dict[int, list[int]] = {}
+        for index, entry in enumerate(entries):
+            places.setdefault(keys.bucket_of(entry.match_id), []).append(index)
+        shares = [
+            (number, indexes[start : start + _MOST])
+            for number, indexes in places.items()
+            for start in range(0, len(indexes), _MOST)
+        ]
+        replies = await self._redis.pipeline(
+            [command(keys.bucket(n), [entries[i] for i in indexes]) for n, indexes in shares]
+        )
+        results: list[Any] = [None] * len(entries)
+        for (_, indexes), reply in zip(shares, replies, strict=True):
+            for index, result in zip(indexes, split(reply), strict=True):
+                results[index] = result
+        return results
+
+
+def read_published(message: bytes) -> Iterator[tuple[str, int, bytes]]:
+    """What commit.lua published: for each event a match, its offset in the log, and its bytes."""
+    at = 0
+    while at < len(message):
+        head = at + 1 + message[at]
+        offset, size = _HINT_HEAD.unpack_from(message, head)
+        body = head + _HINT_HEAD.size
+        yield message[at + 1 : head].decode(), offset, message[body : body + size]
+        at = body + size

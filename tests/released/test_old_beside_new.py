@@ -1,0 +1,44 @@
+"""The release's own wheel, as a client of today's server and as a node beside it."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.rig import RedisProcess, thera
+from tests.rig.release import install_release
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    env = install_release(tmp_path_factory.mktemp("release"))
+    # Only the release has this module, so today's code cannot be standing in for it.
+    subprocess.run([sys.executable, "-c", "import thera_cli.arena"], env=env, check=True)
+    return env
+
+
+def played(game, server, env=None):
+    flags = ("--matches", 4, "--json", "--server", server)
+    done = thera("arena", game, "greedy", "random", *flags, env=env)
+    assert done.returncode == 0, done.stderr
+    return [(row["matches"], row["forfeits"]) for row in json.loads(done.stdout)["standings"]]
+
+
+@pytest.mark.parametrize("game", ["santorini", "akrotiri"])
+def test_released_bots_play_on_todays_server(release, start_server, game):
+    assert played(game, start_server().address, release) == [(4, {})] * 2
+
+
+def test_released_node_and_todays_share_a_store(release, start_server):
+    with RedisProcess() as store:
+        old, new = (start_server("--redis", store.url, env=env) for env in (release, None))
+        assert played("akrotiri", old.address) == played("akrotiri", new.address) == [(4, {})] * 2
+        lists = [thera("matches", "--json", "--server", n.address).stdout for n in (old, new)]
+        ids = [json.loads(line)["id"] for line in lists[0].splitlines()]
+        records = [thera("export", *ids, "--server", n.address).stdout for n in (old, new)]
+    assert lists[0] == lists[1]
+    assert records[0] == records[1]
+    assert records[0].count("\n") == 8

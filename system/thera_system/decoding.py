@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -23,7 +24,10 @@ def decode_text(data: bytes) -> str:
     """A whole file in UTF-8, UTF-16, UTF-32 or cp1252. Raises ValueError for any other."""
     from charset_normalizer import from_bytes  # Late, since most commands read no such file.
 
-    found = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if found is None:
+    # By default it would refuse text that looks odd, or read rare symbols in UTF-8 as cp1252.
+    readings = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not readings:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(found)
+    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))

@@ -1,13 +1,13 @@
 // The page's frame: its header, and the screen that the address names.
 
 import { identity, identityEvents } from "./api/identity.js";
-import { keep, recall } from "./api/storage.js";
+import { load, save } from "./api/storage.js";
 import { showLobby } from "./lobby/lobby.js";
 import { showSeek } from "./lobby/seek.js";
 import { showMatch } from "./match/match.js";
-import { Refusal } from "./api/connect.js";
+import { TheraError } from "./api/connect.js";
 import { showAccount } from "./page/account.js";
-import { button, h, landmark, render } from "./page/dom.js";
+import { button, h, elementById, render } from "./page/dom.js";
 import { LOBBY, parseMatchRoute, SEEK } from "./page/routes.js";
 
 let current = new AbortController();
@@ -16,7 +16,7 @@ async function route() {
   current.abort();
   const { signal } = (current = new AbortController());
   const root = document.createElement("div");
-  landmark("screen").replaceChildren(root);
+  elementById("screen").replaceChildren(root);
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.title = "Thera";
   drawHeader();
@@ -28,21 +28,21 @@ async function route() {
     else await showLobby(root, signal);
   } catch (error) {
     if (signal.aborted) return;
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof TheraError)) throw error;
     current.abort();
     root.replaceWith(problemScreen(error));
   }
 }
 
-/** @param {Refusal} refusal */
-function problemScreen(refusal) {
+/** @param {TheraError} failure */
+function problemScreen(failure) {
   const root = document.createElement("div");
   render(
     root,
     h(
-      "section.card.room",
+      "section.card.centred",
       h("h1", "That did not work"),
-      h("p", { role: "alert" }, refusal.message),
+      h("p", { role: "alert" }, failure.message),
       h("div.buttons", h("a.button.primary", { href: LOBBY }, "Lobby"), button("Try again", route)),
     ),
   );
@@ -51,15 +51,15 @@ function problemScreen(refusal) {
 
 function drawHeader() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const chosen = recall("theme");
+  const chosen = load("theme");
   if (chosen) document.documentElement.dataset.theme = chosen;
   const other = (chosen ?? system) === "dark" ? "light" : "dark";
   function switchTheme() {
-    keep("theme", other);
+    save("theme", other);
     drawHeader();
   }
   render(
-    landmark("header"),
+    elementById("header"),
     h("a.brand", { href: LOBBY }, h("img", { src: "icon.svg", alt: "" }), "Thera"),
     h(
       "button.theme",
@@ -88,7 +88,7 @@ function drawHeader() {
 
 addEventListener("hashchange", () => {
   scrollTo(0, 0);
-  landmark("screen").focus({ preventScroll: true });
+  elementById("screen").focus({ preventScroll: true });
   route();
 });
 identityEvents.addEventListener("change", route);

@@ -129,7 +129,7 @@ def test_a_challenge_is_declined_and_another_accepted(server, visit):
     expect(rival.headline).to_have_text("Your turn")
 
 
-def test_an_open_table_is_joined_from_the_lobby(server, visit):
+def test_an_open_match_is_joined_from_the_lobby(server, visit):
     host, guest = visit(server).register(), visit(server)
     host.page.get_by_text("Your own table").click()
     host.click("Open it to all")
@@ -146,7 +146,7 @@ def test_a_private_match_needs_its_whole_link(server, visit):
     link = host.page.get_by_label("Invitation link").input_value()
     assert link.startswith(f"{host.url}#")
     stranger.page.goto(link.partition("?")[0])
-    expect(stranger.page.locator(".room [role=alert]")).to_contain_text("invitation")
+    expect(stranger.page.locator(".centred [role=alert]")).to_contain_text("invitation")
     stranger.page.goto(link)
     stranger.sees(f"{host.name} invites you")
     host.click("Cancel the match")

@@ -42,7 +42,7 @@ class Visitor:
         self._random = random.Random(1)
         self.context = browser.new_context(**{"reduced_motion": "reduce", **profile})
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        self.context.on("console", self._hear)
+        self.context.on("console", self._on_console)
         self.context.on("weberror", lambda failure: self.problems.append(str(failure.error)))
         self.context.on("request", self._check_address)
         self.page = self.context.new_page()
@@ -52,7 +52,7 @@ class Visitor:
         """Chromium itself logs each refused or broken request, and no page can stop that."""
         self._tolerated.append(f"Failed to load resource: .*{text}")
 
-    def _hear(self, message):
+    def _on_console(self, message):
         tolerated = any(re.match(pattern, message.text) for pattern in self._tolerated)
         if message.type in ("error", "warning") and not tolerated:
             self.problems.append(message.text)
@@ -136,8 +136,8 @@ class Visitor:
         while self.version == version:
             controls = self.page.locator(".squares .offered, .prompt button")
             labels = controls.evaluate_all("all => all.map(it => it.ariaLabel ?? it.textContent)")
-            for wish, sends in _WISHES:
-                if found := [n for n, label in enumerate(labels) if re.search(wish, label)]:
+            for pattern, sends in _CLICK_ORDER:
+                if found := [n for n, label in enumerate(labels) if re.search(pattern, label)]:
                     controls.nth(self._random.choice(found)).click()
                     if sends:
                         self.reach(version + 1)
@@ -148,7 +148,7 @@ class Visitor:
 
 
 # What to click, best first, and whether that sends the action.
-_WISHES = [
+_CLICK_ORDER = [
     ("Climb and win|^Score |^Place$|Draw a tile|Place a worker|Build a", True),
     ("and score$", False),
     ("(temple|fish|gold) in the centre.*Go here", True),

@@ -1,50 +1,65 @@
 // The Connect protocol's JSON form, over fetch. Every call of the server is safe to repeat.
 
-import { disown, identity } from "./identity.js";
-import { claimLease, hasLease } from "./lease.js";
+import { markTokenRejected, identity } from "./identity.js";
+import { claimStreamSlot, hasStreamSlot } from "./stream-slots.js";
 
 /** @import {Calls, Streams} from "./protocol.js" */
 
 const ATTEMPT_MS = 10_000;
-const PATIENCE_MS = 30_000;
+const RETRY_FOR_MS = 30_000;
 const SILENCE_MS = 35_000; // Two heartbeats missed.
-const GLANCE_MS = 500;
-const BETWEEN_GLANCES_MS = 3000;
+const POLL_OPEN_MS = 500;
+const POLL_INTERVAL_MS = 3000;
 const END_OF_STREAM = 2;
 const PREFIX_BYTES = 5;
 
 /** A call that failed. Its message is a sentence for people. */
-export class Refusal extends Error {
+export class TheraError extends Error {
   /**
    * @param {{code?: string, message?: string}} error
    * @param {string | null} [reason] An ErrorReason, without its prefix.
    */
-  constructor({ code = "unavailable", message = "The server cannot be reached." }, reason) {
-    super(message.charAt(0).toUpperCase() + message.slice(1).replace(/(?<![.?!])$/, "."));
+  constructor(
+    {
+      code = "unavailable",
+      message = "The server cannot be reached. Check your connection, then try again.",
+    },
+    reason,
+  ) {
+    super(asSentence(message));
     this.code = code;
     this.reason = reason ?? "";
   }
 }
 
 /**
- * Make a call, and repeat it for a while if the server is away.
+ * A finished sentence is left as it is, since it may begin with a player's name or end in a quote.
+ * @param {string} text
+ */
+function asSentence(text) {
+  if (/[.?!]["'`)]?$/.test(text)) return text;
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
+
+/**
+ * Make a call, and repeat it for a while if the server is unavailable.
  * @template {keyof Calls} M
  * @param {M} method
  * @param {Calls[M][0]} request
- * @param {{token?: string, patience?: number, signal?: AbortSignal}} [options]
+ * @param {{token?: string, retryForMs?: number, signal?: AbortSignal}} [options]
  * @returns {Promise<Calls[M][1]>}
  */
 export async function call(method, request, options = {}) {
-  const { token = identity()?.token, patience = PATIENCE_MS, signal } = options;
-  const deadline = performance.now() + patience;
+  const { token = identity()?.token, retryForMs = RETRY_FOR_MS, signal } = options;
+  const deadline = performance.now() + retryForMs;
   for (let failures = 0; ; failures++) {
     try {
       const limit = AbortSignal.timeout(ATTEMPT_MS);
       const response = await post(method, "json", JSON.stringify(request), token, limit);
       return await response.json();
     } catch (error) {
-      const refusal = asRefusal(error, token);
-      if (refusal.code !== "unavailable" || performance.now() > deadline) throw refusal;
+      const failure = asTheraError(error, token);
+      if (failure.code !== "unavailable" || performance.now() > deadline) throw failure;
     }
     await pause(backoff(failures));
     signal?.throwIfAborted();
@@ -53,52 +68,52 @@ export async function call(method, request, options = {}) {
 
 /**
  * Follow a stream across breaks, until the server ends it or `signal` is aborted. A tab without a
- * lease only glances at its stream now and then, unless it must `hold` it.
+ * stream slot polls: it opens the stream briefly every few seconds, unless `keepOpen` is set.
  * @template {keyof Streams} M
  * @param {M} method
  * @param {object} options
- * @param {() => Streams[M][0]} options.request Asked anew for each connection.
+ * @param {() => Streams[M][0]} options.request Called again for each connection.
  * @param {(response: Streams[M][1], first: boolean) => void} options.receive
- * @param {(connected: boolean) => void} [options.link]
+ * @param {(connected: boolean) => void} [options.onConnection]
  * @param {AbortSignal} options.signal
- * @param {boolean} [options.hold]
+ * @param {boolean} [options.keepOpen]
  */
-export async function follow(method, { request, receive, link, signal, hold = false }) {
-  claimLease();
+export async function follow(method, { request, receive, onConnection, signal, keepOpen = false }) {
+  claimStreamSlot();
   let failures = 0;
   while (!signal.aborted) {
     const token = identity()?.token;
     const connection = new AbortController();
-    let heardAt = Date.now();
+    let receivedAt = Date.now();
     let first = true;
-    let yielded = false;
+    let polling = false;
     const watchdog = setInterval(() => {
-      const quiet = Date.now() - heardAt;
-      yielded = !hold && !hasLease() && !first && quiet > GLANCE_MS;
-      if (yielded || quiet > SILENCE_MS) connection.abort();
-    }, GLANCE_MS);
+      const quiet = Date.now() - receivedAt;
+      polling = !keepOpen && !hasStreamSlot() && !first && quiet > POLL_OPEN_MS;
+      if (polling || quiet > SILENCE_MS) connection.abort();
+    }, POLL_OPEN_MS);
     const stop = AbortSignal.any([signal, connection.signal]);
     try {
       for await (const response of stream(method, request(), token, stop)) {
-        heardAt = Date.now();
+        receivedAt = Date.now();
         failures = 0;
-        if (first) link?.(true);
+        if (first) onConnection?.(true);
         receive(response, first);
         first = false;
       }
       return;
     } catch (error) {
       if (signal.aborted) return;
-      const refusal = asRefusal(error, token);
-      if (refusal.code !== "unavailable" && refusal.reason !== "SLOW_READER") throw refusal;
+      const failure = asTheraError(error, token);
+      if (failure.code !== "unavailable" && failure.reason !== "SLOW_READER") throw failure;
     } finally {
       clearInterval(watchdog);
     }
-    if (yielded) {
-      const until = Date.now() + BETWEEN_GLANCES_MS;
-      while (!hasLease() && Date.now() < until) await pause(GLANCE_MS);
+    if (polling) {
+      const until = Date.now() + POLL_INTERVAL_MS;
+      while (!hasStreamSlot() && Date.now() < until) await pause(POLL_OPEN_MS);
     } else {
-      link?.(false);
+      onConnection?.(false);
       await pause(backoff(failures++));
     }
   }
@@ -123,7 +138,7 @@ async function* stream(method, request, token, signal) {
   async function take(length) {
     while (buffer.length < length) {
       const chunk = await reader?.read();
-      if (!chunk?.value) throw new Refusal({});
+      if (!chunk?.value) throw new TheraError({});
       buffer = concatenate(buffer, chunk.value);
     }
     const taken = buffer.slice(0, length);
@@ -135,7 +150,8 @@ async function* stream(method, request, token, signal) {
     const prefix = new DataView((await take(PREFIX_BYTES)).buffer);
     const message = JSON.parse(new TextDecoder().decode(await take(prefix.getUint32(1))));
     if (prefix.getUint8(0) & END_OF_STREAM) {
-      if (message.error) throw new Refusal(message.error, message.metadata?.["thera-reason"]?.[0]);
+      if (message.error)
+        throw new TheraError(message.error, message.metadata?.["thera-reason"]?.[0]);
       return;
     }
     yield message;
@@ -160,22 +176,22 @@ async function post(method, type, body, token, signal) {
   if (response.ok) return response;
   const fromProxy = {
     code: response.status >= 500 ? "unavailable" : "unknown",
-    message: `The server answered with status ${response.status}.`,
+    message: `The server, or a proxy in front of it, answered with HTTP status ${response.status}. Try again, and tell the host if it keeps happening.`,
   };
-  throw new Refusal(
+  throw new TheraError(
     await response.json().catch(() => fromProxy),
     response.headers.get("thera-reason") ?? response.headers.get("trailer-thera-reason"),
   );
 }
 
 /**
- * Whatever is not the server's own refusal is a failure to reach it.
+ * Any error that the server did not send is a failure to reach it.
  * @param {unknown} error
  * @param {string | undefined} token The token that was sent.
  */
-function asRefusal(error, token) {
-  if (!(error instanceof Refusal)) return new Refusal({});
-  if (error.reason === "BAD_TOKEN" && token) disown(token);
+function asTheraError(error, token) {
+  if (!(error instanceof TheraError)) return new TheraError({});
+  if (error.reason === "BAD_TOKEN" && token) markTokenRejected(token);
   return error;
 }
 

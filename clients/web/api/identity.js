@@ -1,31 +1,31 @@
 // Who this browser is. All its tabs are the same player.
 
-import { keep, recall } from "./storage.js";
+import { load, save } from "./storage.js";
 
 /** @typedef {{name: string, token: string}} Identity */
 
-/** Fires "change" when another tab changes the identity, or the server disowns it. */
+/** Fires "change" when another tab changes the identity, or the server rejects its token. */
 export const identityEvents = new EventTarget();
 
-// A disowned token stays in storage: it works again if the host only started on the wrong data.
-let disowned = "";
+// A rejected token stays in storage: it works again if the host only started on the wrong data.
+let rejectedToken = "";
 
 /** @returns {Identity | undefined} */
 export function identity() {
-  const saved = recall("identity");
-  return saved?.token && saved.token !== disowned ? saved : undefined;
+  const saved = load("identity");
+  return saved?.token && saved.token !== rejectedToken ? saved : undefined;
 }
 
 /** @param {Identity | null} next */
 export function setIdentity(next) {
-  disowned = "";
-  keep("identity", next);
+  rejectedToken = "";
+  save("identity", next);
 }
 
 /** @param {string} token One that the server does not know. */
-export function disown(token) {
+export function markTokenRejected(token) {
   if (identity()?.token !== token) return;
-  disowned = token;
+  rejectedToken = token;
   identityEvents.dispatchEvent(new Event("change"));
 }
 

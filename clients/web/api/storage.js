@@ -5,9 +5,9 @@ const unsaved = new Map();
 
 /**
  * @param {string} key
- * @returns {any} The value last kept, or undefined.
+ * @returns {any} The value last saved, or undefined.
  */
-export function recall(key) {
+export function load(key) {
   try {
     return JSON.parse(unsaved.get(key) ?? localStorage.getItem(`thera.${key}`) ?? "") ?? undefined;
   } catch {
@@ -19,7 +19,7 @@ export function recall(key) {
  * @param {string} key
  * @param {unknown} value Null forgets it.
  */
-export function keep(key, value) {
+export function save(key, value) {
   try {
     localStorage.setItem(`thera.${key}`, JSON.stringify(value));
   } catch {

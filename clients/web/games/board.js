@@ -6,7 +6,7 @@ import { picture } from "./pieces.js";
 
 /** @import {Child} from "../page/dom.js" */
 
-/** @typedef {{file: number, rank: number, span: number}} Window Its south-west corner and width. */
+/** @typedef {{file: number, rank: number, span: number}} Viewport Its south-west corner and width. */
 /** @typedef {{words: string, offer?: string, choose?: () => void}} Cell */
 
 /** @type {Record<string, [number, number] | undefined>} */
@@ -35,7 +35,7 @@ export class Grid {
     return h("g", { key: square, transform: `translate(${x} ${y})` }, art);
   }
 
-  /** @param {Window} window Its squares in rows, from the north. */
+  /** @param {Viewport} viewport Its squares in rows, from the north. */
   rows({ file, rank, span } = { file: 0, rank: 0, span: this.size }) {
     const steps = [...Array(span).keys()];
     return steps.map((row) =>
@@ -48,10 +48,10 @@ export class Grid {
    * @param {string} board.game
    * @param {Child} board.art
    * @param {(square: number) => Cell} board.cell
-   * @param {Window} [board.window]
+   * @param {Viewport} [board.viewport]
    */
-  draw({ game, art, cell, window }) {
-    const rows = this.rows(window);
+  draw({ game, art, cell, viewport }) {
+    const rows = this.rows(viewport);
     const { x, y } = this.corner(rows[0][0]);
     const cells = new Map(rows.flat().map((square) => [square, cell(square)]));
     const offered = rows.flat().filter((square) => cells.get(square)?.offer);

@@ -80,6 +80,6 @@ export function outline(kind) {
  * @param {string} title
  * @param {string} text
  */
-export function lesson(art, title, text) {
+export function guideStep(art, title, text) {
   return h("li", h("div.figure", art), h("div", h("h3", title), h("p", text)));
 }

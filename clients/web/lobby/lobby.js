@@ -1,14 +1,14 @@
 // The lobby: choose a game and an opponent, or something to watch.
 
-import { call, pause, Refusal } from "../api/connect.js";
+import { call, pause, TheraError } from "../api/connect.js";
 import { identity } from "../api/identity.js";
-import { LOOKS } from "../games/looks.js";
+import { GAME_UIS } from "../games/registry.js";
 import { button, h, render } from "../page/dom.js";
-import { linkBanner, openDialog, report } from "../page/notices.js";
-import { challengeCard, challengesMe, Inbox } from "./inbox.js";
+import { offlineBanner, openDialog, report } from "../page/notices.js";
+import { challengeCard, challengesMe, MyMatches } from "./my-matches.js";
 import { ladder, matchList } from "./lists.js";
 import { Setup } from "./setup.js";
-import { starters } from "./starters.js";
+import { newMatchControls } from "./new-match.js";
 
 /** @import {Game, OnlinePlayer, Rules, Status} from "../api/protocol.js" */
 
@@ -19,28 +19,28 @@ const ONLINE_PAGES = 5;
 /** @param {HTMLElement} root @param {AbortSignal} signal */
 export async function showLobby(root, signal) {
   const setup = await Setup.load();
-  const inbox = new Inbox();
-  const drawStarters = starters(setup, redraw);
-  /** @type {Awaited<ReturnType<typeof survey>> | undefined} */
-  let news;
-  let surveys = 0;
+  const myMatches = new MyMatches();
+  const drawNewMatch = newMatchControls(setup, redraw);
+  /** @type {Awaited<ReturnType<typeof fetchLists>> | undefined} */
+  let lists;
+  let refreshCount = 0;
   let reachable = true;
 
   async function refresh() {
-    const turn = ++surveys;
+    const thisRefresh = ++refreshCount;
     try {
-      const fresh = await survey(setup.terms.rules);
-      if (turn === surveys) news = fresh;
+      const fresh = await fetchLists(setup.terms.rules);
+      if (thisRefresh === refreshCount) lists = fresh;
       reachable = true;
     } catch (error) {
-      reachable = !(error instanceof Refusal && error.code === "unavailable");
+      reachable = !(error instanceof TheraError && error.code === "unavailable");
       if (reachable) report(error);
     }
     redraw();
   }
 
   function changed() {
-    if (news) news.ratings = [];
+    if (lists) lists.ratings = [];
     redraw();
     refresh();
   }
@@ -56,60 +56,62 @@ export async function showLobby(root, signal) {
       "label.game",
       { key: name },
       h("input", { type: "radio", name: "game", checked: chosen, "aria-label": title, onchange }),
-      LOOKS.get(name)?.cover(),
-      h("span.words", h("strong", title), h("span", LOOKS.get(name)?.pitch)),
+      GAME_UIS.get(name)?.cover(),
+      h("span.words", h("strong", title), h("span", GAME_UIS.get(name)?.tagline)),
     );
   }
 
   function redraw() {
     if (signal.aborted) return;
     const { name, title } = setup.game;
-    const challenges = inbox.matches.filter(challengesMe);
-    const mine = inbox.matches.filter((match) => !challengesMe(match));
+    const challenges = myMatches.matches.filter(challengesMe);
+    const mine = myMatches.matches.filter((match) => !challengesMe(match));
     /** @param {import("../api/protocol.js").Match[]} matches */
     const others = (matches = []) =>
-      matches.filter(({ id }) => !inbox.matches.some((match) => match.id === id)).slice(0, LISTED);
+      matches
+        .filter(({ id }) => !myMatches.matches.some((match) => match.id === id))
+        .slice(0, LISTED);
     const open = others(
-      news?.waiting.filter(({ seats }) => seats.some((seat) => !seat.player && !seat.reservedFor)),
+      lists?.waiting.filter(({ seats }) => seats.some((seat) => !seat.player && !seat.reservedFor)),
     );
     const guide = () =>
-      openDialog(`How to play ${title}`, () => LOOKS.get(name)?.guide(setup.terms.rules));
+      openDialog(`How to play ${title}`, () => GAME_UIS.get(name)?.guide(setup.terms.rules));
     document.title = challenges.length ? "You are challenged · Thera" : "Thera";
     render(
       root,
-      linkBanner(reachable && inbox.connected),
+      offlineBanner(reachable && myMatches.connected),
       h(
         "div.lobby",
-        h("h1.unseen", "Lobby"),
+        h("h1.visually-hidden", "Lobby"),
         h("div.mine.stack", challenges.map(challengeCard), matchList("Your matches", mine)),
         h(
           "div.start.stack",
           h("div.games", { role: "radiogroup", "aria-label": "Game" }, setup.games.map(gameCard)),
           h(
-            "div.card.ways",
+            "div.card.new-match",
             h("div.heading", h("h2.title", title), button("How to play", guide)),
-            h("p.quiet.pitch", LOOKS.get(name)?.pitch),
+            h("p.quiet.tagline", GAME_UIS.get(name)?.tagline),
             setup.form(changed),
-            drawStarters(news?.online),
+            drawNewMatch(lists?.online),
           ),
         ),
         h(
-          "div.around.stack",
+          "div.activity.stack",
           matchList("Open tables", open),
           matchList(
             "Live now",
-            others(news?.live),
+            others(lists?.live),
             mine.length ? "No other match is under way." : "No match is under way.",
           ),
-          ladder(title, news?.ratings ?? []),
-          matchList(identity() ? "Your last matches" : "Just finished", others(news?.finished)),
+          ladder(title, lists?.ratings ?? []),
+          matchList(identity() ? "Your last matches" : "Just finished", others(lists?.finished)),
         ),
       ),
     );
   }
 
   redraw();
-  inbox.follow(signal, redraw).catch(report);
+  myMatches.follow(signal, redraw).catch(report);
   document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
   while (!signal.aborted) {
     if (!document.hidden) await refresh();
@@ -118,11 +120,11 @@ export async function showLobby(root, signal) {
 }
 
 /**
- * What is going on. The calls go one by one, since a browser has few connections to share.
+ * The lobby's lists. The calls go one by one, since a browser has few connections to share.
  * @param {Rules} rules The ladder's.
  */
-async function survey(rules) {
-  const once = { patience: 0 };
+async function fetchLists(rules) {
+  const once = { retryForMs: 0 };
   /** @param {Status} status @param {string} [player] */
   const list = async (status, player) =>
     (await call("MatchService/ListMatches", { status, player, pageSize: 20 }, once)).matches ?? [];

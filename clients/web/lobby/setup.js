@@ -1,8 +1,8 @@
 // The kind of match that the lobby's buttons make, and the form that chooses it.
 
-import { call, Refusal } from "../api/connect.js";
-import { keep, recall } from "../api/storage.js";
-import { LOOKS } from "../games/looks.js";
+import { call, TheraError } from "../api/connect.js";
+import { load, save } from "../api/storage.js";
+import { GAME_UIS } from "../games/registry.js";
 import { h } from "../page/dom.js";
 import { clockWords, ordinal, termsWords } from "../page/wording.js";
 
@@ -22,13 +22,18 @@ const CLOCKS = [
 /** The choices are kept between visits. One that the server no longer offers gives way to the default. */
 export class Setup {
   /** @type {Record<string, string>} */
-  #choices = { ...recall("setup") };
+  #choices = { ...load("setup") };
 
   static async load() {
     const { games } = await call("GameService/ListGames", { pageSize: 200 });
-    const known = [...LOOKS.keys()].flatMap((name) => games.filter((game) => game.name === name));
+    const known = [...GAME_UIS.keys()].flatMap((name) =>
+      games.filter((game) => game.name === name),
+    );
     if (!known.length)
-      throw new Refusal({ message: "This page can draw none of the server's games." });
+      throw new TheraError({
+        message:
+          "This page has no UI for any of the server's games. Use another client to play them.",
+      });
     return new Setup(known);
   }
 
@@ -40,7 +45,7 @@ export class Setup {
   /** @param {string} name @param {string} value */
   choose(name, value) {
     this.#choices[name] = value;
-    keep("setup", this.#choices);
+    save("setup", this.#choices);
   }
 
   get game() {
@@ -67,7 +72,7 @@ export class Setup {
   }
 
   /** The seat that the player takes in a new match. */
-  drawSeat() {
+  pickSeat() {
     const seat = this.#value(this.#menus.seat);
     return seat === "random" ? Math.floor(Math.random() * this.seatCount) : parseInt(seat) - 1;
   }
@@ -112,8 +117,8 @@ export class Setup {
   }
 
   get #options() {
-    const look = LOOKS.get(this.game.name);
-    return (this.game.options ?? []).filter(({ name }) => look?.offers(name, this.seatCount));
+    const ui = GAME_UIS.get(this.game.name);
+    return (this.game.options ?? []).filter(({ name }) => ui?.showsOption(name, this.seatCount));
   }
 
   /** The choices that every game has. */

@@ -4,17 +4,17 @@ import { emblem, picture, shape } from "../games/pieces.js";
 import { h } from "../page/dom.js";
 
 /** @import {MatchEvent, Update} from "../api/protocol.js" */
-/** @import {Look} from "../games/looks.js" */
+/** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
-/** @param {MatchEvent} event @param {Look} look To follow its player's name. */
-export function deed({ kind, action }, look) {
-  if (action) return look.tell(action);
+/** @param {MatchEvent} event @param {GameUI} ui To follow its player's name. */
+export function describeEvent({ kind, action }, ui) {
+  if (action) return ui.describeAction(action);
   return kind === "EVENT_KIND_RESIGNED" ? "resigned" : "ran out of time";
 }
 
-/** @param {Timeline} timeline @param {Look} look @param {string[]} names */
-export function actionList(timeline, look, names) {
+/** @param {Timeline} timeline @param {GameUI} ui @param {string[]} names */
+export function actionList(timeline, ui, names) {
   const { positions, shown, newest, mode } = timeline;
   // Playback gives away nothing of what is to come.
   const listed = positions.filter(
@@ -56,7 +56,7 @@ export function actionList(timeline, look, names) {
       turns.map((turn) => {
         const { seat = 0 } = turn[0].event;
         const entries = turn.map((update) => {
-          const words = `${names[seat]} ${deed(update.event, look)}`;
+          const words = `${names[seat]} ${describeEvent(update.event, ui)}`;
           const onclick = () => timeline.show(update);
           const marks = {
             title: words,
@@ -65,7 +65,7 @@ export function actionList(timeline, look, names) {
           };
           return h("button", { ...marks, tabindex: -1, onclick }, update.event.notation);
         });
-        return h("li", emblem(look.seat(turn[0].view ?? {}, seat).side), h("span", entries));
+        return h("li", emblem(ui.seatInfo(turn[0].view ?? {}, seat).side), h("span", entries));
       }),
     ),
   );

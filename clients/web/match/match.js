@@ -1,21 +1,21 @@
 // A match's screen, for its players and its spectators, from the invitation to the rematch.
 
-import { call, follow, Refusal } from "../api/connect.js";
-import { LOOKS } from "../games/looks.js";
-import { challengeCard, challengesMe, Inbox, isOver } from "../lobby/inbox.js";
+import { call, follow, TheraError } from "../api/connect.js";
+import { GAME_UIS } from "../games/registry.js";
+import { challengeCard, challengesMe, MyMatches, isOver } from "../lobby/my-matches.js";
 import { button, h, render } from "../page/dom.js";
-import { announce, confirmed, linkBanner, openDialog, report } from "../page/notices.js";
-import { keepCode, LOBBY, matchRoute } from "../page/routes.js";
+import { announce, confirmed, offlineBanner, openDialog, report } from "../page/notices.js";
+import { saveInvitationCode, LOBBY, matchRoute } from "../page/routes.js";
 import { seatNames, termsWords } from "../page/wording.js";
 import { CONFETTI } from "./confetti.js";
 import { actionList, revealCurrent } from "./history.js";
 import { players, timeLeft } from "./players.js";
-import { room } from "./room.js";
+import { waitingScreen } from "./waiting.js";
 import { status } from "./status.js";
 import { Timeline } from "./timeline.js";
 
 /** @import {Action, Match, Update} from "../api/protocol.js" */
-/** @import {Drawing, Look} from "../games/looks.js" */
+/** @import {Drawing, GameUI} from "../games/registry.js" */
 
 const TICK_MS = 200;
 
@@ -26,13 +26,16 @@ const TICK_MS = 200;
  */
 export async function showMatch(root, signal, { id, code, replay }) {
   const request = { matchId: id, invitationCode: code, legalForms: { actions: true } };
-  const { update } = await call("MatchService/GetMatch", request, { signal, patience: Infinity });
+  const { update } = await call("MatchService/GetMatch", request, { signal, retryForMs: Infinity });
   signal.throwIfAborted();
   const { game } = update.match.rules;
-  const look = LOOKS.get(game);
-  if (!look) throw new Refusal({ message: `This page cannot draw ${game}.` });
-  if (code) keepCode(id, code);
-  const screen = new MatchScreen(root, signal, update, look, code);
+  const ui = GAME_UIS.get(game);
+  if (!ui)
+    throw new TheraError({
+      message: `This page cannot show ${game}, because it has no UI for that game. Use another client for this match.`,
+    });
+  if (code) saveInvitationCode(id, code);
+  const screen = new MatchScreen(root, signal, update, ui, code);
   const { timeline } = screen;
   screen.rewinding = replay;
   screen.redraw();
@@ -40,7 +43,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
     signal,
     // The last update is asked for again, since it brings the clocks as they now stand.
     request: () => ({ ...request, afterVersion: Math.max(0, timeline.complete - 1) }),
-    link(connected) {
+    onConnection(connected) {
       screen.connected = connected;
       screen.redraw();
     },
@@ -52,20 +55,20 @@ export async function showMatch(root, signal, { id, code, replay }) {
       }
     },
   });
-  // The match is over, so this tab's stream is free to hear of a rematch.
-  if (!signal.aborted) await screen.inbox.follow(signal, screen.redraw).catch(report);
+  // The match is over, so this tab's stream is free to wait for a rematch offer.
+  if (!signal.aborted) await screen.myMatches.follow(signal, screen.redraw).catch(report);
 }
 
 class MatchScreen {
   connected = true;
   /** Whether the first position is awaited, so that no later one may be shown. */
   rewinding = false;
-  inbox = new Inbox();
-  /** The version that has been answered, so that nothing is sent twice. */
-  #answered = 0;
+  myMatches = new MyMatches();
+  /** The version for which an action has been sent, so that nothing is sent twice. */
+  #sentVersion = 0;
   /** @type {Update | undefined} */
   #drawn;
-  #frame = false;
+  #redrawQueued = false;
   /** @type {Drawing["keys"]} */
   #keys;
 
@@ -73,15 +76,15 @@ class MatchScreen {
    * @param {HTMLElement} root
    * @param {AbortSignal} signal
    * @param {Update & {match: Match}} update
-   * @param {Look} look
+   * @param {GameUI} ui
    * @param {string | undefined} code
    */
-  constructor(root, signal, update, look, code) {
+  constructor(root, signal, update, ui, code) {
     this.root = root;
     this.signal = signal;
-    this.look = look;
+    this.ui = ui;
     this.code = code;
-    this.drawTable = look.table();
+    this.drawGame = ui.createRenderer();
     this.timeline = new Timeline(update, () => this.#redrawSoon());
     let second = 0;
     const ticker = setInterval(() => {
@@ -92,39 +95,39 @@ class MatchScreen {
       second = now;
     }, TICK_MS);
     signal.addEventListener("abort", () => clearInterval(ticker));
-    addEventListener("keydown", (event) => this.#press(event), { signal });
+    addEventListener("keydown", (event) => this.#onKey(event), { signal });
   }
 
   /** Updates come in bursts, and one drawing serves a whole burst. */
   #redrawSoon() {
-    if (!this.#frame) setTimeout(this.redraw);
-    this.#frame = true;
+    if (!this.#redrawQueued) setTimeout(this.redraw);
+    this.#redrawQueued = true;
   }
 
   redraw = () => {
-    this.#frame = false;
+    this.#redrawQueued = false;
     if (this.signal.aborted || (this.rewinding && this.timeline.shown.view)) return;
-    const { root, timeline, look } = this;
+    const { root, timeline, ui } = this;
     const { shown, match } = timeline;
     const focused = document.activeElement;
     const guide = button("How to play", () =>
-      openDialog(`How to play ${look.title}`, () => look.guide(match.rules)),
+      openDialog(`How to play ${ui.title}`, () => ui.guide(match.rules)),
     );
     render(
       root,
-      linkBanner(this.connected && this.inbox.connected),
-      shown.view ? this.#table(guide) : room(match, look, this.code, guide),
+      offlineBanner(this.connected && this.myMatches.connected),
+      shown.view ? this.#drawMatch(guide) : waitingScreen(match, ui, this.code, guide),
     );
     if (focused && !focused.isConnected) this.#refocus();
     if (!shown.view || shown === this.#drawn) return;
     this.#drawn = shown;
-    const { headline, story } = status(timeline, look);
-    document.title = `${headline} · ${look.title} · Thera`;
-    announce(`${story} ${headline}`);
+    const { headline, recap } = status(timeline, ui);
+    document.title = `${headline} · ${ui.title} · Thera`;
+    announce(`${recap} ${headline}`);
     revealCurrent(root);
   };
 
-  /** Keep the keyboard at the table when the control that had it goes away. */
+  /** Keep the keyboard on the match when the control that had it goes away. */
   #refocus() {
     const wanted = [".prompt .primary", ".squares .offered", ".squares [tabindex='0']"];
     const next = wanted.map((selector) => this.root.querySelector(selector)).find(Boolean);
@@ -132,14 +135,14 @@ class MatchScreen {
   }
 
   /** @param {import("../page/dom.js").Child} guide */
-  #table(guide) {
-    const { timeline, look } = this;
+  #drawMatch(guide) {
+    const { timeline, ui } = this;
     const { shown, newest, match, recent, mode } = timeline;
     const names = seatNames(match);
-    const sending = this.#answered === shown.version && shown === newest;
+    const sending = this.#sentVersion === shown.version && shown === newest;
     const legal = (shown === newest && !sending && shown.legal?.actions) || [];
     const act = (/** @type {Action} */ action) => this.#act(shown.version, action);
-    const drawing = this.drawTable({
+    const drawing = this.drawGame({
       update: shown,
       recent,
       names,
@@ -148,13 +151,13 @@ class MatchScreen {
       redraw: this.redraw,
     });
     this.#keys = drawing.keys;
-    const { headline, story } = status(timeline, look);
+    const { headline, recap } = status(timeline, ui);
     const over = isOver(match);
     const ended = over && shown === newest;
     const seated = newest.seat !== undefined;
     const playing =
-      !over && newest.seat !== undefined && !look.seat(newest.view ?? {}, newest.seat).out;
-    const challenges = this.inbox.matches.filter(challengesMe);
+      !over && newest.seat !== undefined && !ui.seatInfo(newest.view ?? {}, newest.seat).out;
+    const challenges = this.myMatches.matches.filter(challengesMe);
     const offered = challenges.some(({ rematchOf }) => rematchOf === match.id);
     const behind = mode !== "live" && shown !== newest;
     return h(
@@ -162,7 +165,7 @@ class MatchScreen {
       { "data-version": shown.version, class: !playing && "watching" },
       h(
         "div.about",
-        h("h1", look.title),
+        h("h1", ui.title),
         h(
           "p.quiet",
           !seated && "Watching · ",
@@ -170,7 +173,7 @@ class MatchScreen {
           match.chosenDeal && " · chosen deal",
         ),
       ),
-      players(timeline, look),
+      players(timeline, ui),
       h("div.stage", drawing.board, shown.outcome?.ranks[shown.seat ?? -1] === 1 && CONFETTI),
       h(
         "div.side.stack",
@@ -178,7 +181,7 @@ class MatchScreen {
           "section.card.prompt",
           { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn" },
           h("h2", headline),
-          h("p.story", { class: ended && "ending" }, story),
+          h("p.recap", { class: ended && "ending" }, recap),
           h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
           sending && h("p.sending", "Sending…"),
           h(
@@ -196,8 +199,8 @@ class MatchScreen {
         challenges.map(challengeCard),
         drawing.panel,
         h(
-          "section.card.stack.aim",
-          h("p", h("strong", "To win: "), look.aim),
+          "section.card.stack.how-to-win",
+          h("p", h("strong", "To win: "), ui.howToWin),
           h(
             "div.buttons",
             guide,
@@ -206,12 +209,12 @@ class MatchScreen {
           ),
         ),
       ),
-      actionList(timeline, look, names),
+      actionList(timeline, ui, names),
     );
   }
 
   /** @param {KeyboardEvent} event */
-  #press(event) {
+  #onKey(event) {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog") || !this.timeline.shown.view) return;
     const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
@@ -223,16 +226,16 @@ class MatchScreen {
 
   /** @param {number} version @param {Action} action */
   async #act(version, action) {
-    this.#answered = version;
+    this.#sentVersion = version;
     this.timeline.show(this.timeline.newest);
     this.redraw();
     try {
       const request = { matchId: this.timeline.match.id, version, action };
-      await call("MatchService/Act", request, { signal: this.signal, patience: Infinity });
+      await call("MatchService/Act", request, { signal: this.signal, retryForMs: Infinity });
     } catch (error) {
-      if (this.#answered === version) this.#answered = 0;
+      if (this.#sentVersion === version) this.#sentVersion = 0;
       this.redraw();
-      if (!(error instanceof Refusal && error.reason === "STALE_VERSION")) report(error);
+      if (!(error instanceof TheraError && error.reason === "STALE_VERSION")) report(error);
     }
   }
 

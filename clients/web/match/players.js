@@ -1,10 +1,10 @@
-// Who sits at the table, whose turn it is, and their clocks.
+// The players of a match, whose turn it is, and their clocks.
 
 import { emblem } from "../games/pieces.js";
 import { h } from "../page/dom.js";
 import { clockFace, ordinal, seatNames } from "../page/wording.js";
 
-/** @import {Look} from "../games/looks.js" */
+/** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
 const LOW_MS = 20_000;
@@ -23,14 +23,14 @@ export function timeLeft({ shown, newest, elapsed }, seat) {
   return dueMs - elapsed < IDLE_WARNING_MS ? dueMs - elapsed : undefined;
 }
 
-/** @param {Timeline} timeline @param {Look} look */
-export function players(timeline, look) {
+/** @param {Timeline} timeline @param {GameUI} ui */
+export function players(timeline, ui) {
   const { view = {}, toMove, outcome, seat: mine } = timeline.shown;
   return h(
     "ol.players",
     { "aria-label": "Players" },
     seatNames(timeline.match).map((name, seat) => {
-      const { side, out, score, detail } = look.seat(view, seat);
+      const { side, out, score, detail } = ui.seatInfo(view, seat);
       const left = timeLeft(timeline, seat);
       const won = outcome?.ranks[seat] === 1 && outcome.ranks.some((rank) => rank > 1);
       const [wins, isOut, moves, waits] =

@@ -1,36 +1,36 @@
 // Where a match stands, in words.
 
 import { abortWords, conjunction, resultWords, seatNames } from "../page/wording.js";
-import { deed } from "./history.js";
+import { describeEvent } from "./history.js";
 
 /** @import {Outcome} from "../api/protocol.js" */
-/** @import {Look} from "../games/looks.js" */
+/** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
 /**
  * @param {Timeline} timeline
- * @param {Look} look
- * @returns {{headline: string, story: string}}
+ * @param {GameUI} ui
+ * @returns {{headline: string, recap: string}}
  */
-export function status({ shown, newest, match, recent, mode }, look) {
+export function status({ shown, newest, match, recent, mode }, ui) {
   const { seat, toMove, outcome, event } = shown;
   const names = seatNames(match);
   const actor = event.seat === seat ? "You" : names[event.seat ?? 0];
-  const deeds = recent.map((update) => deed(update.event, look));
-  const story = deeds.length ? `${actor} ${conjunction.format(deeds)}.` : "";
+  const descriptions = recent.map((update) => describeEvent(update.event, ui));
+  const recap = descriptions.length ? `${actor} ${conjunction.format(descriptions)}.` : "";
   if (outcome) {
     const second = names.filter((_, index) => outcome.ranks[index] === 2).join(" and ");
-    const ending = look.ending(outcome.reason, actor, second) ?? story;
+    const ending = ui.describeEnding(outcome.reason, actor, second) ?? recap;
 
-    return { headline: resultWords(match, seat), story: ending + scoreWords(outcome) };
+    return { headline: resultWords(match, seat), recap: ending + scoreWords(outcome) };
   }
-  if (toMove === undefined) return { headline: "This match is off", story: abortWords(match) };
+  if (toMove === undefined) return { headline: "This match is off", recap: abortWords(match) };
   if (mode !== "live" && shown !== newest && newest.legal)
-    return { headline: "Looking back, on your turn", story };
-  if (mode === "paused" && shown !== newest) return { headline: "Looking back", story };
+    return { headline: "Looking back, on your turn", recap };
+  if (mode === "paused" && shown !== newest) return { headline: "Looking back", recap };
   return {
     headline: toMove === seat && shown === newest ? "Your turn" : `${names[toMove]} to move`,
-    story,
+    recap,
   };
 }
 

@@ -3,9 +3,9 @@
 /** @import {Match, Update} from "../api/protocol.js" */
 
 const REPLAY_MS = 900;
-const BEAT_MS = 450;
-const HURRY_MS = 60_000;
-const LONGEST_LAG = 9;
+const LIVE_STEP_MS = 450;
+const LOW_TIME_MS = 60_000;
+const MAX_LAG_VERSIONS = 9;
 
 export class Timeline {
   /** @type {(Update | undefined)[]} By version. There is a gap until the stream has caught up. */
@@ -96,38 +96,38 @@ export class Timeline {
     this.shown = update;
     this.mode = mode;
     this.#timer = 0;
-    if (mode === "playing") this.#rest(REPLAY_MS);
+    if (mode === "playing") this.#advanceAfter(REPLAY_MS);
     this.#changed();
   }
 
-  /** Bots answer at once, so each action stays on show for a beat: long enough to be followed. */
+  /** Bots answer at once, so each action is shown for long enough to be followed. */
   #advance() {
     if (this.mode === "paused" || this.shown === this.newest) return;
     const next = this.#updates[this.shown.version + 1];
     const own = next?.seat !== undefined && next.event.seat === next.seat;
-    if (this.mode === "live" && this.#hurried) {
+    if (this.mode === "live" && this.#skipsAhead) {
       this.shown = this.newest;
     } else if (next && (!this.#timer || (own && this.mode === "live"))) {
       this.shown = next;
-      this.#rest(this.mode === "playing" && next.view ? REPLAY_MS : BEAT_MS);
+      this.#advanceAfter(this.mode === "playing" && next.view ? REPLAY_MS : LIVE_STEP_MS);
     }
     const { outcome, seat } = this.shown;
     if (this.shown === this.newest && (outcome || seat !== undefined)) this.mode = "live";
   }
 
-  get #hurried() {
+  get #skipsAhead() {
     const { version, legal, dueMs = 0 } = this.newest;
     return (
       !this.shown.view ||
       document.hidden ||
-      version - this.shown.version > LONGEST_LAG ||
-      (legal !== undefined && dueMs < HURRY_MS) ||
+      version - this.shown.version > MAX_LAG_VERSIONS ||
+      (legal !== undefined && dueMs < LOW_TIME_MS) ||
       matchMedia("(prefers-reduced-motion: reduce)").matches
     );
   }
 
   /** @param {number} ms */
-  #rest(ms) {
+  #advanceAfter(ms) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       this.#timer = 0;

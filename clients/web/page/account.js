@@ -1,11 +1,11 @@
 // The dialogs in which people choose a name, or carry theirs to another device.
 
-import { call, Refusal } from "../api/connect.js";
+import { call, TheraError } from "../api/connect.js";
 import { identity, randomText, setIdentity } from "../api/identity.js";
-import { keep, recall } from "../api/storage.js";
+import { load, save } from "../api/storage.js";
 import { button, h } from "./dom.js";
 import { confirmed, copyField, openDialog } from "./notices.js";
-import { reopen } from "./routes.js";
+import { rebuildScreen } from "./routes.js";
 
 /** @import {Attributes} from "./dom.js" */
 
@@ -29,7 +29,7 @@ export async function ensureNamed() {
         await (withToken ? signIn(typed("token")) : register(typed("name"), typed("code")));
         close();
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof TheraError)) throw error;
         needsCode ||= error.reason === "INVITATION_NEEDED";
         problem = error.message;
       }
@@ -37,7 +37,7 @@ export async function ensureNamed() {
       redraw();
       if (needsCode && !typed("code")) event.target.code?.focus();
     }
-    function switchWay() {
+    function switchForm() {
       withToken = !withToken;
       problem = "";
       redraw();
@@ -58,7 +58,7 @@ export async function ensureNamed() {
         h("button.primary", { "aria-disabled": busy }, "Continue"),
         h(
           "button.link",
-          { type: "button", onclick: switchWay },
+          { type: "button", onclick: switchForm },
           withToken ? "Choose a new name" : "I have a token",
         ),
       ),
@@ -81,22 +81,25 @@ function field(label, attributes) {
 /** @param {string} name @param {string} invitationCode */
 async function register(name, invitationCode) {
   // The token is kept before it is sent, so a lost answer never loses the name.
-  const token = recall("unconfirmed") ?? randomText();
-  keep("unconfirmed", token);
+  const token = load("unconfirmed") ?? randomText();
+  save("unconfirmed", token);
   try {
     const { player } = await call("PlayerService/Register", { name, token, invitationCode });
     setIdentity({ name: player.name, token });
   } catch (error) {
-    if (!(error instanceof Refusal && error.reason === "TOKEN_TAKEN")) throw error;
+    if (!(error instanceof TheraError && error.reason === "TOKEN_TAKEN")) throw error;
     await signIn(token);
   }
-  keep("unconfirmed", null);
+  save("unconfirmed", null);
 }
 
 /** @param {string} token */
 async function signIn(token) {
   if (!/^[!-~]+$/.test(token)) {
-    throw new Refusal({ message: "A token has no spaces or accented letters." });
+    throw new TheraError({
+      message:
+        "That is not a token: a token has no spaces or accented letters. Copy it again and paste it here.",
+    });
   }
   const { player } = await call("PlayerService/GetPlayer", {}, { token });
   setIdentity({ name: player.name, token });
@@ -105,7 +108,7 @@ async function signIn(token) {
 export async function showAccount() {
   const me = identity();
   if (!me) {
-    if (await ensureNamed()) reopen();
+    if (await ensureNamed()) rebuildScreen();
     return;
   }
   let revealed = false;
@@ -128,6 +131,6 @@ export async function showAccount() {
   const warning = `Without a copy of your token, you cannot be ${me.name} again.`;
   if (answer === "out" && (await confirmed("Sign out?", warning, "Sign out"))) {
     setIdentity(null);
-    reopen();
+    rebuildScreen();
   }
 }

@@ -3,14 +3,14 @@
 
 /** @typedef {string | number | boolean | undefined | ((event: any) => unknown)} Value */
 /** @typedef {Record<string, Value>} Attributes */
-/** @typedef {Sketch | string | number | false | null | undefined | Children} Child */
+/** @typedef {VNode | string | number | false | null | undefined | Children} Child */
 /** @typedef {{[index: number]: Child, length: number, flat: Function}} Children */
 
 const SVG = "http://www.w3.org/2000/svg";
 const PROPERTIES = new Set(["value", "checked"]);
 
-/** An element to be. It never changes, so one may be drawn many times. */
-export class Sketch {
+/** A virtual DOM node. It never changes, so one may be drawn many times. */
+export class VNode {
   /**
    * @param {string} selector
    * @param {Attributes} attributes
@@ -20,7 +20,7 @@ export class Sketch {
     const [tag, ...classes] = selector.split(".");
     const names = [...classes, attributes.class].filter(Boolean).join(" ");
     this.tag = tag;
-    this.identity = `${selector} ${key ?? ""}`;
+    this.reuseKey = `${selector} ${key ?? ""}`;
     /** @type {Attributes} */
     this.attributes = { ...attributes, class: names || undefined };
     this.children = children;
@@ -35,8 +35,8 @@ export class Sketch {
  */
 export function h(selector, first, ...rest) {
   return first?.constructor === Object
-    ? new Sketch(selector, /** @type {Attributes} */ (first), rest)
-    : new Sketch(selector, {}, [/** @type {Child} */ (first), ...rest]);
+    ? new VNode(selector, /** @type {Attributes} */ (first), rest)
+    : new VNode(selector, {}, [/** @type {Child} */ (first), ...rest]);
 }
 
 /**
@@ -49,7 +49,7 @@ export function button(label, onclick, attributes) {
   return h("button", { type: "button", key: label, onclick, ...attributes }, label);
 }
 
-/** @type {WeakMap<Node, Sketch>} */
+/** @type {WeakMap<Node, VNode>} */
 const drawn = new WeakMap();
 
 /**
@@ -62,23 +62,23 @@ export function render(parent, ...children) {
     .filter((child) => child || child === 0);
   const spare = new Set(parent.childNodes);
   const nodes = wanted.map((child) => {
-    const sketch = child instanceof Sketch ? child : undefined;
+    const vnode = child instanceof VNode ? child : undefined;
     for (const node of spare) {
-      if (drawn.get(node)?.identity === sketch?.identity) {
+      if (drawn.get(node)?.reuseKey === vnode?.reuseKey) {
         spare.delete(node);
         return node;
       }
     }
-    if (!sketch) return new Text();
-    return sketch.tag === "svg" || parent.namespaceURI === SVG
-      ? document.createElementNS(SVG, sketch.tag)
-      : document.createElement(sketch.tag);
+    if (!vnode) return new Text();
+    return vnode.tag === "svg" || parent.namespaceURI === SVG
+      ? document.createElementNS(SVG, vnode.tag)
+      : document.createElement(vnode.tag);
   });
   for (const node of spare) node.remove();
   let next = parent.firstChild;
   nodes.forEach((node, index) => {
     const child = wanted[index];
-    if (child instanceof Sketch) update(/** @type {Element} */ (node), child);
+    if (child instanceof VNode) update(/** @type {Element} */ (node), child);
     else if (node.nodeValue !== String(child)) node.nodeValue = String(child);
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
@@ -87,15 +87,15 @@ export function render(parent, ...children) {
 
 /**
  * @param {Element} element
- * @param {Sketch} sketch
+ * @param {VNode} vnode
  */
-function update(element, sketch) {
+function update(element, vnode) {
   const before = drawn.get(element);
-  if (before === sketch) return;
-  drawn.set(element, sketch);
-  render(element, sketch.children);
-  for (const name of Object.keys({ ...before?.attributes, ...sketch.attributes })) {
-    const value = sketch.attributes[name];
+  if (before === vnode) return;
+  drawn.set(element, vnode);
+  render(element, vnode.children);
+  for (const name of Object.keys({ ...before?.attributes, ...vnode.attributes })) {
+    const value = vnode.attributes[name];
     if (name.startsWith("on") || PROPERTIES.has(name)) {
       if (Reflect.get(element, name) !== value) Reflect.set(element, name, value ?? null);
     } else if (value === before?.attributes[name]) {
@@ -109,6 +109,6 @@ function update(element, sketch) {
 }
 
 /** @param {string} id Of an element in index.html. */
-export function landmark(id) {
+export function elementById(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }

@@ -1,7 +1,7 @@
 // Telling people what happened: on the screen, to screen readers, and in dialogs.
 
-import { Refusal } from "../api/connect.js";
-import { button, h, landmark, render } from "./dom.js";
+import { TheraError } from "../api/connect.js";
+import { button, h, elementById, render } from "./dom.js";
 
 /** @import {Child} from "./dom.js" */
 
@@ -10,25 +10,25 @@ let noticeTimer = 0;
 
 /** @param {string} text */
 export function notify(text) {
-  const dismiss = () => render(landmark("notices"));
-  render(landmark("notices"), h("div.notice", h("span", text), button("Dismiss", dismiss)));
+  const dismiss = () => render(elementById("notices"));
+  render(elementById("notices"), h("div.notice", h("span", text), button("Dismiss", dismiss)));
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(dismiss, NOTICE_MS);
 }
 
-/** @param {unknown} error Shown if it is a refusal, and thrown again if it is a fault. */
+/** @param {unknown} error Shown if it is a failed call, and thrown again if it is a bug. */
 export function report(error) {
-  if (error instanceof Refusal) notify(error.message);
+  if (error instanceof TheraError) notify(error.message);
   else if (!(error instanceof DOMException && error.name === "AbortError")) throw error;
 }
 
 /** @param {string} text For screen readers only. */
 export function announce(text) {
-  render(landmark("announcer"), text);
+  render(elementById("announcer"), text);
 }
 
 /** @param {boolean} connected */
-export function linkBanner(connected) {
+export function offlineBanner(connected) {
   return !connected && h("p.offline", { role: "status" }, "Connection lost. Reconnecting…");
 }
 

@@ -1,6 +1,6 @@
 // Addresses. They live in the fragment, so an invitation code never reaches a server's log.
 
-import { keep, recall } from "../api/storage.js";
+import { load, save } from "../api/storage.js";
 
 export const LOBBY = "#/";
 export const SEEK = "#/seek";
@@ -11,7 +11,7 @@ const CODES_KEPT = 50;
  * @param {string} id
  * @param {{code?: string, replay?: boolean}} [options] `replay` shows it from the start.
  */
-export function matchRoute(id, { code = recall("codes")?.[id], replay = false } = {}) {
+export function matchRoute(id, { code = load("codes")?.[id], replay = false } = {}) {
   const query = String(
     new URLSearchParams({ ...(code && { code }), ...(replay && { from: "start" }) }),
   );
@@ -32,12 +32,12 @@ export function parseMatchRoute(fragment) {
  * @param {string} id
  * @param {string} code
  */
-export function keepCode(id, code) {
-  const codes = Object.entries({ ...recall("codes"), [id]: code });
-  keep("codes", Object.fromEntries(codes.slice(-CODES_KEPT)));
+export function saveInvitationCode(id, code) {
+  const codes = Object.entries({ ...load("codes"), [id]: code });
+  save("codes", Object.fromEntries(codes.slice(-CODES_KEPT)));
 }
 
 /** Build the current screen anew. */
-export function reopen() {
+export function rebuildScreen() {
   dispatchEvent(new HashChangeEvent("hashchange"));
 }

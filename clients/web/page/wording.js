@@ -1,6 +1,6 @@
 // Matches in words.
 
-import { LOOKS } from "../games/looks.js";
+import { GAME_UIS } from "../games/registry.js";
 
 /** @import {Match, Seek, TimeControl} from "../api/protocol.js" */
 
@@ -28,13 +28,13 @@ export function seatNames(match) {
 /** @param {Match} match */
 export function versus(match) {
   const names = seatNames(match);
-  if (!LOOKS.get(match.rules.game)?.hasTeams(match.rules)) return names.join(" vs ");
+  if (!GAME_UIS.get(match.rules.game)?.hasTeams(match.rules)) return names.join(" vs ");
   return `${names[0]} & ${names[2]} vs ${names[1]} & ${names[3]}`;
 }
 
 /**
  * @param {Match} match One that has finished.
- * @param {number} [seat] The reader's.
+ * @param {number} [seat] The viewer's.
  */
 export function resultWords(match, seat) {
   const ranks = match.outcome?.ranks ?? [];
@@ -48,13 +48,13 @@ export function resultWords(match, seat) {
 
 /** @param {Seek} terms */
 export function termsWords({ rules, timeControl, rated }) {
-  const variants = LOOKS.get(rules.game)?.variants(rules) ?? [];
+  const variants = GAME_UIS.get(rules.game)?.variants(rules) ?? [];
   return [clockWords(timeControl), rated ? "rated" : "casual", ...variants].join(" · ");
 }
 
 /** @param {string} game */
 export function gameTitle(game) {
-  return LOOKS.get(game)?.title ?? game;
+  return GAME_UIS.get(game)?.title ?? game;
 }
 
 /** @param {TimeControl} [control] */

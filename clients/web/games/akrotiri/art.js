@@ -2,10 +2,10 @@
 
 import { h } from "../../page/dom.js";
 import { at, line, picture, shape } from "../pieces.js";
-import { points, word } from "./words.js";
+import { enumName, points } from "./words.js";
 
 /** @import {Goal, Tile} from "../../api/protocol.js" */
-/** @import {Child, Sketch} from "../../page/dom.js" */
+/** @import {Child, VNode} from "../../page/dom.js" */
 
 /** @type {Record<string, {ground: string, sign: Child}>} Signs are some 24 units wide. */
 export const TERRAINS = {
@@ -110,14 +110,14 @@ function half(terrain, corner) {
 
 /** @param {Tile} tile */
 function centre({ first, second, temple: colour, resource, terrain }) {
-  if (colour) return temple(word(colour));
+  if (colour) return temple(enumName(colour));
   const disc = { r: 19, stroke: "#fffaf0", "stroke-width": 2.5 };
-  if (resource) return [h("circle", { ...disc, fill: "#fffaf0" }), RESOURCES[word(resource)]];
-  const { ground, sign } = TERRAINS[word(terrain ?? "")];
+  if (resource) return [h("circle", { ...disc, fill: "#fffaf0" }), RESOURCES[enumName(resource)]];
+  const { ground, sign } = TERRAINS[enumName(terrain ?? "")];
   return [first !== second && h("circle", { ...disc, fill: ground }), at(0, 0, 1.1, sign)];
 }
 
-/** @type {Map<string, Sketch>} */
+/** @type {Map<string, VNode>} */
 const tiles = new Map();
 
 /** @param {Tile} tile @param {number} [rotation] A tile 100 units wide. Its signs stay upright. */
@@ -128,9 +128,9 @@ export function tileArt(tile, rotation = 0) {
     tiles.get(key) ??
     h(
       "g",
-      shape("M0 0H100V100H0z", TERRAINS[word(tile.first)].ground),
-      half(word(tile.first), turns),
-      half(word(tile.second), (turns + 2) % 4),
+      shape("M0 0H100V100H0z", TERRAINS[enumName(tile.first)].ground),
+      half(enumName(tile.first), turns),
+      half(enumName(tile.second), (turns + 2) % 4),
       line("M.5.5H99.5V99.5H.5z", "#2c2416", 1, { opacity: 0.4 }),
       at(50, 50, 1, centre(tile)),
     );
@@ -140,9 +140,9 @@ export function tileArt(tile, rotation = 0) {
 
 /** @param {Goal} goal Its pattern, in a box of 100 by 68 units. */
 export function pattern(goal) {
-  const { ground, sign } = TERRAINS[word(goal.terrain)];
+  const { ground, sign } = TERRAINS[enumName(goal.terrain)];
   const plots =
-    word(goal.shape) === "line"
+    enumName(goal.shape) === "line"
       ? [
           [50, 34],
           [19, 34],
@@ -160,23 +160,23 @@ export function pattern(goal) {
       y,
       1,
       h("rect", plot),
-      index ? at(0, 0, 0.9, sign) : at(0, 1, 0.58, temple(word(goal.colour))),
+      index ? at(0, 0, 0.9, sign) : at(0, 1, 0.58, temple(enumName(goal.colour))),
     ),
   );
 }
 
 /** @param {Goal} goal A card of 100 by 132 units. */
 export function cardArt(goal) {
-  const [fill, ink] = TEMPLES[word(goal.colour)];
+  const [fill, ink] = TEMPLES[enumName(goal.colour)];
   return [
     h("rect", { width: 100, height: 132, rx: 9, fill: "#fffaf0" }),
     shape("M0 28V9a9 9 0 0 1 9-9H91a9 9 0 0 1 9 9V28z", fill),
-    h("text.colour", { x: 8, y: 20, fill: ink }, word(goal.colour)),
+    h("text.colour", { x: 8, y: 20, fill: ink }, enumName(goal.colour)),
     h("circle", { cx: 85, cy: 14, r: 11, fill: "#fffaf0" }),
     h("text.points", { x: 85, y: 20 }, points(goal)),
     at(0, 31, 1, pattern(goal)),
-    h("text.caption", { x: 50, y: 113 }, word(goal.terrain)),
-    h("text.caption", { x: 50, y: 127 }, word(goal.shape)),
+    h("text.caption", { x: 50, y: 113 }, enumName(goal.terrain)),
+    h("text.caption", { x: 50, y: 127 }, enumName(goal.shape)),
   ];
 }
 
@@ -196,7 +196,7 @@ export function resourceIcon(resource) {
 }
 
 /** @param {number} heading Degrees from north. An arrow on the edge by which a tile is entered. */
-export function way(heading) {
+export function entryArrow(heading) {
   return h(
     "g",
     { transform: `rotate(${heading} 50 50)` },

@@ -1,4 +1,4 @@
-// What lies beside Akrotiri's board: hands, the row, the piles and each player's gains.
+// What lies beside Akrotiri's board: hands, the row, the piles and each player's holdings.
 
 import { h } from "../../page/dom.js";
 import { picture } from "../pieces.js";
@@ -7,7 +7,7 @@ import { goalName, goalWords, tileWords } from "./words.js";
 
 /** @import {Action, AkrotiriPlayer, AkrotiriView, Goal} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
-/** @import {Scene} from "../looks.js" */
+/** @import {Scene} from "../registry.js" */
 
 /**
  * @param {Child} art
@@ -47,18 +47,18 @@ export function panel({ update, names, legal }, view, picked, pick) {
     return { take: action && (() => pick(chosen ? undefined : action)), note: chosen && "Chosen" };
   }
   const scorable = legal.map(({ akrotiri: it }) => name(it?.explore?.goal));
-  const shelf = (/** @type {string} */ title, /** @type {Child} */ cards) =>
+  const cardSection = (/** @type {string} */ title, /** @type {Child} */ cards) =>
     h("section", { key: title }, h("h2", title), h("div.goals", cards));
   const known = view.players.map(
     ({ seenInHand }, seat) =>
       seat !== update.seat &&
       seenInHand &&
-      shelf(`Seen in the hand of ${names[seat]}`, seenInHand.map(faceUp)),
+      cardSection(`Seen in the hand of ${names[seat]}`, seenInHand.map(faceUp)),
   );
   return h(
     "div.card.stack",
     update.seat !== undefined &&
-      shelf(
+      cardSection(
         "Your goals",
         hand.length
           ? hand.map((goal) =>
@@ -68,7 +68,7 @@ export function panel({ update, names, legal }, view, picked, pick) {
             )
           : h("p.quiet", "None left."),
       ),
-    shelf("Goals to take", [
+    cardSection("Goals to take", [
       row.map((goal) => card(cardArt(goal), goalWords(goal), taking(goal))),
       deckSize > 0 &&
         card(cardBack(`${deckSize} left`), `the top card of ${deckSize} in the deck`, taking()),
@@ -90,12 +90,12 @@ export function panel({ update, names, legal }, view, picked, pick) {
 }
 
 /** @param {AkrotiriPlayer} player */
-export function gains({ fish = 0, gold = 0, scored = [], handSize = 0 }) {
+export function holdings({ fish = 0, gold = 0, scored = [], handSize = 0 }) {
   return [
     h(
-      "div.gains",
-      h("span", { title: "Fish" }, resourceIcon("fish"), fish, h("span.unseen", " fish")),
-      h("span", { title: "Gold" }, resourceIcon("gold"), gold, h("span.unseen", " gold")),
+      "div.holdings",
+      h("span", { title: "Fish" }, resourceIcon("fish"), fish, h("span.visually-hidden", " fish")),
+      h("span", { title: "Gold" }, resourceIcon("gold"), gold, h("span.visually-hidden", " gold")),
       h("span", `${handSize} in hand`),
       h("span", `${scored.length} scored`),
     ),

@@ -6,18 +6,18 @@
 const EDGES = ["north and west", "north and east", "south and east", "south and west"];
 
 /** @param {string} value Of an enum: "AKROTIRI_TERRAIN_FARM" gives "farm". */
-export function word(value) {
+export function enumName(value) {
   return value.slice(value.lastIndexOf("_") + 1).toLowerCase();
 }
 
 /** @param {Goal} goal The number printed on the card. */
 export function points(goal) {
-  return word(goal.shape) === "line" ? 5 : 3;
+  return enumName(goal.shape) === "line" ? 5 : 3;
 }
 
 /** @param {Goal} goal */
 export function goalName({ colour, terrain, shape }) {
-  return [colour, terrain, shape].map(word).join(" ");
+  return [colour, terrain, shape].map(enumName).join(" ");
 }
 
 /** @param {Goal} goal */
@@ -28,10 +28,10 @@ export function goalWords(goal) {
 
 /** @param {Tile} tile @param {number} [rotation] */
 export function tileWords({ first, second, temple, resource, terrain }, rotation = 0) {
-  const centre = temple ? `${word(temple)} temple` : word(resource ?? terrain ?? "");
-  if (first === second) return `all ${word(first)}`;
+  const centre = temple ? `${enumName(temple)} temple` : enumName(resource ?? terrain ?? "");
+  if (first === second) return `all ${enumName(first)}`;
   const turns = rotation / 90;
-  return `${centre} in the centre, ${word(first)} ${EDGES[turns]}, ${word(second)} ${EDGES[(turns + 2) % 4]}`;
+  return `${centre} in the centre, ${enumName(first)} ${EDGES[turns]}, ${enumName(second)} ${EDGES[(turns + 2) % 4]}`;
 }
 
 /** @param {{fish?: number, gold?: number}} swap */

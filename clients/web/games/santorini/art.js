@@ -81,10 +81,10 @@ export function buildMark(dome) {
 
 /**
  * A row of squares, for the guide.
- * @param {{level: number, domed?: boolean, side?: number, mark?: import("../../page/dom.js").Child}[]} plots
+ * @param {{level: number, domed?: boolean, side?: number, mark?: import("../../page/dom.js").Child}[]} squares
  */
-export function street(plots) {
-  return plots.map(({ level, domed, side, mark }, index) =>
+export function squareRow(squares) {
+  return squares.map(({ level, domed, side, mark }, index) =>
     at(
       index * 100,
       0,

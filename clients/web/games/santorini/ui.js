@@ -1,9 +1,9 @@
-// How Santorini appears and is spoken of.
+// How Santorini is shown: its GameUI, with its texts, cover picture and guide.
 
 import { h } from "../../page/dom.js";
-import { at, figure, lesson, line, picture, shape, STAR, STEP } from "../pieces.js";
-import { building, buildMark, FLOOR, street } from "./art.js";
-import { GRID, moveOf, table } from "./table.js";
+import { at, figure, guideStep, line, picture, shape, STAR, STEP } from "../pieces.js";
+import { building, buildMark, FLOOR, squareRow } from "./art.js";
+import { GRID, moveOf, createRenderer } from "./renderer.js";
 
 /** @import {Rules} from "../../api/protocol.js" */
 
@@ -16,14 +16,15 @@ function optionsOf({ santorini: options }) {
   };
 }
 
-/** @type {import("../looks.js").Look} */
+/** @type {import("../registry.js").GameUI} */
 export const santorini = {
   title: "Santorini",
-  pitch: "Move, build, and be the first to climb to the third level. No luck, for two to four.",
-  aim: "Get a worker onto level 3. Each turn, move one square, at most one level up, then build beside it.",
-  table,
+  tagline: "Move, build, and be the first to climb to the third level. No luck, for two to four.",
+  howToWin:
+    "Get a worker onto level 3. Each turn, move one square, at most one level up, then build beside it.",
+  createRenderer,
   hasTeams: (rules) => optionsOf(rules).teams,
-  offers: (option, seats) => option !== "teams" || seats === 4,
+  showsOption: (option, seats) => option !== "teams" || seats === 4,
 
   variants(rules) {
     const { topOnly, box, teams } = optionsOf(rules);
@@ -34,12 +35,12 @@ export const santorini = {
     ];
   },
 
-  seat(view, seat) {
+  seatInfo(view, seat) {
     const sides = view.santorini?.sides ?? [];
     return { side: seat % sides.length, out: sides[seat % sides.length].out };
   },
 
-  tell(action) {
+  describeAction(action) {
     const move = moveOf(action);
     if (!move) return `placed a worker on ${GRID.name(action.santorini?.place ?? 0)}`;
     const step = `${GRID.name(move.origin)} to ${GRID.name(move.target)}`;
@@ -47,7 +48,7 @@ export const santorini = {
     return `moved ${step} and built a ${move.dome ? "dome" : "block"} on ${GRID.name(move.build)}`;
   },
 
-  ending: (reason, actor, second) =>
+  describeEnding: (reason, actor, second) =>
     ({
       climb: `${actor} climbed to level 3.`,
       blocked: `${second} had no move left.`,
@@ -73,19 +74,19 @@ export const santorini = {
 
   guide(rules) {
     const { topOnly, box, teams } = optionsOf(rules);
-    const row = (/** @type {Parameters<typeof street>[0]} */ plots) =>
-      picture("0 -14 300 114", street(plots));
+    const row = (/** @type {Parameters<typeof squareRow>[0]} */ squares) =>
+      picture("0 -14 300 114", squareRow(squares));
     return [
       h(
-        "ol.lessons",
-        lesson(
+        "ol.guide-steps",
+        guideStep(
           row([{ level: 0, side: 0 }, { level: 0 }, { level: 0, side: 1 }]),
           "Place your workers",
           teams
             ? "Each player places one worker. Partners share their two workers, and win or lose together."
             : "Each player puts two workers on free squares. After that, a turn is a move and a build.",
         ),
-        lesson(
+        guideStep(
           row([
             { level: 0, mark: STEP },
             { level: 1, side: 0 },
@@ -94,7 +95,7 @@ export const santorini = {
           "Move one worker",
           "One square in any direction, diagonals too: at most one level up, or any number down. Workers and domes block the way.",
         ),
-        lesson(
+        guideStep(
           row([
             { level: 1, mark: buildMark(false) },
             { level: 0, side: 0 },
@@ -104,7 +105,7 @@ export const santorini = {
           "A block raises a square by one level, up to 3. A dome closes a square for good, and goes on " +
             (topOnly ? "level 3 only." : "any level."),
         ),
-        lesson(
+        guideStep(
           row([{ level: 1 }, { level: 2, side: 0 }, { level: 3, mark: STAR }]),
           "Climb to win",
           "Step onto level 3 and you win, so put a dome on your opponent's tower in time. A player who cannot move and build is out.",

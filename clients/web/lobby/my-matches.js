@@ -1,4 +1,4 @@
-// The player's own matches that are not over: challenges, tables that wait, and those under way.
+// The player's own matches that are not over: challenges, waiting matches, and those under way.
 
 import { call, follow } from "../api/connect.js";
 import { identity } from "../api/identity.js";
@@ -23,7 +23,7 @@ export function challengesMe({ status, seats }) {
   );
 }
 
-export class Inbox {
+export class MyMatches {
   /** @type {Map<string, Match>} */
   #matches = new Map();
   connected = true;
@@ -33,7 +33,7 @@ export class Inbox {
   }
 
   /**
-   * Keep up with the server, if the player has a name.
+   * Subscribe to changes, if the player has a name.
    * @param {AbortSignal} signal
    * @param {() => void} changed
    */
@@ -42,7 +42,7 @@ export class Inbox {
     await follow("LobbyService/WatchLobby", {
       signal,
       request: () => ({}),
-      link: (connected) => {
+      onConnection: (connected) => {
         this.connected = connected;
         changed();
       },
@@ -50,7 +50,7 @@ export class Inbox {
         const before = this.#matches;
         if (first) this.#matches = new Map();
         for (const match of matches) {
-          react(before.get(match.id), match);
+          onMatchChanged(before.get(match.id), match);
           if (isOver(match)) this.#matches.delete(match.id);
           else this.#matches.set(match.id, match);
         }
@@ -61,7 +61,7 @@ export class Inbox {
 }
 
 /** @param {Match | undefined} before @param {Match} match */
-function react(before, match) {
+function onMatchChanged(before, match) {
   if (!before && challengesMe(match)) announce(`${match.creator} challenges you.`);
   const started =
     before?.status === "MATCH_STATUS_WAITING" && match.status === "MATCH_STATUS_ACTIVE";
@@ -78,7 +78,7 @@ export function challengeCard(match) {
       () => location.assign(matchRoute(matchId)),
       report,
     );
-  const wish = match.rematchOf
+  const offer = match.rematchOf
     ? "wants a rematch"
     : `challenges you to ${gameTitle(match.rules.game)}`;
   return h(
@@ -86,7 +86,7 @@ export function challengeCard(match) {
     { key: matchId, "aria-label": "Challenge" },
     h(
       "div",
-      h("strong", `${match.creator} ${wish}`),
+      h("strong", `${match.creator} ${offer}`),
       h("p.quiet", `${match.seats.length} players · ${termsWords(match)}`),
     ),
     h(

@@ -7,7 +7,7 @@ import { building, buildMark, FLOOR, lawn } from "./art.js";
 
 /** @import {Action, SantoriniView} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
-/** @import {Drawing, Scene} from "../looks.js" */
+/** @import {Drawing, Scene} from "../registry.js" */
 
 /** @typedef {{words: string, mark?: Child, choose: () => void}} Offer */
 /** @typedef {{origin?: number, target?: number, dome?: boolean}} Draft */
@@ -25,12 +25,12 @@ export function moveOf(action) {
   return move && { origin: 0, target: 0, dome: false, ...move, action };
 }
 
-export function table() {
+export function createRenderer() {
   /** @type {Draft} */
   let draft = {};
   let version = 0;
   /** @type {number[][]} Each side's workers, in an order that lasts, so that a moved one glides. */
-  let crews = [];
+  let workersBySide = [];
 
   /** @param {Scene} scene @returns {Drawing} */
   return (scene) => {
@@ -43,13 +43,13 @@ export function table() {
       scene.redraw();
     }
     const { origin, target } = draft;
-    crews = view.sides.map(({ workers = [] }, side) =>
+    workersBySide = view.sides.map(({ workers = [] }, side) =>
       keepOrder(
-        crews[side] ?? [],
+        workersBySide[side] ?? [],
         workers.map((square) => (square === origin ? (target ?? square) : square)),
       ),
     );
-    const { offers, instruction, kinds } = offer(scene, draft, revise);
+    const { offers, instruction, kinds } = listOffers(scene, draft, revise);
     const back =
       origin === undefined || !scene.legal.length
         ? undefined
@@ -57,7 +57,7 @@ export function table() {
     const choose = (/** @type {boolean} */ dome) =>
       kinds.size > 1 ? () => revise({ ...draft, dome }) : undefined;
     return {
-      board: drawBoard(scene, view, crews, offers, target ?? origin),
+      board: drawBoard(scene, view, workersBySide, offers, target ?? origin),
       instruction,
       controls: [
         kinds.size > 1 &&
@@ -94,7 +94,7 @@ function keepOrder(before, now) {
  * @param {Draft} draft
  * @param {(next: Draft) => void} revise
  */
-function offer({ legal, act }, draft, revise) {
+function listOffers({ legal, act }, draft, revise) {
   /** @type {Map<number, Offer>} */
   const offers = new Map();
   /** @type {Set<boolean>} Whether a dome, a block or both can be built. */
@@ -143,11 +143,11 @@ function offer({ legal, act }, draft, revise) {
 /**
  * @param {Scene} scene
  * @param {SantoriniView} view
- * @param {number[][]} crews
+ * @param {number[][]} workersBySide
  * @param {Map<number, Offer>} offers
  * @param {number | undefined} chosen
  */
-function drawBoard({ recent, names }, { levels, domes = [] }, crews, offers, chosen) {
+function drawBoard({ recent, names }, { levels, domes = [] }, workersBySide, offers, chosen) {
   /** @param {number} square */
   function floor(square) {
     const { x, y } = GRID.corner(square);
@@ -182,8 +182,8 @@ function drawBoard({ recent, names }, { levels, domes = [] }, crews, offers, cho
       ),
     ),
     h("g", chosen !== undefined && GRID.on(chosen, outline("chosen"))),
-    crews.map((crew, side) =>
-      crew.map((square, index) =>
+    workersBySide.map((workers, side) =>
+      workers.map((square, index) =>
         h(
           "g.glides",
           { key: `${side} ${index}`, transform: `translate(${floor(square)})` },
@@ -194,8 +194,8 @@ function drawBoard({ recent, names }, { levels, domes = [] }, crews, offers, cho
   ];
   /** @param {number} square */
   function cell(square) {
-    const side = crews.findIndex((crew) => crew.includes(square));
-    const owners = names.filter((_, seat) => seat % crews.length === side).join(" and ");
+    const side = workersBySide.findIndex((workers) => workers.includes(square));
+    const owners = names.filter((_, seat) => seat % workersBySide.length === side).join(" and ");
     const words = [
       levels[square] ? `level ${levels[square]}` : "ground",
       domes.includes(square) && "dome",

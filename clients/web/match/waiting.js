@@ -1,25 +1,25 @@
-// A match that has not started: its seats, its link, and the ways in and out.
+// A match that has not started: its seats, its link, and the buttons to join or leave.
 
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { emblem } from "../games/pieces.js";
-import { challengesMe } from "../lobby/inbox.js";
+import { challengesMe } from "../lobby/my-matches.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { copyField, report } from "../page/notices.js";
-import { LOBBY, matchRoute, reopen } from "../page/routes.js";
+import { LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
 import { abortWords, termsWords } from "../page/wording.js";
 
 /** @import {Match} from "../api/protocol.js" */
-/** @import {Look} from "../games/looks.js" */
+/** @import {GameUI} from "../games/registry.js" */
 
 /**
  * @param {Match} match
- * @param {Look} look
+ * @param {GameUI} ui
  * @param {string | undefined} code
  * @param {import("../page/dom.js").Child} guideButton
  */
-export function room(match, look, code, guideButton) {
+export function waitingScreen(match, ui, code, guideButton) {
   const me = identity()?.name;
   const matchId = match.id;
   const aborted = match.status === "MATCH_STATUS_ABORTED";
@@ -28,13 +28,13 @@ export function room(match, look, code, guideButton) {
   const challenged = challengesMe(match);
   const open = match.seats.filter((seat) => !seat.player && !seat.reservedFor).length;
   const mayJoin = !aborted && !seated && (challenged || open > 0);
-  const teams = look.hasTeams(match.rules);
+  const teams = ui.hasTeams(match.rules);
 
   /** @param {number} [seat] */
   async function join(seat) {
     if (!(await ensureNamed())) return;
     await call("MatchService/JoinMatch", { matchId, seat, invitationCode: code }).catch(report);
-    reopen();
+    rebuildScreen();
   }
   /** @param {"MatchService/LeaveMatch" | "MatchService/DeclineMatch"} method */
   const quit = (method) => () =>
@@ -55,8 +55,8 @@ export function room(match, look, code, guideButton) {
     ),
   );
   return h(
-    "section.card.room",
-    h("div.cover", look.cover()),
+    "section.card.centred",
+    h("div.cover", ui.cover()),
     aborted
       ? [h("h1", "This match is off"), h("p", { role: "status" }, abortWords(match))]
       : mayJoin
@@ -64,10 +64,10 @@ export function room(match, look, code, guideButton) {
         : h("h1.waiting", "Waiting for players"),
     h(
       "p",
-      `${look.title} · ${termsWords(match)}`,
+      `${ui.title} · ${termsWords(match)}`,
       match.chosenDeal && ` · ${match.creator} chose the deal`,
     ),
-    !aborted && h("ol.chairs", seats),
+    !aborted && h("ol.seat-list", seats),
     !aborted && !mayJoin && open > 0 && (code || !match.inviteOnly) && invitation(matchId, code),
     h(
       "div.buttons",

@@ -1,4 +1,4 @@
-// The ways to start a match: against a bot, with people, between bots, or seat by seat.
+// The controls that start a match: against a bot, with people, between bots, or seat by seat.
 
 import { call } from "../api/connect.js";
 import { identity, randomText } from "../api/identity.js";
@@ -6,7 +6,7 @@ import { line, picture, shape } from "../games/pieces.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { report } from "../page/notices.js";
-import { keepCode, matchRoute, reopen, SEEK } from "../page/routes.js";
+import { saveInvitationCode, matchRoute, rebuildScreen, SEEK } from "../page/routes.js";
 import { ordinal } from "../page/wording.js";
 import { select } from "./setup.js";
 
@@ -17,17 +17,17 @@ import { select } from "./setup.js";
 const ME = "*me";
 const OPEN = "*open";
 
-/** The house bots in the order offered, each with its title, its strength out of 5 and its habit. */
-const HOUSE = new Map([
-  ["search-easy", { title: "Easy", strength: 2, habit: "A good first match" }],
-  ["search-medium", { title: "Medium", strength: 3, habit: "Sees your reply" }],
-  ["search", { title: "Hard", strength: 5, habit: "Plays its best" }],
-  ["greedy", { title: "Greedy", strength: 1, habit: "Grabs what it can" }],
-  ["random", { title: "Random", strength: 0, habit: "Plays anything" }],
+/** The house bots, in the order offered. Strength is out of 5. */
+const HOUSE_BOTS = new Map([
+  ["search-easy", { title: "Easy", strength: 2, description: "A good first match" }],
+  ["search-medium", { title: "Medium", strength: 3, description: "Sees your reply" }],
+  ["search", { title: "Hard", strength: 5, description: "Plays its best" }],
+  ["greedy", { title: "Greedy", strength: 1, description: "Grabs what it can" }],
+  ["random", { title: "Random", strength: 0, description: "Plays anything" }],
 ]);
 
 /** @param {Setup} setup @param {() => void} redraw */
-export function starters(setup, redraw) {
+export function newMatchControls(setup, redraw) {
   /** @type {Record<string, string>} What was picked in the seat menus. */
   const picked = {};
   let busy = false;
@@ -36,7 +36,7 @@ export function starters(setup, redraw) {
   async function create(seats, inviteOnly = false) {
     if (busy) return;
     busy = true;
-    const stranger = !identity();
+    const unnamed = !identity();
     try {
       if (!(await ensureNamed())) return;
       const { match, invitationCode } = await call("MatchService/CreateMatch", {
@@ -47,11 +47,11 @@ export function starters(setup, redraw) {
         ),
         inviteOnly,
       });
-      if (invitationCode) keepCode(match.id, invitationCode);
+      if (invitationCode) saveInvitationCode(match.id, invitationCode);
       location.hash = matchRoute(match.id, { replay: !seats.includes(ME) });
     } catch (error) {
       report(error);
-      if (stranger && identity()) reopen();
+      if (unnamed && identity()) rebuildScreen();
     } finally {
       busy = false;
     }
@@ -60,7 +60,7 @@ export function starters(setup, redraw) {
   /** @param {string[]} others As many as fit take the other seats, and the rest stay open. */
   function withMe(others) {
     const seats = Array.from({ length: setup.seatCount - 1 }, (_, index) => others[index] ?? OPEN);
-    return seats.toSpliced(setup.drawSeat(), 0, ME);
+    return seats.toSpliced(setup.pickSeat(), 0, ME);
   }
 
   /**
@@ -92,13 +92,13 @@ export function starters(setup, redraw) {
   /** @param {OnlinePlayer[] | undefined} online */
   return (online) => {
     const others = (online ?? []).filter(({ player }) => player.name !== identity()?.name);
-    const able = others.filter(
+    const availableBots = others.filter(
       ({ bot, games }) => bot && (!games || games.includes(setup.game.name)),
     );
-    const bots = able.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
+    const bots = availableBots.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
     const people = others.filter(({ bot }) => !bot).map(({ player }) => player.name);
     const named = (/** @type {string[]} */ names) =>
-      names.map((name) => [name, HOUSE.get(name)?.title ?? name]);
+      names.map((name) => [name, HOUSE_BOTS.get(name)?.title ?? name]);
     const shown = seatMenus("bot", named(bots));
     const custom = seatMenus("seat", [
       [ME, "Me"],
@@ -173,24 +173,28 @@ export function starters(setup, redraw) {
 
 /** @param {string} name */
 function rank(name) {
-  return HOUSE.has(name) ? [...HOUSE.keys()].indexOf(name) : HOUSE.size;
+  return HOUSE_BOTS.has(name) ? [...HOUSE_BOTS.keys()].indexOf(name) : HOUSE_BOTS.size;
 }
 
 /** @param {string} name @param {() => void} onclick */
 function botButton(name, onclick) {
-  const { title = name, strength = undefined, habit = "A guest bot" } = HOUSE.get(name) ?? {};
+  const {
+    title = name,
+    strength = undefined,
+    description = "A guest bot",
+  } = HOUSE_BOTS.get(name) ?? {};
   return h(
     "button.bot",
-    { key: name, onclick, "aria-label": `Play ${title} ${habit}`, title: name },
-    amphora(strength),
+    { key: name, onclick, "aria-label": `Play ${title} ${description}`, title: name },
+    botIcon(strength),
     h("strong", title),
     " ",
-    h("span", habit),
+    h("span", description),
   );
 }
 
 /** @param {number} [strength] A jar with a face, which grows sterner with it. */
-function amphora(strength = 2) {
+function botIcon(strength = 2) {
   const clay = ["#d9b98c", "#c9a0c8", "#eba55f", "#d9744a", "#b3543a", "#9c4a3c"][strength];
   const brow = strength - 2;
   return picture(

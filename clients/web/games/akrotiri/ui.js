@@ -1,10 +1,10 @@
-// How Akrotiri appears and is spoken of.
+// How Akrotiri is shown: its GameUI, with its texts, cover picture and guide.
 
 import { h } from "../../page/dom.js";
-import { at, figure, lesson, line, picture, shape, STAR } from "../pieces.js";
-import { cardArt, TERRAINS, tileArt, way } from "./art.js";
-import { gains } from "./cards.js";
-import { GRID, table } from "./table.js";
+import { at, figure, guideStep, line, picture, shape, STAR } from "../pieces.js";
+import { cardArt, TERRAINS, tileArt, entryArrow } from "./art.js";
+import { holdings } from "./cards.js";
+import { GRID, createRenderer } from "./renderer.js";
 import { goalName, points, priceWords } from "./words.js";
 
 /** @import {Rules} from "../../api/protocol.js" */
@@ -33,14 +33,16 @@ function sampleCard(name) {
   ];
 }
 
-/** @type {import("../looks.js").Look} */
+/** @type {import("../registry.js").GameUI} */
 export const akrotiri = {
   title: "Akrotiri",
-  pitch: "Lay tiles, shape an island, and walk to its temples to score your secret goals. For two.",
-  aim: "Lay tiles to make the pattern on one of your goal cards, then stand on its temple to score it. The most points win.",
-  table,
+  tagline:
+    "Lay tiles, shape an island, and walk to its temples to score your secret goals. For two.",
+  howToWin:
+    "Lay tiles to make the pattern on one of your goal cards, then stand on its temple to score it. The most points win.",
+  createRenderer,
   hasTeams: () => false,
-  offers: () => true,
+  showsOption: () => true,
 
   variants(rules) {
     const { goals, perPoint } = optionsOf(rules);
@@ -50,12 +52,12 @@ export const akrotiri = {
     ];
   },
 
-  seat(view, seat) {
+  seatInfo(view, seat) {
     const player = view.akrotiri?.players[seat] ?? {};
-    return { side: seat, score: player.score ?? 0, detail: gains(player) };
+    return { side: seat, score: player.score ?? 0, detail: holdings(player) };
   },
 
-  tell({ akrotiri: { take, place, swap, explore } = {} }) {
+  describeAction({ akrotiri: { take, place, swap, explore } = {} }) {
     if (take) return take.goal ? `took ${goalName(take.goal)}` : "took a card from the deck";
     if (place) return `placed the tile on ${GRID.name(place.square ?? 0)}`;
     if (swap) return `swapped the tile for ${priceWords(swap)}`;
@@ -65,7 +67,7 @@ export const akrotiri = {
     return goal ? `${step} and scored ${goalName(goal)} for ${points(goal)}` : step;
   },
 
-  ending: (reason, actor) =>
+  describeEnding: (reason, actor) =>
     ({
       goals: `${actor} scored the goal that ends the match.`,
       tiles: "The last tile was drawn.",
@@ -111,29 +113,29 @@ export const akrotiri = {
     const cards = ["red-farm-line", "green-forest-corner", "blue-wetland-line"];
     return [
       h(
-        "ol.lessons",
-        lesson(
+        "ol.guide-steps",
+        guideStep(
           picture("0 0 300 100", farms),
           "Draw a tile and place it",
           "It goes beside the island, and touching edges must be the same land. Once a turn, you may pay two resources to swap it for the next tile.",
         ),
-        lesson(
+        guideStep(
           picture(
             "0 0 300 100",
             farms,
             at(120, 92, 0.9, figure(0)),
-            way(270),
-            at(200, 0, 1, way(90)),
+            entryArrow(270),
+            at(200, 0, 1, entryArrow(90)),
           ),
           "Then walk one tile, or stay",
           "North, east, south or west. Each time you arrive on fish or gold, you get one.",
         ),
-        lesson(
+        guideStep(
           picture("0 0 300 100", farms, at(120, 92, 0.9, figure(0)), at(180, 20, 1, STAR)),
           "Score a goal at its temple",
           "Stand on a temple of the card's colour, with three tiles that show its land, the temple's among them. A line has the temple in the middle (5 points); a corner is any three of a 2×2 block (3 points).",
         ),
-        lesson(
+        guideStep(
           picture(
             "-4 -4 338 142",
             cards.map((name, index) => at(index * 115, 0, 1, sampleCard(name))),

@@ -3,13 +3,13 @@
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
 import { at, figure, line, outline, STAR } from "../pieces.js";
-import { tileArt, way } from "./art.js";
+import { tileArt, entryArrow } from "./art.js";
 import { panel } from "./cards.js";
 import { goalName, points, priceWords, tileWords } from "./words.js";
 
 /** @import {Action, AkrotiriView, Tile} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
-/** @import {Drawing, Scene} from "../looks.js" */
+/** @import {Drawing, Scene} from "../registry.js" */
 
 /** @typedef {{square?: number, turns?: number, take?: Action}} Draft */
 /** @typedef {Map<number, {words: string, art: Child, choose: () => void}>} Offers */
@@ -17,9 +17,9 @@ import { goalName, points, priceWords, tileWords } from "./words.js";
 /** @typedef {Scene & {view: AkrotiriView, draft: Draft, revise: (next: Draft) => void}} Turn */
 
 export const GRID = new Grid(9);
-const SMALLEST_WINDOW = 5;
+const MIN_VIEWPORT = 5;
 
-export function table() {
+export function createRenderer() {
   /** @type {Draft} */
   let draft = {};
   let version = 0;
@@ -71,10 +71,10 @@ function choose({ legal, act, draft: { take }, revise }) {
 function place({ legal, act, draft, revise }, tile) {
   const fits = bySquare(legal, ({ akrotiri: it }) => it?.place && (it.place.square ?? 0));
   const rotation = (/** @type {Action | undefined} */ action) => action?.akrotiri?.place?.rotation;
-  const ways = fits.get(draft.square ?? -1) ?? [];
+  const rotations = fits.get(draft.square ?? -1) ?? [];
   const turns = draft.turns ?? 0;
-  const chosen = ways.at(turns % (ways.length || 1));
-  const turnIt = ways.length > 1 ? () => revise({ ...draft, turns: turns + 1 }) : undefined;
+  const chosen = rotations.at(turns % (rotations.length || 1));
+  const turnIt = rotations.length > 1 ? () => revise({ ...draft, turns: turns + 1 }) : undefined;
   const lay = chosen && (() => act(chosen));
   const back = chosen && (() => revise({}));
   /** @type {Offers} */
@@ -146,7 +146,7 @@ function explore({ legal, act, update, view, draft, revise }) {
       art: [
         outline(square === draft.square ? "chosen" : "offered"),
         scores && at(80, 20, 0.85, STAR),
-        square !== here && way(90 * [GRID.size, 1, -GRID.size, -1].indexOf(square - here)),
+        square !== here && entryArrow(90 * [GRID.size, 1, -GRID.size, -1].indexOf(square - here)),
       ],
       choose: scores ? () => revise({ square }) : () => act(actions[0]),
     });
@@ -193,14 +193,14 @@ function bySquare(actions, squareOf) {
 }
 
 /** @param {number[]} squares The part of the board to show: the island, and the sea beside it. */
-function windowOn(squares) {
+function viewportFor(squares) {
   const files = squares.map((square) => square % GRID.size);
   const ranks = squares.map((square) => Math.floor(square / GRID.size));
   const [across, up] = [files, ranks].map((all) => ({
     low: Math.max(0, Math.min(...all) - 1),
     high: Math.min(GRID.size, Math.max(...all) + 2),
   }));
-  const span = Math.max(SMALLEST_WINDOW, across.high - across.low, up.high - up.low);
+  const span = Math.max(MIN_VIEWPORT, across.high - across.low, up.high - up.low);
   const [file, rank] = [across, up].map(({ low, high }) =>
     Math.max(0, Math.min(GRID.size - span, Math.floor((low + high - span) / 2))),
   );
@@ -210,7 +210,7 @@ function windowOn(squares) {
 /** @param {Turn} turn @param {Offers} offers */
 function drawBoard({ view, recent, names }, offers) {
   const laid = new Map(view.board.map((each) => [each.placement.square ?? 0, each]));
-  const window = windowOn([...laid.keys()]);
+  const viewport = viewportFor([...laid.keys()]);
   const last = recent.map(({ event }) => event.action?.akrotiri?.place).findLast(Boolean);
   const layer = (
     /** @type {Iterable<number>} */ squares,
@@ -221,14 +221,14 @@ function drawBoard({ view, recent, names }, offers) {
       [...squares].map((square) => GRID.on(square, art(square))),
     );
   // Explorers shrink less than the tiles do, so that they are found on a full board.
-  const scale = 0.42 + 0.06 * window.span;
+  const scale = 0.42 + 0.06 * viewport.span;
   const explorers = view.players.map(({ explorer = 0 }, seat) => {
     const { x, y } = GRID.corner(explorer);
     const transform = `translate(${x + (seat ? 83 : 17)} ${y + 94}) scale(${scale})`;
     return h("g.glides", { key: seat, transform }, figure(seat));
   });
   const art = [
-    layer(GRID.rows(window).flat(), (square) => SEA[Number(square % 4 === 0)]),
+    layer(GRID.rows(viewport).flat(), (square) => SEA[Number(square % 4 === 0)]),
     layer(laid.keys(), () => SHALLOWS),
     layer(laid.keys(), () => BEACH),
     h(
@@ -253,7 +253,7 @@ function drawBoard({ view, recent, names }, offers) {
     const offer = offers.get(square);
     return { words: words.join(", "), offer: offer?.words, choose: offer?.choose };
   }
-  return GRID.draw({ game: "akrotiri", art, cell, window });
+  return GRID.draw({ game: "akrotiri", art, cell, viewport });
 }
 
 const WATER = h("rect", { x: 2, y: 2, width: 96, height: 96, rx: 7, fill: "#ffffff10" });

@@ -1,0 +1,50 @@
+// The games that the page can draw. A GameUI has its game's pictures and texts, but none of its
+// rules: it offers only the legal actions that the server lists.
+
+import { akrotiri } from "./akrotiri/ui.js";
+import { santorini } from "./santorini/ui.js";
+
+/** @import {Action, Rules, Update, View} from "../api/protocol.js" */
+/** @import {Child} from "../page/dom.js" */
+
+/**
+ * @typedef {object} Scene One version of a match, to be drawn.
+ * @property {Update} update
+ * @property {Update[]} recent The updates of the latest turn, oldest first.
+ * @property {string[]} names By seat.
+ * @property {Action[]} legal Empty unless the viewer may act now.
+ * @property {(action: Action) => void} act
+ * @property {() => void} redraw
+ */
+
+/**
+ * @typedef {object} Drawing
+ * @property {Child} board
+ * @property {string} [instruction] What to do next, if the viewer may act.
+ * @property {Child} [controls]
+ * @property {Child} [panel] Whatever is shown beside the board.
+ * @property {Record<string, (() => void) | undefined>} [keys] Shortcuts, by lower-case key.
+ */
+
+/**
+ * @typedef {object} GameUI
+ * @property {string} title
+ * @property {string} tagline
+ * @property {string} howToWin How to win, in a sentence or two.
+ * @property {() => Child} cover
+ * @property {(rules: Rules) => Child} guide The rules on one screen.
+ * @property {(rules: Rules) => string[]} variants The options that differ from the defaults.
+ * @property {(rules: Rules) => boolean} hasTeams
+ * @property {(option: string, seats: number) => boolean} showsOption Whether a menu shows an option.
+ * @property {(view: View, seat: number) => {side: number, out?: boolean, score?: number, detail?: Child}} seatInfo
+ * @property {(action: Action) => string} describeAction Text to follow the player's name.
+ * @property {(reason: string, actor: string, second: string) => string | undefined} describeEnding
+ * @property {() => (scene: Scene) => Drawing} createRenderer The renderer remembers the
+ *   action that the player is putting together.
+ */
+
+/** @type {ReadonlyMap<string, GameUI>} */
+export const GAME_UIS = new Map([
+  ["santorini", santorini],
+  ["akrotiri", akrotiri],
+]);

@@ -45,7 +45,7 @@ def load_bot(spec: str) -> type[Bot]:
         return bot
     path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
     if not path.lower().endswith(".py"):
-        raise _bad(f"There is no bot {spec!r}: try {', '.join(HOUSE_BOTS)} or FILE.py:Class.")
+        raise _bad_bot(f"There is no bot {spec!r}: try {', '.join(HOUSE_BOTS)} or FILE.py:Class.")
     return _bot_in(_run_file(Path(path).expanduser()), path, name)
 
 
@@ -60,7 +60,7 @@ def describe_failure(error: BaseException, file: str | None) -> str:
 
 def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
-        raise _bad(f"There is no file {path}.")
+        raise _bad_bot(f"There is no file {path}. Check the path of the bot's file.")
     file = str(path.resolve())
     # The name is from the whole path: two bots' files may both be bot.py, or be called random.py.
     name = f"_thera_bot_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}"
@@ -77,7 +77,8 @@ def _run_file(path: Path) -> ModuleType:
         loader.exec_module(module)
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise _bad(f"{path} could not be loaded: {describe_failure(error, file)}") from error
+        failure = describe_failure(error, file).removesuffix(".")
+        raise _bad_bot(f"The file {path} could not be loaded: {failure}.") from error
     return module
 
 
@@ -96,15 +97,17 @@ def _bot_in(module: ModuleType, path: str, name: str) -> type[Bot]:
         name = own[0]
     if name in bots:
         if inspect.isabstract(bots[name]):
-            raise _bad(f"{name} in {path} needs a method `choose(self, turn)`.")
+            raise _bad_bot(f"{name} in {path} needs a method `choose(self, turn)`.")
         return bots[name]
     if name and hasattr(module, name):
-        raise _bad(f"{name} in {path} is not a subclass of thera_client.Bot.")
+        raise _bad_bot(f"{name} in {path} is not a subclass of thera_client.Bot.")
     if not own:
-        raise _bad(f"{path} has no subclass of thera_client.Bot with a method `choose`.")
+        raise _bad_bot(
+            f"The file {path} has no subclass of thera_client.Bot with a method `choose`."
+        )
     problem = f"has no class {name!r}" if name else "has several bots"
-    raise _bad(f"{path} {problem}: try {' or '.join(f'{path}:{key}' for key in own)}.")
+    raise _bad_bot(f"The file {path} {problem}: try {' or '.join(f'{path}:{key}' for key in own)}.")
 
 
-def _bad(sentence: str) -> TheraError:
+def _bad_bot(sentence: str) -> TheraError:
     return TheraError("BAD_BOT", sentence)

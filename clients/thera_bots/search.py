@@ -60,7 +60,7 @@ class SearchBot(Bot):
     games = tuple(game for game in GAMES if find_spec(f"thera_bots.{game}_search"))
     max_depth: ClassVar[int | None] = None
     slips: ClassVar[float] = 0.0
-    """How often it plays at random, unless it sees a win."""
+    """The chance that it plays a random action in place of the best, unless it can win at once."""
 
     @classmethod
     def prepare(cls) -> None:
@@ -85,14 +85,14 @@ class SearchBot(Bot):
 
 
 class MediumSearchBot(SearchBot):
-    """Sees as far as its own next turn, and slips now and then."""
+    """Sees as far as its own next turn, and sometimes plays at random."""
 
     max_depth = 3
     slips = 0.1
 
 
 class EasySearchBot(SearchBot):
-    """Sees only its own action, and often slips."""
+    """Sees only its own action, and often plays at random."""
 
     max_depth = 1
     slips = 0.4

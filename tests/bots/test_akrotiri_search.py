@@ -4,19 +4,23 @@ import numba
 import numpy as np
 import pytest
 
-from tests.bots.duels import share_won
+from tests.bots.playing import share_won
 from tests.games.playing import RULE_SETS, after, label, random_match
 from tests.games.test_akrotiri import akrotiri, holding, ready_to_score
-from thera_bots.akrotiri_search import analyse, layout, table
+from thera_bots.akrotiri_search import analyse, compiled_rules, layout
 from thera_bots.akrotiri_search.rollout_policy import load_weights
-from thera_bots.akrotiri_search.tune import duel, starting_tables, tune
+from thera_bots.akrotiri_search.tune import head_to_head, starting_positions, tune
 from thera_bots.search import SearchBot
 from thera_games.akrotiri import Akrotiri, Player, Swap
 from thera_games.akrotiri.pieces import GOALS, TILE_NAMED, TILES
 from thera_games.game import GameError
 
 AKROTIRI = [rules for rules in RULE_SETS if rules.game == "akrotiri"]
-play, fitting_turn, progress = table.play, table.fitting_turn, table.progress
+play, fitting_rotation, progress = (
+    compiled_rules.play,
+    compiled_rules.fitting_rotation,
+    compiled_rules.progress,
+)
 
 
 def best(state, seed=0):
@@ -24,45 +28,51 @@ def best(state, seed=0):
     return analyse(state.view(state.to_move), 1000, max_depth=6, rng=Random(seed))
 
 
-def as_record(tables):
-    return tables.view(np.recarray)[0]
+def as_record(positions):
+    return positions.view(np.recarray)[0]
 
 
-def check_agreement(held, state):
-    assert [table.score(held, seat) for seat in (0, 1)] == [p.score for p in state.players]
-    assert list(held.explorer) == [player.explorer for player in state.players]
-    assert (held.phase == layout.OVER) == (state.outcome is not None)
-    assert held.supply_size == len(state.supply)
+def check_agreement(position, state):
+    assert [compiled_rules.score(position, seat) for seat in (0, 1)] == [
+        p.score for p in state.players
+    ]
+    assert list(position.explorer) == [player.explorer for player in state.players]
+    assert (position.phase == layout.OVER) == (state.outcome is not None)
+    assert position.supply_size == len(state.supply)
     if state.outcome:
         return
-    assert held.seat == state.to_move
-    assert [goal for goal in held.row if goal != layout.NONE] == [goal.number for goal in state.row]
+    assert position.seat == state.to_move
+    assert [goal for goal in position.row if goal != layout.NONE] == [
+        goal.number for goal in state.row
+    ]
     for seat, hand in enumerate(state.hands):
-        assert sorted(held.hand[seat, : held.hand_size[seat]]) == sorted(g.number for g in hand)
+        assert sorted(position.hand[seat, : position.hand_size[seat]]) == sorted(
+            g.number for g in hand
+        )
     if state.drawn:
-        coast = held.coast[: held.coast_size].tolist()
-        fits = {s for s in coast if fitting_turn(held, held.drawn, s) != layout.NONE}
+        coast = position.coast[: position.coast_size].tolist()
+        fits = {s for s in coast if fitting_rotation(position, position.drawn, s) != layout.NONE}
         assert fits == {a.square for a in state.legal_actions() if not isinstance(a, Swap)}
 
 
 @numba.njit
-def play_compiled(tables, action_id):
-    play(tables[0], action_id)
+def play_compiled(positions, action_id):
+    play(positions[0], action_id)
 
 
 @pytest.mark.parametrize("rules", AKROTIRI, ids=label)
 def test_the_compiled_rules_agree_with_the_rules(rules):
     for seed in range(3):
         record, states = random_match(rules, seed)
-        tables = table.table_of(states[0])
+        positions = compiled_rules.position_of(states[0])
         for text, before, state in zip(record.actions, states, states[1:], strict=False):
-            play_compiled(tables, before.view(before.to_move).parse(text).id)
-            check_agreement(as_record(tables), state)
+            play_compiled(positions, before.view(before.to_move).parse(text).id)
+            check_agreement(as_record(positions), state)
         for goal in GOALS:
             for laid in state.island.tiles:
                 temple = laid.tile.number
                 met = temple in layout.GOAL_TEMPLES[goal.number] and (
-                    progress(as_record(tables), goal.number, temple) == layout.MET
+                    progress(as_record(positions), goal.number, temple) == layout.MET
                 )
                 assert met == state.island.meets(goal, laid.square)
 
@@ -119,6 +129,6 @@ def test_it_beats_random_even_with_no_time():
 
 @pytest.mark.slow
 def test_tuning_recovers_from_bad_weights():
-    starts, bad = starting_tables(300, Random(0)), load_weights()[::-1].copy()
+    starts, bad = starting_positions(300, Random(0)), load_weights()[::-1].copy()
     better = tune(bad, starts, 400, np.random.default_rng(0))
-    assert duel(starts, starts[:1].copy(), better, bad) > 0.1
+    assert head_to_head(starts, starts[:1].copy(), better, bad) > 0.1

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
 
-from tests.bots.duels import choice, share_won
+from tests.bots.playing import choice, share_won
 from tests.games.playing import RULE_SETS, label, random_match
 from tests.games.test_docs import run_examples
 from tests.rig import thera
@@ -14,13 +14,13 @@ from thera_bots.rl import example
 from thera_games.game import GameError
 from thera_games.registry import GAMES
 
-TABLES = [(name, seats, {}) for name, game in GAMES.items() for seats in game.seat_counts]
-TABLES.append(("santorini", 4, {"teams": True, "supply": "box"}))
+CONFIGURATIONS = [(name, seats, {}) for name, game in GAMES.items() for seats in game.seat_counts]
+CONFIGURATIONS.append(("santorini", 4, {"teams": True, "supply": "box"}))
 
 
 # PettingZoo waives these remarks for its own board games, by name.
 @pytest.mark.filterwarnings("ignore:Observation (is not a NumPy|space for each agent probably)")
-@pytest.mark.parametrize(("game", "seats", "options"), TABLES)
+@pytest.mark.parametrize(("game", "seats", "options"), CONFIGURATIONS)
 def test_pettingzoos_own_tests(game, seats, options):
     api_test(rl.env(game, seats, options), num_cycles=100)
     seed_test(lambda: rl.env(game, seats, options), num_cycles=30)
@@ -29,31 +29,31 @@ def test_pettingzoos_own_tests(game, seats, options):
 @pytest.mark.parametrize("rules", RULE_SETS, ids=label)
 def test_an_episode_is_the_match_of_its_record(rules):
     record, states = random_match(rules, 0)
-    table = rl.env(rules.game, rules.seats, dict(rules.options))
-    table.reset(options=record.deal)
+    environment = rl.env(rules.game, rules.seats, dict(rules.options))
+    environment.reset(options=record.deal)
     for state, text in zip(states, record.actions, strict=False):
-        assert table.agent_selection == f"seat_{state.to_move}"
-        observation = table.observe(table.agent_selection)
-        assert table.observation_space("seat_0").contains(observation)
+        assert environment.agent_selection == f"seat_{state.to_move}"
+        observation = environment.observe(environment.agent_selection)
+        assert environment.observation_space("seat_0").contains(observation)
         assert np.flatnonzero(observation["action_mask"]).tolist() == sorted(state.legal_ids())
-        table.step(state.view(state.to_move).parse(text).id)
-    ranks, rewards = states[-1].outcome.ranks, list(table.rewards.values())
-    assert all(table.terminations.values())
+        environment.step(state.view(state.to_move).parse(text).id)
+    ranks, rewards = states[-1].outcome.ranks, list(environment.rewards.values())
+    assert all(environment.terminations.values())
     assert sum(rewards) == pytest.approx(0)
     assert np.array_equal(
         np.argsort(ranks, kind="stable"), np.argsort(np.negative(rewards), kind="stable")
     )
-    assert table.record().replay() == states[-1]
+    assert environment.record().replay() == states[-1]
 
 
 def test_only_the_seat_to_move_has_a_mask_and_an_action_outside_it_changes_nothing():
-    table = rl.env("akrotiri", render_mode="ansi")
-    table.reset(seed=0)
-    assert not table.observe("seat_1")["action_mask"].any()
+    environment = rl.env("akrotiri", render_mode="ansi")
+    environment.reset(seed=0)
+    assert not environment.observe("seat_1")["action_mask"].any()
     for action in (-1, 100):
         with pytest.raises(GameError):
-            table.step(action)
-    assert json.loads(table.render())["actions"] == []
+            environment.step(action)
+    assert json.loads(environment.render())["actions"] == []
 
 
 def test_an_observation_tells_each_state_apart_but_not_what_is_hidden():
@@ -67,7 +67,7 @@ def test_an_observation_tells_each_state_apart_but_not_what_is_hidden():
 
 
 def test_the_example_learns_to_beat_random(monkeypatch):
-    monkeypatch.setattr(example, "dice", np.random.default_rng(0))
+    monkeypatch.setattr(example, "rng", np.random.default_rng(0))
     monkeypatch.setattr(example.Climber, "weights", example.train(), raising=False)
     assert share_won(example.Climber, GAMES["santorini"].rules(), 40) >= 0.85
 

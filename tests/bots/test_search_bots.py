@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.bots.duels import choice
+from tests.bots.playing import choice
 from tests.games.playing import random_match
 from thera_bots import search
 from thera_bots.analysis import Analysis
@@ -14,7 +14,7 @@ STATE = random_match(GAMES["santorini"].rules(), 0)[1][6]
 BEST = STATE.legal_actions()[0]
 
 
-class NotingEngine:
+class RecordingEngine:
     def __init__(self):
         self.calls = []
         self.wins_in = None
@@ -26,7 +26,7 @@ class NotingEngine:
 
 @pytest.fixture
 def engine(monkeypatch):
-    engine = NotingEngine()
+    engine = RecordingEngine()
     monkeypatch.setattr(search, "_engine", lambda game: engine)
     random.seed(0)
     return engine
@@ -43,7 +43,7 @@ def test_the_engine_gets_the_view_and_less_than_the_budget(engine):
     assert 500 < seconds < 990
 
 
-def test_weaker_bots_slip_more_but_never_past_a_win(engine):
+def test_weaker_bots_play_at_random_more_often_but_never_miss_a_win(engine):
     bots = search.SearchBot, search.MediumSearchBot, search.EasySearchBot
     full, medium, easy = (sum(choice(bot, STATE) != BEST for _ in range(100)) for bot in bots)
     assert 0 == full < medium < easy

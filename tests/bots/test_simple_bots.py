@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.bots.duels import choice, share_won
+from tests.bots.playing import choice, share_won
 from tests.games.playing import RULE_SETS, after, label, legal, random_match, replay
 from tests.games.test_akrotiri import ready_to_score
 from thera_bots.greedy import GreedyBot

@@ -1,7 +1,7 @@
 """Choosing among plans for the rest of the turn, by successive halving.
 
-The plans that the instinct likes best are each played forward in the same sampled deals. The time
-is cut into equal stages, and after each the worse half of the plans is dropped.
+The plans that the rollout policy rates highest are each played forward in the same sampled deals.
+The time is cut into equal stages, and after each the worse half of the plans is dropped.
 """
 
 import math
@@ -10,10 +10,10 @@ from random import Random
 
 import numpy as np
 
+from thera_bots.akrotiri_search.compiled_rules import position_of
 from thera_bots.akrotiri_search.layout import NONE, Array
-from thera_bots.akrotiri_search.playouts import first_impressions, try_plans
+from thera_bots.akrotiri_search.playouts import rate_plans, try_plans
 from thera_bots.akrotiri_search.rollout_policy import load_weights
-from thera_bots.akrotiri_search.table import table_of
 from thera_bots.analysis import Analysis
 from thera_games.akrotiri import Akrotiri, AkrotiriState, AkrotiriView, Explore, Place, Swap
 from thera_games.akrotiri.actions import SWAP_PRICE, AkrotiriAction
@@ -25,16 +25,16 @@ Plan = tuple[AkrotiriAction, ...]
 _WEIGHTS = load_weights()
 _HORIZON = 6
 """Turns played forward, the present one included."""
-_PLANS = 16
+_MAX_PLANS = 16
 _DEALS_A_STAGE = 20_000
 """More would change next to nothing."""
 _PLAYOUTS_A_CALL = 48
-"""Between looks at the clock."""
-_POINT = 0.1
+"""How many playouts run between two readings of the clock."""
+_POINT_VALUE = 0.1
 """About what one point is worth, on the scale from -1 to 1."""
-_TRUST = 12
-"""The number of deals that count for as much as the instinct's first impression."""
-_SAME_SQUARE = 0.3
+_PRIOR_DEALS = 12
+"""The number of deals that count for as much as the rollout policy's own rating of a plan."""
+_SAME_SQUARE_PENALTY = 0.3
 """Taken off a plan that differs from an earlier one only in its rotation, to vary the plans."""
 
 
@@ -50,7 +50,10 @@ def analyse(
     """With a `max_depth`, it looks so many turns ahead, in a few deals only."""
     started = time.monotonic()
     if not isinstance(view, AkrotiriView) or view.seat is None or view.seat != view.to_move:
-        raise GameError("the search needs the view of the seat to move in Akrotiri")
+        raise GameError(
+            "This search needs an Akrotiri view of the seat to move. "
+            "Pass `state.view(state.to_move)` of a match that is not over."
+        )
     rng = rng or Random()
     state = view.sample(rng)
     plans = _plans(state)
@@ -58,19 +61,21 @@ def analyse(
         if _wins(state, plan):
             return Analysis(plan[0], 1.0, plan, depth=1, nodes=len(plans), wins_in=len(plan))
 
-    race = _Race(view, state, plans, rng, turns=max_depth or _HORIZON)
-    stages = max(1, math.ceil(math.log2(len(race.runners))))
-    most_deals = _DEALS_A_STAGE if max_depth is None else _TRUST
+    candidates = _Candidates(view, state, plans, rng, turns=max_depth or _HORIZON)
+    stages = max(1, math.ceil(math.log2(len(candidates.remaining))))
+    most_deals = _DEALS_A_STAGE if max_depth is None else _PRIOR_DEALS
     for stage in range(1, stages + 1):
-        stage_end, last_deal = started + seconds * stage / stages, race.deals + most_deals
-        while not race.deals or (race.deals < last_deal and time.monotonic() < stage_end):
-            race.run()
-        race.drop_worse_half()
-        if len({plans[runner][0] for runner in race.runners}) == 1:
+        stage_end, last_deal = started + seconds * stage / stages, candidates.deals + most_deals
+        while not candidates.deals or (
+            candidates.deals < last_deal and time.monotonic() < stage_end
+        ):
+            candidates.run()
+        candidates.drop_worse_half()
+        if len({plans[number][0] for number in candidates.remaining}) == 1:
             break
-    best = race.runners[0]
-    value = float(race.totals[best]) / race.deals
-    return Analysis(plans[best][0], value, plans[best], race.turns, race.playouts)
+    best = candidates.remaining[0]
+    value = float(candidates.totals[best]) / candidates.deals
+    return Analysis(plans[best][0], value, plans[best], candidates.turns, candidates.playouts)
 
 
 def _plans(state: AkrotiriState) -> list[Plan]:
@@ -94,8 +99,8 @@ def _wins(state: AkrotiriState, plan: Plan) -> bool:
     return state.outcome is not None and state.outcome.ranks[1 - seat] == 2
 
 
-class _Race:
-    """The plans that are still in the running, best first, and how they have done."""
+class _Candidates:
+    """The plans that have not been dropped yet, best first, and their results so far."""
 
     def __init__(
         self, view: AkrotiriView, state: AkrotiriState, plans: list[Plan], rng: Random, turns: int
@@ -103,41 +108,41 @@ class _Race:
         self.turns = turns
         self.deals = self.playouts = 0
         self.totals = np.zeros(len(plans))
-        self._tables = np.repeat(table_of(state), 2)
+        self._positions = np.repeat(position_of(state), 2)
         self._ids = np.array([(plan[0].id, plan[1].id if plan[1:] else NONE) for plan in plans])
         self._tiles = np.array([tile.number for tile in view.unseen_tiles()], dtype="i1")
         self._cards = np.array([goal.number for goal in view.unseen_goals()], dtype="i1")
-        self._dice = np.random.default_rng(rng.getrandbits(64))
+        self._rng = np.random.default_rng(rng.getrandbits(64))
 
-        self._worths = np.zeros(len(plans))
-        first_impressions(self._tables, _WEIGHTS, self._ids, self._worths)
-        appeal = self._worths + self._dice.random(len(plans)) / 1000
-        met = set()
+        self._priors = np.zeros(len(plans))
+        rate_plans(self._positions, _WEIGHTS, self._ids, self._priors)
+        priority = self._priors + self._rng.random(len(plans)) / 1000
+        seen = set()
         for number, (first, *rest) in enumerate(plans):
             if isinstance(first, Place):
-                appeal[number] -= _SAME_SQUARE * ((first.square, *rest) in met)
-                met.add((first.square, *rest))
-        self.runners: list[int] = np.argsort(-appeal)[:_PLANS].tolist()
-        # The instinct has no opinion on a swap, so a swap always runs, its price behind the rest.
+                priority[number] -= _SAME_SQUARE_PENALTY * ((first.square, *rest) in seen)
+                seen.add((first.square, *rest))
+        self.remaining: list[int] = np.argsort(-priority)[:_MAX_PLANS].tolist()
+        # The rollout policy cannot rate a swap, so one is always tried, rated its price lower.
         if isinstance(plans[-1][0], Swap):
             swap = len(plans) - 1
-            self._worths[swap] = self._worths[self.runners[-2]] - SWAP_PRICE
-            self.runners[-1] = swap
+            self._priors[swap] = self._priors[self.remaining[-2]] - SWAP_PRICE
+            self.remaining[-1] = swap
 
     def run(self) -> None:
-        deals = max(1, _PLAYOUTS_A_CALL // len(self.runners))
+        deals = max(1, _PLAYOUTS_A_CALL // len(self.remaining))
         supplies, cards = self._shuffled(self._tiles, deals), self._shuffled(self._cards, deals)
-        totals = np.zeros(len(self.runners))
-        plans = self._ids[self.runners]
-        try_plans(self._tables, _WEIGHTS, plans, supplies, cards, self.turns, totals)
-        self.totals[self.runners] += totals
+        totals = np.zeros(len(self.remaining))
+        plans = self._ids[self.remaining]
+        try_plans(self._positions, _WEIGHTS, plans, supplies, cards, self.turns, totals)
+        self.totals[self.remaining] += totals
         self.deals += deals
-        self.playouts += deals * len(self.runners)
+        self.playouts += deals * len(self.remaining)
 
     def drop_worse_half(self) -> None:
-        merit = self.totals + _TRUST * _POINT * self._worths
-        self.runners.sort(key=lambda runner: -merit[runner])
-        del self.runners[(len(self.runners) + 1) // 2 :]
+        scores = self.totals + _PRIOR_DEALS * _POINT_VALUE * self._priors
+        self.remaining.sort(key=lambda number: -scores[number])
+        del self.remaining[(len(self.remaining) + 1) // 2 :]
 
     def _shuffled(self, pieces: Array, count: int) -> Array:
-        return np.ascontiguousarray(self._dice.permuted(np.tile(pieces, (count, 1)), axis=1))
+        return np.ascontiguousarray(self._rng.permuted(np.tile(pieces, (count, 1)), axis=1))

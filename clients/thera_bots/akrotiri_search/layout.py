@@ -1,6 +1,6 @@
 """Akrotiri as arrays, for compiled code. Tiles, goals and squares go by their numbers.
 
-A match is one record of the type `TABLE`, so that it is copied in one step.
+A position is one record of the type `POSITION`, so that it is copied in one step.
 """
 
 from collections.abc import Callable
@@ -15,10 +15,10 @@ from thera_games.akrotiri.pieces import GOALS, ROTATIONS, TILES
 from thera_games.akrotiri.squares import ACROSS, CENTRE, PATTERNS, SIZE, SQUARES
 from thera_games.grid import step
 
-Table: TypeAlias = Any
+Position: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
-wide: Callable[[Any], int] = cast("Any", np.int64)
+as_int64: Callable[[Any], int] = cast("Any", np.int64)
 """Widens a stored byte, so that the function that gets it is compiled for one type only."""
 
 NONE = -1
@@ -30,7 +30,7 @@ TILE_COUNT, GOAL_COUNT = len(TILES), len(GOALS)
 CHOOSE, PLACE, EXPLORE, OVER = range(4)
 DRAW, TAKE, SWAP, LAY, WALK = range(5)
 
-TABLE = np.dtype(
+POSITION = np.dtype(
     [
         # For each square, six bytes with a bit for each square around it: a byte for each terrain
         # that is shown there, one for having a tile or being off the board, one for a resource.
@@ -40,6 +40,7 @@ TABLE = np.dtype(
         ("tile_at", "i1", OFF_BOARD + 1),
         ("square_of", "i1", TILE_COUNT),
         ("distance", "i1", (TILE_COUNT, TILE_COUNT)),
+        # The empty squares that are next to a tile.
         ("coast", "i1", OFF_BOARD),
         ("coast_size", "i8"),
         # The supply and the deck have their tops last.

@@ -1,6 +1,7 @@
-"""A quick player that looks at its own hand and nothing hidden. It plays out the sampled deals.
+"""The rollout policy: a fast heuristic player that plays out the sampled deals.
 
-All worths are in points. `tune.py` fits the weights by self-play.
+It looks at its own hand and at nothing hidden. All worths are in points.
+`tune.py` fits the weights by self-play.
 """
 
 import json
@@ -8,6 +9,16 @@ from importlib.resources import files
 
 import numpy as np
 
+from thera_bots.akrotiri_search.compiled_rules import (
+    draw,
+    fitting_rotation,
+    lay,
+    progress,
+    score,
+    take,
+    toggle,
+    walk,
+)
 from thera_bots.akrotiri_search.layout import (
     CHOOSE,
     FAR,
@@ -22,18 +33,8 @@ from thera_bots.akrotiri_search.layout import (
     RESOURCE_BESIDE,
     RESOURCE_TILES,
     Array,
-    Table,
-    wide,
-)
-from thera_bots.akrotiri_search.table import (
-    draw,
-    fitting_turn,
-    lay,
-    progress,
-    score,
-    take,
-    toggle,
-    walk,
+    Position,
+    as_int64,
 )
 from thera_bots.compiling import called, inlined
 from thera_games.akrotiri.rules import HAND, ROW
@@ -93,51 +94,51 @@ def load_weights() -> Array:
 
 
 @inlined
-def _card_worth(table: Table, weights: Array, goal: int, here: int, turns: int) -> float:
+def _card_worth(position: Position, weights: Array, goal: int, here: int, turns: int) -> float:
     """To an explorer on the tile `here`, who has so many turns to come."""
     best = 0.0
-    hope = turns / (turns + weights[_PATIENCE])
+    discount = turns / (turns + weights[_PATIENCE])
     for temple in GOAL_TEMPLES[goal, 0], GOAL_TEMPLES[goal, 1]:
-        if table.square_of[temple] == NONE:
-            best = max(best, weights[_TEMPLE_TO_COME] * hope)
+        if position.square_of[temple] == NONE:
+            best = max(best, weights[_TEMPLE_TO_COME] * discount)
             continue
-        steps = max(1, table.distance[here, temple])
+        steps = max(1, position.distance[here, temple])
         if steps > turns:
             continue
-        stage = progress(table, goal, temple)
+        stage = progress(position, goal, temple)
         if stage == MET:
             best = max(best, weights[_MET] / (1 + weights[_MET_STEP] * (steps - 1)))
         else:
-            best = max(best, weights[stage] * hope / (1 + weights[_UNMET_STEP] * (steps - 1)))
+            best = max(best, weights[stage] * discount / (1 + weights[_UNMET_STEP] * (steps - 1)))
     worth: float = best * GOAL_POINTS[goal]
     return worth
 
 
 @called
 def _hand_worth(
-    table: Table, weights: Array, seat: int, here: int, turns: int, spent: int, added: int
+    position: Position, weights: Array, seat: int, here: int, turns: int, spent: int, added: int
 ) -> float:
     best = total = 0.0
-    for place in range(table.hand_size[seat] + 1):
-        goal = table.hand[seat, place] if place < table.hand_size[seat] else added
+    for place in range(position.hand_size[seat] + 1):
+        goal = position.hand[seat, place] if place < position.hand_size[seat] else added
         if goal != NONE and goal != spent:
-            worth = _card_worth(table, weights, goal, here, turns)
+            worth = _card_worth(position, weights, goal, here, turns)
             best, total = max(best, worth), total + worth
     whole: float = best + weights[_OTHER_CARDS] * (total - best)
     return whole
 
 
 @called
-def _resource_worth(table: Table, weights: Array, here: int, turns: int) -> float:
+def _resource_worth(position: Position, weights: Array, here: int, turns: int) -> float:
     """Of the best place to gather: two resources side by side yield on every turn."""
     lone = paired = FAR
     for place in range(len(RESOURCE_TILES)):
         tile = RESOURCE_TILES[place]
-        if table.square_of[tile] == NONE:
+        if position.square_of[tile] == NONE:
             continue
-        steps = table.distance[here, tile]
+        steps = position.distance[here, tile]
         lone = min(lone, steps if steps else 2)
-        if table.ring[table.square_of[tile]] & RESOURCE_BESIDE:
+        if position.ring[position.square_of[tile]] & RESOURCE_BESIDE:
             paired = min(paired, steps)
     worth = 0.0
     if lone <= turns:
@@ -145,116 +146,120 @@ def _resource_worth(table: Table, weights: Array, here: int, turns: int) -> floa
     if paired <= turns:
         worth += weights[_PAIRED_RESOURCE] / (1 + weights[_RESOURCE_STEP] * max(0, paired - 1))
     worth *= turns / (turns + weights[_RESOURCE_HORIZON])
-    share: float = (worth + weights[_ON_RESOURCE] * IS_RESOURCE[here]) / table.resources_per_point
+    share: float = (
+        worth + weights[_ON_RESOURCE] * IS_RESOURCE[here]
+    ) / position.resources_per_point
     return share
 
 
 @called
-def prospects(table: Table, weights: Array, seat: int, here: int, turns: int, spent: int) -> float:
-    """What a seat can hope to add to its score, without the card `spent`."""
-    cards = _hand_worth(table, weights, seat, here, turns, spent, NONE)
-    return cards + _resource_worth(table, weights, here, turns)
+def prospects(
+    position: Position, weights: Array, seat: int, here: int, turns: int, spent: int
+) -> float:
+    """What a seat can expect to add to its score, without the card `spent`."""
+    cards = _hand_worth(position, weights, seat, here, turns, spent, NONE)
+    return cards + _resource_worth(position, weights, here, turns)
 
 
 @called
-def walk_worth(table: Table, weights: Array, square: int, goal: int) -> float:
-    seat = table.seat
-    here = wide(table.tile_at[table.explorer[seat] if square == NONE else square])
-    gain: float = (square != NONE and IS_RESOURCE[here]) / table.resources_per_point
+def walk_worth(position: Position, weights: Array, square: int, goal: int) -> float:
+    seat = position.seat
+    here = as_int64(position.tile_at[position.explorer[seat] if square == NONE else square])
+    gain: float = (square != NONE and IS_RESOURCE[here]) / position.resources_per_point
     if goal != NONE:
         gain += GOAL_POINTS[goal]
-        if table.scored[seat] + 1 == table.goals_to_end:
-            wins = score(table, seat) + GOAL_POINTS[goal] >= score(table, 1 - seat)
-            if wins or table.supply_size:
+        if position.scored[seat] + 1 == position.goals_to_end:
+            wins = score(position, seat) + GOAL_POINTS[goal] >= score(position, 1 - seat)
+            if wins or position.supply_size:
                 return DECISIVE if wins else -DECISIVE
-        if table.hand_size[seat] <= HAND and table.deck_size:
+        if position.hand_size[seat] <= HAND and position.deck_size:
             gain += weights[_FRESH_CARD]
-    return gain + prospects(table, weights, seat, here, table.supply_size // 2, goal)
+    return gain + prospects(position, weights, seat, here, position.supply_size // 2, goal)
 
 
 @called
-def _best_walk(table: Table, weights: Array) -> tuple[float, int, int]:
-    seat = table.seat
+def _best_walk(position: Position, weights: Array) -> tuple[float, int, int]:
+    seat = position.seat
     best, best_square, best_goal = WORST, NONE, NONE
     for edge in range(NONE, 4):
-        square = NONE if edge == NONE else NEIGHBOURS[table.explorer[seat], edge]
-        here = table.tile_at[table.explorer[seat] if edge == NONE else square]
+        square = NONE if edge == NONE else NEIGHBOURS[position.explorer[seat], edge]
+        here = position.tile_at[position.explorer[seat] if edge == NONE else square]
         if here == NONE:
             continue
-        for place in range(NONE, table.hand_size[seat]):
-            goal = NONE if place == NONE else table.hand[seat, place]
+        for place in range(NONE, position.hand_size[seat]):
+            goal = NONE if place == NONE else position.hand[seat, place]
             if goal == NONE or (
                 (here == GOAL_TEMPLES[goal, 0] or here == GOAL_TEMPLES[goal, 1])
-                and progress(table, goal, wide(here)) == MET
+                and progress(position, goal, as_int64(here)) == MET
             ):
-                worth = walk_worth(table, weights, square, goal)
+                worth = walk_worth(position, weights, square, goal)
                 if worth > best:
                     best, best_square, best_goal = worth, square, goal
     return best, best_square, best_goal
 
 
 @called
-def take_worth(table: Table, weights: Array, goal: int) -> float:
+def take_worth(position: Position, weights: Array, goal: int) -> float:
     """Of taking this card, or with NONE the deck's, when drawing a tile is worth 0."""
-    seat = table.seat
-    here, turns = wide(table.tile_at[table.explorer[seat]]), table.supply_size // 2
-    held = _hand_worth(table, weights, seat, here, turns, NONE, NONE)
-    price = weights[_TAKE_PRICE_PER_RESOURCE] * _resource_worth(table, weights, here, turns)
+    seat = position.seat
+    here, turns = as_int64(position.tile_at[position.explorer[seat]]), position.supply_size // 2
+    held = _hand_worth(position, weights, seat, here, turns, NONE, NONE)
+    price = weights[_TAKE_PRICE_PER_RESOURCE] * _resource_worth(position, weights, here, turns)
     if goal == NONE:
-        hoped = weights[_EMPTY_HANDED] * turns / (turns + weights[_PATIENCE])
+        expected = weights[_EMPTY_HANDED] * turns / (turns + weights[_PATIENCE])
     else:
-        hoped = _hand_worth(table, weights, seat, here, turns, NONE, goal)
-    worth: float = hoped - held - price - weights[_TAKE_PRICE]
+        expected = _hand_worth(position, weights, seat, here, turns, NONE, goal)
+    worth: float = expected - held - price - weights[_TAKE_PRICE]
     return worth
 
 
 @inlined
-def _matters(table: Table, tile: int, square: int) -> bool:
-    """Whether the tile, laid here, can change what the seat to move hopes for."""
-    seat = table.seat
-    if IS_RESOURCE[tile] or IS_AROUND[table.explorer[seat], square]:
+def _matters(position: Position, tile: int, square: int) -> bool:
+    """Whether the tile, laid here, can change the prospects of the seat to move."""
+    seat = position.seat
+    if IS_RESOURCE[tile] or IS_AROUND[position.explorer[seat], square]:
         return True
-    for place in range(table.hand_size[seat]):
-        goal = table.hand[seat, place]
+    for place in range(position.hand_size[seat]):
+        goal = position.hand[seat, place]
         for temple in GOAL_TEMPLES[goal, 0], GOAL_TEMPLES[goal, 1]:
-            at = table.square_of[temple]
+            at = position.square_of[temple]
             if temple == tile or (at != NONE and IS_AROUND[at, square]):
                 return True
     return False
 
 
 @called
-def finish_turn(table: Table, weights: Array) -> None:
-    if table.phase == CHOOSE:
+def finish_turn(position: Position, weights: Array) -> None:
+    if position.phase == CHOOSE:
         best, best_goal = 0.0, NONE
-        for place in range(NONE if table.deck_size else 0, ROW):
-            goal = NONE if place == NONE else table.row[place]
+        for place in range(NONE if position.deck_size else 0, ROW):
+            goal = NONE if place == NONE else position.row[place]
             if place == NONE or goal != NONE:
-                worth = take_worth(table, weights, goal)
+                worth = take_worth(position, weights, goal)
                 if worth > best:
                     best, best_goal = worth, goal
         if best > 0:
-            take(table, best_goal)
+            take(position, best_goal)
             return
-        draw(table)
-        if table.phase != PLACE:
+        draw(position)
+        if position.phase != PLACE:
             return
-    if table.phase == PLACE:
-        tile = table.drawn
-        best, best_square, tried_aside = WORST, NONE, False
-        for place in range(table.coast_size):
-            square = wide(table.coast[place])
-            if fitting_turn(table, tile, square) == NONE:
+    if position.phase == PLACE:
+        tile = position.drawn
+        best, best_square, tried_irrelevant = WORST, NONE, False
+        for place in range(position.coast_size):
+            square = as_int64(position.coast[place])
+            if fitting_rotation(position, tile, square) == NONE:
                 continue
-            if not _matters(table, tile, square):
-                if tried_aside:
+            if not _matters(position, tile, square):
+                if tried_irrelevant:
                     continue
-                tried_aside = True
-            toggle(table, tile, square)
-            worth = _best_walk(table, weights)[0]
-            toggle(table, tile, square)
+                tried_irrelevant = True
+            toggle(position, tile, square)
+            worth = _best_walk(position, weights)[0]
+            toggle(position, tile, square)
             if worth > best:
                 best, best_square = worth, square
-        lay(table, tile, best_square, fitting_turn(table, tile, best_square))
-    _, step, card = _best_walk(table, weights)
-    walk(table, step, card)
+        lay(position, tile, best_square, fitting_rotation(position, tile, best_square))
+    _, step, card = _best_walk(position, weights)
+    walk(position, step, card)

@@ -1,4 +1,4 @@
-"""Fit the instinct's weights by self-play: `python -m thera_bots.akrotiri_search.tune`.
+"""Fit the rollout policy by self-play: `python -m thera_bots.akrotiri_search.tune`.
 
 An evolution strategy. Each step nudges the weights one way and the opposite way, plays the two
 against each other on the same deals from both seats, and moves toward the winner.
@@ -11,10 +11,10 @@ from random import Random
 
 import numpy as np
 
-from thera_bots.akrotiri_search.layout import OVER, TABLE, Array
-from thera_bots.akrotiri_search.playouts import standing
+from thera_bots.akrotiri_search.compiled_rules import position_of
+from thera_bots.akrotiri_search.layout import OVER, POSITION, Array
+from thera_bots.akrotiri_search.playouts import evaluate
 from thera_bots.akrotiri_search.rollout_policy import WEIGHT_NAMES, finish_turn, load_weights
-from thera_bots.akrotiri_search.table import table_of
 from thera_bots.compiling import compiled
 from thera_games.akrotiri import Akrotiri
 
@@ -26,34 +26,34 @@ _RATE = 0.03
 
 
 @compiled()
-def duel(starts: Array, room: Array, one: Array, other: Array) -> float:
-    """The mean standing of the weights `one`, which take each seat of each start in turn."""
+def head_to_head(starts: Array, scratch: Array, one: Array, other: Array) -> float:
+    """The mean result of the weights `one`, which take each seat of each start in turn."""
     total = 0.0
     for number in range(2 * len(starts)):
-        room[0] = starts[number // 2]
-        table, seat = room[0], number % 2
-        while table.phase != OVER:
-            finish_turn(table, one if table.seat == seat else other)
-        total += standing(table, one, seat)
+        scratch[0] = starts[number // 2]
+        position, seat = scratch[0], number % 2
+        while position.phase != OVER:
+            finish_turn(position, one if position.seat == seat else other)
+        total += evaluate(position, one, seat)
     return total / (2 * len(starts))
 
 
-def starting_tables(count: int, rng: Random) -> Array:
+def starting_positions(count: int, rng: Random) -> Array:
     """Mostly of the default rules."""
     game = Akrotiri()
     variants = [game.rules()] * 3 + [game.rules(options={"resources_per_point": 2})]
-    tables = np.zeros(count, TABLE)
+    positions = np.zeros(count, POSITION)
     for number, rules in enumerate(rng.choices(variants, k=count)):
-        tables[number] = table_of(game.start(rules, game.deal(rules, rng)))[0]
-    return tables
+        positions[number] = position_of(game.start(rules, game.deal(rules, rng)))[0]
+    return positions
 
 
-def tune(weights: Array, starts: Array, steps: int, dice: np.random.Generator) -> Array:
-    room = starts[:1].copy()
+def tune(weights: Array, starts: Array, steps: int, generator: np.random.Generator) -> Array:
+    scratch = starts[:1].copy()
     for step in range(steps):
-        nudge = _NUDGE * dice.choice((-1.0, 1.0), len(weights))
-        deals = starts[dice.integers(len(starts), size=_DEALS_A_STEP)]
-        lead = duel(deals, room, weights * np.exp(nudge), weights * np.exp(-nudge))
+        nudge = _NUDGE * generator.choice((-1.0, 1.0), len(weights))
+        deals = starts[generator.integers(len(starts), size=_DEALS_A_STEP)]
+        lead = head_to_head(deals, scratch, weights * np.exp(nudge), weights * np.exp(-nudge))
         weights = weights * np.exp(_RATE * (1 - step / steps) * lead * nudge / _NUDGE)
     return weights
 
@@ -65,10 +65,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.json"))
     arguments = parser.parse_args()
     rng, before = Random(arguments.seed), load_weights()
-    dice = np.random.default_rng(arguments.seed)
-    after = tune(before, starting_tables(_DEALS, rng), arguments.steps, dice)
-    unseen = starting_tables(_DEALS // 2, rng)
-    lead = duel(unseen, unseen[:1].copy(), after, before)
+    generator = np.random.default_rng(arguments.seed)
+    after = tune(before, starting_positions(_DEALS, rng), arguments.steps, generator)
+    unseen = starting_positions(_DEALS // 2, rng)
+    lead = head_to_head(unseen, unseen[:1].copy(), after, before)
     print(f"On fresh deals the new weights stand at {lead:+.3f} against the old, from -1 to 1.")
     if lead > 0:
         named = dict(zip(WEIGHT_NAMES, after.round(3).tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Greed in Akrotiri: the most points this turn, then the shortest walk to a card that is met.
+"""`greedy` in Akrotiri: the most points this turn, then the shortest walk to a card that is met.
 
 It always draws a tile, and never swaps: the other choices gain nothing within the turn.
 """

@@ -1,4 +1,4 @@
-"""Greed in Santorini: stand high, near the centre, with somewhere higher to go."""
+"""`greedy` in Santorini: stand high, near the centre, with somewhere higher to go."""
 
 from thera_games.santorini import SantoriniState
 from thera_games.santorini.actions import SantoriniAction
@@ -24,8 +24,8 @@ def worth(state: SantoriniState, action: SantoriniAction) -> float:
             level = levels[square]
             free = NEXT_TO[square] & ~(after.occupied | domes)
             can_rise = bool(free & above[level] & ~above[level + 1])
-            standing = _LEVEL * level + _STEP_UP * can_rise * (level + 1)
-            total += standing + _NEIGHBOUR * free.bit_count() if mine else -standing
+            height_worth = _LEVEL * level + _STEP_UP * can_rise * (level + 1)
+            total += height_worth + _NEIGHBOUR * free.bit_count() if mine else -height_worth
             if can_rise and level == TOP - 1 and not mine:
                 total += _LETS_A_RIVAL_WIN
     return total

@@ -28,17 +28,17 @@ def encode(view: AkrotiriView) -> NDArray[np.float32]:
             square[_CENTRE + _SYMBOLS.index(symbol)] = 1
     parts = [
         planes.reshape(-1),
-        _marks(TILES, [view.drawn] if view.drawn else []),
-        _marks(TILES, view.unseen_tiles()),
-        _marks(GOALS, view.hand),
-        _marks(GOALS, view.row),
+        _multi_hot(TILES, [view.drawn] if view.drawn else []),
+        _multi_hot(TILES, view.unseen_tiles()),
+        _multi_hot(GOALS, view.hand),
+        _multi_hot(GOALS, view.row),
     ]
     for number, player in enumerate(players):
         planes[player.explorer, _EXPLORERS + number] = 1
         counts = player.fish, player.gold, player.hand_size, player.score
         parts += [
-            _marks(GOALS, player.scored),
-            _marks(GOALS, player.seen_in_hand),
+            _multi_hot(GOALS, player.scored),
+            _multi_hot(GOALS, player.seen_in_hand),
             np.divide(counts, (_MOST_RESOURCES, _MOST_RESOURCES, len(GOALS), _MOST_SCORE)),
         ]
     flags = [*(view.phase is phase for phase in Phase), view.swapped, view.to_move == seat]
@@ -46,7 +46,9 @@ def encode(view: AkrotiriView) -> NDArray[np.float32]:
     return np.concatenate(parts, dtype=np.float32)
 
 
-def _marks(box: tuple[Tile | Goal, ...], pieces: Iterable[Tile | Goal]) -> NDArray[np.float64]:
-    marks = np.zeros(len(box))
-    marks[[piece.number for piece in pieces]] = 1
-    return marks
+def _multi_hot(
+    all_pieces: tuple[Tile | Goal, ...], pieces: Iterable[Tile | Goal]
+) -> NDArray[np.float64]:
+    flags = np.zeros(len(all_pieces))
+    flags[[piece.number for piece in pieces]] = 1
+    return flags

@@ -40,7 +40,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         if render_mode not in (None, "ansi"):
-            raise ValueError(f"The render mode is None or 'ansi', not {render_mode!r}.")
+            raise ValueError(f"The render mode must be None or 'ansi', not {render_mode!r}.")
         self.game = find_game(game)
         self.rules = self.game.rules(seats, options)
         self.render_mode = render_mode
@@ -82,7 +82,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[0]
-        self._pass_turn()
+        self._select_next_agent()
 
     def observe(self, agent: str) -> Observation:
         seat, state = self.possible_agents.index(agent), self._state
@@ -94,11 +94,13 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         if action is None:
-            raise ValueError(f"{self.agent_selection} is to move, so it needs an action.")
+            raise ValueError(
+                f"{self.agent_selection} is to move, so step() needs an action id, not None."
+            )
         chosen = self.game.action(operator.index(action))
         self._state = self._state.play(chosen)
         self._actions.append(str(chosen))
-        self._pass_turn()
+        self._select_next_agent()
 
     def record(self) -> Record:
         """The match so far, secrets included: for `thera replay`, not for an agent."""
@@ -117,7 +119,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         self._deal = deal
         self._actions: list[str] = []
 
-    def _pass_turn(self) -> None:
+    def _select_next_agent(self) -> None:
         state = self._state
         if state.to_move is not None:
             self.agent_selection = self.possible_agents[state.to_move]

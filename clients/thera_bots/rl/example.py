@@ -19,7 +19,7 @@ TARGETS = np.array([a.target if isinstance(a, Move) else a.square for a in Santo
 DOMES = np.array([isinstance(a, Move) and a.dome for a in Santorini.actions])
 KINDS = 8
 
-dice = np.random.default_rng(0)
+rng = np.random.default_rng(0)
 
 
 def options(weights: NDArray[Any], observation: Observation) -> tuple[NDArray[Any], ...]:
@@ -33,21 +33,21 @@ def options(weights: NDArray[Any], observation: Observation) -> tuple[NDArray[An
 
 def train(matches: int = 100) -> NDArray[Any]:
     """REINFORCE: make what the winner did more likely, and what the loser did less."""
-    weights, table = np.zeros(KINDS), env("santorini")
+    weights, environment = np.zeros(KINDS), env("santorini")
     for _ in range(matches):
-        table.reset()
-        gradients = {agent: np.zeros(KINDS) for agent in table.agents}
-        for agent in table.agent_iter():
-            observation, reward, over, _, _ = table.last()
+        environment.reset()
+        gradients = {agent: np.zeros(KINDS) for agent in environment.agents}
+        for agent in environment.agent_iter():
+            observation, reward, over, _, _ = environment.last()
             if over:
                 weights += 0.5 * reward * gradients[agent]
-                table.step(None)
+                environment.step(None)
                 continue
             ids, kinds, chances = options(weights, observation)
-            pick = dice.choice(len(ids), p=chances)
+            pick = rng.choice(len(ids), p=chances)
             gradients[agent] *= 0.6  # the last few actions had most to do with the result
             gradients[agent] += np.eye(KINDS)[kinds[pick]] - np.bincount(kinds, chances, KINDS)
-            table.step(ids[pick])
+            environment.step(ids[pick])
     return weights
 
 
@@ -61,7 +61,7 @@ class Climber(PolicyBot):
 
     def act(self, observation: Observation) -> int:
         ids, _, chances = options(self.weights, observation)
-        return int(dice.choice(ids[chances == chances.max()]))
+        return int(rng.choice(ids[chances == chances.max()]))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """The rules on bitboards.
 
 A set of squares is an integer with bit `file + 5 * rank` for each. A move is
-`origin | target << 5 | site << 10`, plus `DOME` if a dome is built on the site. A winning
-move builds nothing, and has its target for a site.
+`origin | target << 5 | site << 10`, plus `DOME` if a dome is built. The site is the
+square built on. A winning move builds nothing, and has its target for a site.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thera_bots.compiling import called, compiled, inlined
-from thera_bots.santorini_search.native import count, lowest
+from thera_bots.santorini_search.intrinsics import count, lowest
 
 BOARD = (1 << 25) - 1
 DOME = 1 << 15
@@ -93,7 +93,7 @@ def steps(p: Position, workers: int) -> int:
 
 
 @inlined
-def summits(p: Position, workers: int) -> int:
+def winning_squares(p: Position, workers: int) -> int:
     """Where the workers can move and win."""
     return around(workers & p.two) & p.three & ~p.domes
 
@@ -101,7 +101,7 @@ def summits(p: Position, workers: int) -> int:
 @inlined
 def winning_move(p: Position) -> int:
     """One of the winning moves. There must be one."""
-    target = lowest(summits(p, p.mine))
+    target = lowest(winning_squares(p, p.mine))
     return lowest(NEIGHBOURS[target] & p.mine & p.two) | target << 5 | target << 10
 
 
@@ -176,7 +176,7 @@ def legal_moves(p: Position, out: NDArray[np.int64]) -> int:
     """Write every legal move, the winning ones last, and return their number."""
     total = list_moves(p, BOARD, BOARD, BOARD, out)
     for origin in range(25):
-        targets = summits(p, p.mine & 1 << origin)
+        targets = winning_squares(p, p.mine & 1 << origin)
         for _ in range(count(targets)):
             out[total] = origin | lowest(targets) << 5 | lowest(targets) << 10
             total += 1

@@ -1,7 +1,7 @@
 """Alpha-beta for two sides.
 
-The search prunes freely on the network's word, but never in a way that could invent a forced
-result: a score beyond `PROVEN` means that every defence was tried.
+The search prunes freely by the network's scores, but never in a way that could invent a
+forced result: a score beyond `PROVEN` means that every defence was tried.
 """
 
 import numpy as np
@@ -21,13 +21,13 @@ from thera_bots.santorini_search.board import (
     play,
     site_of,
     steps,
-    summits,
     winning_move,
+    winning_squares,
     with_workers,
 )
-from thera_bots.santorini_search.native import Record, recurse, word
+from thera_bots.santorini_search.intrinsics import Record, as_int64, recurse
 from thera_bots.santorini_search.network import LOGIT, add_building, evaluate, sum_buildings
-from thera_bots.santorini_search.ordering import pick, rank_moves, reward
+from thera_bots.santorini_search.ordering import pick, rank_moves, update_history
 from thera_bots.santorini_search.workspace import (
     EXACT,
     LOWER,
@@ -38,7 +38,7 @@ from thera_bots.santorini_search.workspace import (
     find_entry,
     from_root,
     key_of,
-    publish,
+    set_result,
     visit,
 )
 
@@ -63,7 +63,7 @@ def _descend(w: Record, network: Record, p: Position, move: int, ply: int) -> Po
 
 
 @inlined
-def _pass(w: Record, p: Position, ply: int) -> Position:
+def _null_move(w: Record, p: Position, ply: int) -> Position:
     lanes.store(w.buildings, ply + 1, lanes.load(w.buildings, ply))
     w.played[ply] = NO_MOVE
     return with_workers(p, p.theirs, p.mine)
@@ -76,7 +76,7 @@ def _margin(depth: int) -> int:
 
 
 @inlined
-def _patience(depth: int, shortfall: int) -> int:
+def _max_moves(depth: int, shortfall: int) -> int:
     """How many moves are worth trying, if the position seems that far below what is needed."""
     moves = 4 + 2 * depth * depth
     return moves // 2 if shortfall > 120 * depth else moves
@@ -87,30 +87,30 @@ def _reduction(depth: int, tried: int, principal: bool, after: Position) -> int:
     """How many plies less a late move gets, until it proves to be good."""
     if tried < 2:
         return 0
-    threatens = summits(after, after.theirs) != 0
-    plies = word(_REDUCTIONS[depth - 1, min(tried, 63)]) - principal - threatens
+    threatens = winning_squares(after, after.theirs) != 0
+    plies = as_int64(_REDUCTIONS[depth - 1, min(tried, 63)]) - principal - threatens
     return max(0, min(plies, depth - 1))
 
 
 @inlined
-def _verdict(w: Record, p: Position, ply: int) -> int:
+def _immediate_score(w: Record, p: Position, ply: int) -> int:
     """The score, if the game ends within two plies for a reason that needs no search."""
-    if summits(p, p.mine):
+    if winning_squares(p, p.mine):
         w.lines[ply, 0] = winning_move(p)
         w.line_lengths[ply] = 1
         return WIN - ply - 1
     if not steps(p, p.mine):
         return ply - WIN
-    threats = summits(p, p.theirs)
+    threats = winning_squares(p, p.theirs)
     return ply + 2 - WIN if threats & threats - 1 else _UNKNOWN
 
 
 @called
 def _list_safe_moves(w: Record, p: Position, ply: int) -> int:
     """List the moves after which the other side cannot climb to level 3 at once."""
-    threat = summits(p, p.theirs)
-    gifts = around(p.theirs & p.two) & p.two
-    blocks = 0 if threat else BOARD & ~gifts
+    threat = winning_squares(p, p.theirs)
+    unsafe_sites = around(p.theirs & p.two) & p.two
+    blocks = 0 if threat else BOARD & ~unsafe_sites
     targets = around(threat) if threat else BOARD
     return list_moves(p, targets, blocks, threat if threat else BOARD, w.moves[ply])
 
@@ -118,14 +118,16 @@ def _list_safe_moves(w: Record, p: Position, ply: int) -> int:
 @called
 def _list_threats(w: Record, p: Position, ply: int) -> int:
     """List the safe moves to level 2 that end next to a level 3, old or new."""
-    perches = steps(p, p.mine) & p.two
-    if not perches:
+    level_2_targets = steps(p, p.mine) & p.two
+    if not level_2_targets:
         return 0
     moves = w.moves[ply]
     total = 0
-    for index in range(list_moves(p, perches, ~(around(p.theirs & p.two) & p.two), 0, moves)):
+    for index in range(
+        list_moves(p, level_2_targets, ~(around(p.theirs & p.two) & p.two), 0, moves)
+    ):
         after = play(p, moves[index])
-        if summits(after, after.theirs):
+        if winning_squares(after, after.theirs):
             moves[total] = moves[index]
             total += 1
     return total
@@ -138,10 +140,10 @@ def _quiesce(
     """Follow threats and their forced answers until the network can be trusted."""
     if visit(w, ply):
         return 0
-    best = _verdict(w, p, ply)
+    best = _immediate_score(w, p, ply)
     if best != _UNKNOWN:
         return best
-    if summits(p, p.theirs):
+    if winning_squares(p, p.theirs):
         best = ply + 2 - WIN
         total = _list_safe_moves(w, p, ply)
     else:
@@ -174,21 +176,21 @@ def _search(
         return _quiesce(w, network, p, depth, alpha, beta, ply)
     if visit(w, ply):
         return 0
-    verdict = _verdict(w, p, ply)
-    if verdict != _UNKNOWN:
-        return verdict
+    immediate = _immediate_score(w, p, ply)
+    if immediate != _UNKNOWN:
+        return immediate
     if alpha >= WIN - ply - 1:  # A quicker win is known.
         return WIN - ply - 1
     if beta <= ply - WIN:
         return ply - WIN
 
     principal = beta - alpha > 1
-    forced = summits(p, p.theirs) != 0
+    forced = winning_squares(p, p.theirs) != 0
     key = key_of(w, p)
     entry = find_entry(w, key)
-    hint = NO_MOVE
+    table_move = NO_MOVE
     if entry.key == key:
-        hint, evaluation = word(entry.move), word(entry.evaluation)
+        table_move, evaluation = as_int64(entry.move), as_int64(entry.evaluation)
         score = from_root(entry.score, ply)
         usable = entry.bound_and_age & (LOWER if score >= beta else UPPER)
         proven = score >= max(beta, PROVEN) or score <= min(alpha, -PROVEN)
@@ -205,28 +207,28 @@ def _search(
             return (guess + beta) // 2
         if depth >= 3 and guess >= beta and w.played[ply - 1] != NO_MOVE:
             onward = max(depth - 3 - depth // 4, 0)
-            score = -recurse(w, network, _pass(w, p, ply), onward, -beta, 1 - beta, ply + 1)
+            score = -recurse(w, network, _null_move(w, p, ply), onward, -beta, 1 - beta, ply + 1)
             if score >= beta:
                 return score if score < PROVEN else beta
-    if hint == NO_MOVE and depth >= 4 and ply:  # Earlier depths had no use for this node.
+    if table_move == NO_MOVE and depth >= 4 and ply:  # Earlier depths had no use for this node.
         depth -= 1
 
     # With no safe move the game is lost in two plies, or at once for want of pieces.
     best, best_move, bound = ply + 2 - WIN, NO_MOVE, UPPER
-    patience = _patience(depth, alpha - guess) if ply and not forced else MAX_MOVES
+    move_limit = _max_moves(depth, alpha - guess) if ply and not forced else MAX_MOVES
     moves = w.moves[ply]
-    moves[0] = hint
-    total = 1 if hint else 0
+    moves[0] = table_move
+    total = 1 if table_move else 0
     listed = False
     tried = 0
     while True:
-        if tried == total and not listed:  # Often the hint is enough, and nothing is listed.
+        if tried == total and not listed:  # Often the table move alone is enough.
             total = _list_safe_moves(w, p, ply)
-            rank_moves(w, network, p, ply, total, hint)
+            rank_moves(w, network, p, ply, total, table_move)
             listed = True
-            if hint:
+            if table_move:
                 pick(moves, tried - 1, total)
-        if tried >= total or (tried >= patience and best > -PROVEN):
+        if tried >= total or (tried >= move_limit and best > -PROVEN):
             break
         move = pick(moves, tried, total)
         after = _descend(w, network, p, move, ply)
@@ -248,15 +250,15 @@ def _search(
             if principal:
                 extend_line(w, ply, move)
             if ply == 0 and score > -PROVEN:  # One move's loss is not yet the position's.
-                publish(w, score, depth)
+                set_result(w, score, depth)
             if score >= beta:
                 bound = LOWER
                 if not forced:
-                    reward(w, p, ply, tried, depth)
+                    update_history(w, p, ply, tried, depth)
                 break
 
     entry = find_entry(w, key)
-    entry.key, entry.move, entry.depth = key, best_move if best_move else hint, depth
+    entry.key, entry.move, entry.depth = key, best_move if best_move else table_move, depth
     entry.score, entry.evaluation = from_root(best, -ply), evaluation
     entry.bound_and_age = bound | w.age << 2
     return best
@@ -266,13 +268,13 @@ def _search(
 def think(w: Record, network: Record, p: Position, max_depth: int) -> None:
     """Deepen until a limit is met, and leave the result in `w`. There must be a legal move."""
     w.nodes, w.stopped, w.age = 0, False, (w.age + 1) & 63
-    root = word(0)
+    root = as_int64(0)
     sum_buildings(w, network, p, root)
     w.line_lengths[0] = 1
-    if summits(p, p.mine):
-        publish(w, _verdict(w, p, root), 1)
+    if winning_squares(p, p.mine):
+        set_result(w, _immediate_score(w, p, root), 1)
         return
-    threats = summits(p, p.theirs)
+    threats = winning_squares(p, p.theirs)
     choices = 0 if threats & threats - 1 else _list_safe_moves(w, p, root)
     if not choices:
         # Lost. Stopping one threat of two at least leaves the other side something to miss.
@@ -280,11 +282,11 @@ def think(w: Record, network: Record, p: Position, max_depth: int) -> None:
         for index in range(legal_moves(p, moves)):
             if index == 0 or threats >> site_of(moves[index]) & 1:
                 w.lines[0, 0] = moves[index]
-        publish(w, 2 - WIN, 1)
+        set_result(w, 2 - WIN, 1)
         return
-    rank_moves(w, network, p, root, choices, word(NO_MOVE))
+    rank_moves(w, network, p, root, choices, as_int64(NO_MOVE))
     w.lines[0, 0] = pick(w.moves[0], root, choices)
-    publish(w, evaluate(w, network, p, root), 0)
+    set_result(w, evaluate(w, network, p, root), 0)
 
     for depth in range(1, min(max_depth, MAX_DEPTH) + 1):
         window = _WINDOW if depth > 3 and abs(w.score) < PROVEN else 2 * WIN
@@ -300,6 +302,6 @@ def think(w: Record, network: Record, p: Position, max_depth: int) -> None:
                 alpha = max(score - window, -WIN)
             else:
                 beta = min(score + window, WIN)
-        publish(w, score, depth)
+        set_result(w, score, depth)
         if depth >= WIN - abs(score):
             return

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from thera_bots.analysis import Analysis
 from thera_bots.santorini_search import duel, multiplayer, network, placement
 from thera_bots.santorini_search.board import BOARD, DOME, UNLIMITED, Position
-from thera_bots.santorini_search.native import Record
+from thera_bots.santorini_search.intrinsics import Record
 from thera_bots.santorini_search.network import LOGIT
 from thera_bots.santorini_search.workspace import FIELDS, NEVER, PROVEN, WIN, allocate
 from thera_games.game import GameError
@@ -24,8 +24,8 @@ _MARGIN_NS = 1_000_000
 _NOISE = LOGIT // 4
 """The spread of the error that varies the play of a search with a depth limit."""
 
-# Workspaces that no search is using. The latest is taken first, since its table is likely to
-# know the position: its last search may well have been this match's last move.
+# Workspaces that no search is using. The latest is taken first, since its transposition table
+# is likely to hold the position: its last search may well have been this match's last move.
 _idle: deque[Record] = deque(maxlen=4)
 
 
@@ -45,11 +45,11 @@ def analyse(
 ) -> Analysis:
     began = time.monotonic_ns()
     if view.to_move is None:
-        raise GameError("the match is over")
+        raise GameError("The match is over, so there is no action to choose.")
     if math.isnan(seconds):
-        raise ValueError("the time to think is not a number")
+        raise ValueError("The time to think is not a number. Give it in seconds, such as 0.5.")
     if max_depth is not None and max_depth < 1:
-        raise ValueError(f"the depth must be at least 1, not {max_depth}")
+        raise ValueError(f"The depth must be at least 1, not {max_depth}. Use None for no limit.")
     if view.placing:
         return _place(view, rng)
 
@@ -60,7 +60,7 @@ def analyse(
         w["deadline"] = began + int(min(max(seconds, 0) * 1e9, NEVER // 2)) - _MARGIN_NS
         w["max_nodes"], w["salt"], w["noise"] = NEVER, 0, 0
         if max_depth is not None:
-            _forget(w)
+            _clear_tables(w)
             w["salt"], w["noise"] = rng.getrandbits(63), _NOISE
         if len(sides) == 2:
             duel.think(w, weights, p, depth)
@@ -103,7 +103,7 @@ def _place(view: SantoriniView, rng: random.Random) -> Analysis:
     options = dict(view.rules.options)
     rivals = [side.workers for side in view.sides if not side.out]
     if len(rivals) > 2:
-        action = Place(placement.for_a_crowd([s for workers in rivals for s in workers], rng))
+        action = Place(placement.for_many_sides([s for workers in rivals for s in workers], rng))
         return Analysis(action, 0.0, (action,), 0, 0)
     first, second = rivals
     teams = bool(options["teams"])
@@ -112,7 +112,7 @@ def _place(view: SantoriniView, rng: random.Random) -> Analysis:
     return Analysis(Place(square), _value(score), (Place(square),), 4 - len(placed), 0)
 
 
-def _forget(w: Record) -> None:
+def _clear_tables(w: Record) -> None:
     for learned in ("table", "killers", "step_history", "build_history", "move_history"):
         w[learned].view("u1").fill(0)
 

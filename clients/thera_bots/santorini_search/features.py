@@ -18,7 +18,7 @@ from thera_bots.santorini_search.board import (
     steps,
     vacant,
 )
-from thera_bots.santorini_search.native import count, lowest, word
+from thera_bots.santorini_search.intrinsics import as_int64, count, lowest
 
 # The first row of each family. A worker is of six kinds: two sides by three levels.
 BUILDINGS = 0  # Five rows a square. Those for level 0 stay zero.
@@ -30,8 +30,8 @@ _PATHS = _SAFE + 6 * 54
 _RIVALS = _PATHS + 6 * 2 * 3 * 3 * 3 * 3
 _PARTNERS = _RIVALS + 6 * 12 * 12
 _TERRITORY = _PARTNERS + 2 * 5 * 15
-_REFUGE = _TERRITORY + 2 * 8 * 5 * 4
-_PROSPECTS = _REFUGE + 6 * 54
+_UNCONTESTED = _TERRITORY + 2 * 8 * 5 * 4
+_PROSPECTS = _UNCONTESTED + 6 * 54
 ROWS = _PROSPECTS + 6 * 4 * 4 * 4 * 3
 
 ACTIVE = 4 * 5 + 2 * 4
@@ -58,11 +58,11 @@ def _height(p: Position, workers: int) -> int:
 
 @inlined
 def _up_to(limit: int, squares: int) -> int:
-    return word(_CAPPED[limit, count(squares)])
+    return as_int64(_CAPPED[limit, count(squares)])
 
 
 @inlined
-def _census(p: Position, squares: int) -> int:
+def _level_counts(p: Position, squares: int) -> int:
     """How many of the squares are at each level, roughly, as a number below 54."""
     code = _up_to(2, squares & ~p.one) * 3 + _up_to(2, squares & p.one & ~p.two)
     return (code * 3 + _up_to(2, squares & p.two & ~p.three)) * 2 + (squares & p.three != 0)
@@ -70,7 +70,7 @@ def _census(p: Position, squares: int) -> int:
 
 @inlined
 def _rival(p: Position, square: int, rival: int) -> int:
-    return (word(DISTANCE[square, rival]) - 1) * 3 + _height(p, 1 << rival)
+    return (as_int64(DISTANCE[square, rival]) - 1) * 3 + _height(p, 1 << rival)
 
 
 @inlined
@@ -115,7 +115,7 @@ def list_features(p: Position, out: NDArray[np.uint16]) -> None:
             code = (kind * 4 + _up_to(3, near & level_0)) * 4 + _up_to(3, near & level_1)
             code = (code * 4 + _up_to(3, near & level_2)) * 3 + _up_to(2, near & p.three)
             out[at + 1] = _NEAR + code
-            out[at + 2] = _SAFE + kind * 54 + _census(p, near & ~(built_in_one >> them))
+            out[at + 2] = _SAFE + kind * 54 + _level_counts(p, near & ~(built_in_one >> them))
 
             contested = near & in_one >> them
             onward = steps(p, steps(p, 1 << square)) & ~near
@@ -135,11 +135,16 @@ def list_features(p: Position, out: NDArray[np.uint16]) -> None:
         out[at + 1] = _TERRITORY + code * 4 + _up_to(3, owned & level_2)
 
         kind = side * 3 + _height(p, workers)
-        refuge = built_in_one >> us & ~(built_in_two >> them) & free
-        out[at + 2] = _REFUGE + kind * 54 + _census(p, refuge)
+        uncontested = built_in_one >> us & ~(built_in_two >> them) & free
+        out[at + 2] = _UNCONTESTED + kind * 54 + _level_counts(p, uncontested)
 
         soon = in_two >> us & BOARD
-        perches = around(p.three & free) & level_2
+        level_2_targets = around(p.three & free) & level_2
         code = (kind * 4 + _up_to(3, soon & level_1)) * 4 + _up_to(3, soon & level_2)
         code = code * 4 + min(count(in_four >> us & BOARD) >> 2, 3)
-        out[at + 3] = _PROSPECTS + code * 3 + (soon & perches != 0) + (in_one >> us & perches != 0)
+        out[at + 3] = (
+            _PROSPECTS
+            + code * 3
+            + (soon & level_2_targets != 0)
+            + (in_one >> us & level_2_targets != 0)
+        )

@@ -14,7 +14,7 @@ from thera_bots.santorini_search.board import BOARD
 
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+        raise argparse.ArgumentTypeError(f"The value must be a whole number above 0, not {text!r}.")
     return int(text)
 
 
@@ -50,9 +50,12 @@ def main(arguments: list[str] | None = None) -> None:
         network = weights.read(start) if start else training.untrained(rng)
         played = [np.load(path.with_suffix(".npy")) for path in done]
     except OSError as error:
-        parser.error(str(error))
+        parser.error(f"A file or folder cannot be used ({error}). Check FOLDER and --start.")
     except (ValueError, KeyError, EOFError, TypeError, BadZipFile):
-        parser.error(f"{start}, or the positions beside it, are not what this script writes")
+        parser.error(
+            f"The weights in {start}, or the positions beside them, are not in this script's "
+            "format. Use files that it wrote, or start again in an empty folder."
+        )
     low_domes = BOARD if args.domes == "any-level" else 0
 
     for number in range(len(done) + 1, len(done) + args.rounds + 1):

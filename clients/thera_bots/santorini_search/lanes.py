@@ -1,5 +1,6 @@
 """A row of the network as one LLVM vector, so that sums of rows stay in SIMD registers.
 
+A lane is one element of such a vector, and holds one neuron.
 numba widens 16-bit arithmetic to 64 bits, which would make plain loops several times slower.
 The vectors are generic: LLVM splits them to fit whatever processor it compiles for.
 """
@@ -11,7 +12,7 @@ from llvmlite import ir
 from numba.core.datamodel import models
 from numba.core.datamodel.registry import register_default
 
-from thera_bots.santorini_search.native import cgutils, primitive, types
+from thera_bots.santorini_search.intrinsics import cgutils, primitive, types
 
 WIDTH = 128
 ONE = 255

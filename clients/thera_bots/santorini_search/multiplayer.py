@@ -9,28 +9,28 @@ from thera_bots.santorini_search.board import (
     Position,
     list_moves,
     play,
-    summits,
     winning_move,
+    winning_squares,
     with_workers,
 )
-from thera_bots.santorini_search.native import Record, recurse, word
+from thera_bots.santorini_search.intrinsics import Record, as_int64, recurse
 from thera_bots.santorini_search.network import MAX_EVALUATION, evaluate, sum_buildings
-from thera_bots.santorini_search.ordering import pick, rank_moves, reward
+from thera_bots.santorini_search.ordering import pick, rank_moves, update_history
 from thera_bots.santorini_search.workspace import (
     NEVER,
     PROVEN,
     WIN,
     extend_line,
-    publish,
+    set_result,
     visit,
 )
 
-_PATIENCE = 12
+_MOVES_PER_PLY = 12
 """How many moves are tried for each ply of depth left, unless they all lose."""
 
 
 @inlined
-def _judge(w: Record, network: Record, p: Position, turn: int, ply: int) -> int:
+def _evaluate_against_rivals(w: Record, network: Record, p: Position, turn: int, ply: int) -> int:
     """Our score against each rival alone, with the rest taken for domes. The worst counts most."""
     ours = w.sides[ply, 0]
     worst, total, rivals = MAX_EVALUATION, 0, 0
@@ -39,7 +39,7 @@ def _judge(w: Record, network: Record, p: Position, turn: int, ply: int) -> int:
         if not theirs:
             continue
         they_start = 0 < turn <= side
-        if they_start and summits(p, theirs):
+        if they_start and winning_squares(p, theirs):
             return -MAX_EVALUATION
         rest = (p.mine | p.theirs) ^ ours ^ theirs
         mine = theirs if they_start else ours
@@ -65,10 +65,10 @@ def search(
             return WIN - ply
         p = with_workers(p, sides[turn], everyone ^ sides[turn])
         sign = -1 if turn else 1
-        if summits(p, p.mine):
+        if winning_squares(p, p.mine):
             w.lines[ply, 0], w.line_lengths[ply] = winning_move(p), 1
             if ply == 0:
-                publish(w, WIN - 1, depth)
+                set_result(w, WIN - 1, depth)
             return sign * (WIN - ply - 1)
         total = list_moves(p, BOARD, BOARD, BOARD, w.moves[ply])
         if total:
@@ -77,12 +77,12 @@ def search(
             return ply - WIN
         everyone, sides[turn], turn = p.theirs, 0, (turn + 1) & 3
     if depth == 0:
-        return _judge(w, network, p, turn, ply)
+        return _evaluate_against_rivals(w, network, p, turn, ply)
 
-    rank_moves(w, network, p, ply, total, 0 if ply else word(w.line[0]))
+    rank_moves(w, network, p, ply, total, 0 if ply else as_int64(w.line[0]))
     best = -WIN  # For the side to move.
     for tried in range(total):
-        if ply and tried >= _PATIENCE * depth and best > -MAX_EVALUATION:
+        if ply and tried >= _MOVES_PER_PLY * depth and best > -MAX_EVALUATION:
             break
         move = pick(w.moves[ply], tried, total)
         after = play(p, move)
@@ -96,10 +96,10 @@ def search(
             extend_line(w, ply, move)
             # A loss that takes the others' joint effort is no reason to give up a sound move.
             if ply == 0 and (score > -PROVEN or depth == 1):
-                publish(w, score, depth)
+                set_result(w, score, depth)
             alpha, beta = (alpha, min(beta, score)) if turn else (max(alpha, score), beta)
             if alpha >= beta:
-                reward(w, p, ply, tried + 1, depth)
+                update_history(w, p, ply, tried + 1, depth)
                 break
     return sign * best
 

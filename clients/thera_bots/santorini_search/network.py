@@ -12,7 +12,7 @@ import numpy as np
 from thera_bots.compiling import compiled, inlined
 from thera_bots.santorini_search import features, lanes
 from thera_bots.santorini_search.board import Position, level
-from thera_bots.santorini_search.native import Record
+from thera_bots.santorini_search.intrinsics import Record
 from thera_bots.santorini_search.ordering import TRAITS
 from thera_bots.santorini_search.workspace import allocate
 

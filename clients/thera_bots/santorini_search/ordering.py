@@ -16,7 +16,7 @@ from thera_bots.santorini_search.board import (
     vacant,
 )
 from thera_bots.santorini_search.features import DISTANCE
-from thera_bots.santorini_search.native import Record
+from thera_bots.santorini_search.intrinsics import Record
 
 # A move has three traits: how it climbs, where it goes, and what it builds.
 _CLIMB = 0
@@ -25,9 +25,9 @@ _BUILD = _APPROACH + 3 * 9 * 9 * 9
 _SITES = 4 * 4 * 4 * 3
 TRAITS = _BUILD + 3 * 2 * 4 * 2 * _SITES
 
-# Added to the rank of this ply's last refutation, and of the table's move.
+# Added to the rank of this ply's last refutation, and of the transposition table's move.
 _KILLER = 700
-_HINT = 1 << 20
+_FIRST_MOVE = 1 << 20
 
 _RING = DISTANCE[12].copy()
 
@@ -87,8 +87,10 @@ def build_trait(p: Position, move: int, sites: NDArray[np.int64]) -> int:
 
 
 @compiled()
-def rank_moves(w: Record, network: Record, p: Position, ply: int, total: int, hint: int) -> None:
-    """Put a rank above the 16 bits of each move listed at this ply. The hint ranks highest."""
+def rank_moves(
+    w: Record, network: Record, p: Position, ply: int, total: int, first_move: int
+) -> None:
+    """Put a rank above the 16 bits of each move listed at this ply. `first_move` ranks highest."""
     describe_sites(p, w.sites)
     moves, side = w.moves[ply], ply & 1
     step = step_rank = -1
@@ -101,7 +103,7 @@ def rank_moves(w: Record, network: Record, p: Position, ply: int, total: int, hi
         learned = w.step_history[side, step] + w.move_history[side, move & 0xFFFF]
         learned += w.build_history[side, level(p, site_of(move)), move >> 10 & 63]
         rank = step_rank + network.policy[build_trait(p, move, w.sites)] + (learned * 5 >> 6)
-        rank += _KILLER * (move == w.killers[ply]) + _HINT * (move == hint)
+        rank += _KILLER * (move == w.killers[ply]) + _FIRST_MOVE * (move == first_move)
         moves[index] = rank << 16 | move
 
 
@@ -117,13 +119,13 @@ def pick(moves: NDArray[np.int64], tried: int, total: int) -> int:
 
 
 @inlined
-def _nudge(history: NDArray[np.int16], index: int, bonus: int) -> None:
+def _update_entry(history: NDArray[np.int16], index: int, bonus: int) -> None:
     """Move an entry towards ±8192, more slowly the nearer it is."""
     history[index] += bonus - (history[index] * abs(bonus) >> 13)
 
 
 @compiled()
-def reward(w: Record, p: Position, ply: int, tried: int, depth: int) -> None:
+def update_history(w: Record, p: Position, ply: int, tried: int, depth: int) -> None:
     """Remember that the last move tried at this ply was a refutation, and the others were not."""
     side, bonus = ply & 1, min(150 * depth, 1200)
     best = w.moves[ply, tried - 1] & 0xFFFF
@@ -131,8 +133,8 @@ def reward(w: Record, p: Position, ply: int, tried: int, depth: int) -> None:
     for index in range(tried):
         move = w.moves[ply, index] & 0xFFFF
         change = bonus if move == best else -bonus // 2
-        _nudge(w.move_history[side], move, 2 * change)
+        _update_entry(w.move_history[side], move, 2 * change)
         if move == best or move & 1023 != best & 1023:
-            _nudge(w.step_history[side], move & 1023, change)
+            _update_entry(w.step_history[side], move & 1023, change)
         if move == best or move >> 10 != best >> 10:
-            _nudge(w.build_history[side, level(p, site_of(move))], move >> 10, change)
+            _update_entry(w.build_history[side, level(p, site_of(move))], move >> 10, change)

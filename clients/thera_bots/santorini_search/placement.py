@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from thera_bots.compiling import compiled
 from thera_bots.santorini_search.board import UNLIMITED, Position
 from thera_bots.santorini_search.features import DISTANCE, SYMMETRIES
-from thera_bots.santorini_search.native import Record, count, word
+from thera_bots.santorini_search.intrinsics import Record, as_int64, count
 from thera_bots.santorini_search.network import LOGIT, evaluate, shipped, sum_buildings
 from thera_bots.santorini_search.workspace import FIELDS, allocate
 
@@ -19,7 +19,7 @@ _TOLERANCE = LOGIT // 40
 
 @compiled()
 def _evaluate_all(w: Record, network: Record, out: NDArray[np.float32]) -> None:
-    ply = word(0)
+    ply = as_int64(0)
     sum_buildings(w, network, Position(0, 0, 0, 0, 0, 0, UNLIMITED, 0), ply)
     for a in range(25):
         for b in range(a):
@@ -62,7 +62,7 @@ def for_two_sides(
     return square, int(scores[square])
 
 
-def for_a_crowd(taken: list[int], rng: random.Random) -> int:
+def for_many_sides(taken: list[int], rng: random.Random) -> int:
     """A free square as near the centre as any."""
     free = [square for square in range(25) if square not in taken]
     return min(free, key=lambda square: (DISTANCE[12, square], rng.random()))

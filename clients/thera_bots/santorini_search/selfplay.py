@@ -13,19 +13,19 @@ from thera_bots.santorini_search.board import (
     Position,
     legal_moves,
     play,
-    summits,
+    winning_squares,
 )
 from thera_bots.santorini_search.features import DISTANCE
-from thera_bots.santorini_search.native import Record, word
+from thera_bots.santorini_search.intrinsics import Record, as_int64
 from thera_bots.santorini_search.network import LOGIT
 from thera_bots.santorini_search.workspace import FIELDS, MAX_PLY, NEVER, PROVEN, WIN, allocate
 
 SAMPLE = np.dtype([("position", np.int32, 8), ("move", np.int32), ("chance", np.float32)])
 """A position, the move that the search chose, and the mover's chance of winning."""
 
-_HINDSIGHT = 0.7
+_TD_LAMBDA = 0.7
 """The λ of TD(λ): how much of a position's label comes from the rest of the match."""
-_WANDER = 0.06
+_RANDOM_MOVE_SHARE = 0.06
 """The share of random moves. The search must also judge positions that good play avoids."""
 
 
@@ -42,10 +42,10 @@ def _play_match(
     w: Record,
     network: Record,
     p: Position,
-    dice: NDArray[np.float64],
+    randoms: NDArray[np.float64],
     samples: NDArray[np.void],
 ) -> int:
-    """Write a sample for each turn, and return their number. `dice` has two rolls a turn."""
+    """Write a sample for each turn, and return their number. `randoms` has two numbers a turn."""
     turns, result = 0, 0.0
     while legal_moves(p, w.moves[0]):
         duel.think(w, network, p, duel.MAX_DEPTH)
@@ -57,19 +57,19 @@ def _play_match(
         for index in range(len(p)):
             sample.position[index] = p[index]
         sample.move, sample.chance = w.line[0], chance
-        move = word(w.line[0])
-        if dice[turns, 0] < _WANDER:
-            move = w.moves[0, int(dice[turns, 1] * legal_moves(p, w.moves[0]))]
+        move = as_int64(w.line[0])
+        if randoms[turns, 0] < _RANDOM_MOVE_SHARE:
+            move = w.moves[0, int(randoms[turns, 1] * legal_moves(p, w.moves[0]))]
         if abs(w.score) >= PROVEN or move != w.line[0]:
-            dice[turns, 0] = -1  # What follows says nothing more about this position.
-        if summits(p, p.theirs):
+            randoms[turns, 0] = -1  # What follows says nothing more about this position.
+        if winning_squares(p, p.theirs):
             sample.move = NO_MOVE
         p = play(p, move)
         turns += 1
 
     for turn in range(turns - 1, -1, -1):
-        hindsight = 0 if dice[turn, 0] < 0 else _HINDSIGHT
-        result = (1 - hindsight) * samples[turn].chance + hindsight * (1 - result)
+        td_lambda = 0 if randoms[turn, 0] < 0 else _TD_LAMBDA
+        result = (1 - td_lambda) * samples[turn].chance + td_lambda * (1 - result)
         samples[turn].chance = result
     return turns
 
@@ -84,8 +84,8 @@ def generate(
     total = 0
     while total < positions:
         w["salt"] = rng.integers(NEVER)
-        dice = rng.random((MAX_PLY, 2))
-        dice[: rng.choice((0, 0, 1, 2, 3, 4)), 0] = 0
-        total += _play_match(w, network, opening(low_domes, rng), dice, samples[total:])
+        randoms = rng.random((MAX_PLY, 2))
+        randoms[: rng.choice((0, 0, 1, 2, 3, 4)), 0] = 0
+        total += _play_match(w, network, opening(low_domes, rng), randoms, samples[total:])
     # The network is never asked about a position in which a threat must be answered.
     return samples.compress(samples["move"] != NO_MOVE)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from thera_bots.compiling import compiled, inlined
 from thera_bots.santorini_search import features, lanes, ordering
 from thera_bots.santorini_search.board import BOARD, MAX_MOVES, Position, level, list_moves
-from thera_bots.santorini_search.native import Record, word
+from thera_bots.santorini_search.intrinsics import Record, as_int64
 from thera_bots.santorini_search.network import HEAD_ONE, LOGIT, POLICY_ONE, WEIGHTS
 from thera_bots.santorini_search.workspace import allocate
 
@@ -41,8 +41,10 @@ def _symmetries() -> Integers:
 @inlined
 def _position(sample: Record) -> Position:
     f = sample.position
-    one, two, three, domes = word(f[0]), word(f[1]), word(f[2]), word(f[3])
-    return Position(one, two, three, domes, word(f[4]), word(f[5]), word(f[6]), word(f[7]))
+    one, two, three, domes = as_int64(f[0]), as_int64(f[1]), as_int64(f[2]), as_int64(f[3])
+    return Position(
+        one, two, three, domes, as_int64(f[4]), as_int64(f[5]), as_int64(f[6]), as_int64(f[7])
+    )
 
 
 @compiled()

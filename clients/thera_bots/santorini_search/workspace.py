@@ -7,7 +7,7 @@ import numpy as np
 from thera_bots.compiling import inlined
 from thera_bots.santorini_search import features, lanes
 from thera_bots.santorini_search.board import MAX_MOVES, Position
-from thera_bots.santorini_search.native import Record, monotonic_ns
+from thera_bots.santorini_search.intrinsics import Record, monotonic_ns
 
 MAX_PLY = 104
 """More than any line of play: every move builds, and the board holds 100 pieces."""
@@ -90,7 +90,7 @@ def extend_line(w: Record, ply: int, move: int) -> None:
 
 
 @inlined
-def publish(w: Record, score: int, depth: int) -> None:
+def set_result(w: Record, score: int, depth: int) -> None:
     """Make the root's best line the result."""
     w.score, w.depth, w.line_length = score, depth, w.line_lengths[0]
     for index in range(w.line_length):

@@ -59,21 +59,21 @@ llvmlite.binding.add_symbol(
 @primitive
 def _monotonic_ns(_: Any) -> Any:
     def generate(_: Any, builder: Any, *__: Any) -> Any:
-        word = ir.IntType(64)
+        int64 = ir.IntType(64)
         if not _CLOCK_FILLS_ARGUMENT:
-            kind = ir.FunctionType(word, [])
+            kind = ir.FunctionType(int64, [])
             clock = cgutils.get_or_insert_function(builder.module, kind, "thera_clock")
             return builder.call(clock, [])
-        kind = ir.FunctionType(ir.IntType(32), [word.as_pointer()])
+        kind = ir.FunctionType(ir.IntType(32), [int64.as_pointer()])
         clock = cgutils.get_or_insert_function(builder.module, kind, "thera_clock")
-        result = cgutils.alloca_once(builder, word)
+        result = cgutils.alloca_once(builder, int64)
         builder.call(clock, [result])
         return builder.load(result)
 
     return types.int64(), generate
 
 
-word = cast("Callable[[Any], int]", np.int64)
+as_int64 = cast("Callable[[Any], int]", np.int64)
 """A plain 64-bit integer. For a narrower one, or a constant, numba compiles a callee again."""
 
 count: Callable[[int], int] = _count

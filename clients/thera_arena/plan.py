@@ -50,14 +50,16 @@ class Plan:
         for bot in self.bots:
             if not bot.removeprefix(EXEC).removeprefix(REMOTE).strip():
                 raise ArenaError(
-                    f"{bot!r} names no bot: write exec:COMMAND or @PLAYER as one word."
+                    f"The entry {bot!r} names no bot: write exec:COMMAND or @PLAYER as one word."
                 )
         for player, entries in Counter(self.bots[bot].lower() for bot in self.remote).items():
             if entries > 1:
-                raise ArenaError(f"{player} is entered twice, but cannot play against itself.")
+                raise ArenaError(
+                    f"The player {player} is entered twice, but cannot play against itself."
+                )
             if self.schedule.seats_per_bot > 1:
                 raise ArenaError(
-                    f"{player} can have only one seat in a match, so a contest needs "
+                    f"The player {player} can have only one seat in a match, so a contest needs "
                     "rules without teams and at least as many bots as seats."
                 )
 

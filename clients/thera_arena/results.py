@@ -14,6 +14,7 @@ from thera_contests.schedule import Pairing
 from thera_contests.standings import Result
 from thera_games.game import GameError
 from thera_games.records import Record, RecordLimits, outcome_to_json, read_records
+from thera_games.text import as_clause
 from thera_system.decoding import decode_unicode
 
 _LIMITS = RecordLimits(max_file_size=sys.maxsize)
@@ -67,7 +68,8 @@ class ResultsFile:
                     self._replacement = b""
                 else:
                     raise ArenaError(
-                        f"{path} exists: add --resume to go on from it, or --overwrite to lose it."
+                        f"The file {path} exists: add --resume to go on from it, "
+                        "or --overwrite to lose it."
                     )
         except BaseException:
             self._file.close()
@@ -95,7 +97,7 @@ class ResultsFile:
             try:
                 result = _result_of(record, plan)
                 if results.setdefault(result.pairing.number, result) is not result:
-                    raise GameError(f"match {result.pairing.number} is in the file twice")
+                    raise GameError(f"Match {result.pairing.number} is in the file twice.")
             except GameError as error:
                 raise self._unreadable(position, error) from None
         self._records = []
@@ -110,7 +112,7 @@ class ResultsFile:
             while line:
                 line = line[self._file.write(line) :]
         except OSError as error:
-            raise ArenaError(f"{self.path} cannot be written: {error.strerror}.") from None
+            raise ArenaError(f"The file {self.path} cannot be written: {error.strerror}.") from None
 
     def _open(self) -> BinaryIO:
         file = self.path.open("ab", buffering=0)
@@ -135,7 +137,7 @@ class ResultsFile:
             if isinstance(item, GameError):
                 raise self._unreadable(position, item)
             if not isinstance(item.extra.get("arena"), dict):
-                raise self._unreadable(position, "the arena did not write it")
+                raise self._unreadable(position, GameError("The arena did not write it."))
             self._records.append(item)
         # New lines cannot be added to half a line, or to UTF-16.
         if (clean := b"".join(map(_line, self._records))) != data:
@@ -167,12 +169,14 @@ class ResultsFile:
         for name, value in wanted.items():
             if written.get(name) != value:
                 raise ArenaError(
-                    f"{self.path} is from another tournament, with {name} "
+                    f"The file {self.path} is from another tournament, with {name} "
                     f"{json.dumps(written.get(name))[:200]} and not {json.dumps(value)}."
                 )
 
-    def _unreadable(self, position: int, why: object) -> ArenaError:
-        return ArenaError(f"{self.path} cannot be resumed because of record {position}: {why}.")
+    def _unreadable(self, position: int, why: GameError) -> ArenaError:
+        return ArenaError(
+            f"The file {self.path} cannot be resumed because of record {position}: {as_clause(why)}"
+        )
 
 
 def _line(record: Record) -> bytes:
@@ -199,12 +203,12 @@ def _result_of(record: Record, plan: Plan) -> Result:
         case {"match": int(number), "entrants": list(entrants), "forfeits": dict(faults)}:
             pairing = plan.schedule.pairing(number)
         case _:
-            raise GameError('its "arena" field is damaged')
+            raise GameError('Its "arena" field is damaged.')
     if number < 1 or tuple(entrants) != pairing.entrants:
-        raise GameError(f"its seats are not those of match {number}")
+        raise GameError(f"Its seats are not those of match {number}.")
     outcome = record.replay().outcome
     if outcome is None:
-        raise GameError("its match is not over")
+        raise GameError("Its match is not over.")
     seats = range(plan.rules.seats)
     forfeits = {seat: str(faults[str(seat)]) for seat in seats if str(seat) in faults}
     return Result(pairing, outcome.ranks, forfeits)

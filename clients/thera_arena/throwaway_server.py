@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from thera_arena.plan import ArenaError
 from thera_arena.venue import Reporter
 from thera_client.text import printable
+from thera_games.text import with_stop
 from thera_system.processes import STDERR, Child, Supervisor, describe_exit
 
 _LISTENING = "Listening on "
@@ -73,5 +74,6 @@ async def throwaway_server(supervisor: Supervisor, reporter: Reporter) -> AsyncI
 
 
 def _describe_death(server: Child) -> str:
-    last_words = [printable(line.removeprefix("thera: ")) for line in server.take_tail()[-1:]]
-    return ": ".join([f"The arena's server {describe_exit(server.exit.result())}", *last_words])
+    last_line = [printable(line.removeprefix("thera: ")) for line in server.take_tail()[-1:]]
+    ending = f"The arena's server {describe_exit(server.exit.result())}."
+    return with_stop(" ".join([ending, *last_line]))

@@ -112,6 +112,7 @@ def _run(name: str, arguments: list[str]) -> int:
     import typer
 
     from thera_games.game import GameError
+    from thera_games.text import with_stop
 
     app = importlib.import_module(COMMANDS[name]).app
     app.rich_markup_mode = None
@@ -123,14 +124,16 @@ def _run(name: str, arguments: list[str]) -> int:
         if error.format_message().startswith("Usage:"):  # a group, run with no subcommand
             print(error.format_message(), file=sys.stderr)
             return MISUSED
-        return _complain(f"{error.format_message()} (see `thera {name} --help`)", error.exit_code)
+        return _complain(
+            f"{with_stop(error.format_message())} See `thera {name} --help`.", error.exit_code
+        )
     except typer.Abort:
         return INTERRUPTED
     except (CommandError, TheraError, GameError) as error:
         return _complain(str(error), FAILED)
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        return _complain(f"{where}{error.strerror or error}", FAILED)
+        where = f"Cannot use {error.filename}: " if error.filename else ""
+        return _complain(with_stop(f"{where}{error.strerror or error}"), FAILED)
     return status if isinstance(status, int) else 0
 
 

@@ -21,5 +21,5 @@ def read_match_access(text: str, code: str = "") -> MatchAccess:
     route, _, query = pasted.rpartition("#/match/")[2].partition("?")
     match_id = route.removesuffix("/").lower()
     if not re.fullmatch(r"[a-z0-9]{1,64}", match_id):
-        raise CommandError(f"{text[:64]!r} is no match's id; `thera matches` lists them.")
+        raise CommandError(f"The text {text[:64]!r} is no match's id: `thera matches` lists them.")
     return MatchAccess(match_id, code.strip() or parse_qs(query).get("code", [""])[0])

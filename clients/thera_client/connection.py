@@ -16,6 +16,8 @@ from grpc.aio import AioRpcError, UnaryStreamMultiCallable, UnaryUnaryMultiCalla
 from thera.v1 import game_pb2_grpc, lobby_pb2_grpc, match_service_pb2_grpc, player_pb2_grpc
 from thera_client.addresses import Address
 from thera_client.errors import TheraError
+from thera_client.text import printable
+from thera_games.text import as_sentence
 from thera_system.decoding import decode_unicode
 
 log = logging.getLogger("thera_client")
@@ -177,7 +179,7 @@ class Retry:
         if not _is_passing(error, reason):
             if reason:
                 self.succeeded()
-            raise TheraError(reason or error.code().name, details) from None
+            raise TheraError(reason or error.code().name, as_sentence(details)) from None
         self._connection.has_answered |= bool(reason)
         await self.pause(node, reason, details)
 
@@ -194,11 +196,13 @@ class Retry:
             return
         if tried_all and time.monotonic() - self._failing_since >= self._patience:
             gone = f"The server at {node.address} has stopped answering."
-            raise TheraError(reason or "UNREACHABLE", details if reason else gone) from None
+            raise TheraError(
+                reason or "UNREACHABLE", as_sentence(details) if reason else gone
+            ) from None
         if connection.connected:
             connection.connected = False
-            why = TheraError(reason, details) if reason else f"Lost touch with {node.address}"
-            log.warning("%s; trying again.", str(why).rstrip("."))
+            why = as_sentence(details) if reason else f"Lost touch with {node.address}."
+            log.warning("%s Trying again.", printable(why))
         if tried_all:
             await asyncio.sleep(self._pause * random.uniform(0.5, 1))
             self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)

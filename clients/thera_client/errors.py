@@ -9,7 +9,7 @@ OVERTAKEN = frozenset(
 
 
 class TheraError(Exception):
-    """A call was refused or could not be made. `str(error)` is one sentence, safe to print.
+    """A call was refused or could not be made. `str(error)` is for people, and safe to print.
 
     `reason` is for programs. It is the server's `ErrorReason` without its prefix, such as
     "ILLEGAL_ACTION"; or "UNREACHABLE" if no server answered; or "BAD_SETTING" for an address, CA

@@ -150,12 +150,12 @@ class Identity:
             response = await self._connection.call(lambda node: node.players.Register, request)
         except TheraError as error:
             advice = {
-                "NAME_TAKEN": "choose another with --name, or give its token as THERA_TOKEN",
-                "INVITATION_NEEDED": "give it with --invitation or THERA_INVITATION",
+                "NAME_TAKEN": "Set a name with --name, or give this one's token as THERA_TOKEN.",
+                "INVITATION_NEEDED": "Give the code with --invitation or THERA_INVITATION.",
             }.get(error.reason)
             if advice is None:
                 raise
-            raise TheraError(error.reason, f"{error.message.rstrip('.')}: {advice}.") from None
+            raise TheraError(error.reason, f"{error.message} {advice}") from None
         return response.player
 
     def _become(self, player: Player, token: str) -> None:

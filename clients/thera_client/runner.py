@@ -24,6 +24,7 @@ from thera_client.thinking import Thinking, prepare
 from thera_client.turns import BotMatch, LiveTurn
 from thera_games.game import GameError
 from thera_games.registry import GAMES
+from thera_games.text import as_sentence
 
 PlayCall: TypeAlias = "StreamStreamCall[PlayRequest, PlayResponse]"
 
@@ -220,7 +221,7 @@ class Runner:
             self._forget(refusal.match_id)
         elif reason in _BOTS_FAULT:
             action = turn.match.actions[turn.answer or 0]
-            self._give_up(turn, f"{action} was refused: {refusal.message}")
+            self._give_up(turn, f"{action} was refused. {as_sentence(refusal.message)}")
         else:
             asyncio.get_running_loop().call_later(_RESEND_SECONDS, self._submit, turn)
 

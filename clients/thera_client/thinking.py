@@ -14,6 +14,7 @@ from typing import cast
 from thera_client.bot import Bot, Choice
 from thera_client.errors import TheraError
 from thera_client.turns import LiveTurn
+from thera_games.text import with_stop
 
 _SLICE_SECONDS = 0.005
 """How long async choices may run back to back before the stream gets the event loop."""
@@ -27,7 +28,9 @@ def prepare(bot: type[Bot]) -> None:
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         failure = f"{type(error).__name__} at {place.filename}, line {place.lineno}: {error}"
-        raise TheraError("BAD_BOT", f"{bot.__name__}.prepare raised {failure}") from error
+        raise TheraError(
+            "BAD_BOT", with_stop(f"The method {bot.__name__}.prepare raised {failure}")
+        ) from error
 
 
 class Thinking:

@@ -97,7 +97,9 @@ def _read(path: Path) -> str | None:
     try:
         saved = json.loads(path.read_bytes())
         if saved["format"] > FORMAT:
-            raise TheraError("BAD_SETTING", f"{path} was written by a newer Thera: upgrade.")
+            raise TheraError(
+                "BAD_SETTING", f"The file {path} was written by a newer Thera: upgrade."
+            )
         if TOKEN.fullmatch(saved["token"]):
             return str(saved["token"])
     except (FileNotFoundError, NotADirectoryError):

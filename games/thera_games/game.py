@@ -15,7 +15,10 @@ Deal: TypeAlias = Mapping[str, Any]
 
 
 class GameError(ValueError):
-    """Input that a game refuses. The message is one sentence for people."""
+    """Input that a game refuses. The message is one sentence for people.
+
+    It does not begin with a proper name, since `as_clause` makes its first letter small.
+    """
 
 
 class BadRules(GameError):
@@ -46,7 +49,7 @@ class Option:
             if isinstance(given, str) and tidy(given) == str(value).lower():
                 return value
         allowed = listed((str(value).lower() for value in self.values), "or")
-        raise BadRules(f"the option {self.name} is {allowed}, not {quote(given)}")
+        raise BadRules(f"The option {self.name} is {allowed}, not {quote(given)}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,14 +146,14 @@ class Game(ABC):
         for name, given in (options or {}).items():
             if name not in known:
                 raise BadRules(
-                    f"{self.title} has no option {quote(name)}: try {listed(known, 'or')}"
+                    f"There is no option {quote(name)} in {self.title}: try {listed(known, 'or')}."
                 )
             values[name] = known[name].read(given)
         if seats is None:
             seats = self.seat_counts[0]
         if type(seats) is not int or seats not in self.seat_counts:
             counts = listed(map(str, self.seat_counts), "or")
-            raise BadRules(f"{self.title} is for {counts} seats, not {quote(seats)}")
+            raise BadRules(f"A match of {self.title} is for {counts} seats, not {quote(seats)}.")
         return Rules(self.name, seats, tuple(values.items()))
 
     @abstractmethod
@@ -173,5 +176,5 @@ class Game(ABC):
         if not 0 <= action_id < len(self.actions):
             last = len(self.actions) - 1
             given = quote(action_id)
-            raise UnreadableAction(f"{self.title}'s action ids are 0 to {last}, not {given}")
+            raise UnreadableAction(f"In {self.title}, action ids are 0 to {last}, not {given}.")
         return self.actions[action_id]

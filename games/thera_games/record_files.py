@@ -35,7 +35,7 @@ _FIRST_FIELD = re.compile(r'\{\s*+"(?:format|game)"')
 def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
     """Each top-level value in turn, or a `BadRecord` in its place."""
     if len(data) > limits.max_file_size:
-        yield BadRecord(f"the file is larger than the limit of {limits.max_file_size:,} bytes")
+        yield BadRecord(f"The file is larger than the limit of {limits.max_file_size:,} bytes.")
         return
     text = decode_unicode(data).replace("\r\n", "\n").replace("\r", "\n")
     start, line = _skip(_BLANK, text, 0), 1
@@ -51,8 +51,8 @@ def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
 def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
     if len(text) > limits.max_record_size:
         size = limits.max_record_size
-        raise BadRecord(f"the record is longer than the limit of {size:,} characters")
-    too_deep = BadRecord(f"the record is nested deeper than the limit of {limits.max_depth}")
+        raise BadRecord(f"The record is longer than the limit of {size:,} characters.")
+    too_deep = BadRecord(f"The record is nested deeper than the limit of {limits.max_depth}.")
     if any(depth > limits.max_depth for depth, _ in _brackets(text, 0)):
         raise too_deep
     try:
@@ -60,11 +60,11 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-        raise BadRecord(f"line {line}, column {error.colno} is not JSON: {problem}") from None
+        raise BadRecord(f"Line {line}, column {error.colno} is not JSON: {problem}.") from None
     except ValueError:
-        raise BadRecord("the record has a number that is too long to read") from None
+        raise BadRecord("The record has a number that is too long to read.") from None
     except RecursionError:
-        raise BadRecord("the record is nested too deeply to read") from None
+        raise BadRecord("The record is nested too deeply to read.") from None
 
 
 def _number(text: str) -> float:

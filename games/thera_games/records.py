@@ -15,7 +15,7 @@ from thera_games.record_files import (
     parse_json,
 )
 from thera_games.registry import find_game
-from thera_games.text import quote, squeeze
+from thera_games.text import as_clause, quote, squeeze
 
 __all__ = ["FORMAT", "BadRecord", "Record", "RecordLimits", "outcome_to_json", "read_records"]
 
@@ -60,7 +60,7 @@ class Record:
             try:
                 state = _apply(state, text)
             except GameError as error:
-                raise BadRecord(f"action {number}, {quote(text)}: {error}") from error
+                raise BadRecord(f"Action {number}, {quote(text)}: {as_clause(error)}") from error
             yield state
 
     def replay(self) -> State:
@@ -91,31 +91,33 @@ def _apply(state: State, text: str) -> State:
     if withdrawal := _WITHDRAWAL.fullmatch(squeeze(text)):
         reason, seat = withdrawal.groups()
         if seat is None:
-            raise BadRecord(f"a record names the seat that is out, as in {reason}:0")
+            raise BadRecord(f"A record names the seat that is out, as in {reason}:0.")
         return state.withdraw(int(seat), reason)
     return state.play(state.view(state.to_move).parse(text))
 
 
 def _record(fields: object) -> Record:
     if not isinstance(fields, dict):
-        raise BadRecord(f"a record is a JSON object, not {quote(fields)}")
+        raise BadRecord(f"A record is a JSON object, not {quote(fields)}.")
     version = _required(fields, "format", int, f"the number {FORMAT}")
     if version > FORMAT:
         raise BadRecord(
-            f"the record has format {quote(version)}, which is newer than format {FORMAT}"
-            " that this Thera reads"
+            f"The record has format {quote(version)}, which is newer than format {FORMAT}"
+            " that this Thera reads: upgrade Thera."
         )
     if version != FORMAT:
-        raise BadRecord(f"there is no record format {quote(version)}: the first is {FORMAT}")
+        raise BadRecord(f"There is no record format {quote(version)}: the first is {FORMAT}.")
     game = find_game(_required(fields, "game", str, "a game's name"))
     seats, options = fields.get("seats"), fields.get("options")
     if not isinstance(options, dict | None):
-        raise BadRecord(f'"options" is an object, not {quote(options)}')
+        raise BadRecord(f'The field "options" is an object, not {quote(options)}.')
     rules = game.rules(2 if seats is None else seats, options)
     actions = _required(fields, "actions", list, "a list")
     for number, action in enumerate(actions, 1):
         if not isinstance(action, str):
-            raise BadRecord(f"action {number} is {quote(action)}, but an action is text")
+            raise BadRecord(
+                f"The record's action {number} is {quote(action)}, but an action is text."
+            )
     deal = {name: fields[name] for name in game.deal_fields if fields.get(name) is not None}
     known = (*_FIELDS, *game.deal_fields)
     extra = {name: value for name, value in fields.items() if name not in known}
@@ -124,7 +126,7 @@ def _record(fields: object) -> Record:
 
 def _required(fields: dict[str, Any], name: str, kind: type, wanted: str) -> Any:
     if name not in fields:
-        raise BadRecord(f'the record has no "{name}", which is {wanted}')
+        raise BadRecord(f'The record has no "{name}", which is {wanted}.')
     if type(fields[name]) is not kind:
-        raise BadRecord(f'"{name}" is {wanted}, not {quote(fields[name])}')
+        raise BadRecord(f'The field "{name}" is {wanted}, not {quote(fields[name])}.')
     return fields[name]

@@ -16,5 +16,5 @@ GAMES: Mapping[str, Game] = MappingProxyType(
 def find_game(name: str) -> Game:
     game = GAMES.get(name) or GAMES.get(tidy(name))
     if game is None:
-        raise BadRules(f"there is no game {quote(name)}: try {listed(GAMES, 'or')}")
+        raise BadRules(f"There is no game {quote(name)}: try {listed(GAMES, 'or')}.")
     return game

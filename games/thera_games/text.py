@@ -47,5 +47,27 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def with_stop(text: str) -> str:
+    """The text with one final stop, for a message that ends in another program's words."""
+    text = text.rstrip(" :\r\n")
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def as_sentence(message: str) -> str:
+    """A message from a library or an older server, which may be a fragment, as a sentence.
+
+    One that opens with a square, such as b2, keeps its small letter.
+    """
+    if message.partition(" ")[0].isalpha():
+        message = message[0].upper() + message[1:]
+    return with_stop(message)
+
+
+def as_clause(error: Exception) -> str:
+    """A `GameError`'s sentence with a small first letter, to end another sentence after a colon."""
+    message = str(error)
+    return message[:1].lower() + message[1:]
+
+
 def counted(number: int, one: str, many: str) -> str:
     return f"{number} {one if number == 1 else many}"

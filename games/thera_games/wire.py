@@ -56,7 +56,7 @@ def rules_from_proto(message: game_pb2.Rules) -> Rules:
     game = find_game(message.game)
     case = message.WhichOneof("options")
     if case not in (None, game.name):
-        raise BadRules(f"the options are for {case}, but the game is {game.name}")
+        raise BadRules(f"The options are for {case}, but the game is {game.name}.")
     options = _CODECS[game.name].read_options(getattr(message, game.name))
     return game.rules(message.seat_count or None, options)
 
@@ -114,7 +114,7 @@ def _case(message: Any, game: str, error: type[GameError]) -> Any:
     found = message.WhichOneof("game")
     if found != game:
         what = message.DESCRIPTOR.name.lower()
-        raise error(f"the {what} is for {found or 'no game'}, but the game is {game}")
+        raise error(f"The {what} is for {found or 'no game'}, but the game is {game}.")
     return getattr(message, game)
 
 

@@ -31,7 +31,7 @@ class StartupError(Exception):
 
 
 class Refused(Exception):
-    """A call that will not be served. The message is one sentence for people."""
+    """A call that will not be served. The message is a sentence: the cause, and any remedy."""
 
     def __init__(self, reason: ErrorReason.ValueType, message: str) -> None:
         super().__init__(message)
@@ -68,5 +68,5 @@ class LimitReached(Refused):
 class StoreUnavailable(Refused):
     """Redis did not answer. What was asked of it may or may not have been done."""
 
-    def __init__(self, message: str = "the server cannot reach its store; try again") -> None:
+    def __init__(self, message: str = "The server cannot reach its store: try again.") -> None:
         super().__init__(reasons.ERROR_REASON_STORE_UNAVAILABLE, message)

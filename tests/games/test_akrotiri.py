@@ -112,7 +112,7 @@ def test_the_deck_and_then_the_row_run_out():
     ],
 )
 def test_a_refusal_names_the_rule(actions, rule):
-    with pytest.raises(GameError, match=f"action {len(actions)}, .*{rule}"):
+    with pytest.raises(GameError, match=f"Action {len(actions)}, .*{rule}"):
         akrotiri(*actions)
 
 

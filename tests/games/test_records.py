@@ -88,7 +88,7 @@ def test_a_broken_record_is_one_error_and_spoils_no_other(bad, good):
 
 def test_a_syntax_error_names_its_line_in_the_file():
     error = read("\n".join([LINE, "", PRETTY.replace('"santorini"', "santorini")]))[1]
-    assert str(error) == "line 5, column 11 is not JSON: expecting value"
+    assert str(error) == "Line 5, column 11 is not JSON: expecting value."
 
 
 @pytest.mark.parametrize(
@@ -105,13 +105,13 @@ def test_a_syntax_error_names_its_line_in_the_file():
         ({"options": {"gods": True}}, "no option 'gods'"),
         ({"actions": "b2"}, '"actions" is a list'),
         ({"actions": ["b2", 7]}, "action 2 is 7"),
-        ({"actions": ["b2", "b2"]}, "action 2, 'b2': b2 has a worker on it"),
-        ({"actions": ["resign"]}, "action 1, .*names the seat"),
-        ({"actions": ["resign:2"]}, "action 1, .*no seat 2"),
-        ({"actions": ["timeout:-1"]}, "action 1, .*no seat -1"),
-        ({"actions": ["resign:0", "b2"]}, "action 2, .*the match is over"),
-        ({"actions": ["resign:0", "resign:1"]}, "action 2, .*the match is over"),
-        ({"seats": 3, "actions": ["resign:1", "timeout:1"]}, "action 2, .*out already"),
+        ({"actions": ["b2", "b2"]}, "Action 2, 'b2': b2 has a worker on it"),
+        ({"actions": ["resign"]}, "Action 1, .*names the seat"),
+        ({"actions": ["resign:2"]}, "Action 1, .*no seat 2"),
+        ({"actions": ["timeout:-1"]}, "Action 1, .*no seat -1"),
+        ({"actions": ["resign:0", "b2"]}, "Action 2, .*the match is over"),
+        ({"actions": ["resign:0", "resign:1"]}, "Action 2, .*the match is over"),
+        ({"seats": 3, "actions": ["resign:1", "timeout:1"]}, "Action 2, .*out already"),
     ],
 )
 def test_a_bad_record_gets_its_reason(change, reason):

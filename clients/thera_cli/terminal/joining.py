@@ -34,7 +34,7 @@ async def create(
     if any(name.lower() == me.lower() for name in against):
         raise CommandError(f"You are {me}, and cannot play yourself: give one side a --name.")
     if len(against) >= seats:
-        raise CommandError(f"{seats} seats are too few for you and {len(against)} opponents.")
+        raise CommandError(f"The {seats} seats are too few for you and {len(against)} opponents.")
     if seat >= seats:
         raise CommandError(f"The seats are 0 to {seats - 1}, not {seat}.")
     players: list[str | None] = [*against, *[None] * (seats - 1 - len(against))]
@@ -51,8 +51,8 @@ async def create(
         if error.reason != "PLAYER_NOT_FOUND":
             raise
         house = any(name.lower() in _HOUSE_ORDER for name in against)
-        advice = "house bots need `thera serve --house-bots`" if house else "see `thera online`"
-        raise CommandError(f"{error.message.rstrip('.')}: {advice}.") from None
+        advice = "House bots need `thera serve --house-bots`." if house else "See `thera online`."
+        raise CommandError(f"{error.message} {advice}") from None
     return MatchAccess(created.match.id, created.invitation_code)
 
 

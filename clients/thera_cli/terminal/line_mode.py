@@ -148,7 +148,7 @@ class Dialogue:
             try:
                 await self._obey(word, line)
             except GameError as error:
-                remark(wording.sentence(str(error)))
+                remark(str(error))
                 self._prompt()
 
     async def _until_may_type(self) -> None:
@@ -186,7 +186,7 @@ class Dialogue:
         except TheraError as error:
             if error.reason not in _REFUSALS:
                 raise
-            remark(wording.sentence(error.message))
+            remark(error.message)
         else:
             while self._followed.update.version < version:
                 await self._until_changed()
@@ -201,7 +201,7 @@ class Dialogue:
                 if error.reason not in _REFUSALS:
                     raise
                 if error.reason != "STALE_VERSION":
-                    remark(wording.sentence(error.message))
+                    remark(error.message)
                 if error.reason not in OVERTAKEN:
                     self._prompt()
                     return

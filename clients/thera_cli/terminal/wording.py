@@ -148,11 +148,3 @@ def age(match: Match) -> str:
 
 def kind(online: OnlinePlayer) -> str:
     return "house bot" if online.player.house else "bot" if online.bot else "person"
-
-
-def sentence(message: str) -> str:
-    """A refusal as a sentence. One that opens with a square keeps its small letter."""
-    text = printable(message)
-    if text.partition(" ")[0].isalpha():
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "?")) else f"{text}."

@@ -65,7 +65,7 @@ class Swap:
 
     def __post_init__(self) -> None:
         if min(self.fish, self.gold) < 0 or self.fish + self.gold != SWAP_PRICE:
-            raise UnreadableAction("a swap costs two resources, as in swap:fish,gold")
+            raise UnreadableAction("A swap costs two resources, as in swap:fish,gold.")
         object.__setattr__(self, "id", _FIRST_SWAP + self.gold)
 
     def __str__(self) -> str:
@@ -83,7 +83,7 @@ class Place:
     def __post_init__(self) -> None:
         _check_square(self.square)
         if self.rotation not in ROTATIONS:
-            raise UnreadableAction(f"a rotation is 0, 90, 180 or 270, not {quote(self.rotation)}")
+            raise UnreadableAction(f"A rotation is 0, 90, 180 or 270, not {quote(self.rotation)}.")
         object.__setattr__(self, "id", place_id(self.square, self.rotation))
 
     def __str__(self) -> str:
@@ -113,7 +113,7 @@ AkrotiriAction: TypeAlias = Draw | Take | Swap | Place | Explore
 
 def _check_square(square: int) -> None:
     if square not in SQUARES:
-        raise UnreadableAction(f"the squares are 0 to {SQUARES[-1]}, not {quote(square)}")
+        raise UnreadableAction(f"The squares are 0 to {SQUARES[-1]}, not {quote(square)}.")
 
 
 SWAPS = tuple(Swap(SWAP_PRICE - gold, gold) for gold in range(SWAP_PRICE + 1))

@@ -40,14 +40,17 @@ def _parse_loosely(text: str) -> AkrotiriAction:
     if parts := re.fullmatch("([a-z][0-9]) ([0-9]{1,9})", tidy(text)):
         return Place(_square(parts[1]), int(parts[2]))
     raise UnreadableAction(
-        f"{quote(text)} is not an Akrotiri action: type tile, card or card:NAME; then a placement"
-        " such as e6/90, or swap:fish,gold; then stay or go:e6, with +NAME to score a card"
+        f"The text {quote(text)} is not an Akrotiri action: type tile, card or card:NAME; then a"
+        " placement such as e6/90, or swap:fish,gold; then stay or go:e6, with +NAME to score a"
+        " card."
     )
 
 
 def _square(name: str) -> int:
     if name not in NAMES:
-        raise UnreadableAction(f"{quote(name)} is not on the board, which runs from a1 to i9")
+        raise UnreadableAction(
+            f"The square {quote(name)} is not on the board, which runs from a1 to i9."
+        )
     return NAMES.index(name)
 
 
@@ -56,13 +59,15 @@ def _goal(name: str | None) -> Goal | None:
         return None
     if goal := _GOAL_SPELLED.get(name.replace("-", "")):
         return goal
-    raise UnreadableAction(f"there is no card {quote(name)}: cards are named like red-farm-line")
+    raise UnreadableAction(f"There is no card {quote(name)}: cards are named like red-farm-line.")
 
 
 def parse_deal(deal: object) -> tuple[tuple[Tile, ...], tuple[Goal, ...]]:
     """The supply and the cards, in order, or `BadRules`."""
     if not isinstance(deal, Mapping):
-        raise BadRules('Akrotiri needs a deal: an object with the lists "tiles" and "goals"')
+        raise BadRules(
+            'A match of Akrotiri needs a deal: an object with the lists "tiles" and "goals".'
+        )
     return _each_once(deal, "tiles", _SUPPLY), _each_once(deal, "goals", GOAL_NAMED)
 
 
@@ -71,15 +76,15 @@ def _each_once(
 ) -> tuple[_Piece, ...]:
     names = deal.get(field)
     if not isinstance(names, list | tuple):
-        raise BadRules(f'the deal needs "{field}", a list of {len(pieces)} names')
+        raise BadRules(f'The deal needs "{field}", a list of {len(pieces)} names.')
     if len(names) != len(pieces):
-        raise BadRules(f"a deal has {len(pieces)} {field}, not {len(names)}")
+        raise BadRules(f"A deal has {len(pieces)} {field}, not {len(names)}.")
     dealt: dict[_Piece, None] = {}
     for name in names:
         piece = (pieces.get(name) or pieces.get(squeeze(name))) if isinstance(name, str) else None
         if piece is None:
-            raise BadRules(f"{quote(name)} is not one of the {len(pieces)} {field} that are dealt")
+            raise BadRules(f"In the deal, {quote(name)} is not one of the {len(pieces)} {field}.")
         if piece in dealt:
-            raise BadRules(f"the deal has {piece} twice")
+            raise BadRules(f"The deal has {piece} twice.")
         dealt[piece] = None
     return tuple(dealt)

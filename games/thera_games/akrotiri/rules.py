@@ -43,9 +43,9 @@ class Phase(StrEnum):
 
 
 _EXPECTED = {
-    Phase.CHOOSE: "a turn begins with a choice: tile, card or card:NAME",
-    Phase.PLACE: "the drawn tile must be placed first, as in e6/90",
-    Phase.EXPLORE: "the turn ends with the explorer: stay or go:SQUARE",
+    Phase.CHOOSE: "A turn begins with a choice: tile, card or card:NAME.",
+    Phase.PLACE: "The drawn tile must be placed first, as in e6/90.",
+    Phase.EXPLORE: "The turn ends with the explorer: stay or go:SQUARE.",
 }
 
 
@@ -124,7 +124,7 @@ class AkrotiriState(NamedTuple):
     def play(self, action: Action) -> "AkrotiriState":
         seat, phase = self.to_move, self.phase
         if seat is None or phase is None:
-            raise IllegalAction("the match is over")
+            raise IllegalAction("The match is over.")
         match action:
             case Draw() if phase is Phase.CHOOSE:
                 return self._draw()
@@ -140,9 +140,9 @@ class AkrotiriState(NamedTuple):
 
     def withdraw(self, seat: int, reason: str) -> "AkrotiriState":
         if self.to_move is None:
-            raise IllegalAction("the match is over")
+            raise IllegalAction("The match is over.")
         if seat not in (0, 1):
-            raise IllegalAction(f"there is no seat {quote(seat)}")
+            raise IllegalAction(f"There is no seat {quote(seat)}.")
         return self._end(reason, loser=seat)
 
     # 1. Choose
@@ -163,14 +163,14 @@ class AkrotiriState(NamedTuple):
         player, row, top = self.players[seat], self.row, self.deck[:1]
         if goal is None:
             if not top:
-                raise IllegalAction("the deck is empty")
+                raise IllegalAction("No card can be drawn, since the deck is empty.")
             goal = top[0]
         elif goal in row:
             place = row.index(goal)
             row = row[:place] + top + row[place + 1 :]
             player = player._replace(seen_in_hand=(*player.seen_in_hand, goal))
         else:
-            raise IllegalAction(f"{goal} is not in the face-up row")
+            raise IllegalAction(f"The card {goal} is not in the face-up row.")
         return self._replace(
             players=_with(self.players, seat, player._replace(hand_size=player.hand_size + 1)),
             hands=_with(self.hands, seat, (*self.hands[seat], goal)),
@@ -191,12 +191,12 @@ class AkrotiriState(NamedTuple):
     def _swap(self, seat: int, tile: Tile, swap: Swap) -> "AkrotiriState":
         player = self.players[seat]
         if self.swapped:
-            raise IllegalAction("a turn allows one swap, and this tile must be placed")
+            raise IllegalAction("A turn allows one swap, and this tile must be placed.")
         if not self.supply:
-            raise IllegalAction("the supply has no tile to swap for")
+            raise IllegalAction("The supply has no tile to swap for.")
         if swap.fish > player.fish or swap.gold > player.gold:
             raise IllegalAction(
-                f"seat {seat} has {player.fish} fish and {player.gold} gold, too few for {swap}"
+                f"Seat {seat} has {player.fish} fish and {player.gold} gold, too few for {swap}."
             )
         player = self._holding(player, player.fish - swap.fish, player.gold - swap.gold)
         return self._replace(
@@ -228,11 +228,13 @@ class AkrotiriState(NamedTuple):
         if square not in BESIDE[player.explorer]:
             here = NAMES[player.explorer]
             if square == player.explorer:
-                raise IllegalAction(f"the explorer is on {here} already: play stay")
-            raise IllegalAction(f"{NAMES[square]} is not beside the explorer, who is on {here}")
+                raise IllegalAction(f"The explorer is on {here} already: play stay.")
+            raise IllegalAction(
+                f"The square {NAMES[square]} is not beside the explorer, who is on {here}."
+            )
         tile = self.island.tile_at(square)
         if tile is None:
-            raise IllegalAction(f"{NAMES[square]} has no tile to go to")
+            raise IllegalAction(f"The square {NAMES[square]} has no tile to go to.")
         player = player._replace(explorer=square)
         if tile.resource is Resource.FISH:
             return self._holding(player, player.fish + 1, player.gold)
@@ -243,7 +245,7 @@ class AkrotiriState(NamedTuple):
     def _score(self, seat: int, goal: Goal) -> "AkrotiriState":
         player = self.players[seat]
         if goal not in self.hands[seat]:
-            raise IllegalAction(f"{goal} is not in seat {seat}'s hand")
+            raise IllegalAction(f"The card {goal} is not in seat {seat}'s hand.")
         if not self.island.meets(goal, player.explorer):
             raise IllegalAction(unmet(self.island, goal, player.explorer))
         player = player._replace(
@@ -320,7 +322,7 @@ class AkrotiriView(NamedTuple):
 
     def sample(self, rng: random.Random | None = None) -> AkrotiriState:
         if self.to_move is None:
-            raise GameError("the match is over")
+            raise GameError("The match is over.")
         shuffle = rng.shuffle if rng else random.shuffle
         supply, cards = self.unseen_tiles(), self.unseen_goals()
         shuffle(supply)

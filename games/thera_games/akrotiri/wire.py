@@ -55,13 +55,13 @@ _PHASES = {_enum(phase): phase for phase in Phase}
 def _read_tile(message: pb.AkrotiriTile) -> Tile:
     if tile := _TILES.get(_tile_key(message)):
         return tile
-    raise GameError("no tile has those halves and that centre")
+    raise GameError("No tile has those halves and that centre.")
 
 
 def _read_goal(message: pb.AkrotiriGoal) -> Goal:
     if goal := _GOALS.get(_goal_key(message)):
         return goal
-    raise UnreadableAction("no card has that colour, terrain and shape")
+    raise UnreadableAction("No card has that colour, terrain and shape.")
 
 
 def _read_goals(messages: Iterable[pb.AkrotiriGoal]) -> tuple[Goal, ...]:
@@ -170,7 +170,7 @@ class AkrotiriCodec(Codec):
                     explore.square if explore.HasField("square") else None,
                     _read_goal(explore.goal) if explore.HasField("goal") else None,
                 )
-        raise UnreadableAction("an Akrotiri action has one of five kinds, and this one is empty")
+        raise UnreadableAction("An Akrotiri action has one of five kinds, and this one is empty.")
 
     def pack_view(self, view: AkrotiriView) -> bytes:
         pieces = [

@@ -42,7 +42,7 @@ class Move:
             _check_neighbours(self.origin, self.target, "a worker moves to a square next to it")
             if self.build is not None:
                 _check_neighbours(self.target, self.build, "a worker builds on a square next to it")
-            raise UnreadableAction("a dome needs a square to be built on")
+            raise UnreadableAction("A dome needs a square to be built on.")
         object.__setattr__(self, "id", action_id)
 
     def __str__(self) -> str:
@@ -55,14 +55,14 @@ SantoriniAction: TypeAlias = Place | Move
 
 def _check_square(square: int) -> None:
     if square not in SQUARES:
-        raise UnreadableAction(f"the squares are 0 to {SQUARES[-1]}, not {quote(square)}")
+        raise UnreadableAction(f"The squares are 0 to {SQUARES[-1]}, not {quote(square)}.")
 
 
 def _check_neighbours(square: int, other: int, rule: str) -> None:
     _check_square(square)
     _check_square(other)
     if other not in NEIGHBOURS[square]:
-        raise UnreadableAction(f"{NAMES[other]} is not next to {NAMES[square]}: {rule}")
+        raise UnreadableAction(f"The square {NAMES[other]} is not next to {NAMES[square]}: {rule}.")
 
 
 def _moves_in_order() -> Iterator[tuple[int, int, int | None, bool]]:

@@ -28,7 +28,7 @@ class Santorini(Game):
         rules = super().rules(seats, options)
         if dict(rules.options)["teams"]:
             if seats not in (None, 4):
-                raise BadRules(f"teams need 4 seats, not {seats}")
+                raise BadRules(f"Two teams need 4 seats, not {seats}.")
             rules = replace(rules, seats=4)
         return variant_of(rules).rules
 
@@ -54,7 +54,7 @@ class Santorini(Game):
             sides = (Side(),) * variant.sides
             return SantoriniState(variant, BARE_GROUND, sides, occupied=0, to_move=0, placing=True)
         if not isinstance(text, str):
-            raise BadRules(f"the start is a position, as text, not {quote(text)}")
+            raise BadRules(f"The start is a position, as text, not {quote(text)}.")
         position = parse_position(text)
         _check_workers(position, variant)
         _check_buildings(position.buildings, variant)
@@ -68,28 +68,28 @@ def _check_workers(position: Position, variant: Variant) -> None:
     if len(position.workers) != variant.sides:
         each = "team" if variant.teams else "seat"
         raise BadRules(
-            f"the position needs {variant.sides} pairs of workers, one for each {each},"
-            f" not {len(position.workers)}"
+            f"The position needs {variant.sides} pairs of workers, one for each {each},"
+            f" not {len(position.workers)}."
         )
     if position.to_move >= variant.seats:
-        raise BadRules(f"the position has seat {position.to_move} to move, but there is none")
+        raise BadRules(f"The position has seat {position.to_move} to move, but there is none.")
     squares = [square for pair in position.workers for square in pair]
     for square in squares:
         if squares.count(square) > 1:
-            raise BadRules(f"the position has two workers on {NAMES[square]}")
+            raise BadRules(f"The position has two workers on {NAMES[square]}.")
         if position.buildings.domes >> square & 1:
-            raise BadRules(f"the position has a worker on the dome on {NAMES[square]}")
+            raise BadRules(f"The position has a worker on the dome on {NAMES[square]}.")
         if position.buildings.levels[square] == TOP:
-            raise BadRules(f"the position has a worker on level 3, on {NAMES[square]}")
+            raise BadRules(f"The position has a worker on level 3, on {NAMES[square]}.")
 
 
 def _check_buildings(buildings: Buildings, variant: Variant) -> None:
     if variant.top_only and (low := squares_in(buildings.domes & ~buildings.above[TOP - 1])):
         raise BadRules(
-            f"the position has a dome below level 3, on {NAMES[low[0]]}, but domes are top-only"
+            f"The position has a dome below level 3, on {NAMES[low[0]]}, but domes are top-only."
         )
     if variant.box:
         pieces = ("level 1 blocks", "level 2 blocks", "level 3 blocks", "domes")
         for piece, held, left in zip(pieces, BOX, buildings.left_in_box(), strict=True):
             if left < 0:
-                raise BadRules(f"the position has {held - left} {piece}, but the box holds {held}")
+                raise BadRules(f"The position has {held - left} {piece}, but the box holds {held}.")

@@ -39,8 +39,8 @@ def parse_action(text: str, levels: Sequence[int]) -> SantoriniAction:
     parts = _ACTION.fullmatch(squeeze(text))
     if parts is None or (parts["mark"] == "+" and parts["word"]):
         raise UnreadableAction(
-            f"{quote(text)} is not a Santorini action: type b2 to place a worker, b2-c3+d4 to move"
-            " and build, b2-c3^d4 for a dome or b2-c3# to win"
+            f"The text {quote(text)} is not a Santorini action: type b2 to place a worker,"
+            " b2-c3+d4 to move and build, b2-c3^d4 for a dome or b2-c3# to win."
         )
     origin = _square(parts["origin"], UnreadableAction)
     if not parts["target"]:
@@ -58,23 +58,23 @@ def parse_position(text: str) -> Position:
     fields = re.sub(" ?([,/]) ?", r"\1", tidy(text)).split()
     if len(fields) < 3:
         raise BadRules(
-            f"{quote(text)} is not a position: give the rows, the workers and the seat to move,"
-            " as in 00000/01200/00x40/00000/00000 b2,c4 a1,e5 0"
+            f"The text {quote(text)} is not a position: give the rows, the workers and the seat"
+            " to move, as in 00000/01200/00x40/00000/00000 b2,c4 a1,e5 0."
         )
     rows, *pairs, to_move = fields
     if not re.fullmatch("[0-9]", to_move):
-        raise BadRules(f"a position ends with the seat to move, not with {quote(to_move)}")
+        raise BadRules(f"A position ends with the seat to move, not with {quote(to_move)}.")
     return Position(_buildings(rows), tuple(map(_pair, pairs)), int(to_move))
 
 
 def _buildings(text: str) -> Buildings:
     rows = text.split("/")
     if len(rows) != SIZE or any(len(row) != SIZE for row in rows):
-        raise BadRules(f"a position has five rows of five squares, not {quote(text)}")
+        raise BadRules(f"A position has five rows of five squares, not {quote(text)}.")
     marks = "".join(reversed(rows))
     for mark in marks:
         if mark not in _OPEN + _DOMED:
-            raise BadRules(f"a square of a position is 0 to 4, x, y or z, not {quote(mark)}")
+            raise BadRules(f"A square of a position is 0 to 4, x, y or z, not {quote(mark)}.")
     levels = ((_DOMED if mark in _DOMED else _OPEN).index(mark) for mark in marks)
     return Buildings.of(levels, (square for square in SQUARES if marks[square] in _DOMED))
 
@@ -82,11 +82,11 @@ def _buildings(text: str) -> Buildings:
 def _pair(text: str) -> tuple[int, ...]:
     names = text.split(",")
     if len(names) != 2:
-        raise BadRules(f"a position has workers in pairs, such as b2,c4, not {quote(text)}")
+        raise BadRules(f"A position has workers in pairs, such as b2,c4, not {quote(text)}.")
     return tuple(sorted(_square(name, BadRules) for name in names))
 
 
 def _square(name: str, error: type[GameError]) -> int:
     if name not in NAMES:
-        raise error(f"{quote(name)} is not on the board, which runs from a1 to e5")
+        raise error(f"The square {quote(name)} is not on the board, which runs from a1 to e5.")
     return NAMES.index(name)

@@ -72,29 +72,29 @@ class SantoriniState(NamedTuple):
 
     def play(self, action: Action) -> "SantoriniState":
         if self.to_move is None:
-            raise IllegalAction("the match is over")
+            raise IllegalAction("The match is over.")
         if isinstance(action, Move):
             return self._move(self.to_move, action)
         if isinstance(action, Place):
             return self._place(self.to_move, action.square)
-        raise IllegalAction(f"{quote(str(action))} is not a Santorini action")
+        raise IllegalAction(f"The action {quote(str(action))} is not a Santorini action.")
 
     def withdraw(self, seat: int, reason: str) -> "SantoriniState":
         if self.to_move is None:
-            raise IllegalAction("the match is over")
+            raise IllegalAction("The match is over.")
         if not 0 <= seat < self.variant.seats:
-            raise IllegalAction(f"there is no seat {quote(seat)}")
+            raise IllegalAction(f"There is no seat {quote(seat)}.")
         if self.sides[seat % self.variant.sides].out:
-            raise IllegalAction(f"seat {seat} is out already")
+            raise IllegalAction(f"Seat {seat} is out already.")
         return self._put_out(seat, reason)
 
     # Set-up
 
     def _place(self, seat: int, square: int) -> "SantoriniState":
         if not self.placing:
-            raise IllegalAction("the workers are all placed: move one and build, as in b2-c3+d4")
+            raise IllegalAction("The workers are all placed: move one and build, as in b2-c3+d4.")
         if self.occupied >> square & 1:
-            raise IllegalAction(f"{NAMES[square]} has a worker on it")
+            raise IllegalAction(f"{NAMES[square]} has a worker on it.")
         side = seat % self.variant.sides
         sides = self._sides_with(side, _SIDE_WITH[(*self.sides[side].workers, square)])
         return self._replace(sides=sides, occupied=self.occupied | 1 << square)._next_placement()
@@ -112,18 +112,20 @@ class SantoriniState(NamedTuple):
 
     def _move(self, seat: int, move: Move) -> "SantoriniState":
         if self.placing:
-            raise IllegalAction("workers are still being placed: name an empty square, as in b2")
+            raise IllegalAction("Workers are still being placed: name an empty square, as in b2.")
         origin, target = move.origin, move.target
         side = seat % self.variant.sides
         workers = self.sides[side].workers
         levels = self.buildings.levels
         if origin not in workers:
-            raise IllegalAction(f"seat {seat} has no worker on {NAMES[origin]}")
+            raise IllegalAction(f"Seat {seat} has no worker on {NAMES[origin]}.")
         if (self.occupied | self.buildings.domes) >> target & 1:
             raise self._taken(target)
         if (rise := levels[target] - levels[origin]) > 1:
             height = "two" if rise == 2 else "three"
-            raise IllegalAction(f"{NAMES[target]} is {height} levels above {NAMES[origin]}")
+            raise IllegalAction(
+                f"The square {NAMES[target]} is {height} levels above {NAMES[origin]}."
+            )
         other = workers[workers[0] == origin]
         sides = self._sides_with(side, _SIDE_WITH[other, target])
         occupied = self.occupied ^ (1 << origin | 1 << target)
@@ -131,10 +133,12 @@ class SantoriniState(NamedTuple):
         if levels[target] == TOP:
             if move.build is not None:
                 win = Move(origin, target)
-                raise IllegalAction(f"a move to level 3 wins at once, with no build: play {win}")
+                raise IllegalAction(f"A move to level 3 wins at once, with no build: play {win}.")
             return self._replace(sides=sides, occupied=occupied)._won_by(side, "climb")
         if move.build is None:
-            raise IllegalAction(f"{NAMES[target]} is not on level 3, so the worker must also build")
+            raise IllegalAction(
+                f"The square {NAMES[target]} is not on level 3, so the worker must also build."
+            )
         buildings = self._build(move.build, move.dome, occupied)
         following = self._seat_after(seat)
         return SantoriniState(
@@ -149,20 +153,22 @@ class SantoriniState(NamedTuple):
         if dome:
             if variant.top_only and level != TOP:
                 raise IllegalAction(
-                    f"{NAMES[square]} is on level {level}, and domes go on level 3 only"
+                    f"The square {NAMES[square]} is on level {level}, and domes go on level 3 only."
                 )
             if variant.box and not buildings.left_in_box()[-1]:
-                raise IllegalAction("the box has no dome left")
+                raise IllegalAction("The box has no dome left.")
             return buildings.with_dome(square)
         if level == TOP:
-            raise IllegalAction(f"{NAMES[square]} is on level 3, which takes a dome, not a block")
+            raise IllegalAction(
+                f"The square {NAMES[square]} is on level 3, which takes a dome, not a block."
+            )
         if variant.box and not buildings.left_in_box()[level]:
-            raise IllegalAction(f"the box has no block left for level {level + 1}")
+            raise IllegalAction(f"The box has no block left for level {level + 1}.")
         return buildings.with_block(square)
 
     def _taken(self, square: int) -> IllegalAction:
         what = "dome" if self.buildings.domes >> square & 1 else "worker"
-        return IllegalAction(f"{NAMES[square]} has a {what} on it")
+        return IllegalAction(f"{NAMES[square]} has a {what} on it.")
 
     def _sides_with(self, number: int, side: Side) -> tuple[Side, ...]:
         sides = list(self.sides)
@@ -249,7 +255,7 @@ class SantoriniView(NamedTuple):
     def sample(self, rng: Random | None = None) -> SantoriniState:
         """The state itself, but for the order in which sides went out, which a view lacks."""
         if self.to_move is None:
-            raise GameError("the match is over")
+            raise GameError("The match is over.")
         return SantoriniState(
             variant_of(self.rules),
             self.buildings,

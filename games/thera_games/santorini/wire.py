@@ -54,7 +54,7 @@ class SantoriniCodec(Codec):
             if given := getattr(message, name):
                 values = {number: value for value, number in numbers.items()}
                 if given not in values:
-                    raise BadRules(f"the option {name} has no value numbered {given}")
+                    raise BadRules(f"The option {name} has no value numbered {given}.")
                 options[name] = values[given]
         return options
 
@@ -82,7 +82,7 @@ class SantoriniCodec(Codec):
                 move = message.move
                 build = move.build if move.HasField("build") else None
                 return Move(move.origin, move.target, build, move.dome)
-        raise UnreadableAction("a Santorini action is a place or a move, and this one is empty")
+        raise UnreadableAction("A Santorini action is a place or a move, and this one is empty.")
 
     def pack_view(self, view: SantoriniView) -> bytes:
         levels, _, domes = view.buildings
@@ -110,7 +110,7 @@ class SantoriniCodec(Codec):
             and len(sides) == variant_of(rules).sides
             and all(_SQUARES.issuperset(side.workers) for side in sides)
         ):
-            raise GameError("the view is not one of a Santorini board")
+            raise GameError("The view is not one of a Santorini board.")
         buildings = Buildings.of(levels, domes)
         return SantoriniView(rules, seat, to_move, buildings, sides, message.placing)
 

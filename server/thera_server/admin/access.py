@@ -33,7 +33,9 @@ async def _embedded_url(settings: Settings, stack: contextlib.AsyncExitStack, cr
         )
     if folder.files.exists() and (owner := folder.files.stat().st_uid) != os.geteuid():
         # A store started by root would leave files that the server cannot write.
-        raise StartupError(f"{folder.path} belongs to user {owner}: run this as that user.")
+        raise StartupError(
+            f"The folder {folder.path} belongs to user {owner}: run this as that user."
+        )
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while True:
         try:

@@ -153,7 +153,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A private file that takes the path, on disk, only if the block completes."""
     path = path.resolve()
     if path.exists() and not _may_replace(path):
-        raise StartupError(f"{path} exists and is not a backup: choose another name.")
+        raise StartupError(f"The file {path} exists and is not a backup: choose another name.")
     try:
         descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
     except OSError as error:

@@ -3,6 +3,7 @@
 import http.client
 import ssl
 
+from thera_games.text import with_stop
 from thera_server.errors import StartupError
 from thera_server.settings import Settings
 
@@ -31,4 +32,4 @@ def check_health(settings: Settings) -> None:
     finally:
         connection.close()
     if response.status != http.HTTPStatus.OK:
-        raise StartupError(f"The server at {address} is not well: {said}")
+        raise StartupError(with_stop(f"The server at {address} is not well: {said}"))

@@ -52,7 +52,7 @@ class Call:
         if self.identity is None:
             raise Refused(
                 why.ERROR_REASON_BAD_TOKEN,
-                "this call needs a token, in the metadata 'authorization: Bearer TOKEN'",
+                "This call needs a token: send the metadata 'authorization: Bearer TOKEN'.",
             )
         return self.identity.player
 

@@ -88,7 +88,7 @@ async def _first_request(requests: AsyncIterator[PlayRequest], stream: Stream) -
     finally:
         stream.wake()
     if first is None or not first.HasField("terms"):
-        raise BadRequest("the first request on a Play stream must have terms, even empty ones")
+        raise BadRequest("The first request on a Play stream must have terms, even empty ones.")
     return first
 
 
@@ -190,7 +190,9 @@ class _Session:
     def _submit(self, actions: Sequence[ActRequest]) -> None:
         self._stream.check()
         if len(actions) > (most := self._limits.max_batch):
-            raise LimitReached(f"a request may have at most {most} actions (max_batch)")
+            raise LimitReached(
+                f"A request may have at most {most} actions (max_batch): send fewer."
+            )
         if actions:
             self._unanswered += len(actions)
             self._committing += 1
@@ -268,5 +270,5 @@ class _Session:
         self._room -= len(part)
         if self._room < 0:
             most = self._limits.max_backlog_kb
-            message = f"over {most} KiB of updates went unread (max_backlog_kb); reconnect"
+            message = f"Over {most} KiB of updates went unread (max_backlog_kb): reconnect."
             self.lost(Refused(ERROR_REASON_SLOW_READER, message))

@@ -31,11 +31,11 @@ class Terms:
     @classmethod
     def read(cls, message: match_service_pb2.Terms, limits: Limits) -> "Terms":
         if min(message.max_matches, message.max_matches_per_challenger, message.min_time_ms) < 0:
-            raise BadRequest("no number in a bot's terms can be negative")
+            raise BadRequest("No number in a bot's terms can be negative.")
         if message.max_matches > (most := limits.max_open_matches):
-            raise LimitReached(f"max_matches may be at most {most} (max_open_matches)")
+            raise LimitReached(f"A bot's max_matches may be at most {most} (max_open_matches).")
         if len(message.seeks) > _MOST_SEEKS:
-            raise LimitReached(f"terms may have at most {_MOST_SEEKS} seeks")
+            raise LimitReached(f"A bot's terms may have at most {_MOST_SEEKS} seeks.")
         return cls(
             tuple(sorted({find_game(name).name for name in message.games} or GAMES)),
             frozenset(message.seat_counts),

@@ -71,7 +71,9 @@ class DataFolder:
             return None
         if engine := Engine.parse(text):
             return engine
-        raise StartupError(f"{self.path / 'engine'} should name an engine, as in: Valkey 8.0.")
+        raise StartupError(
+            f"The file {self.path / 'engine'} should name an engine, as in: Valkey 8.0."
+        )
 
     def record_engine(self, engine: Engine) -> None:
         self._write("engine", str(engine))

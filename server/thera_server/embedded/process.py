@@ -13,6 +13,7 @@ import redis.asyncio
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
+from thera_games.text import with_stop
 from thera_server.embedded.engine import find_program
 from thera_server.embedded.folder import DataFolder, sign, try_lock
 from thera_server.errors import StartupError
@@ -161,7 +162,10 @@ class EmbeddedRedis:
             if self._child.ending:
                 said = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise StartupError(
-                    f"The embedded {program.engine} did not start. {folder.log} ends: {said}"
+                    with_stop(
+                        f"The embedded {program.engine} did not start, "
+                        f"and {folder.log} ends: {said}"
+                    )
                 )
             await asyncio.sleep(0.01)
 

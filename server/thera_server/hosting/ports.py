@@ -15,7 +15,7 @@ def resolve(address: Address, flag: str) -> Address:
     try:
         found = socket.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise StartupError(f"{flag}: there is no host called {address.host!r}.") from None
+        raise StartupError(f"There is no host called {address.host!r}: check {flag}.") from None
     ipv4_first = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return Address(str(ipv4_first[4][0]), address.port)
 

@@ -72,14 +72,17 @@ def _explain(error: ValidationError, given: Mapping[str, _Given]) -> str:
         # A Redis URL may hold a password.
         value = "that" if setting.name == "redis" else f"{problem['input']!r:.60}"
         reason = reason[0].lower() + reason[1:]
-        sentences.setdefault(setting.name, f"{setting.source} cannot be {value}: {reason}.")
+        sentences.setdefault(
+            setting.name, f"The value of {setting.source} cannot be {value}: {reason}."
+        )
     return " ".join(sentences.values())
 
 
 def _unknown(source: str, name: str, spell: Callable[[str], str]) -> StartupError:
     close = difflib.get_close_matches(name, Settings.model_fields, n=1)
-    advice = f"did you mean {spell(close[0])}?" if close else "`thera serve --help` lists them."
-    return StartupError(f"{source} is not a setting: {advice}")
+    if close:
+        return StartupError(f"The {source} is not a setting: did you mean {spell(close[0])}?")
+    return StartupError(f"The {source} is not a setting: `thera serve --help` lists them.")
 
 
 def _locate(name: str, value: object, folder: Path = Path()) -> object:
@@ -98,7 +101,7 @@ def _from_environment(environment: Mapping[str, str]) -> Iterator[_Given]:
             continue
         name = variable.removeprefix("THERA_").lower()
         if name not in Settings.model_fields:
-            raise _unknown(f"The variable {variable}", name, variable_of)
+            raise _unknown(f"variable {variable}", name, variable_of)
         # Compose files pass unset variables as empty, and Windows leaves a carriage return.
         if text := text.strip():
             yield _Given(name, _locate(name, text), variable)
@@ -109,13 +112,15 @@ def _from_file(path: Path) -> Iterator[_Given]:
     for key, value in _read_toml(path).items():
         name, source = key.lower().replace("-", "_"), f"{key!r} in {path}"
         if isinstance(value, dict):
-            raise StartupError(f"{source} is a table, but settings stand at the top of the file.")
+            raise StartupError(
+                f"The key {source} is a table, but settings stand at the top of the file."
+            )
         if name not in Settings.model_fields:
-            raise _unknown(source, name, str)
+            raise _unknown(f"key {source}", name, str)
         if name in seen:
-            raise StartupError(f"{source} is set twice.")
+            raise StartupError(f"The key {source} is set twice.")
         if isinstance(value, bool) and Settings.model_fields[name].annotation in (int, float):
-            raise StartupError(f"{source} needs a number.")
+            raise StartupError(f"The key {source} needs a number.")
         seen.add(name)
         yield _Given(name, _locate(name, value, path.parent), source)
 
@@ -127,4 +132,4 @@ def _read_toml(path: Path) -> dict[str, object]:
     except OSError as error:
         raise StartupError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise StartupError(f"{path} is not valid TOML: {error}.") from None
+        raise StartupError(f"The file {path} is not valid TOML: {error}.") from None

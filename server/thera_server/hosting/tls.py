@@ -28,7 +28,8 @@ def ssl_context(settings: Settings) -> ssl.SSLContext | None:
         context.load_cert_chain(settings.tls_cert, settings.tls_key, refuse_passphrase)
     except ssl.SSLError:
         raise StartupError(
-            f"{settings.tls_cert} and {settings.tls_key} are not a PEM certificate and its key."
+            f"The files {settings.tls_cert} and {settings.tls_key} are not a PEM certificate "
+            "and its key."
         ) from None
     return context
 

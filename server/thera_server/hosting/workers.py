@@ -26,12 +26,12 @@ async def supervising(
     """Enters once every worker takes calls. The first worker keeps the house bots."""
     count = assignment.settings.workers
     without_bots = assignment.model_copy(update={"house_bots": ()})
-    first_words: asyncio.Queue[str] = asyncio.Queue()
+    startup_lines: asyncio.Queue[str] = asyncio.Queue()
     started = False
 
     def hear(_stream: int, line: str) -> None:
         if not started:
-            first_words.put_nowait(line)
+            startup_lines.put_nowait(line)
         elif line != worker.READY:
             log.error("A worker cannot start: %s", line)
 
@@ -55,7 +55,7 @@ async def supervising(
         if metrics_folder:
             multiprocess.mark_process_dead(child.pid, metrics_folder)  # type: ignore[no-untyped-call]
         if not started:
-            first_words.put_nowait(f"Worker {number} stopped at its start, with status {status}.")
+            startup_lines.put_nowait(f"Worker {number} stopped at its start, with status {status}.")
             await asyncio.Future()  # until the failed start cancels it
         return status
 
@@ -63,9 +63,9 @@ async def supervising(
     jobs = (keep_running(f"Worker {n}", functools.partial(run_worker, n)) for n in numbers)
     async with Supervisor() as supervisor, in_background(*jobs):
         ready = 0
-        while ready < count or not first_words.empty():
-            if (word := await first_words.get()) != worker.READY:
-                raise StartupError(word)
+        while ready < count or not startup_lines.empty():
+            if (line := await startup_lines.get()) != worker.READY:
+                raise StartupError(line)
             ready += 1
         started = True
         yield

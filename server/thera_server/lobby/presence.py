@@ -70,7 +70,7 @@ class _PresentPlayer:
 
 
 def _replaced() -> Refused:
-    return Refused(ERROR_REASON_STREAM_REPLACED, "this player has opened a newer Play stream")
+    return Refused(ERROR_REASON_STREAM_REPLACED, "This player has opened a newer Play stream.")
 
 
 class Presence:

@@ -28,7 +28,7 @@ async def watch_lobby(presence: Presence, stream: Stream, player: str) -> AsyncG
             unread[match.id] = match
             stream.wake()
         else:
-            stream.end(Refused(ERROR_REASON_SLOW_READER, "too much news went unread; reconnect"))
+            stream.end(Refused(ERROR_REASON_SLOW_READER, "Too much news went unread: reconnect."))
 
     async with presence.keep_online(Subscription(stream, player, changed)):
         while True:
@@ -62,5 +62,7 @@ async def seek_match(
     finally:
         matchmaker.withdraw(seek)
     if seek.match is None:
-        raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "the match of that seek has been deleted")
+        raise Refused(
+            ERROR_REASON_MATCH_NOT_FOUND, "The match of that seek has been deleted: seek again."
+        )
     yield SeekMatchResponse(match=seek.match).SerializeToString()

@@ -63,7 +63,7 @@ class Cache:
                 self._keep(match_id)
             (match,) = await self._reads.submit([match_id])
         if match is None:
-            raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "there is no match with that id")
+            raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
         return match
 
     def add(self, match: CachedMatch) -> CachedMatch:
@@ -182,7 +182,7 @@ class Cache:
         if match.followers:
             log.error("the store has lost events of a match", extra={"match_id": match.id})
         for follower in match.followers:
-            follower.lost(StoreUnavailable("the store has lost events of this match; reconnect"))
+            follower.lost(StoreUnavailable("The store has lost events of this match: reconnect."))
 
     def _extend(self, match: CachedMatch, events: bytes) -> None:
         try:

@@ -25,9 +25,9 @@ def check_access(match: MatchState, player: str | None, code: str) -> None:
     if not hmac.compare_digest(code.encode(), setup.invitation_code.encode()):
         raise Refused(
             why.ERROR_REASON_INVITATION_NEEDED,
-            "that is not this match's invitation code"
+            "That is not this match's invitation code."
             if code
-            else "this match is by invitation: it needs its invitation code",
+            else "This match is by invitation: it needs its invitation code.",
         )
 
 
@@ -36,7 +36,7 @@ def check_export(match: MatchState, player: str | None, code: str) -> None:
     if match.game.has_secrets and not match.over:
         raise Refused(
             why.ERROR_REASON_MATCH_NOT_OVER,
-            "a record holds the deal, so this match can be exported only once it is over",
+            "A record holds the deal, so this match can be exported only once it is over.",
         )
 
 
@@ -44,7 +44,7 @@ def check_version(match: MatchState, version: int) -> None:
     if version > match.version:
         raise Refused(
             why.ERROR_REASON_VERSION_AHEAD,
-            f"the match is at version {match.version}, not yet {version}",
+            f"The match is at version {match.version}, not yet {version}.",
         )
 
 
@@ -57,7 +57,7 @@ def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
     state = _running(match)
     if state.to_move != own:
         raise Refused(
-            why.ERROR_REASON_NOT_YOUR_TURN, f"seat {state.to_move} is to move, not seat {own}"
+            why.ERROR_REASON_NOT_YOUR_TURN, f"Seat {state.to_move} is to move, not seat {own}."
         )
     return Event(ACTED, own, _action_id(match, state, own, request))
 
@@ -83,10 +83,10 @@ def join(match: MatchState, player: str, seat: int | None, code: str) -> Event |
     check_access(match, player, code)
     reserved = match.setup.reserved
     if seat is not None and not 0 <= seat < len(reserved):
-        raise BadRequest(f"the seats are 0 to {len(reserved) - 1}, not {seat}")
+        raise BadRequest(f"The seats are 0 to {len(reserved) - 1}, not {seat}.")
     if (own := match.seat_of(player)) is not None:
         if seat not in (None, own):
-            raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"you have seat {own} already")
+            raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"You have seat {own} already.")
         if match.state is not None or not match.over:
             return None
     if match.over:
@@ -94,11 +94,15 @@ def join(match: MatchState, player: str, seat: int | None, code: str) -> Event |
     mine = player if player in reserved else ""
     free = [n for n, name in enumerate(reserved) if name == mine and not match.players[n]]
     if not free:
-        raise Refused(why.ERROR_REASON_SEAT_TAKEN, "every seat is taken or reserved")
+        raise Refused(why.ERROR_REASON_SEAT_TAKEN, "Every seat is taken or reserved.")
     if seat is not None and seat not in free:
-        raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"seat {seat} is not free for you")
+        raise Refused(
+            why.ERROR_REASON_SEAT_TAKEN, f"Seat {seat} is not free for you: choose another."
+        )
     if match.departed.count(player) >= _MOST_DEPARTURES:
-        raise LimitReached(f"you have left this match {_MOST_DEPARTURES} times")
+        raise LimitReached(
+            f"You have left this match {_MOST_DEPARTURES} times, so you cannot join it again."
+        )
     return Event(pb.EVENT_KIND_JOINED, free[0] if seat is None else seat, 0, player)
 
 
@@ -114,7 +118,7 @@ def leave(match: MatchState, player: str) -> Event | None:
 
 def decline(match: MatchState, player: str) -> Event | None:
     if player not in match.setup.reserved:
-        raise Refused(why.ERROR_REASON_NOT_SEATED, "no seat in this match is reserved for you")
+        raise Refused(why.ERROR_REASON_NOT_SEATED, "No seat in this match is reserved for you.")
     if not _may_still_back_out(match):
         return None
     return abort(match, pb.ABORT_REASON_DECLINED, match.setup.reserved.index(player))
@@ -141,7 +145,7 @@ def expiry(match: MatchState) -> Event | None:
 
 def own_seat(match: MatchState, player: str) -> int:
     if (seat := match.seat_of(player)) is None:
-        raise Refused(why.ERROR_REASON_NOT_SEATED, "you have no seat in this match")
+        raise Refused(why.ERROR_REASON_NOT_SEATED, "You have no seat in this match.")
     return seat
 
 
@@ -150,17 +154,17 @@ def _running(match: MatchState) -> State:
         return match.state
     if match.over:
         raise _over(match)
-    raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match is still waiting for players")
+    raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "The match is still waiting for players.")
 
 
 def _over(match: MatchState) -> Refused:
     how = "was aborted" if match.status == ABORTED else "has finished"
-    return Refused(why.ERROR_REASON_MATCH_OVER, f"the match {how}")
+    return Refused(why.ERROR_REASON_MATCH_OVER, f"The match {how}.")
 
 
 def _may_still_back_out(match: MatchState) -> bool:
     if match.state is not None:
-        raise Refused(why.ERROR_REASON_MATCH_STARTED, "the match has started: resign instead")
+        raise Refused(why.ERROR_REASON_MATCH_STARTED, "The match has started: resign instead.")
     return not match.over
 
 
@@ -172,17 +176,17 @@ def _action_id(match: MatchState, state: State, seat: int, request: ActRequest) 
             return state.view(seat).parse(request.notation).id
         case "action":
             return wire.action_from_proto(match.game, request.action).id
-    raise BadRequest("an action needs its action_id, its notation or its typed message")
+    raise BadRequest("An action needs its action_id, its notation or its typed message.")
 
 
 def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
     """Pass only a repeat of the action that answered that old version."""
     version = request.version
     if version < 1:
-        raise BadRequest("an action must name the version that it answers, which is at least 1")
+        raise BadRequest("An action must name the version that it answers, which is at least 1.")
     answer, _ = match.events()[version]
     if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
-        raise Refused(why.ERROR_REASON_OUT_OF_TIME, "the action came after the deadline")
+        raise Refused(why.ERROR_REASON_OUT_OF_TIME, "The action came after the deadline.")
     if answer[:2] == (ACTED, seat):
         then = match.state
         if request.HasField("notation"):  # Only text means different things at different times.
@@ -195,5 +199,5 @@ def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
             pass
     raise Refused(
         why.ERROR_REASON_STALE_VERSION,
-        f"the match has moved on from version {version} to {match.version}",
+        f"The match has moved on from version {version} to {match.version}.",
     )

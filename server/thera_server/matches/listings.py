@@ -89,7 +89,9 @@ class Listings:
     ) -> tuple[list[pb.Match], str]:
         """Matches that the viewer may see, newest first, and the token of the next page."""
         if not (parts := _PAGE_TOKEN.fullmatch(token or "+0")):
-            raise BadRequest("that page_token is not from a list of matches")
+            raise BadRequest(
+                "That page_token is not from a list of matches: start again without one."
+            )
         # A token names the last entry that the viewer may see, and counts the hidden ones after it.
         before, hidden = parts[1] or "", int(parts[2])
         # The public list lacks the viewer's own private matches, so merge theirs in.

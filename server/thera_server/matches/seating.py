@@ -31,7 +31,7 @@ _MOST_REMATCH_OFFERS = 20
 def request_seed(kind: str, player: str, request_id: str) -> bytes:
     """The same for every repeat of a request, and for nothing else."""
     if len(request_id) > _LONGEST_REQUEST_ID:
-        raise BadRequest(f"a request_id has at most {_LONGEST_REQUEST_ID} characters")
+        raise BadRequest(f"A request_id has at most {_LONGEST_REQUEST_ID} characters.")
     return f"{kind} {player} {request_id}".encode() if request_id else secrets.token_bytes(16)
 
 
@@ -63,7 +63,7 @@ class Seating:
         if (match.setup.creator, match.setup.request) != (player, setup.request):
             raise Refused(
                 why.ERROR_REASON_REQUEST_ID_REUSED,
-                "you have used that request_id for a different match",
+                "You have used that request_id for a different match: choose a new one.",
             )
         return match
 
@@ -89,11 +89,11 @@ class Seating:
     async def rematch(self, player: str, match_id: str) -> MatchState:
         old = await self._cache.fresh(match_id)
         if old.seat_of(player) is None:
-            raise Refused(why.ERROR_REASON_NOT_SEATED, "only its players can replay a match")
+            raise Refused(why.ERROR_REASON_NOT_SEATED, "Only its players can replay a match.")
         if not old.over:
-            raise Refused(why.ERROR_REASON_MATCH_NOT_OVER, "the match is not over yet")
+            raise Refused(why.ERROR_REASON_MATCH_NOT_OVER, "The match is not over yet.")
         if old.state is None:
-            raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "the match never started")
+            raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "The match never started.")
         # The old match's record shows its deal to anyone.
         same_deal = old.setup.chosen_deal and not old.game.has_secrets
         setup = replace(
@@ -109,7 +109,7 @@ class Seating:
         # Ids that follow from the old one bring players who ask at once into the same match.
         for offer in count():
             if offer == _MOST_REMATCH_OFFERS:
-                raise LimitReached(f"a rematch has been offered {offer} times: create a new match")
+                raise LimitReached(f"A rematch has been offered {offer} times: create a new match.")
             seed = request_seed("rematch", old.id, str(offer))
             match = await self._create(keys.match_id(seed, beside=old.id), setup)
             if match.state is not None or not match.over:
@@ -121,7 +121,10 @@ class Seating:
         most = self._limits.max_open_matches
         if (await self._engagements.submit([player]))[0] < most:
             return None
-        return LimitReached(f"a player may have {most} open matches at once (max_open_matches)")
+        return LimitReached(
+            f"A player may have {most} open matches at once (max_open_matches): "
+            "finish or leave one."
+        )
 
     async def _create(self, match_id: str, setup: Setup) -> MatchState:
         if no_room := await self.room_for(setup.creator):
@@ -144,7 +147,7 @@ class Seating:
         rules = _read_rules(request)
         if chosen := request.HasField("deal"):
             if request.rated:
-                raise BadRequest("a rated match cannot have a chosen deal")
+                raise BadRequest("A rated match cannot have a chosen deal.")
             game = find_game(rules.game)
             deal = wire.deal_from_proto(game, request.deal)
             game.start(rules, deal)
@@ -168,14 +171,14 @@ class Seating:
             return (player, *[""] * (rules.seats - 1))
         if len(request.seats) != rules.seats:
             raise BadRequest(
-                f"the rules have {rules.seats} seats, but {len(request.seats)} are listed"
+                f"The rules have {rules.seats} seats, but {len(request.seats)} are listed."
             )
         names = []
         for seat in request.seats:
             named = seat.player and await self._accounts.spelling(seat.player)
             names.append(player if seat.creator else named)
         if twice := next((name for name in names if name and names.count(name) > 1), None):
-            raise BadRequest(f"{twice} cannot have two seats")
+            raise BadRequest(f"The player {twice} cannot have two seats.")
         return tuple(names)
 
 

@@ -24,13 +24,13 @@ def read_clock(message: pb.TimeControl) -> Clock:
     """The clock that a caller asks for, or `BadRequest`."""
     clock = Clock.of(message)
     if clock.base_ms and clock.per_turn_ms:
-        raise BadRequest("a clock has a base time or a time for each turn, not both")
+        raise BadRequest("A clock has a base time or a time for each turn, not both.")
     if clock.first_ms and not _SHORTEST_MS <= clock.first_ms <= _WEEK_MS:
-        raise BadRequest(f"a clock must be from {_SHORTEST_MS} ms to 7 days")
+        raise BadRequest(f"A clock must be from {_SHORTEST_MS} ms to 7 days.")
     if clock.increment_ms and not clock.base_ms:
-        raise BadRequest("an increment needs a base time")
+        raise BadRequest("An increment needs a base time.")
     if not 0 <= clock.increment_ms <= _HOUR_MS:
-        raise BadRequest("an increment must be from zero to an hour")
+        raise BadRequest("An increment must be from zero to an hour.")
     return clock
 
 

@@ -96,7 +96,7 @@ class Watching:
         self, stream: Stream, match_id: str, after: int, code: str, forms: Forms
     ) -> AsyncGenerator[bytes]:
         if after < 0:
-            raise BadRequest("after_version cannot be negative")
+            raise BadRequest("The after_version cannot be negative.")
         player, sent = stream.player, after
         match = await self._cache.fresh(match_id, listen=True)
         # One round for each seat that the watcher has: until the start, that can change.

@@ -42,23 +42,23 @@ def _new_token(chosen: str = "") -> str:
     if not chosen:
         return secrets.token_hex(24)
     if not _TOKEN.fullmatch(chosen) or len(set(chosen)) < _FEWEST_TOKEN_SYMBOLS:
-        raise BadRequest("a token is 32 to 256 random characters from the base64 alphabets")
+        raise BadRequest("A token is 32 to 256 random characters from the base64 alphabets.")
     return chosen
 
 
 def _unknown_token() -> Refused:
-    return Refused(why.ERROR_REASON_BAD_TOKEN, "the token is unknown here, or has been replaced")
+    return Refused(why.ERROR_REASON_BAD_TOKEN, "The token is unknown here, or has been replaced.")
 
 
 def _token_taken() -> Refused:
-    return Refused(why.ERROR_REASON_TOKEN_TAKEN, "that token is in use: make a new random one")
+    return Refused(why.ERROR_REASON_TOKEN_TAKEN, "That token is in use: make a new random one.")
 
 
 def _admitted(account: Account | None) -> Account:
     if account is None:
         raise _unknown_token()
     if account.banned:
-        raise Refused(why.ERROR_REASON_BANNED, f"the host has banned {account.name}")
+        raise Refused(why.ERROR_REASON_BANNED, f"The host has banned {account.name}.")
     return account
 
 
@@ -77,11 +77,14 @@ class Accounts:
         if len(name) > longest or not is_name(name):
             raise Refused(
                 why.ERROR_REASON_BAD_NAME,
-                f"a name is 1 to {longest} ASCII letters, digits, dots, dashes or underscores, "
-                "and starts with a letter or digit",
+                f"A name is 1 to {longest} ASCII letters, digits, dots, dashes or underscores, "
+                "and starts with a letter or digit.",
             )
         if name.lower() in HOUSE_NAMES:
-            raise Refused(why.ERROR_REASON_NAME_TAKEN, f"the name {name} is kept for a house bot")
+            raise Refused(
+                why.ERROR_REASON_NAME_TAKEN,
+                f"The name {name} is kept for a house bot: choose another.",
+            )
         token = _new_token(token)
         invited = self._limits.registration == "invitation"
         code = _digest(invitation.strip().lower()) if invited else ""
@@ -89,14 +92,16 @@ class Accounts:
             case Account() as account:
                 return _admitted(account), token
             case Conflict.NAME:
-                raise Refused(why.ERROR_REASON_NAME_TAKEN, f"the name {name} is taken")
+                raise Refused(
+                    why.ERROR_REASON_NAME_TAKEN, f"The name {name} is taken: choose another."
+                )
             case Conflict.TOKEN:
                 raise _token_taken()
         raise Refused(
             why.ERROR_REASON_INVITATION_NEEDED,
-            "that invitation code is unknown or used up"
+            "That invitation code is unknown or used up: ask the host for another."
             if invitation
-            else "registering here needs an invitation code from the host",
+            else "Registering here needs an invitation code: ask the host for one.",
         )
 
     async def authenticate(self, token: str) -> Identity:
@@ -121,10 +126,10 @@ class Accounts:
 
     async def find(self, name: str) -> Account:
         if not is_name(name):
-            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, "no player can have such a name")
+            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, "No player can have such a name.")
         (account,) = await self._by_name.submit([name])
         if account is None:
-            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, f"there is no player named {name}")
+            raise Refused(why.ERROR_REASON_PLAYER_NOT_FOUND, f"There is no player named {name}.")
         return account
 
     async def spelling(self, name: str) -> str:

@@ -13,7 +13,9 @@ class RateLimit:
 
     def __init__(self, per_minute: int, what: str, setting: str) -> None:
         self._cost = 60 / per_minute
-        self._message = f"too many {what}: the limit is {per_minute} a minute ({setting})"
+        self._message = (
+            f"The limit on {what} is {per_minute} a minute ({setting}): try again later."
+        )
         self._full_at: dict[Hashable, float] = {}
 
     def check(self, key: Hashable) -> None:

@@ -74,7 +74,7 @@ class Stream:
 
 
 def _draining() -> Refused:
-    return Refused(ERROR_REASON_NODE_DRAINING, "this node is shutting down; reconnect")
+    return Refused(ERROR_REASON_NODE_DRAINING, "This node is shutting down: reconnect.")
 
 
 class Streams:
@@ -96,7 +96,7 @@ class Streams:
         if identity and kind in _LOBBY_KINDS:
             owner, setting = f"{owner} {kind}", "max_lobby_streams"
         if self._owners[owner] >= (most := getattr(self._limits, setting)):
-            raise LimitReached(f"you may have {most} streams open at once ({setting})")
+            raise LimitReached(f"You may have {most} streams open at once ({setting}): close one.")
         stream, gauge = Stream(identity, heartbeats), metrics.STREAMS.labels(kind)
         self._owners[owner] += 1
         self.open_now.add(stream)

@@ -3,6 +3,7 @@
 import secrets
 from urllib.parse import urlsplit
 
+from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.store import keys, requirements
 from thera_server.store.directory import Directory
@@ -45,11 +46,11 @@ class Store:
                 raise
         except (*FAILURES, StoreUnavailable) as error:
             cause = str(error.__cause__ if isinstance(error, StoreUnavailable) else error)
-            raise StartupError(f"cannot use Redis at {_public(url)}: {cause}") from None
+            raise StartupError(with_stop(f"Cannot use Redis at {_public(url)}: {cause}")) from None
         except (ValueError, TypeError):  # Their text may quote the password.
             raise StartupError(
-                "the Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT or "
-                "unix:///PATH, with only redis-py's options after a ?"
+                "The Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT or "
+                "unix:///PATH, with only redis-py's options in its query."
             ) from None
         return store
 
@@ -59,8 +60,8 @@ class Store:
         reply = await self.redis.call(*_META([keys.META], keys.FORMAT, first, buckets))
         if int(reply[0]) != keys.FORMAT:
             raise StartupError(
-                f"the store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
-                "upgrade Thera"
+                f"The store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
+                "upgrade Thera."
             )
         _, self.buckets, self.revocations = reply
 

@@ -69,7 +69,7 @@ async def _hear(
             async with asyncio.timeout(TIMEOUT):
                 await answered.wait()
             await asyncio.sleep(1)
-        raise StoreUnavailable("there are new buckets to listen to")
+        raise StoreUnavailable("There are new buckets to listen to.")
 
     notices = keys.NOTICES.encode()
     async with asyncio.TaskGroup() as group:
@@ -83,6 +83,6 @@ async def _hear(
                     for event in read_published(message):
                         listener.log_grew(*event)
                 case [b"sunsubscribe", *_]:
-                    raise StoreUnavailable("a slot has moved")
+                    raise StoreUnavailable("A slot has moved.")
                 case _:
                     answered.set()

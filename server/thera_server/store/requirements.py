@@ -24,13 +24,15 @@ async def check(redis: RedisClient) -> None:
 async def _check_server(client: Any, target: dict[str, Any]) -> None:
     info = await client.info(**target)
     if int(str(info["redis_version"]).split(".")[0]) < 7:
-        raise StartupError(f"Thera needs Redis 7.0 or later, not {info['redis_version']}")
+        raise StartupError(
+            f"Thera needs Redis 7.0 or later, not {info['redis_version']}: upgrade it."
+        )
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         raise StartupError(
-            f"Redis has maxmemory-policy {policy}, which deletes matches: set it to noeviction"
+            f"Redis has maxmemory-policy {policy}, which deletes matches: set it to noeviction."
         )
     if info.get("role") == "slave" and not isinstance(client, RedisCluster):
-        raise StartupError("that Redis is a replica: give the address of its master")
+        raise StartupError("That Redis is a replica: give the address of its master.")
     try:
         sync = (await client.config_get("appendfsync", **target)).get("appendfsync", "unknown")
     except ResponseError:  # Managed services take CONFIG away.

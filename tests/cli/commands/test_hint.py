@@ -24,8 +24,8 @@ def test_each_record_gets_one_line_even_if_it_has_no_answer():
     done = hint([CLIMB, CLIMB | {"actions": ["a1-b1#"]}, {}, LAST_GOAL], "--bot", "greedy")
     assert done.stdout.splitlines() == [
         "a1-b1#",
-        "error: the match is over",
-        'error: the record has no "format", which is the number 1',
+        "error: The match is over.",
+        'error: The record has no "format", which is the number 1.',
         "stay+red-farm-corner",
     ]
     assert done.returncode == 1
@@ -52,6 +52,6 @@ def test_a_bot_sees_only_its_seats_view_and_its_failure_costs_one_record(tmp_pat
     )
     done = hint([CLIMB, LAST_GOAL], "--bot", tmp_path / "spy.py:Spy")
     failure, answer = done.stdout.splitlines()
-    assert failure.startswith("error: the bot failed with AttributeError at line 6")
+    assert failure.startswith("error: The bot failed with AttributeError at line 6")
     assert answer == "stay"
     assert [card in done.stderr for card in HANDS] == [True, True, False, False]

@@ -27,7 +27,7 @@ def test_a_bad_record_gets_an_error_line_and_status_one():
     bad = OPENING | {"actions": ["b2", "b2"]}
     done = thera("replay", "-", "--json", input=lines(bad, OPENING))
     first, second = map(json.loads, done.stdout.splitlines())
-    assert first == {"error": "action 2, 'b2': b2 has a worker on it"}
+    assert first == {"error": "Action 2, 'b2': b2 has a worker on it."}
     assert (second["to_move"], done.returncode) == (1, 1)
 
 
@@ -38,7 +38,7 @@ def test_a_person_gets_the_board_and_names_stay_text():
     assert "Won by ann" in done.stdout
     assert "Record 4: Akrotiri" in done.stdout
     assert "\x1b" not in done.stdout
-    assert done.stderr == "thera: record 2: a record is a JSON object, not a list\n"
+    assert done.stderr == "thera: Record 2: a record is a JSON object, not a list.\n"
 
 
 def test_limits_come_from_flags_and_the_environment():

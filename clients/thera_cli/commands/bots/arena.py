@@ -4,39 +4,34 @@ import asyncio
 import json
 import logging
 import secrets
-import signal
-import sys
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, ExitStack, aclosing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from thera_arena.lifetime import open_venue, until_signalled
 from thera_arena.plan import Plan
 from thera_arena.progress import Progress
 from thera_arena.report import report_json, report_text
 from thera_arena.results import ResultsFile
 from thera_arena.runner import Arena
-from thera_arena.throwaway_server import throwaway_server
-from thera_arena.venue import Venue, usable_cores
+from thera_arena.venue import usable_cores
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
-from thera_client import Client, format_clock
+from thera_client import format_clock
 from thera_client.identity import setting
 from thera_contests.standings import Result, Standings
 from thera_contests.statistics import SequentialTest
 from thera_games.records import Record
 from thera_games.text import counted
-from thera_system.processes import Supervisor
 
 app = typer.Typer(add_completion=False)
 
 DEFAULT_MATCHES = 20
 DEFAULT_THINK = 0.1
 _LARGEST_ELO = 2000
-_GRACE_SECONDS = 5
 
 
 @app.command()
@@ -131,7 +126,9 @@ def arena(
         clock=clock,
     )
     if plan.remote and not (server := server or setting("THERA_SERVER")):
-        raise CommandError("@PLAYER entrants need --server: the server to which they connect.")
+        raise CommandError(
+            "Entrants written @PLAYER need --server: the server to which they connect."
+        )
     standings = Standings(len(bots), plan.schedule.round_length, _sequential_test(sprt, len(bots)))
     if matches is None and not sprt:
         matches = plan.schedule.whole_cycles(DEFAULT_MATCHES)
@@ -143,16 +140,9 @@ def arena(
         progress.advance()
 
     async def play() -> None:
-        async with AsyncExitStack() as stack:
-            supervisor = await stack.enter_async_context(Supervisor(_GRACE_SECONDS))
-            if server:
-                organiser = Client(server, name=name, ca=ca, invitation=invitation)
-            else:
-                address = await stack.enter_async_context(throwaway_server(supervisor, progress))
-                organiser = Client(address, name="arena", remember=False)
-            await stack.enter_async_context(organiser)
-            venue = Venue(organiser, supervisor, progress, wait=wait, ca=ca, invitation=invitation)
-            await stack.enter_async_context(aclosing(venue))
+        async with open_venue(
+            server, progress, name=name, wait=wait, ca=ca, invitation=invitation
+        ) as venue:
             await Arena(
                 venue, plan, standings, matches=matches, concurrency=concurrency, on_result=keep
             ).run()
@@ -169,7 +159,7 @@ def arena(
             if not standings.is_complete(matches):
                 with progress:
                     logging.basicConfig(format="%(message)s")
-                    stopped_by = asyncio.run(_until_signalled(play))
+                    stopped_by = asyncio.run(until_signalled(play))
         finally:
             if standings.played and as_json:
                 print(json.dumps(report_json(plan, standings, matches)))
@@ -185,24 +175,25 @@ def arena(
 
 def _check_seconds(flag: str, seconds: float | None) -> None:
     if seconds is not None and not 0 <= seconds <= 86400:
-        raise CommandError(f"{flag} takes from 0 to 86400 seconds, not {seconds:g}.")
+        raise CommandError(f"The flag {flag} takes from 0 to 86400 seconds, not {seconds:g}.")
 
 
 def _check_file_flags(out: Path | None, resume: bool, overwrite: bool) -> None:
     if resume and overwrite:
-        raise CommandError("--resume keeps the file and --overwrite loses it: choose one.")
+        raise CommandError("The flag --resume keeps the file and --overwrite loses it: choose one.")
     if resume and not out:
-        raise CommandError("--resume needs --out FILE, the file to go on from.")
+        raise CommandError("The flag --resume needs --out FILE, the file to go on from.")
 
 
 def _sequential_test(bounds: tuple[float, float] | None, bots: int) -> SequentialTest | None:
     if bounds is None:
         return None
     if bots != 2:
-        raise CommandError(f"--sprt compares two bots, not {bots}.")
+        raise CommandError(f"The flag --sprt compares two bots, not {bots}.")
     if not -_LARGEST_ELO <= bounds[0] < bounds[1] <= _LARGEST_ELO:
         raise CommandError(
-            f"--sprt needs ELO0 below ELO1, as in --sprt 0 20, and both within {_LARGEST_ELO} of 0."
+            "The flag --sprt needs ELO0 below ELO1, as in --sprt 0 20, "
+            f"and both within {_LARGEST_ELO} of 0."
         )
     return SequentialTest(*bounds)
 
@@ -223,23 +214,3 @@ def _warn(plan: Plan, matches: int | None, concurrency: int | None, progress: Pr
             f"{concurrency} matches share {counted(cores, 'core', 'cores')}: "
             "bots that think will get less."
         )
-
-
-async def _until_signalled(work: Callable[[], Awaitable[None]]) -> int:
-    """The signal that stopped the work, or 0. A second one cuts its clearing up short."""
-    task = asyncio.ensure_future(work())
-    received: list[int] = []
-
-    def stop(number: int) -> None:
-        received.append(number)
-        task.cancel()
-
-    if sys.platform != "win32":
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                asyncio.get_running_loop().add_signal_handler(number, stop, number)
-    try:
-        await task
-    except asyncio.CancelledError:
-        return received[0] if received else signal.SIGINT
-    return 0

@@ -87,7 +87,9 @@ def bot(
 ) -> None:
     """Keep a bot online until Ctrl-C, playing whoever challenges it or seeks what it seeks."""
     if not seek and (option or seats or clock):
-        raise CommandError("--option, --seats and --clock describe a seek: add --seek GAME.")
+        raise CommandError(
+            "The flags --option, --seats and --clock describe a seek: add --seek GAME."
+        )
     try:
         min_time_ms = parse_duration(min_time) if min_time else 0
     except ValueError as error:
@@ -112,7 +114,7 @@ def bot(
     player = load_bot(spec)
     for wanted in [*terms.games, *(each.rules.game for each in terms.seeks)]:
         if player.games and wanted not in player.games:
-            raise CommandError(f"{spec} does not play {wanted}.")
+            raise CommandError(f"The bot {spec} does not play {wanted}.")
     logging.basicConfig(
         level=logging.WARNING if quiet else logging.INFO,
         format="%(asctime)s %(message)s",

@@ -13,6 +13,7 @@ from importlib import metadata, resources
 from pathlib import Path
 
 from thera_cli.errors import CommandError
+from thera_games.text import with_stop
 
 GO_IMPORT_PATH = "thera/v1"
 
@@ -165,7 +166,9 @@ def _run(command: Sequence[str], folder: Path) -> str:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         said = re.sub(r"\s+", " ", done.stderr).strip()
-        raise CommandError(f"protoc failed with status {done.returncode}: {said[:500]}")
+        raise CommandError(
+            with_stop(f"Running protoc failed with status {done.returncode}: {said[:500]}")
+        )
     return done.stdout
 
 

@@ -39,9 +39,9 @@ def stubs(
 ) -> None:
     """Write client stubs, with the generators on this machine."""
     if out.exists() and not out.is_dir():
-        raise CommandError(f"--out needs a folder, and {out} is a file.")
+        raise CommandError(f"The flag --out needs a folder, and {out} is a file.")
     if go_import_path is not None and language is not Language.GO:
-        raise CommandError("--go-import-path is for `thera stubs go` only.")
+        raise CommandError("The flag --go-import-path is for `thera stubs go` only.")
     import_path, module = GO_IMPORT_PATH, None
     if language is Language.GO:
         module = _go_module(out)
@@ -62,7 +62,7 @@ def _go_module(folder: Path) -> str | None:
         return None
     found = _GO_MODULE.search(file.read_text(encoding="utf-8-sig", errors="replace"))
     if not found or not _GO_PATH.fullmatch(found[1]):
-        raise CommandError(f"{file} names no module.")
+        raise CommandError(f"The file {file} names no module.")
     return found[1]
 
 
@@ -70,7 +70,9 @@ def _go_import_path(wanted: str | None, module: str | None) -> str:
     if wanted is None:
         return f"{module}/{GO_IMPORT_PATH}" if module else GO_IMPORT_PATH
     if not _GO_PATH.fullmatch(wanted):
-        raise CommandError(f"{wanted!r} is not a Go import path, such as example.com/bot/therav1.")
+        raise CommandError(
+            f"The text {wanted!r} is not a Go import path, such as example.com/bot/therav1."
+        )
     if module and not f"{wanted}/".startswith(f"{module}/"):
-        raise CommandError(f"{wanted} is outside {module}, the module that go.mod names.")
+        raise CommandError(f"The path {wanted} is outside {module}, the module that go.mod names.")
     return wanted

@@ -171,7 +171,7 @@ def restore(
     with tempfile.TemporaryFile() as copy:
         with contextlib.nullcontext(sys.stdin.buffer) if piped else file.open("rb") as source:
             shutil.copyfileobj(source, copy)
-        checked = restoring.Backup.check(copy, "The input" if piped else str(file))
+        checked = restoring.Backup.check(copy, "The input" if piped else f"The file {file}")
         _do(settings, lambda node: restoring.restore(node, checked), create=True)
     _tell(f"Restored {checked.counts}.")
 

@@ -49,11 +49,11 @@ def play(
     opponents = [each.strip() for names in against or () for each in names.split(",")]
     creating = bool(opponents or open_seats or invite_only)
     if not all(opponents):
-        raise CommandError("--against needs a player's name.")
+        raise CommandError("The flag --against needs a player's name.")
     if game is None and (creating or option or seats or clock or rated):
         raise CommandError("Name a game, as in `thera play santorini`.")
     if seat is not None and not creating:
-        raise CommandError("--seat needs --against, --open or --invite-only.")
+        raise CommandError("The flag --seat needs --against, --open or --invite-only.")
     if seats is None and len(opponents) > 1:
         seats = 1 + len(opponents)
     request = None

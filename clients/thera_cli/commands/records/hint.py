@@ -29,6 +29,7 @@ from thera_games.game import Action, GameError, State, View
 from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import Record, RecordLimits
 from thera_games.registry import find_game
+from thera_games.text import with_stop
 
 app = typer.Typer(add_completion=False)
 
@@ -52,7 +53,7 @@ def hint(
 ) -> None:
     """Print a bot's next action for each record. It sees only what the seat to move may know."""
     if not math.isfinite(think):
-        raise CommandError(f"--think is a number of seconds, not {think}.")
+        raise CommandError(f"The flag --think takes a number of seconds, not {think}.")
     adviser = _Adviser(load_bot(bot), think)
     failed = False
     for result in replay_file(file, RecordLimits(max_file_size, max_record_size, max_nesting)):
@@ -73,14 +74,14 @@ class _Adviser:
 
     def on(self, record: Record, state: State) -> dict[str, Any]:
         if state.to_move is None:
-            return {"error": "the match is over"}
+            return {"error": "The match is over."}
         if self._bot.games and record.rules.game not in self._bot.games:
-            return {"error": f"the bot does not play {record.rules.game}"}
+            return {"error": f"The bot does not play {record.rules.game}."}
         self._prepare()
         try:
             return self._ask(record, state)
         except Exception as error:
-            return {"error": f"the bot failed with {self._describe(error)}"}
+            return {"error": with_stop(f"The bot failed with {self._describe(error)}")}
 
     def _prepare(self) -> None:
         if self._prepared:
@@ -90,7 +91,9 @@ class _Adviser:
         except TheraError:
             raise
         except Exception as error:
-            raise CommandError(f"The bot failed to prepare: {self._describe(error)}") from error
+            raise CommandError(
+                with_stop(f"The bot failed to prepare: {self._describe(error)}")
+            ) from error
         self._prepared = True
 
     def _ask(self, record: Record, state: State) -> dict[str, Any]:

@@ -54,7 +54,8 @@ def replay_file(file: str, limits: RecordLimits) -> Iterator[tuple[Record, State
         except GameError as error:
             yield error
     if empty:
-        raise CommandError(f"{'The input' if file == '-' else file} holds no record.")
+        source = "input" if file == "-" else f"file {file}"
+        raise CommandError(f"The {source} holds no record.")
 
 
 def _read(stream: BinaryIO, limit: int) -> bytes:

@@ -18,7 +18,7 @@ from thera_games.game import GameError, Outcome, State
 from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import Record, RecordLimits, outcome_to_json
 from thera_games.registry import find_game
-from thera_games.text import counted
+from thera_games.text import as_clause, counted
 
 app = typer.Typer(add_completion=False)
 
@@ -44,7 +44,7 @@ def replay(
         if as_json:
             print(json.dumps({"error": str(result)}))
         else:
-            print(f"thera: record {number}: {result}", file=sys.stderr)
+            print(f"thera: Record {number}: {as_clause(result)}", file=sys.stderr)
     if failed:
         raise typer.Exit(1)
 

@@ -15,6 +15,7 @@ from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, wording
 from thera_client import Client, TheraError, format_clock
+from thera_client.text import printable
 from thera_games.match_request import MatchRequest
 
 
@@ -98,4 +99,4 @@ class Seeking(ModalScreen[MatchAccess | None]):
 
 
 def complain(screen: "Screen[Any]", problem: Exception | str) -> None:
-    screen.app.notify(wording.sentence(str(problem)), severity="error", markup=False, timeout=6)
+    screen.app.notify(printable(str(problem)), severity="error", markup=False, timeout=6)

@@ -150,7 +150,7 @@ class Lobby(Screen[None]):
         except NoMatches:
             pass  # the application is quitting
         except GameError as error:
-            self._menus["ladder"].fill({}, wording.sentence(str(error)))
+            self._menus["ladder"].fill({}, printable(str(error)))
         except TheraError as error:
             if self._client.connected:
                 complain(self, error)

@@ -47,7 +47,7 @@ class LobbyService:
         self, request: pb.ListOnlinePlayersRequest, call: Call
     ) -> pb.ListOnlinePlayersResponse:
         if request.page_token and not is_name(request.page_token):
-            raise BadRequest("that page_token is not from this list")
+            raise BadRequest("That page_token is not from this list: start again without one.")
         size = paging.page_size(request.page_size)
         online, more = await self.store.online.page(request.page_token, size)
         accounts = await self.store.players.by_name(list(online))

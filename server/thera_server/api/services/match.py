@@ -73,7 +73,7 @@ class MatchService:
         self, request: pb.ListMatchesRequest, call: Call
     ) -> pb.ListMatchesResponse:
         if request.status not in match_pb2.MatchStatus.values():
-            raise BadRequest(f"{request.status} is no status of a match")
+            raise BadRequest(f"There is no match status numbered {request.status}.")
         matches, token = await self.listings.page(
             call.viewer,
             request.player and await self.accounts.spelling(request.player),

@@ -7,11 +7,11 @@ _DEFAULT, _LARGEST = 50, 200
 
 def page_size(asked: int) -> int:
     if asked < 0:
-        raise BadRequest("page_size cannot be negative")
+        raise BadRequest("The page_size cannot be negative.")
     return min(asked or _DEFAULT, _LARGEST)
 
 
 def offset(token: str) -> int:
     if token and not (token.isascii() and token.isdigit() and len(token) < 10):
-        raise BadRequest("that page_token is not from this list")
+        raise BadRequest("That page_token is not from this list: start again without one.")
     return int(token or 0)

@@ -76,7 +76,7 @@ async def serve_grpc(
             port = server.add_insecure_port(address)
     except RuntimeError:
         raise StartupError(
-            f"cannot listen on {address}: the port is taken, or the address is not this machine's"
+            f"Cannot listen on {address}: the port is taken, or the address is not this machine's."
         ) from None
 
     async def report_health() -> None:
@@ -111,7 +111,7 @@ def _handler(method: Method, caller_of: Callable[[Context], Caller]) -> Any:
         try:
             return request_type.FromString(data)
         except DecodeError:
-            raise BadRequest(f"the request is not a {request_type.__name__}") from None
+            raise BadRequest(f"The request is not a {request_type.__name__}.") from None
 
     async def parse_each(context: Context) -> AsyncIterator[Message]:
         while isinstance(data := await context.read(), bytes):

@@ -17,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc.error_details_pb2 import ErrorInfo
 from protobuf.wkt import Any as PackedMessage
 
+from thera_games.text import as_sentence
 from thera_server.api.caller import Caller, identify
 from thera_server.api.gate import Method
 from thera_server.api.methods import methods_of
@@ -63,11 +64,13 @@ class _JsonCodec:
         try:
             return json_format.Parse(bytes(data), message_class(), ignore_unknown_fields=True)
         except (json_format.ParseError, UnicodeError) as error:
-            raise _unreadable(message_class, f": {str(error)!a:.200}") from None
+            raise _unreadable(message_class, f": {str(error).rstrip('.')!a:.200}") from None
 
 
 def _unreadable(kind: type[Message], detail: str = "") -> ConnectError:
-    return ConnectError(Code.INVALID_ARGUMENT, f"this is not a {kind.DESCRIPTOR.name}{detail}")
+    return ConnectError(
+        Code.INVALID_ARGUMENT, f"The request is not a {kind.DESCRIPTOR.name}{detail}."
+    )
 
 
 class _Reasons:
@@ -85,15 +88,16 @@ class _Reasons:
                 code, reason, message = Code[error.code.name], error.reason_name, str(error)
             case ConnectError(code=Code.RESOURCE_EXHAUSTED):
                 code, reason = error.code, "LIMIT_REACHED"
-                message = f"a message may have at most {self._max_kb} KiB"
+                message = f"A message may have at most {self._max_kb} KiB."
             # It calls some faults in a request's framing internal, or unimplemented.
             case ConnectError(code=Code.INVALID_ARGUMENT | Code.INTERNAL | Code.UNIMPLEMENTED):
-                code, reason, message = Code.INVALID_ARGUMENT, "BAD_REQUEST", error.message
+                code, reason = Code.INVALID_ARGUMENT, "BAD_REQUEST"
+                message = as_sentence(error.message)
             case None | ConnectError():
                 return
             case _:
                 log.error("%s failed", ctx.method.name, exc_info=error)
-                raise ConnectError(Code.INTERNAL, "the server failed; its log says why")
+                raise ConnectError(Code.INTERNAL, "The server failed: its log says why.")
         ctx.response_trailers[REASON_KEY] = reason
         detail = PackedMessage(
             type_url=f"type.googleapis.com/{ErrorInfo.DESCRIPTOR.full_name}",

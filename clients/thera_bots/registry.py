@@ -97,10 +97,10 @@ def _bot_in(module: ModuleType, path: str, name: str) -> type[Bot]:
         name = own[0]
     if name in bots:
         if inspect.isabstract(bots[name]):
-            raise _bad_bot(f"{name} in {path} needs a method `choose(self, turn)`.")
+            raise _bad_bot(f"The class {name} in {path} needs a method `choose(self, turn)`.")
         return bots[name]
     if name and hasattr(module, name):
-        raise _bad_bot(f"{name} in {path} is not a subclass of thera_client.Bot.")
+        raise _bad_bot(f"The name {name} in {path} is not a subclass of thera_client.Bot.")
     if not own:
         raise _bad_bot(
             f"The file {path} has no subclass of thera_client.Bot with a method `choose`."

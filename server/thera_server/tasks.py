@@ -19,22 +19,29 @@ class Tasks:
     """Owns a node's background tasks. Each is safe to lose: a loop or another node makes it up."""
 
     def __init__(self) -> None:
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: set[asyncio.Task[object]] = set()
         self._closed = False
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
         if self._closed:
             work.close()
             return
-        task = asyncio.create_task(_survive(work))
+        task = asyncio.get_running_loop().create_task(work)
         self._running.add(task)
-        task.add_done_callback(self._running.discard)
-        task.add_done_callback(lambda _: work.close())
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[object]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            _report(error)
 
     def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         async def repeat() -> None:
             while not self._closed:
-                await _survive(job())
+                try:
+                    await job()
+                except Exception as error:
+                    _report(error)
                 await asyncio.sleep(seconds)
 
         self.spawn(repeat())
@@ -48,13 +55,9 @@ class Tasks:
             await asyncio.wait(self._running, timeout=0.1)
 
 
-async def _survive(work: Awaitable[object]) -> None:
-    try:
-        await work
-    except StoreUnavailable:
-        pass  # The Redis client has logged it.
-    except Exception:
-        log.exception("a background task failed")
+def _report(error: BaseException) -> None:
+    if not isinstance(error, StoreUnavailable):  # The Redis client has logged that.
+        log.error("a background task failed", exc_info=error)
 
 
 def due(schedule: Mapping[str, float], most: int | None = None) -> list[str]:

@@ -7,8 +7,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import ActRequest
@@ -35,7 +36,8 @@ _RETRIED_AT_ONCE = 8
 """Judging an old version may replay a log, and other players must get their turn in between."""
 
 
-class _Request(NamedTuple):
+@dataclass(slots=True)
+class _Request:
     """Someone's request to change a match."""
 
     match_id: str
@@ -45,7 +47,8 @@ class _Request(NamedTuple):
     flags: int = 0
 
 
-class _Proposal(NamedTuple):
+@dataclass(slots=True)
+class _Proposal:
     """An event that the store has yet to accept, and what will follow from it."""
 
     match: CachedMatch
@@ -163,9 +166,10 @@ class Referee:
             raise
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - began)
         actions, last_raw, stamp = 0, b"", Stamp(0, 0)
-        for (match, step, append), (verdict, raw) in zip(proposals, results, strict=True):
+        for proposal, (verdict, raw) in zip(proposals, results, strict=True):
             if verdict != _APPENDED:
                 continue
+            match, step, append = proposal.match, proposal.step, proposal.append
             if raw is not last_raw:
                 last_raw, stamp = raw, Stamp.unpack(raw)
             actions += step.event.kind == ACTED

@@ -16,7 +16,7 @@ _REASONS_BY_CODE = {
     StatusCode.ALREADY_EXISTS: "NAME_TAKEN TOKEN_TAKEN REQUEST_ID_REUSED",
     StatusCode.FAILED_PRECONDITION: (
         "SEAT_TAKEN MATCH_NOT_STARTED MATCH_STARTED MATCH_OVER MATCH_NOT_OVER NOT_YOUR_TURN "
-        "OUT_OF_TIME"
+        "OUT_OF_TIME UNSUPPORTED_MATCH"
     ),
     StatusCode.ABORTED: "STALE_VERSION STREAM_REPLACED",
     StatusCode.OUT_OF_RANGE: "VERSION_AHEAD",
@@ -63,6 +63,13 @@ class BadRequest(Refused):
 class LimitReached(Refused):
     def __init__(self, message: str) -> None:
         super().__init__(reasons.ERROR_REASON_LIMIT_REACHED, message)
+
+
+class UnsupportedMatch(Refused):
+    """A sound log that this node cannot play. It is left whole, for a node that can."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(reasons.ERROR_REASON_UNSUPPORTED_MATCH, message)
 
 
 class StoreUnavailable(Refused):

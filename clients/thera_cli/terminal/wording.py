@@ -32,6 +32,7 @@ _ABORTS = {
     match_pb2.ABORT_REASON_DECLINED: "the challenge was declined",
     match_pb2.ABORT_REASON_CANCELLED: "its creator left",
     match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
+    match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }
 
 

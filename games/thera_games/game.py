@@ -33,6 +33,10 @@ class IllegalAction(GameError):
     """The rules do not allow the action now. The message names the rule."""
 
 
+class GameFault(GameError):
+    """The game's own code has raised, or has broken a promise. No player is to blame."""
+
+
 @dataclass(frozen=True, slots=True)
 class Option:
     name: str
@@ -70,7 +74,10 @@ class Outcome:
 
 
 class Action(Protocol):
-    """An immutable action. Its id and its notation, `str(action)`, depend on no state."""
+    """An immutable action. Its id depends on no state.
+
+    Its notation, `str(action)`, is that of the state which listed it as legal.
+    """
 
     @property
     def id(self) -> int: ...
@@ -138,6 +145,17 @@ class Game(ABC):
     """The fields of a record that hold its deal."""
     actions: ClassVar[Sequence[Action]]
     """The action space: `actions[i].id == i`."""
+    version: ClassVar[int] = 1
+    """Raised with any change that would alter a stored match. Other versions are refused."""
+    longest_match: ClassVar[int] = 10_000
+    """The most actions in a match, under any rule set."""
+    longest_turn: ClassVar[int] = 4
+    """The most actions that one seat takes in a row."""
+
+    @property
+    def secret_deal(self) -> bool:
+        """Whether the record, which has the deal and every action, is secret until the end."""
+        return True
 
     def rules(self, seats: int | None = None, options: Mapping[str, object] | None = None) -> Rules:
         """Check a rule set, or raise `BadRules`. Values may also be text as people type it."""
@@ -145,9 +163,8 @@ class Game(ABC):
         values = {option.name: option.default for option in self.options}
         for name, given in (options or {}).items():
             if name not in known:
-                raise BadRules(
-                    f"There is no option {quote(name)} in {self.title}: try {listed(known, 'or')}."
-                )
+                remedy = f"try {listed(known, 'or')}" if known else "it has no options"
+                raise BadRules(f"There is no option {quote(name)} in {self.title}: {remedy}.")
             values[name] = known[name].read(given)
         if seats is None:
             seats = self.seat_counts[0]
@@ -171,6 +188,10 @@ class Game(ABC):
     def teams(self, rules: Rules) -> tuple[tuple[int, ...], ...]:
         """The seats, grouped by who wins together."""
         return tuple((seat,) for seat in range(rules.seats))
+
+    def notate(self, state: State, action: Action) -> str:
+        """How an action that is legal in the state is written there."""
+        return str(action)
 
     def action(self, action_id: int) -> Action:
         if not 0 <= action_id < len(self.actions):

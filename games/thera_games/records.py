@@ -14,14 +14,14 @@ from thera_games.record_files import (
     json_values,
     parse_json,
 )
-from thera_games.registry import find_game
+from thera_games.registry import GAMES, find_game
 from thera_games.text import as_clause, quote, squeeze
 
 __all__ = ["FORMAT", "BadRecord", "Record", "RecordLimits", "outcome_to_json", "read_records"]
 
 FORMAT = 1
 
-_FIELDS = ("format", "game", "seats", "options", "actions")
+_FIELDS = ("format", "game", "game_version", "seats", "options", "actions")
 _WITHDRAWAL = re.compile("(resign|timeout):?(-?[0-9]{1,9})?")
 
 
@@ -41,9 +41,11 @@ class Record:
 
     def to_json(self) -> str:
         """One line of ASCII."""
+        version = GAMES[self.rules.game].version if self.rules.game in GAMES else 1
         fields = {
             "format": FORMAT,
             "game": self.rules.game,
+            **({"game_version": version} if version != 1 else {}),
             "seats": self.rules.seats,
             "options": dict(self.rules.options),
             **self.deal,
@@ -108,10 +110,15 @@ def _record(fields: object) -> Record:
     if version != FORMAT:
         raise BadRecord(f"There is no record format {quote(version)}: the first is {FORMAT}.")
     game = find_game(_required(fields, "game", str, "a game's name"))
+    if (made_with := fields.get("game_version", 1)) != game.version:
+        raise BadRecord(
+            f"The record is of version {quote(made_with)} of {game.title}, but version"
+            f" {game.version} is installed: install the version that made it."
+        )
     seats, options = fields.get("seats"), fields.get("options")
     if not isinstance(options, dict | None):
         raise BadRecord(f'The field "options" is an object, not {quote(options)}.')
-    rules = game.rules(2 if seats is None else seats, options)
+    rules = game.rules(min(game.seat_counts) if seats is None else seats, options)
     actions = _required(fields, "actions", list, "a list")
     for number, action in enumerate(actions, 1):
         if not isinstance(action, str):

@@ -1,20 +1,144 @@
-"""The games that Thera knows."""
+"""The installed games: the entry points in the group `thera.games`, each loaded when first used."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
 
-from thera_games.akrotiri import Akrotiri
-from thera_games.game import BadRules, Game
-from thera_games.santorini import Santorini
-from thera_games.text import listed, quote, tidy
+from thera_games.game import BadRules, Game, GameFault
+from thera_games.generic import GenericGame
+from thera_games.parts import BUILT_IN, GENERIC
+from thera_games.text import listed, quote, tidy, with_stop
 
-GAMES: Mapping[str, Game] = MappingProxyType(
-    {game.name: game for game in (Akrotiri(), Santorini())}
-)
+log = logging.getLogger(__name__)
+
+GROUP = "thera.games"
+MOST_SEATS = 15
+MOST_ACTIONS = 1 << 24
+
+_NAME = re.compile("[a-z][a-z0-9_]{0,47}")
+_MOST_SUGGESTED = 6
+
+
+class _Registry(Mapping[str, Game]):
+    def __init__(self) -> None:
+        self.loaded: dict[str, Game] = {}
+        self.failures: dict[str, str] = {}
+
+    @cached_property
+    def entries(self) -> dict[str, list[EntryPoint]]:
+        found: dict[str, list[EntryPoint]] = {}
+        for entry in entry_points(group=GROUP):
+            found.setdefault(entry.name, []).append(entry)
+        for name in BUILT_IN:  # An editable install keeps the entry points that it was made with.
+            own = EntryPoint(name, f"thera_games.{name}:{name.capitalize()}", GROUP)
+            found.setdefault(name, [own])
+        return found
+
+    def __getitem__(self, name: str) -> Game:
+        if name not in self.loaded and name not in self.failures and name in self.entries:
+            try:
+                self.loaded[name] = _load(name, self.entries[name])
+            except (Exception, SystemExit) as error:
+                kind = "" if isinstance(error, GameFault) else f"{type(error).__name__}: "
+                self.failures[name] = why = with_stop(f"{kind}{error}")
+                log.warning("The game %s is skipped, as it failed to load. %s", quote(name), why)
+        return self.loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.names() if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def names(self) -> list[str]:
+        return sorted({*self.entries, *self.loaded} - self.failures.keys())
+
+
+_REGISTRY = _Registry()
+
+GAMES: Mapping[str, Game] = _REGISTRY
+"""By name. A game that fails to load is left out, with a warning."""
 
 
 def find_game(name: str) -> Game:
-    game = GAMES.get(name) or GAMES.get(tidy(name))
-    if game is None:
-        raise BadRules(f"There is no game {quote(name)}: try {listed(GAMES, 'or')}.")
+    game = _REGISTRY.loaded.get(name) or GAMES.get(name) or GAMES.get(tidy(name))
+    if game is not None:
+        return game
+    if why := _REGISTRY.failures.get(tidy(name)):
+        raise BadRules(f"The game {quote(name)} is installed, but failed to load. {why}")
+    raise no_such_game(name, _REGISTRY.names())
+
+
+def no_such_game(name: str, known: Iterable[str]) -> BadRules:
+    names = list(known)
+    if len(names) > _MOST_SUGGESTED:
+        wanted = tidy(name)[:64]
+        like = [each for each in names if wanted in each or each in wanted]
+        names = [*(like or names)[: _MOST_SUGGESTED - 1], "another that `thera games` lists"]
+    return BadRules(f"There is no game {quote(name)}: try {listed(names, 'or')}.")
+
+
+@contextmanager
+def registered(game: Game) -> Iterator[Game]:
+    """Have this process know a game that need not be installed, for a test."""
+    check_description(game)
+    before = _REGISTRY.loaded.get(game.name)
+    _REGISTRY.loaded[game.name] = game
+    try:
+        yield game
+    finally:
+        del _REGISTRY.loaded[game.name]
+        if before:
+            _REGISTRY.loaded[game.name] = before
+
+
+def check_name(name: str) -> None:
+    """Raise `GameFault` unless a new game may have this name."""
+    if not _NAME.fullmatch(name):
+        raise GameFault(
+            "A game's name is a small letter and then up to 47 small letters, digits and"
+            f" underscores, not {quote(name)}."
+        )
+    if name in (*BUILT_IN, GENERIC):
+        raise GameFault(f"The name {name} is Thera's own: choose another.")
+
+
+def check_description(game: Game) -> None:
+    """Raise `GameFault` unless the store and the protocol can hold what the game declares."""
+    if isinstance(game, GenericGame):
+        check_name(game.name)
+    elif game.name not in BUILT_IN:
+        raise GameFault("A game must be a subclass of thera_games.generic.GenericGame.")
+    if not all(isinstance(text, str) for text in (game.title, game.summary)):
+        raise GameFault("The title and the summary must be text.")
+    if not game.seat_counts or not all(n in range(2, MOST_SEATS + 1) for n in game.seat_counts):
+        raise GameFault(f"The seat_counts must be numbers from 2 to {MOST_SEATS}.")
+    for number in ("version", "longest_match", "longest_turn"):
+        if type(value := getattr(game, number)) is not int or not 0 < value < 1 << 31:
+            raise GameFault(f"The {number} must be a whole number from 1 up, not {quote(value)}.")
+    if not 0 < len(game.actions) <= MOST_ACTIONS:
+        raise GameFault(f"A game must list from 1 to {MOST_ACTIONS:,} actions.")
+    for option in game.options:
+        if not _NAME.fullmatch(option.name) or option.default not in option.values:
+            raise GameFault(
+                f"The option {quote(option.name)} needs a name of small letters, digits and"
+                " underscores, and a default that is one of its values."
+            )
+
+
+def _load(name: str, entries: list[EntryPoint]) -> Game:
+    if name in BUILT_IN:  # No other package can take its place.
+        entries = [entry for entry in entries if entry.module.startswith("thera_games.")]
+    if len(values := sorted({entry.value for entry in entries})) > 1:
+        raise GameFault(f"Both {listed(values)} have that name: uninstall one.")
+    kind = entries[0].load()
+    if not (isinstance(kind, type) and issubclass(kind, Game)):
+        raise GameFault(f"Its entry point, {values[0]}, must name a subclass of GenericGame.")
+    game = kind()
+    if game.name != name:
+        raise GameFault(f"Its entry point must have the game's own name, {quote(game.name)}.")
+    check_description(game)
     return game

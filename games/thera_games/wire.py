@@ -1,6 +1,5 @@
 """The protobuf forms of any game's values. Reading a message raises only `GameError`."""
 
-from importlib import import_module
 from typing import Any
 
 from thera.v1 import game_pb2
@@ -18,12 +17,13 @@ from thera_games.game import (
 )
 from thera_games.memo import Memo
 from thera_games.packing import heads
-from thera_games.registry import GAMES, find_game
+from thera_games.parts import GENERIC, find_part, form_of
+from thera_games.registry import find_game
 
-_CODECS: dict[str, Codec] = {
-    name: import_module(f"thera_games.{name}.wire").CODEC for name in GAMES
-}
-_VIEW_HEADS = {name: heads(game_pb2.View.DESCRIPTOR.fields_by_name[name].number) for name in GAMES}
+_CODECS = Memo[str, Codec](lambda game: find_part("thera_games.{}.wire", game).CODEC)
+_VIEW_HEADS = Memo[str, Memo[int, bytes]](
+    lambda game: heads(game_pb2.View.DESCRIPTOR.fields_by_name[form_of(game)].number)
+)
 
 
 def game_to_proto(game: Game) -> game_pb2.Game:
@@ -43,6 +43,10 @@ def game_to_proto(game: Game) -> game_pb2.Game:
         ],
         action_count=len(game.actions),
         has_secrets=game.has_secrets,
+        generic=form_of(game.name) == GENERIC,
+        version=game.version,
+        longest_match=game.longest_match,
+        guide=getattr(game, "guide", ""),
     )
 
 
@@ -54,10 +58,10 @@ def rules_to_proto(rules: Rules) -> game_pb2.Rules:
 
 def rules_from_proto(message: game_pb2.Rules) -> Rules:
     game = find_game(message.game)
-    case = message.WhichOneof("options")
-    if case not in (None, game.name):
+    case, form = message.WhichOneof("options"), form_of(game.name)
+    if case not in (None, form):
         raise BadRules(f"The options are for {case}, but the game is {game.name}.")
-    options = _CODECS[game.name].read_options(getattr(message, game.name))
+    options = _CODECS[game.name].read_options(getattr(message, form))
     return game.rules(message.seat_count or None, options)
 
 
@@ -74,11 +78,14 @@ def deal_from_proto(game: Game, message: game_pb2.Deal) -> Deal:
 
 def action_to_proto(game: Game, action: Action) -> game_pb2.Action:
     """The message is shared: copy it, and do not change it."""
-    return _ACTIONS[game.name, action.id]
+    if form_of(game.name) == GENERIC:  # Its notation and cells depend on the position.
+        return _action_message(game, action)
+    return _ACTIONS[game, action.id]
 
 
 def action_from_proto(game: Game, message: game_pb2.Action) -> Action:
-    return _CODECS[game.name].read_action(_case(message, game.name, UnreadableAction))
+    action = _CODECS[game.name].read_action(_case(message, game.name, UnreadableAction))
+    return game.action(action.id)
 
 
 def pack_view(view: View) -> bytes:
@@ -105,24 +112,25 @@ def outcome_from_proto(message: game_pb2.Outcome) -> Outcome:
 
 def _chosen(message: Any, game: str) -> Any:
     """The game's case of the message's `oneof`, selected even if it stays empty."""
-    case = getattr(message, game)
+    case = getattr(message, form_of(game))
     case.SetInParent()
     return case
 
 
 def _case(message: Any, game: str, error: type[GameError]) -> Any:
     found = message.WhichOneof("game")
-    if found != game:
+    if found != form_of(game):
         what = message.DESCRIPTOR.name.lower()
         raise error(f"The {what} is for {found or 'no game'}, but the game is {game}.")
-    return getattr(message, game)
+    return getattr(message, found)
 
 
-def _action_message(key: tuple[str, int]) -> game_pb2.Action:
-    game, action_id = key
+def _action_message(game: Game, action: Action) -> game_pb2.Action:
     message = game_pb2.Action()
-    _CODECS[game].write_action(GAMES[game].actions[action_id], _chosen(message, game))
+    _CODECS[game.name].write_action(action, _chosen(message, game.name))
     return message
 
 
-_ACTIONS = Memo(_action_message)
+_ACTIONS = Memo[tuple[Game, int], game_pb2.Action](
+    lambda key: _action_message(key[0], key[0].actions[key[1]])
+)

@@ -22,6 +22,8 @@ class Akrotiri(Game):
     has_secrets = True
     deal_fields = ("deal",)
     actions = ACTIONS
+    longest_turn = 4
+    longest_match = longest_turn * len(TILES) + len(GOALS)
 
     def deal(self, rules: Rules, rng: Random) -> Deal:
         tiles = [tile.name for tile in TILES if tile is not START_TILE]

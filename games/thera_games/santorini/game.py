@@ -23,6 +23,9 @@ class Santorini(Game):
     has_secrets = False
     deal_fields = ("start",)
     actions = ACTIONS
+    longest_match = 8 + 4 * len(SQUARES) + 1  # The placements, a build for each piece, and a climb.
+    longest_turn = 2
+    secret_deal = False
 
     def rules(self, seats: int | None = None, options: Mapping[str, object] | None = None) -> Rules:
         rules = super().rules(seats, options)

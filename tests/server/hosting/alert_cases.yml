@@ -1,5 +1,5 @@
 # For `promtool test rules`: every alert fires for the sick node, and none for the well one.
-rule_files: [../../deploy/alerts.yml]
+rule_files: [../../../deploy/alerts.yml]
 
 tests:
   - interval: 1m

@@ -20,6 +20,13 @@ class Limits(BaseModel):
         description="Hash slots that new matches are spread over. The store's number only grows. "
         "0 keeps it, and starts a new store with the fewest that use every master.",
     )
+    replicas: int = Field(
+        0,
+        ge=0,
+        le=16,
+        description="Replicas of each Redis master that must have a write before anyone is told "
+        "of it. Give every node and admin command the same number.",
+    )
     retention_days: float = Field(
         0,
         ge=0,

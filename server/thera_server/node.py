@@ -14,6 +14,7 @@ from thera_server.matches import sweeper
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
 from thera_server.matches.referee import Referee
+from thera_server.matches.repairs import Repairs
 from thera_server.matches.seating import Seating
 from thera_server.matches.watching import Watching
 from thera_server.players.accounts import Accounts
@@ -36,13 +37,14 @@ class Node:
 
     async def __aenter__(self) -> Self:
         limits = self.limits
-        self.store = store = await Store.open(self._url, limits.buckets)
+        self.store = store = await Store.open(self._url, limits.buckets, limits.replicas)
         self.tasks = tasks = Tasks()
         self.accounts = accounts = Accounts(store, limits, tasks)
         self.streams = Streams(limits, accounts)
         self.cache = cache = Cache(store, tasks)
         self.listings = listings = Listings(store, tasks)
         self.referee = referee = Referee(store, cache, tasks, listings.publish)
+        self.repairs = Repairs(store, tasks, cache, referee, listings)
         self.presence = Presence(store, tasks, listings)
         self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee)
         self._sweeper = sweeper.Sweeper(store, tasks, cache, referee, listings)
@@ -50,6 +52,7 @@ class Node:
         self.watching = Watching(cache, tasks)
         self.bots = Bots(limits, tasks, cache, referee, seating, self.presence, self.matchmaker)
         self.rate_limits = RateLimits(limits)
+        store.redis.on_new_history = self._distrust
         if self._serving:
             self._start_loops()
         return self
@@ -67,8 +70,17 @@ class Node:
         await self.store.close()
 
     @property
+    def trouble(self) -> str | None:
+        """Why this node cannot serve, if it cannot. It is safe to show anyone."""
+        if self.streams.draining:
+            return "This node is stopping."
+        if self.store.redis.up and self._sweeper.healthy:
+            return None
+        return self.store.redis.trouble or "A key in the store is damaged: see the server's log."
+
+    @property
     def healthy(self) -> bool:
-        return self.store.redis.up and self._sweeper.healthy and not self.streams.draining
+        return self.trouble is None
 
     def drain(self) -> None:
         """End all streams, and refuse new ones. Clients reconnect to another node."""
@@ -84,6 +96,15 @@ class Node:
         self.cache.mark_stale()
         self.presence.mark_stale()
 
+    def _distrust(self) -> None:
+        """The one rule for all that a node caches: once writes may be lost, it is read again.
+
+        Tokens follow `RedisClient.history`. Challenges, seats and seeks go with their streams.
+        """
+        self.accounts.forget_spellings()
+        self.cache.distrust()
+        self.streams.distrust()
+
     def _start_loops(self) -> None:
         store, every = self.store, self.tasks.every
         every(0.1, lambda: pubsub.listen(store.redis, store.node, lambda: store.buckets, self))
@@ -92,6 +113,8 @@ class Node:
         every(0.1, self.presence.refresh)
         every(matchmaker.INTERVAL, self.matchmaker.visit)
         every(0.5, self._heartbeat)
+        every(0.5, store.redis.follow_masters)
+        every(0.5, self.repairs.reconcile)
         every(10, self.rate_limits.forget_full)
         if days := self.limits.retention_days:
             age_ms = int(days * _DAY_MS)

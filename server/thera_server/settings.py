@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from thera_server.limits import Limits
+from thera_server.store.location import SCHEMES
 
 MAX_PORT = 65535
 
@@ -83,8 +84,10 @@ def _origin(text: str) -> str:
 
 
 def _redis_url(text: str) -> str:
-    if not text.startswith(("redis://", "rediss://", "unix://")):
-        raise ValueError("give a URL that starts with redis://, rediss:// or unix://")
+    if not text.startswith(SCHEMES):
+        raise ValueError(
+            "give a URL that starts with redis://, rediss://, redis+sentinel:// or unix://"
+        )
     return text
 
 
@@ -124,7 +127,8 @@ class Settings(Limits):
         None,
         repr=False,
         description="The URL of a Redis, Valkey or Redis Cluster to use in place of the embedded "
-        "store: redis://, rediss:// or unix://.",
+        "store: redis://, rediss:// or unix://. Put commas between a Cluster's addresses. For "
+        "Sentinel, write redis+sentinel://HOST:PORT,HOST:PORT/MASTER-NAME.",
     )
     download: bool = Field(
         True, description="Install Valkey in the user's cache if the embedded store needs it."
@@ -159,6 +163,8 @@ class Settings(Limits):
     def _check_together(self) -> Self:
         if (self.tls_cert is None) != (self.tls_key is None):
             raise ValueError("TLS needs both --tls-cert and --tls-key")
+        if self.replicas and not self.redis:
+            raise ValueError("The embedded store has no replicas: --replicas needs --redis")
         if self.web == "next" and self.listen.port == MAX_PORT:
             raise ValueError(f"There is no port after {MAX_PORT} for the page: set --web")
         return self

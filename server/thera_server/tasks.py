@@ -93,9 +93,16 @@ class Batcher(Generic[Item, Result]):
         self.post(items)
         return future
 
+    async def drained(self) -> None:
+        """Wait until all that has been queued so far is flushed."""
+        future = asyncio.get_running_loop().create_future()
+        self._waiters.append((future, 0, 0))
+        self._called.set()
+        await future
+
     async def _run(self) -> None:
         while True:
-            while not self._items:
+            while not (self._items or self._waiters):
                 self._called.clear()
                 await self._called.wait()
             await self._flush_all()

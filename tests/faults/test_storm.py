@@ -20,9 +20,11 @@ async def test_nothing_is_lost_doubled_or_stuck_whatever_fails(tmp_path, cluster
 async def test_checker_fails_when_the_version_check_is_taken_out(tmp_path):
     copy = shutil.copytree(Path(thera_server.__file__).parent, tmp_path / "path" / "thera_server")
     script = copy / "store" / "lua" / "commit.lua"
-    check = "if redis.call('GETRANGE'"
+    check = "if redis.pcall('GETRANGE'"
     assert script.read_text().count(check) == 1
-    script.write_text(script.read_text().replace(check, "if length == 0 and redis.call('GETRANGE'"))
+    script.write_text(
+        script.read_text().replace(check, "if length == 0 and redis.pcall('GETRANGE'")
+    )
     storm = Storm(tmp_path, seed=1, env={"PYTHONPATH": str(copy.parent)})
     report = await storm.run(matches=8, faults=0, at_once=8, patience=8)
     assert any(finding.startswith("doubled") for finding in report.findings), report.findings

@@ -1,6 +1,7 @@
 """Takes a backup while play goes on."""
 
 import contextlib
+import logging
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from thera_server.admin import archive
 from thera_server.matches.listings import listing
 from thera_server.node import Node
 from thera_server.store.backup import Contents, batches
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,9 +50,9 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
 
     async def read(match_ids: Sequence[str]) -> list[archive.Log]:
         logs = dict(zip(match_ids, await contents.logs(match_ids), strict=True))
-        saved.update(match_id for match_id, log in logs.items() if log)
-        deleted.extend(match_id for match_id, log in logs.items() if not log)
-        return [archive.Log(match_id=match_id, log=log) for match_id, log in logs.items() if log]
+        saved.update(match_id for match_id, data in logs.items() if data)
+        deleted.extend(match_id for match_id, data in logs.items() if not data)
+        return [archive.Log(match_id=match_id, log=data) for match_id, data in logs.items() if data]
 
     everything = await contents.match_ids()
     under_way = await contents.under_way()
@@ -61,6 +64,8 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
     playing_ms = []
     for bucket, match_ids in enumerate(under_way):
         lines = await read(match_ids)
+        for match_id in set(match_ids) - saved:
+            log.warning("A match has no log, and is left out", extra={"match_id": match_id})
         playing_ms.append(await contents.playing_time(bucket))
         for line in lines:
             yield line

@@ -106,6 +106,8 @@ class Gate:
                 with self.streams.open(name, call.identity, caller.address, heartbeats) as stream:
                     async with aclosing(serve(request, call, stream)) as responses:
                         async for response in responses:
+                            if call.identity and not self.accounts.is_current(call.identity):
+                                await self.accounts.confirm(call.identity)
                             yield response
             except (Refused, GameError) as error:
                 raise call.count_refusal(error) from None

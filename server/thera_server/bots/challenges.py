@@ -10,9 +10,9 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from thera.v1 import match_pb2 as pb
+from thera_server.bots.challenge_queue import Challenge, ChallengeQueue
 from thera_server.bots.terms import Terms
 from thera_server.errors import Refused
 from thera_server.lobby.matchmaker import Matchmaker, Seek
@@ -21,23 +21,7 @@ from thera_server.matches.seating import Seating
 from thera_server.matches.state import ACTIVE, WAITING, MatchState
 from thera_server.tasks import Tasks
 
-_LONGEST_WAIT_SECONDS = 5.0
-"""After this, a seat in a match that does not fill goes to any other challenge that needs it."""
 _LOOK_AGAIN_SECONDS = 1.0
-
-
-@dataclass(slots=True)
-class _Challenge:
-    match: pb.Match
-    created_ms: int
-    seated: bool = False
-    last_missing: bool = False
-    """Whether the match starts as soon as this bot sits down."""
-    first_seated: float | None = None
-
-    def priority(self, now: float) -> tuple[bool, int, str]:
-        stalled = self.first_seated is not None and now - self.first_seated > _LONGEST_WAIT_SECONDS
-        return stalled and not self.last_missing, self.created_ms, self.match.id
 
 
 class ChallengeResponder:
@@ -49,6 +33,7 @@ class ChallengeResponder:
         player: str,
         terms: Terms,
         report: Callable[[pb.Match], None],
+        house: bool,
     ) -> None:
         """`report` hears of what the responder changes, and passes it back to `notice`."""
         self.terms = terms
@@ -57,9 +42,10 @@ class ChallengeResponder:
         self._matchmaker = matchmaker
         self._tasks = tasks
         self._report = report
+        self._house = house
         self._active: dict[str, str] = {}
         """The creator of each match under way."""
-        self._challenges: dict[str, _Challenge] = {}
+        self._challenges = ChallengeQueue(player, lambda match: self.terms.fit(match))
         self._seeks: list[Seek] = []
         self._started = self._working = self._stale = False
         self._timer: asyncio.TimerHandle | None = None
@@ -75,6 +61,11 @@ class ChallengeResponder:
         for seek in self._seeks:
             self._matchmaker.withdraw(seek)
 
+    def adopt(self, terms: Terms) -> None:
+        self.terms = terms
+        self._challenges.judge_again()
+        self.review()
+
     def notice(self, match: pb.Match) -> None:
         player, seats = self._player, match.seats
         seated = any(seat.player == player for seat in seats)
@@ -84,14 +75,9 @@ class ChallengeResponder:
             self._active.pop(match.id, None)
         named = any(seat.reserved_for == player for seat in seats)
         if match.status == WAITING and named and match.creator != player:
-            new = _Challenge(match, match.create_time.ToMilliseconds())
-            challenge = self._challenges.setdefault(match.id, new)
-            challenge.match, challenge.seated = match, seated
-            challenge.last_missing = not seated and sum(not seat.player for seat in seats) == 1
-            if seated and challenge.first_seated is None:
-                challenge.first_seated = time.monotonic()
+            self._challenges.put(match)
         else:
-            self._challenges.pop(match.id, None)
+            self._challenges.remove(match.id)
         self.review()
 
     def review(self) -> None:
@@ -124,38 +110,47 @@ class ChallengeResponder:
             self._seeks.remove(seek)
             if seek.match:
                 self._report(seek.match)
-        challenges = [] if terms.ignore_challenges else list(self._challenges.values())
-        welcome: list[_Challenge] = []
-        changes: list[Awaitable[MatchState]] = []
-        for challenge in challenges:
-            if challenge.seated or terms.fit(challenge.match):
-                welcome.append(challenge)
-            else:
-                changes.append(self._seating.decline(player, challenge.match.id))
-        welcome.sort(key=lambda challenge: challenge.priority(now))
         room = max(0, terms.max_matches - len(self._active))
-        wanted, unwanted = self._share_out(room, welcome)
+        if terms.ignore_challenges:
+            self._keep_seeks(room, now)
+            return []
+        queue, seating = self._challenges, self._seating
+        wanted = self._share_out(room)
         self._keep_seeks(room - len(wanted), now)
-        changes += [self._seating.leave(player, each.match.id) for each in unwanted]
+        unwanted = [each for each in queue.tried.values() if each.seated and each not in wanted]
         # A seat being left, or a seek being withdrawn, may still turn into a match.
         free = room - len(unwanted) - len(self._seeks) - sum(each.seated for each in wanted)
-        unanswered = [each for each in wanted if not each.seated][: max(0, free)]
-        return changes + [self._seating.join(player, each.match.id, None) for each in unanswered]
+        unanswered = [each for each in wanted if not each.seated]
+        if not self._house:
+            del unanswered[max(0, free) :]
+        return [
+            *(seating.decline(player, match_id) for match_id in queue.unwelcome),
+            *(seating.leave(player, each.match.id) for each in unwanted),
+            *(seating.join(player, e.match.id, None, any_number=self._house) for e in unanswered),
+        ]
 
-    def _share_out(
-        self, room: int, challenges: list[_Challenge]
-    ) -> tuple[list[_Challenge], list[_Challenge]]:
-        """The challenges that get room, and the others in which the bot has a seat."""
-        wanted: list[_Challenge] = []
-        unwanted, most = [], self.terms.max_matches_per_challenger
-        shares = Counter(self._active.values() if most < self.terms.max_matches else ())
-        for challenge in challenges:
-            if len(wanted) < room and shares[challenge.match.creator] < most:
-                shares[challenge.match.creator] += 1
-                wanted.append(challenge)
-            elif challenge.seated:
-                unwanted.append(challenge)
-        return wanted, unwanted
+    def _share_out(self, room: int) -> dict[Challenge, None]:
+        """The challenges that get room, in order.
+
+        A house bot that is full still takes one from each player who has no match with it. So
+        matches that others have abandoned never keep a newcomer out.
+        """
+        wanted: dict[Challenge, None] = {}
+        if not (room or self._house):
+            return wanted
+        shares = Counter(self._active.values())
+
+        def left_for(challenger: str) -> int:
+            most = self.terms.max_matches_per_challenger if len(wanted) < room else 1
+            return most - shares[challenger]
+
+        for challenge in self._challenges.by_priority(lambda name: min(room + 1, left_for(name))):
+            if len(wanted) >= room and not self._house:
+                break
+            if left_for(challenger := challenge.match.creator) > 0:
+                shares[challenger] += 1
+                wanted[challenge] = None
+        return wanted
 
     def _keep_seeks(self, room: int, now: float) -> None:
         """Each seek holds room for a match. With more seeks wanted than room, they take turns."""

@@ -102,7 +102,7 @@ class _Session:
         cache: Cache,
         referee: Referee,
         presence: Presence,
-        new_responder: Callable[[str, Terms, Callable[[pb.Match], None]], ChallengeResponder],
+        new_responder: Callable[[str, Terms, Callable[[pb.Match], None], bool], ChallengeResponder],
         stream: Stream,
         player: str,
         terms: Terms,
@@ -117,7 +117,8 @@ class _Session:
         self._player = player
         self._count_refusal = count_refusal
         self.subscription = Subscription(stream, player, self._changed)
-        self.responder = new_responder(player, terms, self.subscription.notice)
+        house = bool(stream.identity and stream.identity.house)
+        self.responder = new_responder(player, terms, self.subscription.notice, house)
         self.backlog: deque[bytes] = deque()
         self.ready = False
         """Whether to send the backlog. A message costs more than many updates do, so while actions
@@ -169,7 +170,6 @@ class _Session:
                 if request.HasField("terms"):
                     self._adopt(Terms.read(request.terms, self._limits))
                     self._presence.announce(self._player)
-                    self.responder.review()
                 self._submit(request.actions)
                 if self._unanswered >= self._limits.max_batch:
                     await self._until_answered()
@@ -184,7 +184,7 @@ class _Session:
 
     def _adopt(self, terms: Terms) -> None:
         self._forms = terms.forms
-        self.responder.terms = terms
+        self.responder.adopt(terms)
         self.subscription.games = () if terms.ignore_challenges else terms.games
 
     def _submit(self, actions: Sequence[ActRequest]) -> None:

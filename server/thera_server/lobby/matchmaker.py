@@ -6,6 +6,7 @@ one match at most; the match is then created from the note, by whichever node ge
 
 import asyncio
 import hashlib
+import logging
 import random
 import secrets
 import time
@@ -16,7 +17,7 @@ from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_games import wire
 from thera_games.match_request import MatchRequest
-from thera_server.errors import Refused
+from thera_server.errors import Refused, UnsupportedMatch
 from thera_server.limits import Limits
 from thera_server.lobby import pairing
 from thera_server.matches import updates
@@ -28,6 +29,8 @@ from thera_server.matches.setup import Setup, Timeouts, ladder_name, random_deal
 from thera_server.store import Store, keys
 from thera_server.store.seeks import Seeker
 from thera_server.tasks import Batcher, Tasks
+
+log = logging.getLogger(__name__)
 
 INTERVAL = 0.2
 
@@ -88,18 +91,31 @@ class Matchmaker:
 
     async def visit(self, *pools: MatchRequest) -> None:
         """Bring these pools, or all of ours, up to date."""
-        await self._visits.submit(pools or list(self.pools))
+        for failure in await self._visits.submit(pools or list(self.pools)):
+            if failure:
+                raise failure
 
     async def complete_pairings(self) -> None:
         """Create the matches of pairings whose node may have died."""
         pairings = await self._store.seeks.pairings()
-        await asyncio.gather(*(self._create(key, Setup.unpack(s)) for key, s in pairings.items()))
+        await asyncio.gather(*(self._complete(*each) for each in pairings.items()))
 
-    async def _visit_all(self, pools: list[MatchRequest]) -> list[None]:
-        await asyncio.gather(
-            *(self._visit(wanted) for wanted in set(pools) if wanted in self.pools)
-        )
-        return [None] * len(pools)
+    async def _complete(self, match_id: str, packed: bytes) -> None:
+        try:
+            setup = Setup.unpack(packed)
+        except UnsupportedMatch:
+            return
+        except Exception:
+            log.exception("A pairing is damaged, and is dropped", extra={"match_id": match_id})
+            await self._store.seeks.forget(match_id)
+        else:
+            await self._create(match_id, setup)
+
+    async def _visit_all(self, pools: list[MatchRequest]) -> list[BaseException | None]:
+        """One pool's failure is not another's."""
+        ours = [wanted for wanted in set(pools) if wanted in self.pools]
+        visits = await asyncio.gather(*map(self._visit, ours), return_exceptions=True)
+        return list(map(dict(zip(ours, visits, strict=True)).get, pools))
 
     async def _visit(self, wanted: MatchRequest) -> None:
         seeks = list(self.pools[wanted])

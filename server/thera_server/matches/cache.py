@@ -6,11 +6,11 @@ commits, by events that other nodes publish, and by a slow audit that makes up f
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
-from thera_server.errors import Refused, StoreUnavailable
+from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.matches import updates
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Stamp, read_events
 from thera_server.matches.state import MatchState, Step
@@ -45,6 +45,8 @@ class CachedMatch(MatchState):
 
 class Cache:
     def __init__(self, store: Store, tasks: Tasks) -> None:
+        self.on_unreadable: Callable[[str], None] = lambda _: None
+        """Hears of each match whose log was asked for, and is damaged or is not there."""
         self._store = store
         self._reads = Batcher(tasks, self._read)
         self.matches: dict[str, CachedMatch] = {}
@@ -53,6 +55,8 @@ class Cache:
         self._unfollowed: dict[str, float] = {}
         """When to forget each match that has no followers, soonest first."""
         self._stale: set[str] = set()
+        self._distrusted: set[str] = set()
+        """Those that have not been read since the store may have lost writes."""
 
     async def fresh(self, match_id: str, *, listen: bool = False) -> CachedMatch:
         """The match with every event that the store had when this was called."""
@@ -62,6 +66,8 @@ class Cache:
                 self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
                 self._keep(match_id)
             (match,) = await self._reads.submit([match_id])
+        if isinstance(match, UnsupportedMatch):
+            raise UnsupportedMatch(match.message)
         if match is None:
             raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
         return match
@@ -104,14 +110,21 @@ class Cache:
 
     def log_grew(self, match_id: str, offset: int, event: bytes) -> None:
         match = self.matches.get(match_id)
-        if match is not None and offset == len(match.log):
+        # A published event may be on the master alone. A read waits for the replicas.
+        trusted = not self._store.redis.replicas and match_id not in self._distrusted
+        if match is not None and offset == len(match.log) and trusted:
             self._extend(match, event)
-        elif match_id in self._listening and (match is None or offset > len(match.log)):
+        elif match_id in self._listening and (match is None or offset >= len(match.log)):
             self._reads.post([match_id])
 
     def mark_stale(self, match_ids: Iterable[str] | None = None) -> None:
         """Have these matches, or all, read again soon."""
         self._stale.update(self._listening if match_ids is None else match_ids)
+
+    def distrust(self) -> None:
+        """Add no published event to any match until it has been read again."""
+        self._distrusted = set(self.matches)
+        self.mark_stale(self.matches)
 
     async def refresh(self) -> None:
         """Read stale matches again, and forget those that nobody has followed for a while."""
@@ -149,7 +162,7 @@ class Cache:
             if match and not match.over:
                 self._stale.add(match_id)  # The read takes this node off its listeners.
 
-    async def _read(self, match_ids: list[str]) -> Sequence[CachedMatch | None]:
+    async def _read(self, match_ids: list[str]) -> Sequence[CachedMatch | UnsupportedMatch | None]:
         reads = []
         for match_id in dict.fromkeys(match_ids):
             match = self.matches.get(match_id)
@@ -158,7 +171,8 @@ class Cache:
         found = {r.match_id: self._absorb(r, data) for r, data in zip(reads, logs, strict=True)}
         return [found[match_id] for match_id in match_ids]
 
-    def _absorb(self, read: Read, data: bytes) -> CachedMatch | None:
+    def _absorb(self, read: Read, data: bytes) -> CachedMatch | UnsupportedMatch | None:
+        self._distrusted.discard(read.match_id)
         match = self.matches.get(read.match_id)
         if match is not None:
             if data.startswith(match.log):
@@ -168,13 +182,15 @@ class Cache:
             if data.startswith(read.log) and match.log.startswith(data):
                 return match  # Events came while the read was on its way.
             self._discard(match)
-        if not data:
-            return None
         try:
-            return self.add(CachedMatch.load(read.match_id, data))
+            if data:
+                return self.add(CachedMatch.load(read.match_id, data))
+        except UnsupportedMatch as refusal:
+            return refusal
         except Exception:  # One unreadable log must not fail the others of its batch.
-            log.exception("a log cannot be replayed", extra={"match_id": read.match_id})
-            return None
+            log.debug("a log cannot be replayed", exc_info=True, extra={"match_id": read.match_id})
+        self.on_unreadable(read.match_id)
+        return None
 
     def _discard(self, match: CachedMatch) -> None:
         del self.matches[match.id]

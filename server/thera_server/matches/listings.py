@@ -5,9 +5,12 @@ dies first, another finds the entry. Listing is idempotent, so a rated match cou
 """
 
 import asyncio
+import logging
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
 
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
@@ -18,6 +21,8 @@ from thera_server.matches.state import ACTIVE, FINISHED, WAITING
 from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
 from thera_server.tasks import Batcher, Tasks
+
+log = logging.getLogger(__name__)
 
 _PAGE_TOKEN = re.compile(r"([0-9a-f]{11}:[0-9a-z]{14})?\+([0-9]{1,9})")
 _MOST_SCANNED = 1000
@@ -56,6 +61,14 @@ def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
     )
 
 
+def read_summary(match_id: str, stored: bytes | None) -> pb.Match | None:
+    try:
+        return pb.Match.FromString(stored) if stored else None
+    except DecodeError:
+        log.error("A match's summary is damaged, and is passed over", extra={"match_id": match_id})
+        return None
+
+
 class Listings:
     def __init__(self, store: Store, tasks: Tasks) -> None:
         self._store = store
@@ -82,7 +95,7 @@ class Listings:
 
     async def summaries(self, match_ids: Sequence[str]) -> list[pb.Match | None]:
         found = await self._directory.summaries(match_ids)
-        return [pb.Match.FromString(summary) if summary else None for summary in found]
+        return list(map(read_summary, match_ids, found))
 
     async def page(
         self, viewer: str | None, player: str | None, game: str, status: int, token: str, size: int

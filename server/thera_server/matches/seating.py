@@ -68,9 +68,16 @@ class Seating:
         return match
 
     async def join(
-        self, player: str, match_id: str, seat: int | None, code: str = ""
+        self,
+        player: str,
+        match_id: str,
+        seat: int | None,
+        code: str = "",
+        *,
+        any_number: bool = False,
     ) -> MatchState:
-        no_room = await self.room_for(player)
+        """With `any_number`, the player may pass the limit on open matches."""
+        no_room = None if any_number else await self.room_for(player)
 
         def decide(match: MatchState) -> Event | None:
             event = decisions.join(match, player, seat, code)

@@ -1,8 +1,10 @@
 """The heartbeat of a node: it keeps playing time running, and does what has fallen due."""
 
+import time
+
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server import metrics
-from thera_server.errors import Refused
+from thera_server.errors import Refused, UnsupportedMatch
 from thera_server.matches import updates
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
@@ -11,7 +13,8 @@ from thera_server.store import Store
 from thera_server.tasks import Tasks
 
 INTERVAL = 0.1
-_UNREADABLE_PAUSE_MS = 60_000
+_LEFT_TO_OTHERS_SECONDS = 2
+_UNSUPPORTED_PAUSE_MS = 60_000
 
 
 class Sweeper:
@@ -24,23 +27,29 @@ class Sweeper:
         self._referee = referee
         self._listings = listings
         self._under_way: set[tuple[str, int | None]] = set()
+        self._unsupported: dict[tuple[str, int | None], float] = {}
         self.healthy = True
-        """Whether the last sweep reached every bucket."""
+        """Whether the last sweep reached every bucket, and each would take a write."""
 
     async def sweep(self) -> None:
-        healthy = False
+        redis, healthy = self._store.redis, False
         try:
             # A node that refuses actions must not beat, or clocks would run while nobody can act.
-            if not self._store.redis.up:
+            if not redis.up:
                 await self._store.probe()
             found = await self._store.logs.sweep(self._store.buckets)
-            healthy = True
+            redis.recovered()
+            healthy = found.whole
         finally:
             self.healthy = healthy
             metrics.STORE_UP.set(healthy)
         metrics.LIVE_MATCHES.set(found.live)
         jobs: list[tuple[str, int | None]] = [(match_id, None) for match_id in found.due]
-        for job in (*jobs, *found.unlisted):
+        jobs += found.unlisted
+        self._unsupported = {
+            job: self._unsupported[job] for job in jobs if job in self._unsupported
+        }
+        for job in jobs:
             self._start(job)
 
     def _start(self, job: tuple[str, int | None]) -> None:
@@ -58,9 +67,13 @@ class Sweeper:
                 match = await self._cache.fresh(match_id)
                 self._listings.publish(updates.summary(match), match.departed, outbox_entry)
                 await self._listings.caught_up(match_id)
+        except UnsupportedMatch:
+            # Other nodes may play it. But it must not crowd this node's own out of the sweeps.
+            since = self._unsupported.setdefault((match_id, outbox_entry), time.monotonic())
+            if time.monotonic() - since > _LEFT_TO_OTHERS_SECONDS:
+                await self._store.logs.put_off(match_id, outbox_entry, _UNSUPPORTED_PAUSE_MS)
         except Refused as error:
-            if error.reason == ERROR_REASON_MATCH_NOT_FOUND:
-                # A log that this node cannot read must not crowd the others out of the sweeps.
-                await self._store.logs.put_off(match_id, outbox_entry, _UNREADABLE_PAUSE_MS)
+            if error.reason == ERROR_REASON_MATCH_NOT_FOUND and outbox_entry is not None:
+                self._store.logs.mark_listed(match_id, outbox_entry)  # It is being set aside.
         finally:
             self._under_way.discard((match_id, outbox_entry))

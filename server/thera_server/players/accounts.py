@@ -27,6 +27,9 @@ class Identity:
     """The token's hash."""
     revocations: int
     """The store's count when the token was last found good."""
+    history: int = -1
+    """`RedisClient.history` at that time."""
+    house: bool = False
 
 
 def is_name(text: str) -> bool:
@@ -95,6 +98,11 @@ class Accounts:
                 raise Refused(
                     why.ERROR_REASON_NAME_TAKEN, f"The name {name} is taken: choose another."
                 )
+            case Conflict.STALE:
+                raise Refused(
+                    why.ERROR_REASON_BAD_TOKEN,
+                    f"This token of {name} has been replaced: set THERA_TOKEN to the new one.",
+                )
             case Conflict.TOKEN:
                 raise _token_taken()
         raise Refused(
@@ -115,14 +123,17 @@ class Accounts:
         return identity
 
     def is_current(self, identity: Identity) -> bool:
-        return identity.revocations >= self._store.revocations
+        store = self._store
+        return identity.history == store.redis.history and identity.revocations >= store.revocations
 
     async def confirm(self, identity: Identity) -> None:
-        """Look at a token again if any has been revoked since it was found good."""
+        """Look at a token again if any has been revoked or may have been lost since."""
         if not self.is_current(identity):
+            history = self._store.redis.history
             ((revocations, account),) = await self._by_token.submit([identity.token])
-            identity.player = _admitted(account).name
-            identity.revocations = revocations
+            account = _admitted(account)
+            identity.player, identity.house = account.name, account.house
+            identity.revocations, identity.history = revocations, history
 
     async def find(self, name: str) -> Account:
         if not is_name(name):

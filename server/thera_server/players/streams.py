@@ -19,9 +19,10 @@ _LOBBY_KINDS = ("SeekMatch", "WatchLobby")
 class Stream:
     """What a streaming call sleeps on."""
 
-    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity", "on_end")
+    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity", "kind", "on_end")
 
-    def __init__(self, identity: Identity | None, heartbeats: bool) -> None:
+    def __init__(self, kind: str, identity: Identity | None, heartbeats: bool) -> None:
+        self.kind = kind
         self.identity = identity
         self.error: Refused | None = None
         self.on_end: Callable[[], None] | None = None
@@ -97,7 +98,7 @@ class Streams:
             owner, setting = f"{owner} {kind}", "max_lobby_streams"
         if self._owners[owner] >= (most := getattr(self._limits, setting)):
             raise LimitReached(f"You may have {most} streams open at once ({setting}): close one.")
-        stream, gauge = Stream(identity, heartbeats), metrics.STREAMS.labels(kind)
+        stream, gauge = Stream(kind, identity, heartbeats), metrics.STREAMS.labels(kind)
         self._owners[owner] += 1
         self.open_now.add(stream)
         gauge.inc()
@@ -114,6 +115,15 @@ class Streams:
         self.draining = True
         for stream in self.open_now:
             stream.end(_draining())
+
+    def distrust(self) -> None:
+        """End the streams that remember what the store may have lost. Their clients reconnect.
+
+        A WatchMatch remembers only a log and a token, and both are checked again.
+        """
+        for stream in list(self.open_now):
+            if stream.kind != "WatchMatch":
+                stream.end(StoreUnavailable("The store has restarted or failed over: reconnect."))
 
     async def end_revoked(self) -> None:
         """End the streams of banned players and replaced tokens."""

@@ -1,17 +1,22 @@
 """Redis holds the only truth. Only this package knows a key's name."""
 
+import logging
 import secrets
-from urllib.parse import urlsplit
 
 from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreUnavailable
-from thera_server.store import keys, requirements
+from thera_server.store import keys, requirements, troubles
 from thera_server.store.directory import Directory
+from thera_server.store.location import without_password
 from thera_server.store.match_logs import MatchLogs
 from thera_server.store.online import OnlinePlayers
 from thera_server.store.players import Players
-from thera_server.store.redis_client import FAILURES, RedisClient, Script
+from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import Script
 from thera_server.store.seeks import Seeks
+from thera_server.store.troubles import FAILURES
+
+log = logging.getLogger(__name__)
 
 _META = Script("meta")
 
@@ -29,14 +34,17 @@ class Store:
         self.seeks = Seeks(redis, self.node)
         self.buckets = 0
         self.revocations = 0
+        self.reconciled = ""
+        """See `keys.META`."""
+        self._checked_history = 0
 
     @classmethod
-    async def open(cls, url: str, buckets: int = 0) -> "Store":
+    async def open(cls, url: str, buckets: int = 0, replicas: int = 0) -> "Store":
         """Connect and check, or raise `StartupError`."""
         redis = None
         try:
             try:
-                redis = await RedisClient.connect(url)
+                redis = await RedisClient.connect(url, replicas)
                 await requirements.check(redis)
                 store = cls(redis)
                 await store.refresh(buckets)
@@ -45,11 +53,14 @@ class Store:
                     await redis.close()
                 raise
         except (*FAILURES, StoreUnavailable) as error:
-            cause = str(error.__cause__ if isinstance(error, StoreUnavailable) else error)
-            raise StartupError(with_stop(f"Cannot use Redis at {_public(url)}: {cause}")) from None
+            cause = (error.__cause__ if isinstance(error, StoreUnavailable) else None) or error
+            said = f"Cannot use Redis at {without_password(url)}: {str(cause) or 'it is silent'}"
+            known = troubles.code_of(cause) and troubles.explain(cause)
+            raise StartupError(f"{with_stop(said)} {known or ''}".rstrip()) from None
         except (ValueError, TypeError):  # Their text may quote the password.
             raise StartupError(
-                "The Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT or "
+                "The Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT, "
+                "redis+sentinel://HOST:PORT,HOST:PORT/MASTER-NAME or "
                 "unix:///PATH, with only redis-py's options in its query."
             ) from None
         return store
@@ -57,30 +68,41 @@ class Store:
     async def refresh(self, buckets: int = 0) -> None:
         """Learn the number of buckets, raised to at least `buckets`, and of revocations."""
         first = buckets or self.buckets or self._fewest_buckets()
-        reply = await self.redis.call(*_META([keys.META], keys.FORMAT, first, buckets))
+        fingerprint = self.redis.fingerprint() if self.redis.topology.clustered else ""
+        least = max(buckets, self.buckets)  # A failover may have lost the last raise.
+        reply = await self.redis.call(*_META([keys.META], keys.FORMAT, first, least, fingerprint))
         if int(reply[0]) != keys.FORMAT:
             raise StartupError(
                 f"The store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
                 "upgrade Thera."
             )
-        _, self.buckets, self.revocations = reply
+        _, count, revocations, reconciled = reply
+        # A count that has gone back, or a directory that has been put back in line with the logs.
+        changed = revocations < self.revocations or reconciled.decode() != self.reconciled
+        if changed and self.buckets:
+            self.redis.distrust()
+        self.buckets, self.revocations, self.reconciled = count, revocations, reconciled.decode()
 
     def _fewest_buckets(self) -> int:
         """That use every server. More would only make smaller batches."""
-        unused = self.redis.servers()
+        unused = self.redis.topology.servers()
         for number in range(keys.MAX_BUCKETS):
-            unused.discard(self.redis.server_of(keys.bucket(number).clock))
+            unused.discard(self.redis.topology.server_of(keys.bucket(number).clock))
             if not unused:
                 break
         return number + 1
 
     async def probe(self) -> None:
         await self.redis.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
+        if self._checked_history != self.redis.history:
+            self._checked_history = self.redis.history
+            try:
+                await requirements.check(self.redis)  # A new master may be set up otherwise.
+            except (StartupError, *FAILURES) as error:
+                log.error("%s", error)
+
+    async def mark_reconciled(self, fingerprint: str) -> None:
+        await self.redis.call("HSET", keys.META, "reconciled", fingerprint)
 
     async def close(self) -> None:
         await self.redis.close()
-
-
-def _public(url: str) -> str:
-    parts = urlsplit(url)
-    return parts.netloc.rpartition("@")[2] or parts.path

@@ -4,13 +4,12 @@ import json
 import struct
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import TypeVar
 
-from thera_server.errors import StoreUnavailable
 from thera_server.store import Store, keys
 from thera_server.store.pipelined_connection import Command
 from thera_server.store.players import Account
-from thera_server.store.redis_client import FAILURES
 
 _Item = TypeVar("_Item")
 
@@ -71,7 +70,10 @@ class Contents:
         return [[match_id.decode() for match_id in ids] for ids in found]
 
     async def logs(self, match_ids: Sequence[str]) -> list[bytes | None]:
-        return await self._run([("GET", keys.log(match_id)) for match_id in match_ids])
+        """None for one that is missing, or whose key has the wrong type."""
+        commands = [("GET", keys.log(match_id)) for match_id in match_ids]
+        pipeline = partial(self._redis.pipeline, damaged=None)
+        return [log for batch in batches(commands) for log in await pipeline(batch)]
 
     async def playing_time(self, bucket: int) -> int:
         return _unpack_clock(await self._redis.call("GET", keys.bucket(bucket).clock))
@@ -122,8 +124,8 @@ class Contents:
         return {field: value async for field, value in self._fields(key)}
 
     async def _fields(self, key: str) -> AsyncIterator[tuple[str, bytes]]:
-        try:
-            async for field, value in self._redis.client.hscan_iter(key, count=_AT_ONCE):
+        cursor = None
+        while cursor != b"0":
+            cursor, found = await self._redis.call("HSCAN", key, cursor or 0, "COUNT", _AT_ONCE)
+            for field, value in zip(found[::2], found[1::2], strict=True):
                 yield field.decode(), value
-        except FAILURES as error:
-            raise StoreUnavailable from error

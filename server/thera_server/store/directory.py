@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import Command
-from thera_server.store.redis_client import RedisClient, Script
+from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import Script
 
-_LIST, _RETIRE = Script("list"), Script("retire")
+_LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")
 _SUMMARY_HEAD = struct.Struct(">I?")
 
 
@@ -57,7 +58,14 @@ class Directory:
 
     async def update(self, listings: Sequence[Listing]) -> list[bool]:
         """False for each whose ratings must be computed again."""
-        return list(map(bool, await self._redis.pipeline([_command(each) for each in listings])))
+        return list(
+            map(bool, await self._redis.pipeline([_command(each) for each in listings], damaged=1))
+        )
+
+    async def unlist(self, match_id: str, summary: bytes, *, counted: bool) -> None:
+        """Forget this summary, unless it has changed. A `counted` match is not rated again."""
+        script_keys = [keys.SUMMARIES, keys.ENDED, keys.REOPENED]
+        await self._redis.call(*_UNLIST(script_keys, match_id, summary, int(counted)))
 
     async def summaries(self, match_ids: Sequence[str]) -> list[bytes | None]:
         if not match_ids:
@@ -76,16 +84,20 @@ class Directory:
 
     async def open_matches(self, players: Sequence[str]) -> list[set[str]]:
         lists = await self._redis.pipeline(
-            [("ZRANGEBYLEX", keys.listing(each, open_only=True), "-", "+") for each in players]
+            [("ZRANGEBYLEX", keys.listing(each, open_only=True), "-", "+") for each in players],
+            damaged=(),
         )
         return [set(map(_match_of, entries)) for entries in lists]
 
     async def engagements(self, players: Sequence[str]) -> list[int]:
-        return await self._redis.pipeline([("SCARD", keys.engagements(each)) for each in players])
+        return await self._redis.pipeline(
+            [("SCARD", keys.engagements(each)) for each in players], damaged=0
+        )
 
     async def ratings(self, ladder: str, players: Sequence[str]) -> list[str]:
         """Empty for a newcomer."""
-        found = await self._redis.call("HMGET", keys.ratings(ladder), *map(str.lower, players))
+        command = ("HMGET", keys.ratings(ladder), *map(str.lower, players))
+        (found,) = await self._redis.pipeline([command], damaged=[None] * len(players))
         return [(rating or b"").decode() for rating in found]
 
     async def ladder(self, ladder: str, start: int, size: int) -> list[str]:
@@ -117,9 +129,9 @@ def _match_of(entry: bytes) -> str:
 
 
 def _command(listing: Listing) -> Command:
-    places = {keys.SUMMARIES: 1, keys.ENDED: 2, keys.ONLINE: 3}
+    places = {keys.SUMMARIES: 1, keys.ENDED: 2, keys.ONLINE: 3, keys.REOPENED: 4}
     changes: list[tuple[str | int, ...]] = []
-    expect = []
+    expect, rated = [], list[tuple[str | int, ...]]()
     match_id, entry, over = listing.match_id, listing.entry, listing.ended_ms is not None
 
     def place(key: str) -> int:
@@ -143,10 +155,10 @@ def _command(listing: Listing) -> Command:
         for rating in listing.ratings:
             player = rating.player.lower()
             expect.append((ratings, player, rating.old))
-            changes.append(("HSET", ratings, player, rating.new))
-            changes.append(("ZADD", ladder, repr(rating.score), player))
+            rated.append(("HSET", ratings, player, rating.new))
+            rated.append(("ZADD", ladder, repr(rating.score), player))
 
     players = [each.lower() for each in (*listing.engaged, *listing.invited, *listing.departed)]
-    plan = json.dumps({"players": players, "expect": expect, "changes": changes})
+    plan = json.dumps({"players": players, "expect": expect, "changes": changes, "ratings": rated})
     summary = _SUMMARY_HEAD.pack(listing.version, over) + listing.summary
     return _LIST(list(places), match_id, summary, keys.NOTICES, plan)

@@ -62,7 +62,8 @@ def log(match: str) -> str:
 _D = "thera:{d}:"
 
 META = _D + "meta"
-"""Hash: format, buckets, and revocations, which counts bans and replaced tokens."""
+"""Hash: format; buckets; revocations, which counts bans and replaced tokens; and reconciled, the
+fingerprint of the Cluster's masters when the directory was last compared with the logs."""
 PLAYERS = _D + "players"
 """Hash: player -> account, as JSON."""
 TOKENS = _D + "tokens"
@@ -75,6 +76,8 @@ ENDED = _D + "ended"
 """Sorted set: each match that is over, by the wall time of its end."""
 RETIRED = _D + "retired"
 """Hash: a rated match that retention deleted -> its thera.v1.Match, to rebuild ratings from."""
+REOPENED = _D + "reopened"
+"""Set: rated matches that have been counted, and whose end a failover then lost."""
 NODES = _D + "nodes"
 """Sorted set: nodes that have players online or seeks, by the wall time of their heartbeat."""
 ONLINE = _D + "online"
@@ -115,3 +118,8 @@ def seeks(pool: str) -> str:
 def paired(seek: str) -> str:
     """String, expiring: the match that a seek went into."""
     return f"{_D}paired:{seek}"
+
+
+def scratch(number: int) -> str:
+    """String, deleted as soon as it is written: a write to wait for replicas after."""
+    return f"thera:{{w{number}}}:scratch"

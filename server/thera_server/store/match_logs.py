@@ -9,9 +9,11 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import Command
-from thera_server.store.redis_client import RedisClient, Script
+from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import Script
 
 _COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")
+_SET_ASIDE = Script("set_aside")
 _APPEND_HEAD, _READ_HEAD, _HINT_HEAD = map(struct.Struct, (">IIB", ">I?", ">II"))
 
 TAIL = 14
@@ -61,6 +63,8 @@ class Sweep:
     due: list[str]
     unlisted: list[tuple[str, int]]
     """Outbox entries that have waited too long: a match, and its log's length before the event."""
+    whole: bool = True
+    """False if one of a bucket's own keys is damaged."""
 
 
 class _OfMatch(Protocol):
@@ -110,6 +114,12 @@ class MatchLogs:
     async def delete(self, match_ids: Sequence[str]) -> None:
         await self._redis.pipeline([("DEL", keys.log(match_id)) for match_id in match_ids])
 
+    async def set_aside(self, match_id: str, log: bytes) -> bool:
+        """Stop the clock of a match with this unreadable log. Whether it was running."""
+        bucket = keys.bucket(keys.bucket_of(match_id))
+        script_keys = [bucket.deadlines, bucket.listeners, keys.log(match_id)]
+        return bool(await self._redis.call(*_SET_ASIDE(script_keys, match_id, log)))
+
     async def put_off(self, match_id: str, outbox_entry: int | None, ms: int) -> None:
         """Keep a match's deadline, or one of its outbox entries, out of the sweeps for a while."""
         bucket = keys.bucket(keys.bucket_of(match_id))
@@ -132,9 +142,11 @@ class MatchLogs:
             )
             del listed[:_MOST]
         found = Sweep(0, [], [])
-        for number, (playing, live, due, unlisted) in enumerate(
-            await self._redis.pipeline(commands)
-        ):
+        for number, reply in enumerate(await self._redis.pipeline(commands, damaged=None)):
+            if reply is None:
+                found.whole = False
+                continue
+            playing, live, due, unlisted = reply
             self._clocks[number] = (playing, time.monotonic())
             found.live += live
             found.due += [match_id.decode() for match_id in due]

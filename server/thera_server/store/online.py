@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient, Script
+from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import Script
 
 _ANNOUNCE, _HEARTBEAT = Script("announce"), Script("heartbeat")
 _KEYS = [keys.NODES, keys.ONLINE, keys.BOTS]

@@ -1,13 +1,17 @@
 """Accounts and invitations. Tokens and codes reach this module only as hashes."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from thera_server.store import keys
 from thera_server.store.fields import known_fields
-from thera_server.store.redis_client import RedisClient, Script
+from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import Script
+
+log = logging.getLogger(__name__)
 
 _REGISTER, _AMEND, _AUTHENTICATE = map(Script, ("register", "amend", "authenticate"))
 _KEYS = [keys.PLAYERS, keys.TOKENS, keys.META]
@@ -68,7 +72,11 @@ class Players:
 
 
 def _account(stored: bytes | None) -> Account | None:
-    return Account.unpack(stored) if stored else None
+    try:
+        return Account.unpack(stored) if stored else None
+    except (ValueError, TypeError, AttributeError):  # It must not fail the others of its batch.
+        log.error("An account is damaged, and counts as unknown")
+        return None
 
 
 def _outcome(reply: bytes) -> Account | Conflict:

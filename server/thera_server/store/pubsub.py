@@ -13,7 +13,8 @@ from redis.asyncio.connection import AbstractConnection
 from thera_server.errors import StoreUnavailable
 from thera_server.store import keys
 from thera_server.store.match_logs import read_published
-from thera_server.store.redis_client import FAILURES, TIMEOUT, RedisClient
+from thera_server.store.redis_client import TIMEOUT, RedisClient
+from thera_server.store.troubles import FAILURES
 
 log = logging.getLogger(__name__)
 
@@ -32,23 +33,27 @@ async def listen(
     redis: RedisClient, node: str, buckets: Callable[[], int], listener: Listener
 ) -> None:
     """Pass on messages until a connection breaks, a slot moves or the number of buckets grows."""
-    count = buckets()
+    count, history = buckets(), redis.history
     channels = [keys.NOTICES + node, *(keys.bucket(n).channels + node for n in range(count))]
     if not redis.up:
         return
     await redis.pipeline([("EXISTS", channel) for channel in channels])  # Learns of moved slots.
+
+    def is_current() -> bool:
+        return (buckets(), redis.history) == (count, history)
+
     connections: dict[str, AbstractConnection] = {}
     try:
         async with asyncio.TaskGroup() as group:
             for channel in channels:
-                if (server := redis.server_of(channel)) not in connections:
-                    connections[server] = redis.connection_to(channel)
+                if (server := redis.topology.server_of(channel)) not in connections:
+                    connections[server] = redis.topology.connection_to(server)
                 await connections[server].send_command("SSUBSCRIBE", channel)
                 await connections[server].read_response()
             for connection in connections.values():
                 # Quiet is normal here. The pings below tell whether the connection is dead.
                 connection.socket_timeout = None
-                group.create_task(_hear(connection, listener, lambda: buckets() == count))
+                group.create_task(_hear(connection, listener, is_current))
             listener.resubscribed()
     except* (*FAILURES, StoreUnavailable) as errors:
         log.debug("a subscription was interrupted: %r", errors.exceptions[0])
@@ -68,8 +73,8 @@ async def _hear(
             await connection.send_command("PING")
             async with asyncio.timeout(TIMEOUT):
                 await answered.wait()
-            await asyncio.sleep(1)
-        raise StoreUnavailable("There are new buckets to listen to.")
+            await asyncio.sleep(0.5)
+        raise StoreUnavailable("There are new buckets or masters to listen to.")
 
     notices = keys.NOTICES.encode()
     async with asyncio.TaskGroup() as group:

@@ -1,222 +1,278 @@
-"""The connection to Redis, single or Cluster. Every failure leaves it as `StoreUnavailable`."""
+"""All of a node's calls to Redis. Every failure leaves it as `StoreUnavailable`.
+
+It keeps two promises for the rest of the server.
+
+With `replicas`, no reply is returned before that many replicas have all that the master had when it
+answered. That goes for reads too, since they may see another node's newest write.
+
+A restart or a failover can lose writes, and always shows as a new connection to a server with
+another replication id. No command is sent on such a connection before `on_new_history` has been
+called, so that the node can forget what it has cached.
+"""
 
 import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
-from importlib.resources import files
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from redis import exceptions
-from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.connection import AbstractConnection
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 
 from thera_server import metrics
 from thera_server.errors import StoreUnavailable
-from thera_server.store.pipelined_connection import Argument, Command, PipelinedConnection
+from thera_server.store import keys, troubles
+from thera_server.store.location import Location
+from thera_server.store.pipelined_connection import (
+    Argument,
+    Command,
+    PipelinedConnection,
+    ReplyError,
+)
+from thera_server.store.scripts import with_source
+from thera_server.store.topology import Topology, discover, read_info
+from thera_server.store.troubles import FAILURES, code_of
 
 log = logging.getLogger(__name__)
 
 TIMEOUT = 3.0
-CONNECTIONS = 32
-FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError, TimeoutError)
-_NOT_RUN = (exceptions.NoScriptError, exceptions.AskError, exceptions.TryAgainError)
-
-
-class Script:
-    """A file of lua/. A line `--include NAME` stands for that file."""
-
-    sources: dict[Argument, str] = {}  # noqa: RUF012 - all scripts, by hash
-
-    def __init__(self, name: str) -> None:
-        source = self._read(name)
-        self._hash = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
-        self.sources[self._hash] = source
-
-    def __call__(self, keys: Sequence[str], *arguments: Argument) -> Command:
-        return ("EVALSHA", self._hash, len(keys), *keys, *arguments)
-
-    @classmethod
-    def _read(cls, name: str) -> str:
-        lines = (files(__package__) / "lua" / f"{name}.lua").read_text().splitlines()
-        return "\n".join(
-            cls._read(line.split()[1]) if line.startswith("--include ") else line for line in lines
-        )
+_REPLICA_WAIT_MS = 1500
+_REDIRECTIONS = ("MOVED", "ASK", "TRYAGAIN")
+_MOST_REDIRECTIONS = 16
+_LOG_EVERY_SECONDS = 10
+_FAIL = object()
 
 
 class RedisClient:
-    def __init__(self, client: Redis | RedisCluster) -> None:
-        self.client: Any = client
-        self.clustered = isinstance(client, RedisCluster)
+    def __init__(self, topology: Topology, replicas: int = 0) -> None:
+        self.topology = topology
+        self.replicas = replicas
         self.up = True
         """False from a lost connection until `probe` succeeds. Meanwhile calls fail at once."""
-        self._room = asyncio.Semaphore(CONNECTIONS)
-        self._quiet_until = 0.0
+        self.trouble: str | None = None
+        """What was last wrong with the store as a whole, until `recovered` is called."""
+        self.history = 0
+        """Goes up whenever the store may have lost writes. Nothing read before can be trusted."""
+        self.on_new_history: Callable[[], None] = lambda: None
+        self._replication_ids: dict[str, str | None] = dict.fromkeys(topology.servers())
         self._connections: dict[str, PipelinedConnection] = {}
-        # As hiredis gives it. Other replies that redis-py converts are numbers, or not used.
-        self.client.set_response_callback("HGETALL", lambda response, **_: response)
+        self._scratch_keys: dict[str, str] = {}
+        self._suspect: str | None = None
+        self._quiet_until = 0.0
 
     @classmethod
-    async def connect(cls, url: str) -> "RedisClient":
-        """Raises one of FAILURES, or ValueError for a malformed URL."""
-        options: dict[str, Any] = {
-            "protocol": 2,
-            "socket_timeout": TIMEOUT,
-            "socket_connect_timeout": TIMEOUT,
-            "max_connections": 2 * CONNECTIONS,
-            # A store that is away must be noticed at once.
-            "retry": Retry(NoBackoff(), 0),
-        }
-        single = Redis.from_url(url, **options)
-        try:
-            clustered = (await single.info("cluster")).get("cluster_enabled")
-        except BaseException:
-            await single.aclose()
-            raise
-        if not clustered:
-            return cls(single)
-        await single.aclose()
-        return cls(await RedisCluster.from_url(url, **options))
+    async def connect(cls, url: str, replicas: int = 0) -> "RedisClient":
+        """Raises one of FAILURES, `StartupError`, or ValueError for a malformed URL."""
+        return cls(await discover(Location.parse(url)), replicas)
 
     async def close(self) -> None:
         self.up = False
-        await self._close_connections()
-        await self.client.aclose()
+        connections, self._connections = self._connections, {}
+        for connection in connections.values():
+            await connection.close()
+        await self.topology.close()
 
     async def call(self, *command: Argument) -> Any:
         return (await self.pipeline([command]))[0]
 
-    async def pipeline(self, commands: Sequence[Command]) -> list[Any]:
+    async def pipeline(self, commands: Sequence[Command], *, damaged: Any = _FAIL) -> list[Any]:
         """Run commands in one round trip to each server. Some may run although others fail.
 
-        What a pipelined connection cannot finish, such as a redirection, is left to redis-py.
-        That may run a command a second time, so none may do harm by that.
+        A command may run a second time, after a closed connection, so none may do harm by that.
+        One that meets a key of the wrong type has `damaged` as its reply, if that is given.
         """
         if not self.up:
             raise StoreUnavailable
         try:
-            if self.clustered or not commands:
-                replies = await self._scatter(commands)
-            else:
-                replies = await self._connection("").send(commands)
+            replies = await self._send(commands)
             if failed := [n for n, reply in enumerate(replies) if isinstance(reply, Exception)]:
-                await self._learn_from([replies[n] for n in failed])
-                again = await self._repeat([commands[n] for n in failed])
-                for index, reply in zip(failed, again, strict=True):
-                    replies[index] = reply
+                await self._mend(commands, replies, failed, damaged)
         except FAILURES as error:
             raise self._failed(error) from error
         return replies
 
-    async def probe(self, keys: Sequence[str]) -> None:
-        """Count Redis as up again if the servers of all these keys answer.
+    async def ask(self, server: str, *command: Argument) -> Any:
+        """Ask one server about itself. Raises one of FAILURES."""
+        (reply,) = await self._connection(server).send([command])
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
-        Through redis-py, which learns of a failover from its own failures.
-        """
-        pipeline = self.client.pipeline(transaction=False)
-        for key in keys:
-            pipeline.exists(key)
+    async def probe(self, keys: Sequence[str]) -> None:
+        """Count Redis as up again if the servers of all these keys answer."""
         try:
-            await pipeline.execute()
+            replies = await self._send([("EXISTS", key) for key in keys])
+            for key, reply in zip(keys, replies, strict=True):
+                if code_of(reply) not in _REDIRECTIONS and isinstance(reply, Exception):
+                    self._suspect = self.topology.server_of(key)
+                    raise reply
         except FAILURES as error:
             raise self._failed(error) from error
-        if not self.up:
-            log.warning("Redis answers again")
         self.up = True
 
-    def servers(self) -> set[str]:
-        """The names of those that hold keys."""
-        return {node.name for node in self.client.get_primaries()} if self.clustered else {""}
+    async def follow_masters(self) -> None:
+        """Call often. A master that has been replaced may hang, or go on answering for a while."""
+        if self.up and self.topology.clustered:
+            return  # Its servers redirect.
+        try:
+            await self._refresh_topology()
+        except FAILURES as error:
+            log.debug("No master was found: %s", error)
 
-    def server_of(self, key: str) -> str:
-        """The name of the server that has a key or a sharded channel."""
-        return str(self.client.get_node_from_key(key).name) if self.clustered else ""
+    def recovered(self) -> None:
+        """Call when a write has succeeded on every server."""
+        if self.trouble:
+            log.warning("Redis answers again")
+            self.trouble = None
 
-    def connection_to(self, key: str) -> AbstractConnection:
-        """A new connection, outside the pool, to the server that has a key."""
-        maker = (
-            self.client.get_node_from_key(key) if self.clustered else self.client.connection_pool
-        )
-        connection: AbstractConnection = maker.connection_class(**maker.connection_kwargs)
-        return connection
+    def distrust(self) -> None:
+        """The store may have lost writes."""
+        self.history += 1
+        self.on_new_history()
 
-    def _failed(self, error: BaseException) -> StoreUnavailable:
-        """Count and log a failure, and count Redis as down unless it itself gave the error."""
-        metrics.REDIS_ERRORS.inc()
-        lost = isinstance(error, exceptions.ClusterDownError) or not isinstance(
-            error, exceptions.ResponseError
-        )
-        if self.up and (lost or time.monotonic() > self._quiet_until):
-            self._quiet_until = time.monotonic() + 10
-            log.error("Redis failed: %s: %.200s", type(error).__name__, str(error) or "no answer")
-        if lost:
-            self.up = False
-        return StoreUnavailable()
+    def fingerprint(self) -> str:
+        """The same on every node, and different after any master's restart or failover."""
+        ids = sorted(map(str, self._replication_ids.values()))
+        return hashlib.sha256(" ".join(ids).encode()).hexdigest()[:16]
 
-    def _connection(self, key: str) -> PipelinedConnection:
-        connection = self._connections.get(server := self.server_of(key))
-        if connection is None or connection.closed:
-            connection = self._connections[server] = PipelinedConnection(
-                self.connection_to(key), TIMEOUT
-            )
-        return connection
-
-    async def _scatter(self, commands: Sequence[Command]) -> list[Any]:
-        shares: dict[PipelinedConnection, list[int]] = {}
+    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+        """A reply to each command, or in its place an exception."""
+        if commands and not self.topology.clustered:
+            return await self._send_to(self.topology.server_of(""), commands)
+        shares: dict[str, list[int]] = {}
         for index, command in enumerate(commands):
-            shares.setdefault(self._connection(_first_key(command)), []).append(index)
-        sent = [
-            connection.send([commands[i] for i in indexes])
-            for connection, indexes in shares.items()
-        ]
+            shares.setdefault(self.topology.server_of(_first_key(command)), []).append(index)
+        sent = [self._send_to(name, [commands[i] for i in share]) for name, share in shares.items()]
         replies: list[Any] = [None] * len(commands)
-        for indexes, answer in zip(shares.values(), sent, strict=True):
-            for index, reply in zip(indexes, await answer, strict=True):
+        for share, answer in zip(shares.values(), sent, strict=True):
+            for index, reply in zip(share, await answer, strict=True):
                 replies[index] = reply
         return replies
 
-    async def _learn_from(self, errors: Sequence[Exception]) -> None:
-        """Raise those that no repeat would mend, and leave a master that has been demoted."""
-        for error in errors:
-            if isinstance(error, TimeoutError | exceptions.TimeoutError):
-                raise error
-        if not self.clustered and any(str(error).startswith("READONLY") for error in errors):
-            await self._close_connections()
-            await self.client.connection_pool.disconnect(inuse_connections=False)
+    def _send_to(self, server: str, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
+        connection = self._connection(server)
+        if not self.replicas:
+            return connection.send(commands)
+        # WAIT covers only what its own connection has written, so it follows a write of our own.
+        # It does not block inside a script.
+        key = self._scratch_key(server)
+        wait = [("SET", key, ""), ("DEL", key), ("WAIT", self.replicas, _REPLICA_WAIT_MS)]
+        return connection.send([*commands, *wait], partial(self._if_replicated, connection))
 
-    async def _close_connections(self) -> None:
-        connections, self._connections = self._connections, {}
-        for connection in connections.values():
-            await connection.close()
+    def _if_replicated(self, connection: PipelinedConnection, replies: list[Any]) -> list[Any]:
+        *replies, written, _, count = replies
+        if isinstance(written, Exception):
+            error = ReplyError("TRYAGAIN") if code_of(written) == "ASK" else written
+        elif isinstance(count, Exception):
+            error = count
+        elif count < self.replicas:
+            error = ReplyError(f"NOREPLICAS {count} answered, and --replicas is {self.replicas}")
+            connection.fail(error)  # Or each call behind this one would wait as long again.
+        else:
+            return replies
+        return [error] * len(replies)
 
-    async def _repeat(self, commands: Sequence[Command]) -> list[Any]:
-        async with self._room:
+    async def _mend(
+        self, commands: Sequence[Command], replies: list[Any], failed: list[int], damaged: Any
+    ) -> None:
+        """Repeat the commands that failed, for as long as that may help. Fills in `replies`."""
+        commands, reconnected = list(commands), False
+        for attempt in range(_MOST_REDIRECTIONS):
+            codes = {code_of(replies[n]) for n in failed}
+            for n in failed:
+                error, code = replies[n], code_of(replies[n])
+                if code == "WRONGTYPE" and damaged is not _FAIL:
+                    key = _first_key(commands[n])
+                    log.error("A key has the wrong type, and is passed over", extra={"key": key})
+                    replies[n] = damaged
+                elif code == "NOSCRIPT":
+                    commands[n] = with_source(commands[n])
+                elif code in _REDIRECTIONS or (
+                    isinstance(error, ConnectionError) and not reconnected
+                ):
+                    continue
+                else:
+                    self._suspect = self.topology.server_of(_first_key(commands[n]))
+                    if code == "READONLY" and (demoted := self._connections.get(self._suspect)):
+                        demoted.fail(error)  # Its address may lead to the new master by now.
+                    raise error
+            reconnected |= "" in codes
+            if "MOVED" in codes:
+                await self._refresh_topology()
+            if attempt > 1:
+                await asyncio.sleep(0.05)  # A slot is on the move.
             if not self.up:
                 raise StoreUnavailable
-            if len(commands) == 1:
-                return [await self._run_one(commands[0])]
-            pipeline = self.client.pipeline(transaction=False)
-            for command in commands:
-                pipeline.execute_command(*command)
-            replies: list[Any] = await pipeline.execute(raise_on_error=False)
-            for index, reply in enumerate(replies):
-                if isinstance(reply, _NOT_RUN):
-                    replies[index] = await self._run_one(commands[index])
-                elif isinstance(reply, Exception):
-                    raise reply
-            return replies
+            failed = [n for n in failed if isinstance(replies[n], Exception)]
+            asking = [n for n in failed if code_of(replies[n]) == "ASK"]
+            others = [n for n in failed if code_of(replies[n]) != "ASK"]
+            for n, reply in zip(
+                others, await self._send([commands[n] for n in others]), strict=True
+            ):
+                replies[n] = reply
+            for n in asking:
+                target = str(replies[n]).split()[-1]
+                _, replies[n] = await self._send_to(target, [("ASKING",), commands[n]])
+            if not (failed := [n for n in failed if isinstance(replies[n], Exception)]):
+                return
+        raise replies[failed[0]]
 
-    async def _run_one(self, command: Command) -> Any:
-        try:
-            return await self.client.execute_command(*command)
-        except exceptions.NoScriptError:  # Scripts vanish on a restart or a failover.
-            source = Script.sources[command[1]]
-            return await self.client.execute_command("EVAL", source, *command[2:])
+    def _failed(self, error: BaseException) -> StoreUnavailable:
+        """Count and log a failure. If no call can succeed, count Redis as down."""
+        metrics.REDIS_ERRORS.inc()
+        trouble, now = troubles.explain(error), time.monotonic()
+        if now > self._quiet_until or trouble not in (None, self.trouble):
+            self._quiet_until = now + _LOG_EVERY_SECONDS
+            said = str(error) or type(error).__name__
+            log.error("Redis failed: %s (%.200s)", trouble or "A command was refused.", said)
+        self.trouble = trouble or self.trouble
+        if troubles.stops_reads(error):
+            self.up = False
+        return StoreUnavailable()
+
+    def _connection(self, server: str) -> PipelinedConnection:
+        connection = self._connections.get(server)
+        if connection is None or connection.closed:
+            connection = self._connections[server] = PipelinedConnection(
+                self.topology.connection_to(server), TIMEOUT, partial(self._check_history, server)
+            )
+        return connection
+
+    async def _check_history(self, server: str, connection: AbstractConnection) -> None:
+        await connection.send_command("INFO", "replication")
+        info = read_info(await connection.read_response())
+        if info["role"] != "master":
+            raise ReplyError(f"READONLY {server or 'it'} is a replica")
+        known = self._replication_ids.get(server, "a new server")
+        self._replication_ids[server] = info["master_replid"]
+        if known not in (None, info["master_replid"]):
+            # What is under way was decided on the old history, so it fails too.
+            error = ReplyError(f"NEWHISTORY {server or 'it'} has another replication id")
+            self._failed(error)
+            self.distrust()
+            raise error
+
+    async def _refresh_topology(self) -> None:
+        await self.topology.refresh(suspect=self._suspect)
+        masters = self.topology.servers()
+        for server in self._connections.keys() - masters:
+            self._connections.pop(server).fail(ConnectionError(f"{server} is no longer a master"))
+        for server in self._replication_ids.keys() - masters:
+            del self._replication_ids[server]
+
+    def _scratch_key(self, server: str) -> str:
+        """A key that is on this server and that holds nothing."""
+        key, server_of = self._scratch_keys.get(server), self.topology.server_of
+        if key is None or server_of(key) != server:
+            candidates = map(keys.scratch, range(1 << 17))  # They cover every slot.
+            owned = (each for each in candidates if server_of(each) == server)
+            if server not in self.topology.servers() or not (key := next(owned, None)):
+                raise ReplyError(f"TRYAGAIN {server} has no slot yet")
+            self._scratch_keys[server] = key
+        return key
 
 
 def _first_key(command: Command) -> str:
-    place = 3 if command[0] == "EVALSHA" else 1
+    place = 3 if command[0] in ("EVALSHA", "EVAL") else 1
     return str(command[place]) if place < len(command) else ""

@@ -121,7 +121,7 @@ def test_bots_with_room_for_one_do_not_wait_for_each_other(site, other_site, cat
 
 
 def test_table_that_never_fills_does_not_hold_a_bot(ann, bob, cat, monkeypatch):
-    monkeypatch.setattr("thera_server.bots.challenges._LONGEST_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("thera_server.bots.challenge_queue._LONGEST_WAIT_SECONDS", 0.1)
     stream = bob.play(max_matches=1)
     stalled = ann.create(seats=[bob, None])
     wait_until(lambda: ann.update(stalled).match.seats[0].player)

@@ -78,7 +78,7 @@ async def test_closed_link_leaves_no_connection(link, own_redis):
 
 async def test_new_store_has_the_fewest_buckets_that_use_every_master(store):
     opened = await Store.open(store.url)
-    masters = [opened.redis.server_of(keys.bucket(n).clock) for n in range(opened.buckets)]
+    masters = [opened.redis.topology.server_of(keys.bucket(n).clock) for n in range(opened.buckets)]
     await opened.close()
     assert len(masters) == len(set(masters)) == len(getattr(store, "nodes", [store]))
 
@@ -91,6 +91,11 @@ async def test_reads_follow_writes_away_from_a_demoted_master(own_redis):
             await link.probe(["key"])
             own_redis.client.execute_command("REPLICAOF", "127.0.0.1", free_port())
             address.port = successor.port
+            with pytest.raises(StoreUnavailable):
+                await link.call("SET", "key", "new")
+            with pytest.raises(StoreUnavailable):  # It finds another history there.
+                await link.probe(["key"])
+            await link.probe(["key"])
             await link.call("SET", "key", "new")
             assert await link.call("GET", "key") == b"new"
             await link.close()

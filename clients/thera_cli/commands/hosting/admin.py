@@ -31,7 +31,7 @@ app = typer.Typer(
     "The server may be running or not.",
 )
 
-_on_store = with_settings(("data", "redis", "download"), CommandError)
+_on_store = with_settings(("data", "redis", "replicas", "download"), CommandError)
 _Player = Annotated[str, typer.Argument(metavar="NAME", help="The player's name.")]
 _STANDARD_STREAM = Path("-")
 
@@ -129,12 +129,7 @@ def abort(
 ) -> None:
     """End a match with no result."""
     match_id = match.strip().lower()
-
-    async def end(node: "Node") -> None:
-        await node.referee.abort(match_id)
-        await node.listings.caught_up(match_id)
-
-    _do(settings, end)
+    _do(settings, lambda node: node.repairs.abort(match_id))
     _tell(f"Match {match_id} is aborted.")
 
 

@@ -99,11 +99,9 @@ class WebApp:
         if method not in ("GET", "HEAD"):
             return _say(HTTPStatus.METHOD_NOT_ALLOWED, "Only calls are posted.", allow="GET, HEAD")
         if path == HEALTH_PATH:
-            if self._node.healthy:
-                return _say(HTTPStatus.OK, "Serving.")
-            return _say(
-                HTTPStatus.SERVICE_UNAVAILABLE, "The store is away, or this node is stopping."
-            )
+            if trouble := self._node.trouble:
+                return _say(HTTPStatus.SERVICE_UNAVAILABLE, trouble)
+            return _say(HTTPStatus.OK, "Serving.")
         if (file := self._page.get(path)) is None:
             return _say(HTTPStatus.NOT_FOUND, "There is no such page.")
         revalidate = {"etag": file.etag, "cache-control": "no-cache"}

@@ -28,8 +28,8 @@ for i, id in ipairs(ids) do
   local deadline = tonumber(deadlines[i]) or 0
   local late = deadline <= playing
 
-  if redis.call('GETRANGE', log, length - known, length) ~= string.sub(entry, 10, 9 + known) then
-    verdicts[i] = 'c'
+  if redis.pcall('GETRANGE', log, length - known, length) ~= string.sub(entry, 10, 9 + known) then
+    verdicts[i] = 'c' -- Also for a key of the wrong type, which must not fail the others.
   elseif bit.band(flags, ANY_TIME) == 0 and late ~= (bit.band(flags, DUE) ~= 0) then
     verdicts[i] = late and 'l' or 'e'
   else

@@ -2,14 +2,20 @@
 -- is not touched.
 --
 -- KEYS  meta
--- ARGV  our format, the buckets of a new store, the least number of buckets
--- Returns the format, the number of buckets and the count of revocations.
-local format, buckets, revocations = unpack(redis.call('HMGET', KEYS[1], 'format', 'buckets', 'revocations'))
+-- ARGV  our format, the buckets of a new store, the least number of buckets, and a new store's
+--       fingerprint or ''
+-- Returns the format, the number of buckets, the count of revocations and the reconciled fingerprint.
+local format, buckets, revocations, reconciled =
+  unpack(redis.call('HMGET', KEYS[1], 'format', 'buckets', 'revocations', 'reconciled'))
 if format and format ~= ARGV[1] then
-  return { format, 0, 0 }
+  return { format, 0, 0, '' }
 end
 local wanted = math.max(tonumber(buckets or ARGV[2]), tonumber(ARGV[3]))
 if not format or wanted ~= tonumber(buckets) then
   redis.call('HSET', KEYS[1], 'format', ARGV[1], 'buckets', wanted)
 end
-return { ARGV[1], wanted, tonumber(revocations or 0) }
+if not format and ARGV[4] ~= '' then
+  reconciled = ARGV[4]
+  redis.call('HSET', KEYS[1], 'reconciled', reconciled)
+end
+return { ARGV[1], wanted, tonumber(revocations or 0), reconciled or '' }

@@ -12,10 +12,11 @@ for i = 1, #KEYS - 2 do
   local id = string.sub(log, #ARGV[2] + 1)
   local length, listen = struct.unpack('>I4B', entry)
   local tail = string.sub(entry, 6)
-  if length > 0 and redis.call('GETRANGE', log, length - #tail, length) == tail then
+  if length > 0 and redis.pcall('GETRANGE', log, length - #tail, length) == tail then
     replies[i] = 1
   else
-    replies[i] = redis.call('GET', log) or ''
+    local whole = redis.pcall('GET', log) -- A key of the wrong type must not fail the others.
+    replies[i] = type(whole) == 'string' and whole or ''
   end
 
   local others, listening = {}, false

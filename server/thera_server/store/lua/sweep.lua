@@ -1,4 +1,6 @@
--- A node's heartbeat in one bucket. An idle bucket is not written to.
+#!lua
+-- A node's heartbeat in one bucket. An idle bucket is not written to. But the first line declares a
+-- script that may write, so a Redis that refuses writes refuses this, and the node knows.
 --
 -- KEYS  clock, deadlines, outbox
 -- ARGV  outbox entries that the directory now has

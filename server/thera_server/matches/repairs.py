@@ -1,0 +1,130 @@
+"""Puts right what the store has damaged or half lost, so that no player waits on it for ever."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.matches import decisions, updates
+from thera_server.matches.cache import Cache
+from thera_server.matches.listings import Listings, listing, members, read_summary
+from thera_server.matches.log_format import Event
+from thera_server.matches.referee import Referee
+from thera_server.matches.state import ABORTED, ACTIVE, WAITING, MatchState
+from thera_server.store import Store
+from thera_server.store.backup import Contents, batches
+from thera_server.tasks import Batcher, Tasks
+
+log = logging.getLogger(__name__)
+
+
+class Repairs:
+    def __init__(
+        self, store: Store, tasks: Tasks, cache: Cache, referee: Referee, listings: Listings
+    ) -> None:
+        self._store = store
+        self._contents = Contents(store)
+        self._cache = cache
+        self._referee = referee
+        self._listings = listings
+        self._unreadable = Batcher(tasks, self._set_aside)
+        self._reconciled = ""
+        cache.on_unreadable = lambda match_id: self._unreadable.post([match_id])
+
+    async def abort(self, match_id: str) -> None:
+        """For the host: end a match, even one whose log is damaged or missing."""
+        try:
+            await self._referee.abort(match_id)
+        except Refused as refusal:
+            if refusal.reason != ERROR_REASON_MATCH_NOT_FOUND:
+                raise
+            await self._unreadable.drained()
+            (listed,) = await self._listings.summaries([match_id])
+            if listed is None or listed.status != ABORTED:
+                raise
+        await self._listings.caught_up(match_id)
+
+    async def reconcile(self) -> None:
+        """After a Cluster's failover, bring the directory back in line with the logs.
+
+        They are on different masters, and each can lose writes that the other has acted on.
+        """
+        redis = self._store.redis
+        if not (redis.topology.clustered and redis.up):
+            return
+        if (fingerprint := redis.fingerprint()) in (self._reconciled, self._store.reconciled):
+            return
+        players = {account.name for account in await self._contents.accounts()}
+        match_ids = {each for bucket in await self._contents.under_way() for each in bucket}
+        for some in batches(["", *players]):  # The first is the public list.
+            match_ids.update(*await self._store.directory.open_matches(some))
+        for some in batches(sorted(match_ids)):
+            # Summaries first: one that is ahead of a log read later has outlived its events.
+            listed = await self._store.directory.summaries(some)
+            await asyncio.gather(
+                *(self._reconcile(*e, players) for e in zip(some, listed, strict=True))
+            )
+        await self._unreadable.drained()
+        await self._store.mark_reconciled(fingerprint)
+        self._reconciled = fingerprint
+
+    async def _reconcile(self, match_id: str, stored: bytes | None, players: set[str]) -> None:
+        try:
+            match = await self._cache.fresh(match_id)
+        except StoreUnavailable:
+            raise
+        except Refused:
+            return  # It is being set aside, or is for another node.
+        truth, listed = updates.summary(match), read_summary(match_id, stored) or pb.Match()
+        if stored and listed != truth and (listed.version >= truth.version or _is_over(listed)):
+            counted = listing(listed).ladder is not None
+            await self._store.directory.unlist(match_id, stored, counted=counted)
+        await self._listings.apply([(truth, [*match.departed, *members(listed)])])
+        # Whoever next registered a lost player's name would have their seat.
+        unknown = list(members(truth) - players)
+        if not match.over and None in await self._store.players.by_name(unknown):
+            log.error("A match is aborted: the store lost a player", extra={"match_id": match_id})
+            with suppress(Refused):
+                await self._referee.change(match_id, _abort_as_damaged, any_time=True)
+
+    async def _set_aside(self, match_ids: list[str]) -> Sequence[None]:
+        """List each unreadable match as aborted, and stop its clock. Its log is left as it is."""
+        unique = list(dict.fromkeys(match_ids))
+        # Summaries first: a match is listed only once it has a log.
+        summaries = await self._listings.summaries(unique)
+        logs = await self._contents.logs(unique)
+        for match_id, listed, data in zip(unique, summaries, logs, strict=True):
+            if (cause := _fault_of(match_id, data)) is None:
+                continue
+            if is_open := listed is not None and not _is_over(listed):
+                assert listed is not None
+                listed.status, listed.abort_reason = ABORTED, pb.ABORT_REASON_DAMAGED
+                listed.version += 1
+                listed.end_time.GetCurrentTime()
+                await self._listings.apply([(listed, ())])
+            if await self._store.logs.set_aside(match_id, data or b"") or is_open:
+                log.error("A match is set aside: %s", cause, extra={"match_id": match_id})
+        return [None] * len(match_ids)
+
+
+def _is_over(match: pb.Match) -> bool:
+    return match.status not in (WAITING, ACTIVE)
+
+
+def _abort_as_damaged(match: MatchState) -> Event | None:
+    return decisions.abort(match, pb.ABORT_REASON_DAMAGED)
+
+
+def _fault_of(match_id: str, data: bytes | None) -> str | None:
+    if not data:
+        return "its log is missing"
+    try:
+        MatchState.load(match_id, data)
+    except UnsupportedMatch:
+        pass
+    except Exception as error:
+        return f"its log cannot be replayed ({error!r:.200})"
+    return None

@@ -1,0 +1,46 @@
+"""What can be wrong with a store as a whole, in words for its host."""
+
+from redis import exceptions
+
+from thera_server.store.pipelined_connection import ReplyError
+
+FAILURES = (
+    exceptions.RedisError,
+    exceptions.RedisClusterException,
+    ReplyError,
+    OSError,
+    TimeoutError,
+)
+
+AWAY = "Redis does not answer."
+
+_BY_CODE = {
+    "OOM": "Redis has reached its maxmemory and refuses writes: raise it, or set --retention-days.",
+    "READONLY": "The Redis at that address is a replica: give the address of its master.",
+    "NOREPLICAS": "Too few of Redis's replicas are keeping up: start or mend them.",
+    "MISCONF": "Redis cannot write to its disk: see its log.",
+    "LOADING": "Redis is loading its data.",
+    "CLUSTERDOWN": "The Redis Cluster is down: start its servers, or wait for its failover.",
+    "NOPERM": "Redis's user lacks a right that Thera needs: see docs/hosting.md.",
+    "NEWHISTORY": "Redis has restarted or failed over.",
+}
+_STILL_READS = ("OOM", "MISCONF", "NOPERM")
+
+
+def code_of(error: BaseException) -> str:
+    """The first word of an error that Redis sent, such as MOVED. Empty for any other."""
+    return str(error).partition(" ")[0] if isinstance(error, ReplyError) else ""
+
+
+def explain(error: BaseException) -> str | None:
+    """A sentence that is safe to show anyone. None if only one command or key is at fault."""
+    if not (code := code_of(error)):
+        return AWAY
+    if "No space left" in str(error):
+        return "Redis cannot write, disk full: free some space."
+    return _BY_CODE.get(code)
+
+
+def stops_reads(error: BaseException) -> bool:
+    """Whether nothing that this store says can be had, or trusted, for now."""
+    return explain(error) is not None and code_of(error) not in _STILL_READS

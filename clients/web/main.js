@@ -1,14 +1,35 @@
 // The page's frame: its header, and the screen that the address names.
 
+import { startAlerts } from "./alerts/alerts.js";
+import { signalChoices } from "./alerts/signals.js";
+import { TheraError } from "./api/connect.js";
 import { identity, identityEvents } from "./api/identity.js";
 import { load, save } from "./api/storage.js";
+import { picture, shape } from "./games/pieces.js";
 import { showLobby } from "./lobby/lobby.js";
 import { showSeek } from "./lobby/seek.js";
 import { showMatch } from "./match/match.js";
-import { TheraError } from "./api/connect.js";
-import { showAccount } from "./page/account.js";
+import { resumeOutbox } from "./match/outbox.js";
+import { showAccount, watchAccount } from "./page/account.js";
+import { guardClicks } from "./page/click-guard.js";
 import { button, h, elementById, render } from "./page/dom.js";
-import { LOBBY, parseMatchRoute, SEEK } from "./page/routes.js";
+import { closeDialogs, openDialog } from "./page/notices.js";
+import { LOBBY, parseMatchRoute } from "./page/routes.js";
+import { setTitle } from "./page/title.js";
+import { showLadder } from "./players/ladder.js";
+import { showPlayer } from "./players/player.js";
+
+/**
+ * The screens at `#/NAME/REST`, besides a match's. Any other address shows the lobby.
+ * @type {Map<string, (root: HTMLElement, signal: AbortSignal, rest: string) => Promise<void>>}
+ */
+const SCREENS = new Map([
+  ["seek", showSeek],
+  ["player", showPlayer],
+  ["ladder", showLadder],
+]);
+
+const BELL = "M10 2a5 5 0 0 0-5 5v4l-2 3v1h14v-1l-2-3V7a5 5 0 0 0-5-5M8 16a2 2 0 0 0 4 0z";
 
 let current = new AbortController();
 
@@ -17,15 +38,15 @@ async function route() {
   const { signal } = (current = new AbortController());
   const root = document.createElement("div");
   elementById("screen").replaceChildren(root);
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  document.title = "Thera";
+  closeDialogs();
+  setTitle("");
   drawHeader();
   render(root, h("p.loading", { role: "status" }, "Connecting…"));
   const match = parseMatchRoute(location.hash);
+  const [, name = "", rest = ""] = /^#\/(\w+)\/?([^/?]*)/.exec(location.hash) ?? [];
   try {
     if (match) await showMatch(root, signal, match);
-    else if (location.hash === SEEK) await showSeek(root, signal);
-    else await showLobby(root, signal);
+    else await (SCREENS.get(name) ?? showLobby)(root, signal, rest);
   } catch (error) {
     if (signal.aborted) return;
     if (!(error instanceof TheraError)) throw error;
@@ -62,7 +83,16 @@ function drawHeader() {
     elementById("header"),
     h("a.brand", { href: LOBBY }, h("img", { src: "icon.svg", alt: "" }), "Thera"),
     h(
-      "button.theme",
+      "button.icon",
+      {
+        onclick: () => openDialog("Alerts", (_, redraw) => signalChoices(redraw)),
+        "aria-label": "Alerts",
+        title: "Sound and notifications",
+      },
+      picture("0 0 20 20", shape(BELL, "currentColor")),
+    ),
+    h(
+      "button.icon",
       {
         onclick: switchTheme,
         "aria-label": `Use the ${other} theme`,
@@ -92,4 +122,9 @@ addEventListener("hashchange", () => {
   route();
 });
 identityEvents.addEventListener("change", route);
+identityEvents.addEventListener("chosen", drawHeader);
+guardClicks();
+watchAccount();
+startAlerts();
+resumeOutbox();
 route();

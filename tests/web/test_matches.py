@@ -22,6 +22,7 @@ def test_whole_match_survives_a_crash_and_a_reload(start_server, visit, game, se
     host.choose(game, clock="30 min", rated="yes", **settings)
     spectator.page.goto(host.invite(friend))
     start = host.board()
+    friend.show_notation()
 
     version = play([host, friend], until=lambda version: version >= 12)
     for visitor in everyone:
@@ -101,7 +102,7 @@ def placed(server, visit):
         for square in squares.split():
             player.square(square).click()
     host.reach(6)
-    return host, friend
+    return host, friend.show_notation()
 
 
 def test_a_move_can_be_taken_back_until_its_build(placed):
@@ -184,6 +185,7 @@ def test_every_kind_of_akrotiri_action_is_sent_as_it_was_shown(server, visit):
     )
     host.choose("Akrotiri", your_seat="2nd")
     host.invite(friend)
+    friend.show_notation()
 
     friend.page.get_by_label("Take red temple in a corner of mountain, 3 points").click()
     friend.click("Take it")

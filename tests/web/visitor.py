@@ -12,7 +12,7 @@ from tests.rig.machine import PATIENCE_SECONDS
 
 # Browsers trust 127.0.0.1 as they do https. Under this name the page is on plain http.
 HOST = "thera.test"
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -111,6 +111,11 @@ class Visitor:
         expect(self.headline).to_be_visible()
         return link
 
+    def show_notation(self):
+        """The list of actions then has them as a record does."""
+        self.click("Notation")
+        return self
+
     def resign(self):
         self.click("Resign")
         self.page.get_by_role("dialog").get_by_role("button", name="Resign").click()
@@ -139,6 +144,7 @@ class Visitor:
             for pattern, sends in _CLICK_ORDER:
                 if found := [n for n, label in enumerate(labels) if re.search(pattern, label)]:
                     controls.nth(self._random.choice(found)).click()
+                    self.page.mouse.move(0, 0)  # A resting pointer must wait for a new control.
                     if sends:
                         self.reach(version + 1)
                     break

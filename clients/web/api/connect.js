@@ -2,16 +2,25 @@
 
 import { markTokenRejected, identity } from "./identity.js";
 import { claimStreamSlot, hasStreamSlot } from "./stream-slots.js";
+import { troubleReporter } from "./trouble.js";
 
 /** @import {Calls, Streams} from "./protocol.js" */
 
-const ATTEMPT_MS = 10_000;
+const HEARTBEAT_MS = 2500;
+const SILENCE_MS = 6000; // Two heartbeats missed.
+const ATTEMPT_MS = 4000;
+const LONGEST_WAIT_MS = 16_000;
 const RETRY_FOR_MS = 30_000;
-const SILENCE_MS = 35_000; // Two heartbeats missed.
 const POLL_OPEN_MS = 500;
 const POLL_INTERVAL_MS = 3000;
 const END_OF_STREAM = 2;
 const PREFIX_BYTES = 5;
+
+/** The server's own sentences for these count seats from 0, as programs do. */
+const PLAINER = new Map([
+  ["SEAT_TAKEN", "That seat is not free any more."],
+  ["NOT_YOUR_TURN", "It is not your turn."],
+]);
 
 /** A call that failed. Its message is a sentence for people. */
 export class TheraError extends Error {
@@ -26,7 +35,7 @@ export class TheraError extends Error {
     },
     reason,
   ) {
-    super(asSentence(message));
+    super(PLAINER.get(reason ?? "") ?? asSentence(message));
     this.code = code;
     this.reason = reason ?? "";
   }
@@ -42,7 +51,7 @@ function asSentence(text) {
 }
 
 /**
- * Make a call, and repeat it for a while if the server is unavailable.
+ * Make a call, and repeat it for a while if the server is unavailable or busy.
  * @template {keyof Calls} M
  * @param {M} method
  * @param {Calls[M][0]} request
@@ -52,17 +61,27 @@ function asSentence(text) {
 export async function call(method, request, options = {}) {
   const { token = identity()?.token, retryForMs = RETRY_FOR_MS, signal } = options;
   const deadline = performance.now() + retryForMs;
-  for (let failures = 0; ; failures++) {
-    try {
-      const limit = AbortSignal.timeout(ATTEMPT_MS);
-      const response = await post(method, "json", JSON.stringify(request), token, limit);
-      return await response.json();
-    } catch (error) {
-      const failure = asTheraError(error, token);
-      if (failure.code !== "unavailable" || performance.now() > deadline) throw failure;
+  const setTrouble = troubleReporter();
+  try {
+    for (let failures = 0; ; failures++) {
+      signal?.throwIfAborted();
+      const limit = new AbortController();
+      const timer = setTimeout(() => limit.abort(), patience(ATTEMPT_MS, failures));
+      const stop = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
+      try {
+        return await (await post(method, "json", JSON.stringify(request), token, stop)).json();
+      } catch (error) {
+        signal?.throwIfAborted();
+        const failure = asTheraError(error, token);
+        if (!passes(failure) || performance.now() > deadline) throw failure;
+        setTrouble(troubleWords(failure));
+        await pause(backoff(failure, failures), signal);
+      } finally {
+        clearTimeout(timer);
+      }
     }
-    await pause(backoff(failures));
-    signal?.throwIfAborted();
+  } finally {
+    setTrouble();
   }
 }
 
@@ -74,49 +93,76 @@ export async function call(method, request, options = {}) {
  * @param {object} options
  * @param {() => Streams[M][0]} options.request Called again for each connection.
  * @param {(response: Streams[M][1], first: boolean) => void} options.receive
- * @param {(connected: boolean) => void} [options.onConnection]
  * @param {AbortSignal} options.signal
  * @param {boolean} [options.keepOpen]
  */
-export async function follow(method, { request, receive, onConnection, signal, keepOpen = false }) {
-  claimStreamSlot();
+export async function follow(method, { request, receive, signal, keepOpen = false }) {
+  if (!keepOpen) claimStreamSlot();
+  const setTrouble = troubleReporter();
   let failures = 0;
-  while (!signal.aborted) {
-    const token = identity()?.token;
-    const connection = new AbortController();
-    let receivedAt = Date.now();
-    let first = true;
-    let polling = false;
-    const watchdog = setInterval(() => {
-      const quiet = Date.now() - receivedAt;
-      polling = !keepOpen && !hasStreamSlot() && !first && quiet > POLL_OPEN_MS;
-      if (polling || quiet > SILENCE_MS) connection.abort();
-    }, POLL_OPEN_MS);
-    const stop = AbortSignal.any([signal, connection.signal]);
-    try {
-      for await (const response of stream(method, request(), token, stop)) {
-        receivedAt = Date.now();
-        failures = 0;
-        if (first) onConnection?.(true);
-        receive(response, first);
-        first = false;
+  try {
+    while (!signal.aborted) {
+      const token = identity()?.token;
+      const connection = new AbortController();
+      let receivedAt = Date.now();
+      let first = true;
+      let polling = false;
+      const watchdog = setInterval(() => {
+        const quiet = Date.now() - receivedAt;
+        polling = !keepOpen && !hasStreamSlot() && !first && quiet > POLL_OPEN_MS;
+        if (polling || quiet > patience(SILENCE_MS, failures)) connection.abort();
+      }, POLL_OPEN_MS);
+      const stop = AbortSignal.any([signal, connection.signal]);
+      let failure;
+      try {
+        const heard = () => (receivedAt = Date.now());
+        for await (const response of stream(method, request(), token, stop, heard)) {
+          failures = 0;
+          setTrouble();
+          receive(response, first);
+          first = false;
+        }
+        return;
+      } catch (error) {
+        if (signal.aborted) return;
+        failure = asTheraError(error, token);
+        if (!passes(failure)) throw failure;
+      } finally {
+        clearInterval(watchdog);
+        connection.abort();
       }
-      return;
-    } catch (error) {
-      if (signal.aborted) return;
-      const failure = asTheraError(error, token);
-      if (failure.code !== "unavailable" && failure.reason !== "SLOW_READER") throw failure;
-    } finally {
-      clearInterval(watchdog);
+      if (polling) {
+        const until = Date.now() + POLL_INTERVAL_MS;
+        while (!hasStreamSlot() && Date.now() < until) await pause(POLL_OPEN_MS);
+      } else {
+        setTrouble(troubleWords(failure));
+        await pause(backoff(failure, failures++), signal);
+      }
     }
-    if (polling) {
-      const until = Date.now() + POLL_INTERVAL_MS;
-      while (!hasStreamSlot() && Date.now() < until) await pause(POLL_OPEN_MS);
-    } else {
-      onConnection?.(false);
-      await pause(backoff(failures++));
-    }
+  } finally {
+    setTrouble();
   }
+}
+
+/** @param {TheraError} failure Whether waiting may cure it. */
+function passes({ code, reason }) {
+  return code === "unavailable" || (code === "resource_exhausted" && reason !== "LIMIT_REACHED");
+}
+
+/** @param {TheraError} failure */
+function troubleWords({ code }) {
+  return code === "unavailable"
+    ? "Connection lost. Reconnecting…"
+    : "The server is busy. Trying again…";
+}
+
+/**
+ * How long to wait for the server. It grows, so that a connection that is only slow gets through.
+ * @param {number} firstMs
+ * @param {number} failures
+ */
+function patience(firstMs, failures) {
+  return Math.min(LONGEST_WAIT_MS, firstMs + 2000 * failures);
 }
 
 /**
@@ -125,10 +171,12 @@ export async function follow(method, { request, receive, onConnection, signal, k
  * @param {object} request
  * @param {string | undefined} token
  * @param {AbortSignal} signal
+ * @param {() => void} heard Called whenever bytes arrive.
  * @returns {AsyncGenerator<any>}
  */
-async function* stream(method, request, token, signal) {
-  const json = new TextEncoder().encode(JSON.stringify({ ...request, heartbeats: true }));
+async function* stream(method, request, token, signal, heard) {
+  const heartbeats = { heartbeats: true, heartbeatMs: HEARTBEAT_MS };
+  const json = new TextEncoder().encode(JSON.stringify({ ...request, ...heartbeats }));
   const body = concatenate(new Uint8Array(PREFIX_BYTES), json);
   new DataView(body.buffer).setUint32(1, json.length);
   const reader = (await post(method, "connect+json", body, token, signal)).body?.getReader();
@@ -139,6 +187,7 @@ async function* stream(method, request, token, signal) {
     while (buffer.length < length) {
       const chunk = await reader?.read();
       if (!chunk?.value) throw new TheraError({});
+      heard();
       buffer = concatenate(buffer, chunk.value);
     }
     const taken = buffer.slice(0, length);
@@ -175,11 +224,14 @@ async function post(method, type, body, token, signal) {
   const response = await fetch(`thera.v1.${method}`, { method: "POST", headers, body, signal });
   if (response.ok) return response;
   const fromProxy = {
-    code: response.status >= 500 ? "unavailable" : "unknown",
+    code:
+      { 408: "unavailable", 429: "resource_exhausted" }[response.status] ??
+      (response.status >= 500 ? "unavailable" : "unknown"),
     message: `The server, or a proxy in front of it, answered with HTTP status ${response.status}. Try again, and tell the host if it keeps happening.`,
   };
+  const answer = await response.json().catch(() => undefined);
   throw new TheraError(
-    await response.json().catch(() => fromProxy),
+    typeof answer?.code === "string" ? answer : fromProxy,
     response.headers.get("thera-reason") ?? response.headers.get("trailer-thera-reason"),
   );
 }
@@ -203,12 +255,21 @@ function concatenate(head, tail) {
   return whole;
 }
 
-/** @param {number} failures */
-function backoff(failures) {
-  return Math.min(2000, 200 * 2 ** failures) * (0.75 + Math.random() / 2);
+/** @param {TheraError} failure @param {number} failures A busy server is left alone for longer. */
+function backoff({ code }, failures) {
+  const [firstMs, longestMs] = code === "unavailable" ? [200, 2000] : [1000, 5000];
+  return Math.min(longestMs, firstMs * 2 ** failures) * (0.75 + Math.random() / 2);
 }
 
-/** @param {number} ms */
-export function pause(ms) {
-  return new Promise((resolve) => setTimeout(resolve, ms));
+/** @param {number} ms @param {AbortSignal} [signal] Ends the pause early. */
+export function pause(ms, signal) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(done, ms);
+    function done() {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", done);
+      resolve(undefined);
+    }
+    signal?.addEventListener("abort", done);
+  });
 }

@@ -4,7 +4,10 @@ import { load, save } from "./storage.js";
 
 /** @typedef {{name: string, token: string}} Identity */
 
-/** Fires "change" when another tab changes the identity, or the server rejects its token. */
+/**
+ * Fires "chosen" when this tab sets the identity, "change" when another tab does or the server
+ * rejects its token, and "rejected" with the name before that last change.
+ */
 export const identityEvents = new EventTarget();
 
 // A rejected token stays in storage: it works again if the host only started on the wrong data.
@@ -20,12 +23,15 @@ export function identity() {
 export function setIdentity(next) {
   rejectedToken = "";
   save("identity", next);
+  identityEvents.dispatchEvent(new Event("chosen"));
 }
 
 /** @param {string} token One that the server does not know. */
 export function markTokenRejected(token) {
-  if (identity()?.token !== token) return;
+  const me = identity();
+  if (me?.token !== token) return;
   rejectedToken = token;
+  identityEvents.dispatchEvent(new CustomEvent("rejected", { detail: me.name }));
   identityEvents.dispatchEvent(new Event("change"));
 }
 

@@ -4,6 +4,7 @@
 export interface Player {
   name: string;
   house?: boolean;
+  createTime?: string;
 }
 export interface OnlinePlayer {
   player: Player;
@@ -16,6 +17,20 @@ export interface Rating {
   rating?: number;
   matches?: number;
   wins?: number;
+  draws?: number;
+}
+export interface Ladder {
+  name: string;
+  rules: Rules;
+  playerCount: number;
+  playerRating?: Rating;
+}
+export interface MatchTurn {
+  matchId: string;
+  version: number;
+  toMove?: number;
+  leftMs?: number;
+  firstAction?: boolean;
 }
 export interface OptionInfo {
   name: string;
@@ -64,6 +79,7 @@ export interface Match extends Seek {
   outcome?: Outcome;
   abortReason?: string;
   rematchOf?: string;
+  createTime?: string;
 }
 export interface SeatRequest {
   creator?: boolean;
@@ -79,6 +95,7 @@ export interface View {
 }
 export interface MatchEvent {
   kind: string;
+  time?: string;
   seat?: number;
   notation?: string;
   action?: Action;
@@ -172,10 +189,17 @@ export interface Calls {
     { name: string; token: string; invitationCode?: string },
     { player: Player },
   ];
-  "PlayerService/GetPlayer": [object, { player: Player }];
+  "PlayerService/GetPlayer": [{ name?: string }, { player: Player }];
   "GameService/ListGames": [Page, { games: Game[] }];
   "LobbyService/ListOnlinePlayers": [Page, { players?: OnlinePlayer[]; nextPageToken?: string }];
-  "LobbyService/ListRatings": [Page & { rules: Rules }, { ratings?: Rating[] }];
+  "LobbyService/ListRatings": [
+    Page & { rules: Rules; player?: string },
+    { ratings?: Rating[]; nextPageToken?: string; playerRating?: Rating; ladderName?: string },
+  ];
+  "LobbyService/ListLadders": [
+    Page & { player?: string },
+    { ladders?: Ladder[]; nextPageToken?: string },
+  ];
   "MatchService/CreateMatch": [
     Seek & { requestId: string; seats: SeatRequest[]; inviteOnly: boolean },
     { match: Match; invitationCode?: string },
@@ -184,7 +208,10 @@ export interface Calls {
   "MatchService/LeaveMatch": [OfMatch, object];
   "MatchService/DeclineMatch": [OfMatch, object];
   "MatchService/Rematch": [OfMatch, { match: Match }];
-  "MatchService/GetMatch": [WithLegal, { update: Update & { match: Match } }];
+  "MatchService/GetMatch": [
+    WithLegal,
+    { update: Update & { match: Match }; invitationCode?: string },
+  ];
   "MatchService/ListMatches": [
     Page & { status?: Status; player?: string },
     { matches?: Match[]; nextPageToken?: string },
@@ -194,9 +221,12 @@ export interface Calls {
   "MatchService/ExportMatch": [OfMatch, { record: string }];
 }
 
-/** Each streaming method's request, without `heartbeats`, and response. */
+/** Each streaming method's request, without its heartbeats, and response. */
 export interface Streams {
-  "LobbyService/SeekMatch": [{ requestId: string; seek: Seek }, { match?: Match }];
-  "LobbyService/WatchLobby": [object, { matches?: Match[] }];
+  "LobbyService/SeekMatch": [
+    { requestId: string; seek: Seek; leaseMs: number; waitedMs: number },
+    { match?: Match },
+  ];
+  "LobbyService/WatchLobby": [{ turns: boolean }, { matches?: Match[]; turns?: MatchTurn[] }];
   "MatchService/WatchMatch": [WithLegal & { afterVersion: number }, { update?: Update }];
 }

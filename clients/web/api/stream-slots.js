@@ -1,5 +1,5 @@
 // A browser opens six connections to a host, for all its tabs together, and a stream fills one.
-// So a tab has one stream, and only the tabs used most recently have a slot to keep theirs open.
+// So a screen has one stream, and only the tabs used most recently have a slot to keep theirs open.
 
 import { randomText } from "./identity.js";
 
@@ -16,15 +16,25 @@ export function hasStreamSlot() {
   return newer.size < SLOTS;
 }
 
+/** Whether this is the tab used last, which holds the streams that all tabs share. */
+export function isNewestTab() {
+  return newer.size === 0;
+}
+
+/** Fires "change" when the order of the tabs may have changed. */
+export const slotEvents = new EventTarget();
+
 export function claimStreamSlot() {
   newer.clear();
   claimedAt = Date.now();
   channel.postMessage({ tab: thisTab, time: claimedAt });
+  slotEvents.dispatchEvent(new Event("change"));
 }
 
 channel.addEventListener("message", ({ data: { tab, time } }) => {
-  if (time >= claimedAt) newer.add(tab);
+  if (time > claimedAt || (time === claimedAt && tab > thisTab)) newer.add(tab);
   else newer.delete(tab);
+  slotEvents.dispatchEvent(new Event("change"));
 });
 addEventListener("pagehide", () => channel.postMessage({ tab: thisTab, time: -1 }));
 addEventListener("focus", claimStreamSlot);

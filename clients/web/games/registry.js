@@ -39,6 +39,9 @@ import { santorini } from "./santorini/ui.js";
  * @property {(view: View, seat: number) => {side: number, out?: boolean, score?: number, detail?: Child}} seatInfo
  * @property {(action: Action) => string} describeAction Text to follow the player's name.
  * @property {(reason: string, actor: string, second: string) => string | undefined} describeEnding
+ * @property {(before: View, update: Update, names: string[]) => string[]} [describeConsequences]
+ *   Sentences on what the rules did by themselves after an event.
+ * @property {(view: View) => string} [describeTieBreak] Text to follow "The score is 9 to 9, so".
  * @property {() => (scene: Scene) => Drawing} createRenderer The renderer remembers the
  *   action that the player is putting together.
  */

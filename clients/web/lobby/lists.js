@@ -1,11 +1,11 @@
-// The lobby's lists: matches and the ladder.
+// Lists of matches.
 
-import { identity } from "../api/identity.js";
+import { challengesMe, isMyTurn, myMatches, mySeat } from "../alerts/my-matches.js";
 import { h } from "../page/dom.js";
 import { matchRoute } from "../page/routes.js";
-import { gameTitle, resultWords, termsWords, versus } from "../page/wording.js";
+import { gameTitle, resultWords, seatNames, termsWords, versus } from "../page/wording.js";
 
-/** @import {Match, Rating} from "../api/protocol.js" */
+/** @import {Match} from "../api/protocol.js" */
 
 /**
  * @param {string} title
@@ -18,20 +18,30 @@ export function matchList(title, matches, none) {
     "section.card",
     { key: title, "aria-label": title },
     h("h2", title),
-    matches.length ? h("ul.matches", matches.map(matchRow)) : h("p.quiet", none),
+    matches.length
+      ? h(
+          "ul.matches",
+          matches.map((match) => matchRow(match)),
+        )
+      : h("p.quiet", none),
   );
 }
 
-/** @param {Match} match */
-function matchRow(match) {
-  const seated = match.seats.some(({ player }) => player && player === identity()?.name);
+/** @param {Match} match @param {string} [when] Its date, if that is to be shown. */
+export function matchRow(match, when) {
+  const seated = mySeat(match) !== undefined;
+  const entry = myMatches().find((each) => each.match.id === match.id);
+  const myTurn = entry && isMyTurn(entry);
   const verb = {
-    MATCH_STATUS_WAITING: seated ? "Waiting" : "Join",
+    MATCH_STATUS_WAITING: challengesMe(match) ? "Answer" : seated || entry ? "Waiting" : "Join",
     MATCH_STATUS_ACTIVE: seated ? "Resume" : "Watch",
     MATCH_STATUS_FINISHED: "Review",
     MATCH_STATUS_ABORTED: "Review",
   }[match.status];
-  const about = match.outcome ? resultWords(match) : termsWords(match);
+  const calledOff = match.status === "MATCH_STATUS_ABORTED";
+  const about = match.outcome ? resultWords(match) : calledOff ? "called off" : termsWords(match);
+  const turn =
+    entry?.turn && (myTurn ? "Your turn" : `${seatNames(match)[entry.turn.toMove]} to move`);
   return h(
     "li",
     { key: match.id },
@@ -41,42 +51,10 @@ function matchRow(match) {
       h(
         "span",
         h("strong", versus(match)),
-        h("span.quiet", `${gameTitle(match.rules.game)} · ${about}`),
+        turn && h("span.turn", { class: myTurn && "yours" }, turn),
+        h("span.quiet", [gameTitle(match.rules.game), about, when].filter(Boolean).join(" · ")),
       ),
       h("span.verb", verb),
     ),
-  );
-}
-
-/** @param {string} title @param {Rating[]} ratings */
-export function ladder(title, ratings) {
-  return h(
-    "section.card",
-    { key: "ladder", "aria-label": "Ladder" },
-    h("h2", `${title} ladder`),
-    ratings.length
-      ? h(
-          "table.ladder",
-          h(
-            "thead",
-            h(
-              "tr",
-              ["#", "Player", "Won", "Rating"].map((name) => h("th", { scope: "col" }, name)),
-            ),
-          ),
-          h(
-            "tbody",
-            ratings.map(({ rank, player, wins = 0, matches = 0, rating = 0 }) =>
-              h(
-                "tr",
-                h("td", rank),
-                h("th", { scope: "row" }, player, player === identity()?.name && " (you)"),
-                h("td", `${wins}/${matches}`),
-                h("td", rating.toFixed(1)),
-              ),
-            ),
-          ),
-        )
-      : h("p.quiet", "Nobody yet, with these settings. Play a rated match to be the first."),
   );
 }

@@ -1,48 +1,68 @@
 // The lobby: choose a game and an opponent, or something to watch.
 
-import { call, pause, TheraError } from "../api/connect.js";
+import { isMyTurn, myMatchEvents, myMatches } from "../alerts/my-matches.js";
+import { call, pause } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { GAME_UIS } from "../games/registry.js";
 import { button, h, render } from "../page/dom.js";
-import { offlineBanner, openDialog, report } from "../page/notices.js";
-import { challengeCard, challengesMe, MyMatches } from "./my-matches.js";
-import { ladder, matchList } from "./lists.js";
-import { Setup } from "./setup.js";
+import { openDialog, report } from "../page/notices.js";
+import { ladderCard } from "../players/ladder.js";
+import { matchList } from "./lists.js";
 import { newMatchControls } from "./new-match.js";
+import { listOnline } from "./online.js";
+import { Setup } from "./setup.js";
 
-/** @import {Game, OnlinePlayer, Rules, Status} from "../api/protocol.js" */
+/** @import {Calls, Game, Match, OnlinePlayer, Status} from "../api/protocol.js" */
 
 const REFRESH_MS = 4000;
 const LISTED = 6;
-const ONLINE_PAGES = 5;
+const LADDER_ROWS = 10;
 
 /** @param {HTMLElement} root @param {AbortSignal} signal */
 export async function showLobby(root, signal) {
-  const setup = await Setup.load();
-  const myMatches = new MyMatches();
+  const setup = await Setup.load(signal);
   const drawNewMatch = newMatchControls(setup, redraw);
-  /** @type {Awaited<ReturnType<typeof fetchLists>> | undefined} */
+  const patiently = { signal, retryForMs: Infinity };
+  /** @type {{online: OnlinePlayer[], waiting: Match[], live: Match[], finished: Match[]} | undefined} */
   let lists;
-  let refreshCount = 0;
-  let reachable = true;
+  /** @type {Calls["LobbyService/ListRatings"][1] | undefined} */
+  let ladder;
+  let ladderRequests = 0;
+  let loaded = false;
 
-  async function refresh() {
-    const thisRefresh = ++refreshCount;
-    try {
-      const fresh = await fetchLists(setup.terms.rules);
-      if (thisRefresh === refreshCount) lists = fresh;
-      reachable = true;
-    } catch (error) {
-      reachable = !(error instanceof TheraError && error.code === "unavailable");
-      if (reachable) report(error);
-    }
+  async function refreshLadder() {
+    const thisRequest = ++ladderRequests;
+    const request = { rules: setup.terms.rules, pageSize: LADDER_ROWS, player: identity()?.name };
+    const answer = await call("LobbyService/ListRatings", request, patiently);
+    if (thisRequest === ladderRequests) ladder = answer;
     redraw();
   }
 
-  function changed() {
-    if (lists) lists.ratings = [];
+  /** @param {Status} status @param {string} [player] */
+  async function list(status, player) {
+    const request = { status, player, pageSize: 20 };
+    return (await call("MatchService/ListMatches", request, patiently)).matches ?? [];
+  }
+
+  // The calls go one by one, since a browser has few connections to share.
+  async function refresh() {
+    const online = await listOnline(signal);
+    lists = { waiting: [], live: [], finished: [], ...lists, online };
     redraw();
-    refresh();
+    lists = {
+      online,
+      waiting: await list("MATCH_STATUS_WAITING"),
+      live: await list("MATCH_STATUS_ACTIVE"),
+      finished: await list("MATCH_STATUS_FINISHED", identity()?.name),
+    };
+    loaded = true;
+    await refreshLadder();
+  }
+
+  function changed() {
+    ladder = undefined;
+    redraw();
+    refreshLadder().catch(report);
   }
 
   /** @param {Game} game */
@@ -64,26 +84,23 @@ export async function showLobby(root, signal) {
   function redraw() {
     if (signal.aborted) return;
     const { name, title } = setup.game;
-    const challenges = myMatches.matches.filter(challengesMe);
-    const mine = myMatches.matches.filter((match) => !challengesMe(match));
-    /** @param {import("../api/protocol.js").Match[]} matches */
+    const mine = myMatches()
+      .toSorted((a, b) => Number(isMyTurn(b)) - Number(isMyTurn(a)))
+      .map(({ match }) => match);
+    /** @param {Match[]} matches */
     const others = (matches = []) =>
-      matches
-        .filter(({ id }) => !myMatches.matches.some((match) => match.id === id))
-        .slice(0, LISTED);
+      matches.filter(({ id }) => !mine.some((match) => match.id === id)).slice(0, LISTED);
     const open = others(
       lists?.waiting.filter(({ seats }) => seats.some((seat) => !seat.player && !seat.reservedFor)),
     );
     const guide = () =>
       openDialog(`How to play ${title}`, () => GAME_UIS.get(name)?.guide(setup.terms.rules));
-    document.title = challenges.length ? "You are challenged · Thera" : "Thera";
     render(
       root,
-      offlineBanner(reachable && myMatches.connected),
       h(
         "div.lobby",
         h("h1.visually-hidden", "Lobby"),
-        h("div.mine.stack", challenges.map(challengeCard), matchList("Your matches", mine)),
+        h("div.mine.stack", matchList("Your matches", mine)),
         h(
           "div.start.stack",
           h("div.games", { role: "radiogroup", "aria-label": "Game" }, setup.games.map(gameCard)),
@@ -101,9 +118,9 @@ export async function showLobby(root, signal) {
           matchList(
             "Live now",
             others(lists?.live),
-            mine.length ? "No other match is under way." : "No match is under way.",
+            loaded ? `No ${mine.length ? "other " : ""}match is under way.` : "Loading…",
           ),
-          ladder(title, lists?.ratings ?? []),
+          ladderCard(title, ladder),
           matchList(identity() ? "Your last matches" : "Just finished", others(lists?.finished)),
         ),
       ),
@@ -111,36 +128,9 @@ export async function showLobby(root, signal) {
   }
 
   redraw();
-  myMatches.follow(signal, redraw).catch(report);
-  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
+  myMatchEvents.addEventListener("change", redraw, { signal });
   while (!signal.aborted) {
-    if (!document.hidden) await refresh();
-    await pause(REFRESH_MS);
+    if (!document.hidden) await refresh().catch(report);
+    await pause(document.hidden ? 500 : REFRESH_MS);
   }
-}
-
-/**
- * The lobby's lists. The calls go one by one, since a browser has few connections to share.
- * @param {Rules} rules The ladder's.
- */
-async function fetchLists(rules) {
-  const once = { retryForMs: 0 };
-  /** @param {Status} status @param {string} [player] */
-  const list = async (status, player) =>
-    (await call("MatchService/ListMatches", { status, player, pageSize: 20 }, once)).matches ?? [];
-  /** @type {OnlinePlayer[]} */
-  const online = [];
-  let pageToken = "";
-  for (let page = 0; page < ONLINE_PAGES && (pageToken || !page); page++) {
-    const found = await call("LobbyService/ListOnlinePlayers", { pageSize: 200, pageToken }, once);
-    online.push(...(found.players ?? []));
-    pageToken = found.nextPageToken ?? "";
-  }
-  return {
-    online,
-    waiting: await list("MATCH_STATUS_WAITING"),
-    live: await list("MATCH_STATUS_ACTIVE"),
-    finished: await list("MATCH_STATUS_FINISHED", identity()?.name),
-    ratings: (await call("LobbyService/ListRatings", { rules, pageSize: 10 }, once)).ratings ?? [],
-  };
 }

@@ -5,9 +5,12 @@ import { identity, randomText } from "../api/identity.js";
 import { line, picture, shape } from "../games/pieces.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
-import { report } from "../page/notices.js";
-import { saveInvitationCode, matchRoute, rebuildScreen, SEEK } from "../page/routes.js";
+import { HOUSE_BOTS, playerName } from "../page/names.js";
+import { notify } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
+import { saveInvitationCode, matchRoute } from "../page/routes.js";
 import { ordinal } from "../page/wording.js";
+import { startSeek } from "./seek.js";
 import { select } from "./setup.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
@@ -16,45 +19,39 @@ import { select } from "./setup.js";
 // Seats that name no player. No name begins with a star.
 const ME = "*me";
 const OPEN = "*open";
-
-/** The house bots, in the order offered. Strength is out of 5. */
-const HOUSE_BOTS = new Map([
-  ["search-easy", { title: "Easy", strength: 2, description: "A good first match" }],
-  ["search-medium", { title: "Medium", strength: 3, description: "Sees your reply" }],
-  ["search", { title: "Hard", strength: 5, description: "Plays its best" }],
-  ["greedy", { title: "Greedy", strength: 1, description: "Grabs what it can" }],
-  ["random", { title: "Random", strength: 0, description: "Plays anything" }],
+const SEAT_WORDS = new Map([
+  [ME, "Me"],
+  [OPEN, "Anyone"],
 ]);
 
 /** @param {Setup} setup @param {() => void} redraw */
 export function newMatchControls(setup, redraw) {
-  /** @type {Record<string, string>} What was picked in the seat menus. */
+  /** @type {Record<string, string>} Who is in each seat's menu. Only the player changes that. */
   const picked = {};
-  let busy = false;
 
   /** @param {string[]} seats */
   async function create(seats, inviteOnly = false) {
-    if (busy) return;
-    busy = true;
-    const unnamed = !identity();
-    try {
-      if (!(await ensureNamed())) return;
-      const { match, invitationCode } = await call("MatchService/CreateMatch", {
-        ...setup.terms,
-        requestId: randomText(),
-        seats: seats.map((seat) =>
-          seat === ME ? { creator: true } : seat === OPEN ? {} : { player: seat },
-        ),
-        inviteOnly,
-      });
+    const request = {
+      ...setup.terms,
+      requestId: randomText(),
+      seats: seats.map((seat) =>
+        seat === ME ? { creator: true } : seat === OPEN ? {} : { player: seat },
+      ),
+      inviteOnly,
+    };
+    if (!(await ensureNamed())) return;
+    /** @param {AbortSignal} signal */
+    async function send(signal) {
+      const { match, invitationCode } = await call("MatchService/CreateMatch", request, { signal });
       if (invitationCode) saveInvitationCode(match.id, invitationCode);
-      location.hash = matchRoute(match.id, { replay: !seats.includes(ME) });
-    } catch (error) {
-      report(error);
-      if (unnamed && identity()) rebuildScreen();
-    } finally {
-      busy = false;
+      return matchRoute(match.id, { replay: !seats.includes(ME) });
     }
+    await attempt(
+      "Starting the match",
+      send,
+      (href) => location.assign(href),
+      (href) => notify("The match that you asked for is ready.", { href }),
+    );
   }
 
   /** @param {string[]} others As many as fit take the other seats, and the rest stay open. */
@@ -64,21 +61,27 @@ export function newMatchControls(setup, redraw) {
   }
 
   /**
-   * A menu for each seat, which begins with the choices in order.
+   * A menu for each seat. One who was picked stays in it, even if they go offline.
    * @param {string} label
-   * @param {string[][]} choices
+   * @param {string[]} values
+   * @param {string[]} defaults Those who are seated at first, in order.
    */
-  function seatMenus(label, choices) {
-    const values = choices.map(([value]) => value);
-    const keys = Array.from(
+  function seatMenus(label, values, defaults) {
+    const labels = Array.from(
       { length: setup.seatCount },
-      (_, index) => `${ordinal(index)} ${label}`,
+      (_, seat) => `${ordinal(seat)} ${label}`,
     );
-    const seats = keys.map((key, index) =>
-      values.includes(picked[key]) ? picked[key] : (values[index] ?? OPEN),
-    );
+    const keys = labels.map((each) => `${setup.game.name} ${each}`);
+    for (const key of keys) {
+      const free = defaults.find((value) => keys.every((other) => picked[other] !== value));
+      if (free) picked[key] ??= free;
+    }
+    const seats = keys.map((key) => picked[key] ?? OPEN);
+    const words = (/** @type {string} */ value) =>
+      SEAT_WORDS.get(value) ?? playerName(value) + (values.includes(value) ? "" : " (offline)");
+    const choices = [...new Set([...values, ...seats])].map((value) => [value, words(value)]);
     const menus = keys.map((key, index) =>
-      select(key, choices, seats[index], (value) => {
+      select(labels[index], choices, seats[index], (value) => {
         // A player has one seat, so picking one who is seated makes two seats trade places.
         if (value !== OPEN && seats.includes(value))
           picked[keys[seats.indexOf(value)]] = seats[index];
@@ -97,14 +100,8 @@ export function newMatchControls(setup, redraw) {
     );
     const bots = availableBots.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
     const people = others.filter(({ bot }) => !bot).map(({ player }) => player.name);
-    const named = (/** @type {string[]} */ names) =>
-      names.map((name) => [name, HOUSE_BOTS.get(name)?.title ?? name]);
-    const shown = seatMenus("bot", named(bots));
-    const custom = seatMenus("seat", [
-      [ME, "Me"],
-      [OPEN, "Anyone"],
-      ...named([...bots, ...people]),
-    ]);
+    const shown = seatMenus("bot", bots, bots);
+    const custom = seatMenus("seat", [ME, OPEN, ...bots, ...people], [ME, OPEN, ...bots]);
     return [
       h(
         "section",
@@ -128,14 +125,14 @@ export function newMatchControls(setup, redraw) {
           h(
             "div.buttons",
             button("Invite a friend", () => create(withMe([]), true)),
-            button("Find an opponent", async () => (await ensureNamed()) && location.assign(SEEK)),
+            button("Find an opponent", () => startSeek(setup.terms)),
           ),
           people.length > 0 &&
             h(
               "div.buttons.people",
               h("span.quiet", "Challenge"),
               people.map((name) =>
-                button(name, () => create(withMe([name])), {
+                button(playerName(name), () => create(withMe([name])), {
                   class: "small",
                   "aria-label": `Challenge ${name}`,
                 }),
@@ -179,13 +176,13 @@ function rank(name) {
 /** @param {string} name @param {() => void} onclick */
 function botButton(name, onclick) {
   const {
-    title = name,
+    title = playerName(name),
     strength = undefined,
     description = "A guest bot",
   } = HOUSE_BOTS.get(name) ?? {};
   return h(
     "button.bot",
-    { key: name, onclick, "aria-label": `Play ${title} ${description}`, title: name },
+    { key: name, onclick, "aria-label": `Play ${title} ${description}` },
     botIcon(strength),
     h("strong", title),
     " ",

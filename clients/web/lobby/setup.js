@@ -1,7 +1,7 @@
 // The kind of match that the lobby's buttons make, and the form that chooses it.
 
 import { call, TheraError } from "../api/connect.js";
-import { load, save } from "../api/storage.js";
+import { load, loadForTab, save, saveForTab } from "../api/storage.js";
 import { GAME_UIS } from "../games/registry.js";
 import { h } from "../page/dom.js";
 import { clockWords, ordinal, termsWords } from "../page/wording.js";
@@ -22,10 +22,12 @@ const CLOCKS = [
 /** The choices are kept between visits. One that the server no longer offers gives way to the default. */
 export class Setup {
   /** @type {Record<string, string>} */
-  #choices = { ...load("setup") };
+  #choices = { ...(loadForTab("setup") ?? load("setup")) };
 
-  static async load() {
-    const { games } = await call("GameService/ListGames", { pageSize: 200 });
+  /** @param {AbortSignal} [signal] */
+  static async load(signal) {
+    const options = { signal, retryForMs: Infinity };
+    const { games } = await call("GameService/ListGames", { pageSize: 200 }, options);
     const known = [...GAME_UIS.keys()].flatMap((name) =>
       games.filter((game) => game.name === name),
     );
@@ -46,6 +48,7 @@ export class Setup {
   choose(name, value) {
     this.#choices[name] = value;
     save("setup", this.#choices);
+    saveForTab("setup", this.#choices);
   }
 
   get game() {

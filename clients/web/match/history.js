@@ -1,7 +1,9 @@
 // The list of actions, and the buttons that step through it.
 
+import { load, save } from "../api/storage.js";
 import { emblem, picture, shape } from "../games/pieces.js";
 import { h } from "../page/dom.js";
+import { tookWords } from "../page/wording.js";
 
 /** @import {MatchEvent, Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -13,12 +15,32 @@ export function describeEvent({ kind, action }, ui) {
   return kind === "EVENT_KIND_RESIGNED" ? "resigned" : "ran out of time";
 }
 
+/**
+ * What followed from an event by itself, such as a discarded tile, in sentences.
+ * @param {Timeline} timeline
+ * @param {Update} update
+ * @param {GameUI} ui
+ * @param {string[]} names
+ */
+export function consequences(timeline, update, ui, names) {
+  const before = timeline.before(update)?.view;
+  return (before && ui.describeConsequences?.(before, update, names)) ?? [];
+}
+
+/** @param {Timeline} timeline @param {Update} update The time that its event took, if known. */
+function took(timeline, update) {
+  const ms =
+    Date.parse(update.event.time ?? "") - Date.parse(timeline.before(update)?.event.time ?? "");
+  return ms >= 0 && update.event.kind === "EVENT_KIND_ACTED" && h("span.took", tookWords(ms));
+}
+
 /** @param {Timeline} timeline @param {GameUI} ui @param {string[]} names */
 export function actionList(timeline, ui, names) {
   const { positions, shown, newest, mode } = timeline;
   // Playback gives away nothing of what is to come.
   const listed = positions.filter(
-    ({ event, version }) => event.notation && (mode === "paused" || version <= shown.version),
+    ({ event, version }) =>
+      event.notation && (mode === "paused" || timeline.lookingBack || version <= shown.version),
   );
   /** @type {Update[][]} */
   const turns = [];
@@ -34,6 +56,12 @@ export function actionList(timeline, ui, names) {
       { "aria-label": label, title: label, "aria-disabled": idle, onclick },
       picture("0 0 16 16", shape(icon, "currentColor")),
     );
+  const inNotation = load("notation") === true;
+  function switchForm() {
+    save("notation", !inNotation);
+    if (mode === "playing") timeline.play(shown);
+    else timeline.show(shown);
+  }
   const [atStart, atEnd] = [shown === positions[0], shown === newest];
   return h(
     "section.card.history",
@@ -49,23 +77,42 @@ export function actionList(timeline, ui, names) {
         : stepper("Play back", "M4 2v12l10-6z", false, () => timeline.play()),
       stepper("Step forward", "M6 2 4.5 3.5 9 8l-4.5 4.5L6 14l6-6z", atEnd, () => timeline.step(1)),
       stepper("To the end", "M12 3h2v10h-2zM2 3v10l9-5z", atEnd, () => timeline.step(Infinity)),
+      h(
+        "button.notation",
+        {
+          "aria-pressed": inNotation,
+          "aria-label": "Notation",
+          title: "Show notation, as in records",
+          onclick: switchForm,
+        },
+        "a1",
+      ),
     ),
     h(
       "ol.turns",
-      { tabindex: 0, "aria-label": "Turns" },
+      { tabindex: 0, "aria-label": "Turns", class: inNotation && "in-notation" },
       turns.map((turn) => {
         const { seat = 0 } = turn[0].event;
         const entries = turn.map((update) => {
-          const words = `${names[seat]} ${describeEvent(update.event, ui)}`;
-          const onclick = () => timeline.show(update);
+          const { kind, notation } = update.event;
+          const words = describeEvent(update.event, ui);
           const marks = {
-            title: words,
-            "aria-label": `${update.event.notation}: ${words}`,
+            title: `${names[seat]} ${words}`,
+            "aria-label": `${names[seat]} ${words}`,
             "aria-current": update === shown,
+            tabindex: -1,
+            onclick: () => timeline.show(update),
           };
-          return h("button", { ...marks, tabindex: -1, onclick }, update.event.notation);
+          return [
+            h(
+              "div.entry",
+              h("button", marks, inNotation && kind === "EVENT_KIND_ACTED" ? notation : words),
+              newest.outcome && took(timeline, update),
+            ),
+            consequences(timeline, update, ui, names).map((text) => h("p.quiet", text)),
+          ];
         });
-        return h("li", emblem(ui.seatInfo(turn[0].view ?? {}, seat).side), h("span", entries));
+        return h("li", emblem(ui.seatInfo(turn[0].view ?? {}, seat).side), h("div", entries));
       }),
     ),
   );

@@ -1,23 +1,38 @@
 // A match's screen, for its players and its spectators, from the invitation to the rematch.
 
-import { call, follow, TheraError } from "../api/connect.js";
+import { isOver } from "../alerts/my-matches.js";
+import { call, follow, pause, TheraError } from "../api/connect.js";
 import { GAME_UIS } from "../games/registry.js";
-import { challengeCard, challengesMe, MyMatches, isOver } from "../lobby/my-matches.js";
+import { listOnline } from "../lobby/online.js";
 import { button, h, render } from "../page/dom.js";
-import { announce, confirmed, offlineBanner, openDialog, report } from "../page/notices.js";
-import { saveInvitationCode, LOBBY, matchRoute } from "../page/routes.js";
+import { announce, notify, openDialog, report } from "../page/notices.js";
+import { saveInvitationCode, LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
+import { setTitle } from "../page/title.js";
 import { seatNames, termsWords } from "../page/wording.js";
+import { downloadRecord, rematch, resign } from "./commands.js";
 import { CONFETTI } from "./confetti.js";
-import { actionList, revealCurrent } from "./history.js";
-import { players, timeLeft } from "./players.js";
+import { actionList, consequences, revealCurrent } from "./history.js";
+import { forgetAction, forgetIfArrived, isAnswered, outboxEvents, sendAction } from "./outbox.js";
+import { players } from "./players.js";
 import { waitingScreen } from "./waiting.js";
-import { status } from "./status.js";
+import { deadlineWords, status } from "./status.js";
 import { Timeline } from "./timeline.js";
 
-/** @import {Action, Match, Update} from "../api/protocol.js" */
+/** @import {Action, Match, OnlinePlayer, Update} from "../api/protocol.js" */
 /** @import {Drawing, GameUI} from "../games/registry.js" */
 
 const TICK_MS = 200;
+/** A bot that has room sits down sooner than this. */
+const ABSENCE_MS = 3000;
+
+/** Whether controls are being pressed by keys, so that the focus should follow the play. */
+let playingByKeys = false;
+addEventListener("pointerdown", () => (playingByKeys = false), true);
+addEventListener(
+  "keydown",
+  ({ key }) => (playingByKeys ||= key.length === 1 || key === "Enter"),
+  true,
+);
 
 /**
  * @param {HTMLElement} root
@@ -26,7 +41,8 @@ const TICK_MS = 200;
  */
 export async function showMatch(root, signal, { id, code, replay }) {
   const request = { matchId: id, invitationCode: code, legalForms: { actions: true } };
-  const { update } = await call("MatchService/GetMatch", request, { signal, retryForMs: Infinity });
+  const options = { signal, retryForMs: Infinity };
+  const { update, invitationCode = code } = await call("MatchService/GetMatch", request, options);
   signal.throwIfAborted();
   const { game } = update.match.rules;
   const ui = GAME_UIS.get(game);
@@ -34,38 +50,58 @@ export async function showMatch(root, signal, { id, code, replay }) {
     throw new TheraError({
       message: `This page cannot show ${game}, because it has no UI for that game. Use another client for this match.`,
     });
-  if (code) saveInvitationCode(id, code);
-  const screen = new MatchScreen(root, signal, update, ui, code);
+  if (invitationCode) saveInvitationCode(id, invitationCode);
+  forgetIfArrived(id);
+  const screen = new MatchScreen(root, signal, update, ui, invitationCode);
   const { timeline } = screen;
   screen.rewinding = replay;
+  timeline.hidesEnd ||= replay;
   screen.redraw();
-  await follow("MatchService/WatchMatch", {
-    signal,
-    // The last update is asked for again, since it brings the clocks as they now stand.
-    request: () => ({ ...request, afterVersion: Math.max(0, timeline.complete - 1) }),
-    onConnection(connected) {
-      screen.connected = connected;
-      screen.redraw();
-    },
-    receive({ update: next }) {
-      if (next) timeline.add(next);
-      if (screen.rewinding && next?.view) {
-        screen.rewinding = false;
-        timeline.play(next);
-      }
-    },
-  });
-  // The match is over, so this tab's stream is free to wait for a rematch offer.
-  if (!signal.aborted) await screen.myMatches.follow(signal, screen.redraw).catch(report);
+  screen.explainAbsences().catch(report);
+
+  // When the store fails over to a replica, it can lose a match's last events.
+  function wentBack() {
+    notify(
+      "The server lost the last moves of this match, so it has gone back. Play on from the position that you see.",
+      { lasting: true },
+    );
+    forgetAction(id);
+    rebuildScreen();
+  }
+  let reached = 0;
+  try {
+    await follow("MatchService/WatchMatch", {
+      signal,
+      // The last update is asked for again, since it brings the clocks as they now stand.
+      request: () => ({ ...request, afterVersion: (reached = Math.max(0, timeline.complete - 1)) }),
+      receive({ update: next }) {
+        if (signal.aborted) return;
+        // A heartbeat comes only when the server has sent all that it has.
+        if (next ? timeline.contradicts(next) : reached < timeline.newest.version)
+          return wentBack();
+        if (!next) return;
+        reached = next.version;
+        timeline.add(next);
+        if (screen.rewinding && next.view) {
+          screen.rewinding = false;
+          timeline.play(next);
+        }
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof TheraError && error.reason === "VERSION_AHEAD")) throw error;
+    wentBack();
+  }
 }
 
 class MatchScreen {
-  connected = true;
   /** Whether the first position is awaited, so that no later one may be shown. */
   rewinding = false;
-  myMatches = new MyMatches();
-  /** The version for which an action has been sent, so that nothing is sent twice. */
-  #sentVersion = 0;
+  /** @type {OnlinePlayer[] | undefined} */
+  #online;
+  /** The last version whose consequences the viewer has been told. */
+  #told;
+  #announced = "";
   /** @type {Update | undefined} */
   #drawn;
   #redrawQueued = false;
@@ -86,16 +122,30 @@ class MatchScreen {
     this.code = code;
     this.drawGame = ui.createRenderer();
     this.timeline = new Timeline(update, () => this.#redrawSoon());
+    this.#told = update.version;
     let second = 0;
     const ticker = setInterval(() => {
-      const now = Math.ceil(
-        (timeLeft(this.timeline, this.timeline.newest.toMove ?? 0) ?? 0) / 1000,
-      );
+      const { newest, elapsed } = this.timeline;
+      const left = newest.clocksMs?.[newest.toMove ?? -1] ?? newest.dueMs;
+      const now = newest.dueMs && left ? Math.ceil((left - elapsed) / 1000) : 0;
       if (now !== second) this.redraw();
       second = now;
     }, TICK_MS);
+    outboxEvents.addEventListener("change", () => this.#redrawSoon(), { signal });
     signal.addEventListener("abort", () => clearInterval(ticker));
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
+  }
+
+  /** While an invited player keeps the match waiting, find out who is online. */
+  async explainAbsences() {
+    for (;;) {
+      await pause(ABSENCE_MS, this.signal);
+      const { match } = this.timeline;
+      if (this.signal.aborted || match.status !== "MATCH_STATUS_WAITING") return;
+      if (match.seats.every(({ player, reservedFor }) => player || !reservedFor)) continue;
+      this.#online = await listOnline(this.signal);
+      this.redraw();
+    }
   }
 
   /** Updates come in bursts, and one drawing serves a whole burst. */
@@ -113,23 +163,48 @@ class MatchScreen {
     const guide = button("How to play", () =>
       openDialog(`How to play ${ui.title}`, () => ui.guide(match.rules)),
     );
-    render(
-      root,
-      offlineBanner(this.connected && this.myMatches.connected),
-      shown.view ? this.#drawMatch(guide) : waitingScreen(match, ui, this.code, guide),
-    );
-    if (focused && !focused.isConnected) this.#refocus();
-    if (!shown.view || shown === this.#drawn) return;
-    this.#drawn = shown;
+    if (!shown.view) {
+      render(root, waitingScreen(timeline, ui, this.code, guide, this.#online));
+      setTitle(isOver(match) ? "This match is off" : "Waiting for players");
+      return;
+    }
+    render(root, this.#drawMatch(guide));
+    if (focused && (!focused.isConnected || focused.matches(".prompt"))) this.#refocus();
     const { headline, recap } = status(timeline, ui);
-    document.title = `${headline} · ${ui.title} · Thera`;
-    announce(`${recap} ${headline}`);
+    setTitle(`${headline} · ${ui.title}`);
+    const words = `${recap} ${headline}`;
+    if (words !== this.#announced) announce((this.#announced = words));
+    if (shown === this.#drawn) return;
+    // Once the replay has moved on, a reload or a copied address no longer begins it again.
+    if (this.#drawn?.view && location.hash.includes("from=")) {
+      history.replaceState(null, "", matchRoute(match.id, { code: this.code }));
+    }
+    this.#drawn = shown;
+    this.#tellConsequences();
     revealCurrent(root);
   };
 
-  /** Keep the keyboard on the match when the control that had it goes away. */
+  /** The recap is soon replaced, so what nobody chose also gets a notice. */
+  #tellConsequences() {
+    const { timeline, ui } = this;
+    if (timeline.mode !== "live") return;
+    const names = seatNames(timeline.match);
+    for (const update of timeline.positions) {
+      if (update.version <= this.#told || update.version > timeline.shown.version) continue;
+      this.#told = update.version;
+      if (update.seat === undefined || update.outcome) continue;
+      for (const text of consequences(timeline, update, ui, names)) notify(text);
+    }
+  }
+
+  /**
+   * Keep the keyboard on the match when the control that had it goes away. The focus goes to the
+   * board only for one who plays by keys, since the arrows no longer step through the match there.
+   */
   #refocus() {
-    const wanted = [".prompt .primary", ".squares .offered", ".squares [tabindex='0']"];
+    const wanted = playingByKeys
+      ? [".prompt .primary", ".squares .offered", ".prompt"]
+      : [".prompt"];
     const next = wanted.map((selector) => this.root.querySelector(selector)).find(Boolean);
     if (next instanceof HTMLElement) next.focus({ preventScroll: true });
   }
@@ -139,7 +214,7 @@ class MatchScreen {
     const { timeline, ui } = this;
     const { shown, newest, match, recent, mode } = timeline;
     const names = seatNames(match);
-    const sending = this.#sentVersion === shown.version && shown === newest;
+    const sending = isAnswered(match.id, shown.version) && shown === newest;
     const legal = (shown === newest && !sending && shown.legal?.actions) || [];
     const act = (/** @type {Action} */ action) => this.#act(shown.version, action);
     const drawing = this.drawGame({
@@ -157,8 +232,6 @@ class MatchScreen {
     const seated = newest.seat !== undefined;
     const playing =
       !over && newest.seat !== undefined && !ui.seatInfo(newest.view ?? {}, newest.seat).out;
-    const challenges = this.myMatches.matches.filter(challengesMe);
-    const offered = challenges.some(({ rematchOf }) => rematchOf === match.id);
     const behind = mode !== "live" && shown !== newest;
     return h(
       "div.match",
@@ -173,30 +246,31 @@ class MatchScreen {
           match.chosenDeal && " · chosen deal",
         ),
       ),
-      players(timeline, ui),
-      h("div.stage", drawing.board, shown.outcome?.ranks[shown.seat ?? -1] === 1 && CONFETTI),
+      players(timeline, ui, { linked: true }),
+      h(
+        "div.stage",
+        { "data-moment": shown.version, onmousedown: keepFocus },
+        drawing.board,
+        shown.outcome?.ranks[shown.seat ?? -1] === 1 && CONFETTI,
+      ),
       h(
         "div.side.stack",
         h(
           "section.card.prompt",
-          { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn" },
+          { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn", tabindex: -1 },
           h("h2", headline),
           h("p.recap", { class: ended && "ending" }, recap),
           h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
-          sending && h("p.sending", "Sending…"),
+          h("p.deadline", deadlineWords(timeline)),
           h(
             "div.buttons",
             !ended && drawing.controls,
             behind &&
               button(over ? "Skip to the end" : "Back to the match", () => timeline.step(Infinity)),
-            ended &&
-              seated &&
-              !offered &&
-              button("Rematch", () => this.#rematch(), { class: "primary" }),
+            ended && seated && button("Rematch", () => rematch(match), { class: "primary" }),
             ended && h("a.button", { href: LOBBY }, "Lobby"),
           ),
         ),
-        challenges.map(challengeCard),
         drawing.panel,
         h(
           "section.card.stack.how-to-win",
@@ -204,8 +278,8 @@ class MatchScreen {
           h(
             "div.buttons",
             guide,
-            playing && button("Resign", () => this.#resign()),
-            over && button("Download record", () => this.#download()),
+            playing && button("Resign", () => resign(timeline, ui)),
+            over && button("Download record", () => downloadRecord(match, this.code)),
           ),
         ),
       ),
@@ -221,44 +295,20 @@ class MatchScreen {
     const shortcut = step ? () => this.timeline.step(step) : this.#keys?.[event.key.toLowerCase()];
     if (!shortcut) return;
     event.preventDefault();
+    if (step) playingByKeys = false;
+    else if (event.repeat) return;
     shortcut();
   }
 
   /** @param {number} version @param {Action} action */
-  async #act(version, action) {
-    this.#sentVersion = version;
+  #act(version, action) {
+    sendAction({ matchId: this.timeline.match.id, version, action });
     this.timeline.show(this.timeline.newest);
     this.redraw();
-    try {
-      const request = { matchId: this.timeline.match.id, version, action };
-      await call("MatchService/Act", request, { signal: this.signal, retryForMs: Infinity });
-    } catch (error) {
-      if (this.#sentVersion === version) this.#sentVersion = 0;
-      this.redraw();
-      if (!(error instanceof TheraError && error.reason === "STALE_VERSION")) report(error);
-    }
   }
+}
 
-  async #resign() {
-    if (await confirmed("Resign?", "You will be out of this match.", "Resign")) {
-      await call("MatchService/Resign", { matchId: this.timeline.match.id }).catch(report);
-    }
-  }
-
-  #rematch() {
-    const asked = call("MatchService/Rematch", { matchId: this.timeline.match.id });
-    asked.then(({ match }) => location.assign(matchRoute(match.id)), report);
-  }
-
-  #download() {
-    const { id, rules } = this.timeline.match;
-    const asked = call("MatchService/ExportMatch", { matchId: id, invitationCode: this.code });
-    asked.then(({ record }) => {
-      const link = document.createElement("a");
-      link.href = URL.createObjectURL(new Blob([record, "\n"], { type: "application/json" }));
-      link.download = `${rules.game}-${id}.json`;
-      link.click();
-      URL.revokeObjectURL(link.href);
-    }, report);
-  }
+/** @param {MouseEvent} event A click leaves the focus off the board, so the arrows still step. */
+function keepFocus(event) {
+  if (event.target instanceof HTMLButtonElement) event.preventDefault();
 }

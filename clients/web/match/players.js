@@ -2,6 +2,7 @@
 
 import { emblem } from "../games/pieces.js";
 import { h } from "../page/dom.js";
+import { playerLink } from "../page/routes.js";
 import { clockFace, ordinal, seatNames } from "../page/wording.js";
 
 /** @import {GameUI} from "../games/registry.js" */
@@ -23,9 +24,15 @@ export function timeLeft({ shown, newest, elapsed }, seat) {
   return dueMs - elapsed < IDLE_WARNING_MS ? dueMs - elapsed : undefined;
 }
 
-/** @param {Timeline} timeline @param {GameUI} ui */
-export function players(timeline, ui) {
-  const { view = {}, toMove, outcome, seat: mine } = timeline.shown;
+/**
+ * @param {Timeline} timeline
+ * @param {GameUI} ui
+ * @param {{linked?: boolean}} [options] Whether names lead to their players' pages.
+ */
+export function players(timeline, ui, { linked = false } = {}) {
+  const { view = {}, seat: mine } = timeline.shown;
+  // Whoever looks back through a live match must still see how it stands.
+  const { toMove, outcome } = timeline.lookingBack ? timeline.newest : timeline.shown;
   return h(
     "ol.players",
     { "aria-label": "Players" },
@@ -38,13 +45,18 @@ export function players(timeline, ui) {
           ? ["★ you win", "you are out", "▸ your turn", "you"]
           : ["★ winner", "out", "▸ to move", `${ordinal(seat)} seat`];
       const state = won ? wins : out ? isOut : seat === toMove ? moves : waits;
+      const { player } = timeline.match.seats[seat];
       return h(
         "li.card.player",
         { class: (won || seat === toMove) && "active" },
         h(
           "div.who",
           emblem(side),
-          h("div.name", h("strong", { title: name }, name), h("span", state)),
+          h(
+            "div.name",
+            h("strong", linked && player ? playerLink(player) : name),
+            h("span", state),
+          ),
           left !== undefined &&
             h("span.clock", { role: "timer", class: left < LOW_MS && "low" }, clockFace(left)),
           score !== undefined &&

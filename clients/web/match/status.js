@@ -1,9 +1,9 @@
 // Where a match stands, in words.
 
-import { abortWords, conjunction, resultWords, seatNames } from "../page/wording.js";
-import { describeEvent } from "./history.js";
+import { abortWords, conjunction, resultWords, seatNames, timeWords } from "../page/wording.js";
+import { consequences, describeEvent } from "./history.js";
 
-/** @import {Outcome} from "../api/protocol.js" */
+/** @import {Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
@@ -12,32 +12,62 @@ import { describeEvent } from "./history.js";
  * @param {GameUI} ui
  * @returns {{headline: string, recap: string}}
  */
-export function status({ shown, newest, match, recent, mode }, ui) {
-  const { seat, toMove, outcome, event } = shown;
+export function status(timeline, ui) {
+  const { shown, newest, match, recent, mode } = timeline;
+  const { seat, toMove, outcome, event, view = {} } = shown;
   const names = seatNames(match);
   const actor = event.seat === seat ? "You" : names[event.seat ?? 0];
   const descriptions = recent.map((update) => describeEvent(update.event, ui));
-  const recap = descriptions.length ? `${actor} ${conjunction.format(descriptions)}.` : "";
+  const effects = recent.flatMap((update) => consequences(timeline, update, ui, names));
+  const recap = descriptions.length
+    ? [`${actor} ${conjunction.format(descriptions)}.`, ...effects].join(" ")
+    : "";
   if (outcome) {
-    const second = names.filter((_, index) => outcome.ranks[index] === 2).join(" and ");
+    const second = conjunction.format(names.filter((_, index) => outcome.ranks[index] === 2));
     const ending = ui.describeEnding(outcome.reason, actor, second) ?? recap;
-
-    return { headline: resultWords(match, seat), recap: ending + scoreWords(outcome) };
+    return { headline: resultWords(match, seat), recap: ending + scoreWords(shown, ui) };
   }
   if (toMove === undefined) return { headline: "This match is off", recap: abortWords(match) };
-  if (mode !== "live" && shown !== newest && newest.legal)
-    return { headline: "Looking back, on your turn", recap };
+  if (timeline.lookingBack) return { headline: lookingBack(timeline), recap };
   if (mode === "paused" && shown !== newest) return { headline: "Looking back", recap };
+  if (seat !== undefined && ui.seatInfo(view, seat).out) {
+    return { headline: `You are out. ${names[toMove]} to move`, recap };
+  }
   return {
     headline: toMove === seat && shown === newest ? "Your turn" : `${names[toMove]} to move`,
     recap,
   };
 }
 
-/** @param {Outcome} outcome The winner's score comes first. */
-function scoreWords({ scores, ranks, reason }) {
+/** @param {Timeline} timeline */
+function lookingBack({ newest: { legal, outcome, toMove, seat }, match }) {
+  if (legal) return "Looking back, on your turn";
+  if (outcome) return `Looking back. It is over: ${resultWords(match, seat)}`;
+  if (toMove === undefined) return "Looking back. The match is off";
+  return `Looking back. Now ${seatNames(match)[toMove]} is to move`;
+}
+
+/**
+ * The deadline that a match under way has, if it is not the one on the players' clocks.
+ * @param {Timeline} timeline
+ */
+export function deadlineWords({ newest, match, elapsed }) {
+  const { toMove, seat, event, clocksMs, dueMs = 0 } = newest;
+  if (toMove === undefined) return "";
+  const left = timeWords(dueMs - elapsed);
+  if (!event.notation) return `The match is called off in ${left} if it has no first move.`;
+  if (clocksMs) return "";
+  return toMove === seat
+    ? `You lose if this turn takes another ${left}.`
+    : `${seatNames(match)[toMove]} has ${left} left for this turn.`;
+}
+
+/** @param {Update} update @param {GameUI} ui The winner's score comes first. */
+function scoreWords({ outcome, view = {} }, ui) {
+  const { scores, ranks = [], reason } = outcome ?? {};
   if (!scores || reason === "resign" || reason === "timeout") return "";
   const [best, next] = scores.toSorted((a, b) => b - a);
-  const broken = best === next && ranks.includes(2);
-  return ` The score is ${best} to ${next}${broken ? ", so the tie-break decides" : ""}.`;
+  const score = ` The score is ${best} to ${next}`;
+  if (best !== next || !ranks.includes(2)) return `${score}.`;
+  return `${score}, so ${ui.describeTieBreak?.(view) ?? "the game's tie-break decides"}.`;
 }

@@ -33,6 +33,8 @@ export class Timeline {
     /** @type {Update} */
     this.shown = newest;
     this.match = newest.match;
+    /** Whether the end is kept from the viewer until they get there, as in a replay. */
+    this.hidesEnd = newest.outcome !== undefined;
   }
 
   /** The updates that have a board, oldest first. */
@@ -48,6 +50,22 @@ export class Timeline {
       if (!update?.event.notation || update.event.seat !== this.shown.event.seat) return turn;
       turn.unshift(update);
     }
+  }
+
+  /** Whether the viewer has left the present of a match that they were following live. */
+  get lookingBack() {
+    return this.mode !== "live" && this.shown !== this.newest && !this.hidesEnd;
+  }
+
+  /** @param {Update} update */
+  before(update) {
+    return this.#updates[update.version - 1];
+  }
+
+  /** @param {Update} update Whether another event has had its version: the match has gone back. */
+  contradicts({ version, event }) {
+    const known = this.#updates[version]?.event;
+    return known !== undefined && (known.time !== event.time || known.notation !== event.notation);
   }
 
   /** Milliseconds since the newest update's event. */

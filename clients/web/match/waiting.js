@@ -1,25 +1,28 @@
 // A match that has not started: its seats, its link, and the buttons to join or leave.
 
+import { challengesMe, myMatches } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { emblem } from "../games/pieces.js";
-import { challengesMe } from "../lobby/my-matches.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
-import { copyField, report } from "../page/notices.js";
+import { copyField } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
 import { LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
-import { abortWords, termsWords } from "../page/wording.js";
+import { abortWords, playerName, termsWords, timeWords } from "../page/wording.js";
 
-/** @import {Match} from "../api/protocol.js" */
+/** @import {OnlinePlayer} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
+/** @import {Timeline} from "./timeline.js" */
 
 /**
- * @param {Match} match
+ * @param {Timeline} timeline
  * @param {GameUI} ui
  * @param {string | undefined} code
  * @param {import("../page/dom.js").Child} guideButton
+ * @param {OnlinePlayer[]} [online] Known once the wait has lasted a moment.
  */
-export function waitingScreen(match, ui, code, guideButton) {
+export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton, online) {
   const me = identity()?.name;
   const matchId = match.id;
   const aborted = match.status === "MATCH_STATUS_ABORTED";
@@ -33,18 +36,32 @@ export function waitingScreen(match, ui, code, guideButton) {
   /** @param {number} [seat] */
   async function join(seat) {
     if (!(await ensureNamed())) return;
-    await call("MatchService/JoinMatch", { matchId, seat, invitationCode: code }).catch(report);
-    rebuildScreen();
+    const request = { matchId, seat, invitationCode: code };
+    await attempt(
+      "Joining the match",
+      (signal) => call("MatchService/JoinMatch", request, { signal }),
+      rebuildScreen,
+    );
   }
   /** @param {"MatchService/LeaveMatch" | "MatchService/DeclineMatch"} method */
   const quit = (method) => () =>
-    call(method, { matchId }).then(() => location.assign(LOBBY), report);
+    attempt(
+      "Leaving the match",
+      (signal) => call(method, { matchId }, { signal }),
+      () => location.replace(LOBBY),
+    );
+  const linked = !aborted && !mayJoin && open > 0 && (code || !match.inviteOnly);
+  const left = timeWords((newest.dueMs ?? 0) - elapsed);
+  const creator = playerName(match.creator ?? "");
+  const decliner =
+    match.abortReason === "ABORT_REASON_DECLINED" &&
+    match.seats[newest.event.seat ?? -1]?.reservedFor;
 
   const seats = match.seats.map(({ player, reservedFor }, seat) =>
     h(
       "li",
       emblem(teams ? seat % 2 : seat),
-      h("strong", player ?? reservedFor ?? "Free seat"),
+      h("strong", playerName(player ?? reservedFor ?? "Free seat")),
       h("span.quiet", player ? (player === me ? "you" : "seated") : reservedFor && "invited"),
       mayJoin &&
         !challenged &&
@@ -58,17 +75,35 @@ export function waitingScreen(match, ui, code, guideButton) {
     "section.card.centred",
     h("div.cover", ui.cover()),
     aborted
-      ? [h("h1", "This match is off"), h("p", { role: "status" }, abortWords(match))]
+      ? [
+          h("h1", "This match is off"),
+          h(
+            "p",
+            { role: "status" },
+            abortWords(match),
+            decliner && ` ${playerName(decliner)} said no.`,
+          ),
+        ]
       : mayJoin
-        ? h("h1", `${match.creator} invites you`)
+        ? h("h1", `${creator} invites you`)
         : h("h1.waiting", "Waiting for players"),
     h(
       "p",
       `${ui.title} · ${termsWords(match)}`,
-      match.chosenDeal && ` · ${match.creator} chose the deal`,
+      match.chosenDeal && ` · ${creator} chose the deal`,
     ),
     !aborted && h("ol.seat-list", seats),
-    !aborted && !mayJoin && open > 0 && (code || !match.inviteOnly) && invitation(matchId, code),
+    !aborted &&
+      match.seats.map(
+        ({ player, reservedFor }) =>
+          online && !player && reservedFor && reservedFor !== me && absence(reservedFor, online),
+      ),
+    linked && invitation(matchId, code),
+    !aborted &&
+      h(
+        "p.deadline",
+        `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. Then the match is called off.`,
+      ),
     h(
       "div.buttons",
       mayJoin &&
@@ -79,6 +114,22 @@ export function waitingScreen(match, ui, code, guideButton) {
         (seated || created) &&
         button(created ? "Cancel the match" : "Leave", quit("MatchService/LeaveMatch")),
     ),
+  );
+}
+
+/** @param {string} name @param {OnlinePlayer[]} online Why an invited player has not sat down. */
+function absence(name, online) {
+  const found = online.find(({ player }) => player.name === name);
+  if (!found) return h("p", `${playerName(name)} is not online at the moment.`);
+  if (!found.bot) return undefined;
+  const shared = myMatches().filter(
+    ({ match }) =>
+      match.status === "MATCH_STATUS_ACTIVE" && match.seats.some(({ player }) => player === name),
+  ).length;
+  return h(
+    "p",
+    `${playerName(name)} is busy: a bot plays only so many matches at once, and joins when one ends.`,
+    shared > 0 && ` You have ${shared} under way with it, which you can finish or resign.`,
   );
 }
 

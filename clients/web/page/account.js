@@ -1,13 +1,33 @@
 // The dialogs in which people choose a name, or carry theirs to another device.
 
 import { call, TheraError } from "../api/connect.js";
-import { identity, randomText, setIdentity } from "../api/identity.js";
+import { identity, identityEvents, randomText, setIdentity } from "../api/identity.js";
 import { load, save } from "../api/storage.js";
 import { button, h } from "./dom.js";
-import { confirmed, copyField, openDialog } from "./notices.js";
-import { rebuildScreen } from "./routes.js";
+import { confirmed, copyField, notify, openDialog } from "./notices.js";
+import { playerRoute, rebuildScreen } from "./routes.js";
 
 /** @import {Attributes} from "./dom.js" */
+
+/** Say when the server rejects the token, and finish a registration whose answer never came. */
+export function watchAccount() {
+  identityEvents.addEventListener("rejected", (event) => {
+    const name = /** @type {CustomEvent<string>} */ (event).detail;
+    notify(
+      `You are signed out, because the server no longer accepts the token of ${name}. If it was replaced, click "Choose a name", then "I have a token".`,
+      { lasting: true },
+    );
+  });
+  if (identity() || !load("unanswered")) return;
+  signIn(load("unconfirmed") ?? "").then(
+    () => {
+      save("unconfirmed", null);
+      save("unanswered", null);
+      rebuildScreen();
+    },
+    (error) => error.reason === "BAD_TOKEN" && save("unanswered", null),
+  );
+}
 
 /** Ask for a name if this browser has none. Resolves to whether it has one now. */
 export async function ensureNamed() {
@@ -16,6 +36,7 @@ export async function ensureNamed() {
   let needsCode = false;
   let busy = false;
   let problem = "";
+  const closed = new AbortController();
   await openDialog("What is your name?", (close, redraw) => {
     /** @param {SubmitEvent & {target: HTMLFormElement}} event */
     async function submit(event) {
@@ -26,9 +47,13 @@ export async function ensureNamed() {
       busy = true;
       redraw();
       try {
-        await (withToken ? signIn(typed("token")) : register(typed("name"), typed("code")));
+        const { signal } = closed;
+        await (withToken
+          ? signIn(typed("token"), signal)
+          : register(typed("name"), typed("code"), signal));
         close();
       } catch (error) {
+        if (closed.signal.aborted) return;
         if (!(error instanceof TheraError)) throw error;
         needsCode ||= error.reason === "INVITATION_NEEDED";
         problem = error.message;
@@ -55,7 +80,7 @@ export async function ensureNamed() {
       h("p.problem", { role: "alert" }, problem),
       h(
         "div.buttons",
-        h("button.primary", { "aria-disabled": busy }, "Continue"),
+        h("button.primary", { "aria-disabled": busy, class: busy && "waiting" }, "Continue"),
         h(
           "button.link",
           { type: "button", onclick: switchForm },
@@ -64,6 +89,7 @@ export async function ensureNamed() {
       ),
     );
   });
+  closed.abort();
   return identity() !== undefined;
 }
 
@@ -78,30 +104,35 @@ function field(label, attributes) {
   );
 }
 
-/** @param {string} name @param {string} invitationCode */
-async function register(name, invitationCode) {
+/** @param {string} name @param {string} invitationCode @param {AbortSignal} signal */
+async function register(name, invitationCode, signal) {
   // The token is kept before it is sent, so a lost answer never loses the name.
   const token = load("unconfirmed") ?? randomText();
   save("unconfirmed", token);
+  save("unanswered", true);
   try {
-    const { player } = await call("PlayerService/Register", { name, token, invitationCode });
+    const request = { name, token, invitationCode };
+    const { player } = await call("PlayerService/Register", request, { signal });
     setIdentity({ name: player.name, token });
   } catch (error) {
-    if (!(error instanceof TheraError && error.reason === "TOKEN_TAKEN")) throw error;
-    await signIn(token);
+    if (!(error instanceof TheraError && error.reason)) throw error;
+    save("unanswered", null);
+    if (error.reason !== "TOKEN_TAKEN") throw error;
+    await signIn(token, signal);
   }
   save("unconfirmed", null);
+  save("unanswered", null);
 }
 
-/** @param {string} token */
-async function signIn(token) {
+/** @param {string} token @param {AbortSignal} [signal] */
+async function signIn(token, signal) {
   if (!/^[!-~]+$/.test(token)) {
     throw new TheraError({
       message:
         "That is not a token: a token has no spaces or accented letters. Copy it again and paste it here.",
     });
   }
-  const { player } = await call("PlayerService/GetPlayer", {}, { token });
+  const { player } = await call("PlayerService/GetPlayer", {}, { token, signal });
   setIdentity({ name: player.name, token });
 }
 
@@ -121,6 +152,7 @@ export async function showAccount() {
     revealed && copyField("Your token", me.token),
     h(
       "div.buttons",
+      h("a.button.primary", { href: playerRoute(me.name), onclick: () => close() }, "Your page"),
       button(revealed ? "Hide token" : "Show token", () => {
         revealed = !revealed;
         redraw();

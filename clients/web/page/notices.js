@@ -2,18 +2,43 @@
 
 import { TheraError } from "../api/connect.js";
 import { button, h, elementById, render } from "./dom.js";
+import { MESSAGES, raiseOverlay } from "./overlay.js";
 
 /** @import {Child} from "./dom.js" */
 
 const NOTICE_MS = 8000;
-let noticeTimer = 0;
+const MOST_NOTICES = 2;
 
-/** @param {string} text */
-export function notify(text) {
-  const dismiss = () => render(elementById("notices"));
-  render(elementById("notices"), h("div.notice", h("span", text), button("Dismiss", dismiss)));
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(dismiss, NOTICE_MS);
+/** @type {Map<string, Child>} By their text, oldest first. */
+const notices = new Map();
+
+function drawNotices() {
+  render(MESSAGES, [...notices.values()].slice(-MOST_NOTICES));
+}
+
+/**
+ * @param {string} text
+ * @param {{href?: string, link?: string, lasting?: boolean}} [options] A lasting notice stays until
+ *   it is dismissed or its link is followed.
+ */
+export function notify(text, { href, link = "Open", lasting = false } = {}) {
+  const notice = h(
+    "div.notice",
+    { key: text },
+    h("span", text),
+    href && h("a.button", { href, onclick: dismiss }, link),
+    button("×", dismiss, { class: "dismiss", "aria-label": "Dismiss" }),
+  );
+  function dismiss() {
+    if (notices.get(text) === notice) notices.delete(text);
+    drawNotices();
+  }
+  // Nobody reads a tab that is hidden.
+  const expire = () => (document.hidden ? setTimeout(expire, NOTICE_MS) : dismiss());
+  notices.delete(text);
+  notices.set(text, notice);
+  drawNotices();
+  if (!lasting) setTimeout(expire, NOTICE_MS);
 }
 
 /** @param {unknown} error Shown if it is a failed call, and thrown again if it is a bug. */
@@ -27,9 +52,8 @@ export function announce(text) {
   render(elementById("announcer"), text);
 }
 
-/** @param {boolean} connected */
-export function offlineBanner(connected) {
-  return !connected && h("p.offline", { role: "status" }, "Connection lost. Reconnecting…");
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
 /**
@@ -40,10 +64,12 @@ export function offlineBanner(connected) {
  */
 export function openDialog(title, content) {
   const dialog = document.createElement("dialog");
+  const body = dialog.appendChild(document.createElement("div"));
+  body.className = "dialog-body";
   const close = (answer = "") => dialog.close(answer);
   const redraw = () =>
     render(
-      dialog,
+      body,
       h("h2", title),
       content(close, redraw),
       button("×", () => close(), { class: "close", "aria-label": "Close" }),
@@ -52,8 +78,10 @@ export function openDialog(title, content) {
   redraw();
   document.body.append(dialog);
   dialog.showModal();
+  raiseOverlay();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
+      raiseOverlay();
       dialog.remove();
       resolve(dialog.returnValue);
     }),

@@ -1,6 +1,8 @@
 // Addresses. They live in the fragment, so an invitation code never reaches a server's log.
 
 import { load, save } from "../api/storage.js";
+import { h } from "./dom.js";
+import { playerName } from "./names.js";
 
 export const LOBBY = "#/";
 export const SEEK = "#/seek";
@@ -25,6 +27,21 @@ export function parseMatchRoute(fragment) {
   const parameters = new URLSearchParams(query);
   const code = parameters.get("code") ?? undefined;
   return { id: id.toLowerCase(), code, replay: parameters.has("from") };
+}
+
+/** @param {string} name */
+export function playerRoute(name) {
+  return `#/player/${encodeURIComponent(name)}`;
+}
+
+/** @param {string} name Shown as a link to the player's page. */
+export function playerLink(name) {
+  return h("a.player-link", { key: name, href: playerRoute(name) }, playerName(name));
+}
+
+/** @param {string} [name] Without one, the ladder that has most players. */
+export function ladderRoute(name = "") {
+  return `#/ladder/${name}`;
 }
 
 /**

@@ -1,6 +1,9 @@
 // Matches in words.
 
 import { GAME_UIS } from "../games/registry.js";
+import { playerName } from "./names.js";
+
+export { playerName };
 
 /** @import {Match, Seek, TimeControl} from "../api/protocol.js" */
 
@@ -11,6 +14,8 @@ const ABORTS = {
   ABORT_REASON_DECLINED: "The challenge was declined.",
   ABORT_REASON_CANCELLED: "Its creator cancelled it.",
   ABORT_REASON_BY_HOST: "The host stopped it.",
+  ABORT_REASON_DAMAGED:
+    "The server lost or damaged its record of the match, so nobody wins or loses.",
 };
 
 export const conjunction = new Intl.ListFormat("en-GB");
@@ -22,7 +27,7 @@ export function abortWords(match) {
 
 /** @param {Match} match */
 export function seatNames(match) {
-  return match.seats.map((seat) => seat.player ?? seat.reservedFor ?? "anyone");
+  return match.seats.map((seat) => playerName(seat.player ?? seat.reservedFor ?? "anyone"));
 }
 
 /** @param {Match} match */
@@ -76,6 +81,20 @@ export function clockFace(ms) {
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   const two = (/** @type {number} */ number) => String(number).padStart(2, "0");
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+}
+
+/** @param {number} ms Time left: as on a clock in its last hour, and in round words before. */
+export function timeWords(ms) {
+  const hours = Math.round(ms / 3_600_000);
+  if (ms < 3_600_000) return clockFace(ms);
+  if (hours < 3) return `${Math.floor(ms / 60_000)} minutes`;
+  return hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`;
+}
+
+/** @param {number} ms The time that something took: "0.4 s", "12 s", "2:05". */
+export function tookWords(ms) {
+  if (ms >= 59_500) return clockFace(Math.round(ms / 1000) * 1000);
+  return `${(ms / 1000).toFixed(ms < 9950 ? 1 : 0)} s`;
 }
 
 /** @param {number} seat The protocol counts seats from 0, so the page names them by their order. */

@@ -56,24 +56,31 @@ export function panel({ update, names, legal }, view, picked, pick) {
       cardSection(`Seen in the hand of ${names[seat]}`, seenInHand.map(faceUp)),
   );
   return h(
-    "div.card.stack",
-    update.seat !== undefined &&
-      cardSection(
-        "Your goals",
-        hand.length
-          ? hand.map((goal) =>
-              card(cardArt(goal), goalWords(goal), {
-                note: scorable.includes(name(goal)) && "★ Ready",
-              }),
-            )
-          : h("p.quiet", "None left."),
-      ),
-    cardSection("Goals to take", [
-      row.map((goal) => card(cardArt(goal), goalWords(goal), taking(goal))),
-      deckSize > 0 &&
-        card(cardBack(`${deckSize} left`), `the top card of ${deckSize} in the deck`, taking()),
-    ]),
+    "div.card.stack.goal-panel",
+    h(
+      "div.at-hand.stack",
+      update.seat !== undefined &&
+        cardSection(
+          "Your goals",
+          hand.length
+            ? hand.map((goal) =>
+                card(cardArt(goal), goalWords(goal), {
+                  note: scorable.includes(name(goal)) && "★ Ready",
+                }),
+              )
+            : h("p.quiet", "None left."),
+        ),
+      cardSection("Goals to take", [
+        row.map((goal) => card(cardArt(goal), goalWords(goal), taking(goal))),
+        deckSize > 0 &&
+          card(cardBack(`${deckSize} left`), `the top card of ${deckSize} in the deck`, taking()),
+      ]),
+    ),
     known,
+    view.players.map(
+      ({ scored }, seat) =>
+        scored && h("div.on-phone", cardSection(`Scored by ${names[seat]}`, scored.map(faceUp))),
+    ),
     h(
       "div.piles",
       h("span", h("strong", supplySize), supplySize === 1 ? " tile left" : " tiles left"),

@@ -67,10 +67,27 @@ export const akrotiri = {
     return goal ? `${step} and scored ${goalName(goal)} for ${points(goal)}` : step;
   },
 
+  describeConsequences(before, { view, event }) {
+    const swapped = event.action?.akrotiri?.swap ? 1 : 0;
+    const count =
+      (view?.akrotiri?.discarded?.length ?? 0) -
+      (before.akrotiri?.discarded?.length ?? 0) -
+      swapped;
+    if (count < 1) return [];
+    return [
+      `${count === 1 ? "A tile" : `${count} tiles`} fitted nowhere, and ${count === 1 ? "was" : "were"} discarded.`,
+    ];
+  },
+
+  describeTieBreak({ akrotiri: view }) {
+    const goals = (view?.players ?? []).map(({ scored = [] }) => scored.length);
+    return `the number of goals scored decides: ${Math.max(...goals)} to ${Math.min(...goals)}`;
+  },
+
   describeEnding: (reason, actor) =>
     ({
       goals: `${actor} scored the goal that ends the match.`,
-      tiles: "The last tile was drawn.",
+      tiles: "There are no tiles left.",
     })[reason],
 
   cover: () =>

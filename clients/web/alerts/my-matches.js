@@ -1,0 +1,139 @@
+// The player's own matches that are not over, and whose turn it is in each. Every screen has them.
+// One stream serves the whole browser: the tab used last holds it, and tells the other tabs.
+
+import { call, follow } from "../api/connect.js";
+import { identity, identityEvents } from "../api/identity.js";
+import { claimStreamSlot, isNewestTab, slotEvents } from "../api/stream-slots.js";
+import { report } from "../page/notices.js";
+
+/** @import {Match, MatchTurn} from "../api/protocol.js" */
+
+/** @typedef {{toMove: number, firstAction: boolean, version: number, deadline: number}} Turn */
+/** @typedef {{match: Match, turn?: Turn}} Entry `deadline` is by this device's clock. */
+
+const TELL_EVERY_MS = 2000;
+const TAKE_OVER_MS = 8000;
+
+/** Fires "change" in every tab. */
+export const myMatchEvents = new EventTarget();
+
+const channel = new BroadcastChannel("thera.my-matches");
+/** @type {Map<string, Entry>} */
+let entries = new Map();
+
+export function myMatches() {
+  return [...entries.values()];
+}
+
+/** @param {Match} match */
+export function isOver({ status }) {
+  return status === "MATCH_STATUS_FINISHED" || status === "MATCH_STATUS_ABORTED";
+}
+
+/** @param {Match} match */
+export function mySeat({ seats }) {
+  const seat = seats.findIndex(({ player }) => player && player === identity()?.name);
+  return seat < 0 ? undefined : seat;
+}
+
+/** @param {Match} match */
+export function challengesMe({ status, seats }) {
+  const me = identity()?.name;
+  return (
+    status === "MATCH_STATUS_WAITING" &&
+    seats.some((seat) => me && !seat.player && seat.reservedFor === me)
+  );
+}
+
+/** @param {Entry} entry */
+export function isMyTurn({ match, turn }) {
+  return turn !== undefined && turn.toMove === mySeat(match);
+}
+
+/** @param {Map<string, Entry>} next */
+function replace(next) {
+  entries = next;
+  myMatchEvents.dispatchEvent(new Event("change"));
+}
+
+function tellOtherTabs() {
+  channel.postMessage({ player: identity()?.name, entries });
+}
+
+/** @param {MatchTurn} turn @returns {Turn} */
+function readTurn({ toMove = 0, firstAction = false, version, leftMs = 0 }) {
+  return { toMove, firstAction, version, deadline: Date.now() + leftMs };
+}
+
+/**
+ * Keep the list up to date for as long as the page is open.
+ * @param {(before: Entry | undefined, after: Entry) => void} onNews Called in one tab only.
+ */
+export function followMyMatches(onNews) {
+  /** @type {AbortController | undefined} */
+  let stream;
+  let heardAt = Date.now();
+
+  /** @param {Entry} before One that a new stream does not have: it may have ended meanwhile. */
+  async function askAfter(before) {
+    const request = { matchId: before.match.id, legalForms: { actions: false } };
+    const answer = await call("MatchService/GetMatch", request).catch(() => undefined);
+    if (answer && isOver(answer.update.match)) onNews(before, { match: answer.update.match });
+  }
+
+  /** @param {{matches?: Match[], turns?: MatchTurn[]}} news @param {boolean} first */
+  function receive({ matches = [], turns = [] }, first) {
+    const before = entries;
+    const next = new Map(first ? [] : before);
+    for (const match of matches) next.set(match.id, { match, turn: before.get(match.id)?.turn });
+    for (const turn of turns) {
+      const match = next.get(turn.matchId)?.match;
+      if (match) next.set(match.id, { match, turn: readTurn(turn) });
+    }
+    for (const [id, entry] of before) if (!next.has(id)) askAfter(entry);
+    for (const [id, entry] of next) {
+      if (entry !== before.get(id)) onNews(before.get(id), entry);
+      const { match } = entry;
+      const mine =
+        mySeat(match) !== undefined || challengesMe(match) || match.creator === identity()?.name;
+      if (isOver(match) || !mine) next.delete(id);
+    }
+    replace(next);
+    tellOtherTabs();
+  }
+
+  function holdOrRelease() {
+    const wanted = identity() !== undefined && isNewestTab();
+    if (wanted === (stream !== undefined)) return;
+    heardAt = Date.now();
+    stream?.abort();
+    stream = wanted ? new AbortController() : undefined;
+    if (!stream) return;
+    const options = { signal: stream.signal, keepOpen: true, receive };
+    follow("LobbyService/WatchLobby", { ...options, request: () => ({ turns: true }) }).catch(
+      // A rejected token has a notice of its own.
+      (error) => identity() && report(error),
+    );
+  }
+
+  function startAgain() {
+    stream?.abort();
+    stream = undefined;
+    replace(new Map());
+    holdOrRelease();
+  }
+
+  channel.addEventListener("message", ({ data }) => {
+    heardAt = Date.now();
+    if (!stream && data.player === identity()?.name) replace(data.entries);
+  });
+  setInterval(() => {
+    if (stream) tellOtherTabs();
+    // The tab that held the stream has crashed, or the browser has put it to sleep.
+    else if (identity() && Date.now() - heardAt > TAKE_OVER_MS) claimStreamSlot();
+  }, TELL_EVERY_MS);
+  slotEvents.addEventListener("change", holdOrRelease);
+  identityEvents.addEventListener("change", startAgain);
+  identityEvents.addEventListener("chosen", startAgain);
+  claimStreamSlot();
+}

@@ -1,0 +1,56 @@
+// What a player can ask of a match besides an action: to resign, a rematch, its record.
+
+import { isOver } from "../alerts/my-matches.js";
+import { call } from "../api/connect.js";
+import { confirmed } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
+import { matchRoute } from "../page/routes.js";
+import { conjunction, seatNames } from "../page/wording.js";
+
+/** @import {Match} from "../api/protocol.js" */
+/** @import {GameUI} from "../games/registry.js" */
+/** @import {Timeline} from "./timeline.js" */
+
+/** @param {Timeline} timeline @param {GameUI} ui */
+export async function resign({ match, newest: { view = {}, seat: mine = 0 } }, ui) {
+  const sideOf = (/** @type {number} */ seat) => ui.seatInfo(view, seat).side;
+  const partners = seatNames(match).filter(
+    (_, seat) => seat !== mine && sideOf(seat) === sideOf(mine),
+  );
+  const consequence = partners.length
+    ? `You will lose this match, and so will your partner ${conjunction.format(partners)}.`
+    : match.seats.length > 2
+      ? "You will be out of this match."
+      : "You will lose this match.";
+  const rated = match.rated ? " It counts on the ladder." : "";
+  if (!(await confirmed("Resign?", consequence + rated, "Resign"))) return;
+  await attempt("Resigning", (signal) =>
+    call("MatchService/Resign", { matchId: match.id }, { signal }),
+  );
+}
+
+/** @param {Match} played */
+export function rematch(played) {
+  /** @param {AbortSignal} signal A match has one rematch, so follow them to one not yet played. */
+  async function offer(signal) {
+    let match = played;
+    while (isOver(match)) {
+      ({ match } = await call("MatchService/Rematch", { matchId: match.id }, { signal }));
+    }
+    return match;
+  }
+  return attempt("Offering a rematch", offer, ({ id }) => location.assign(matchRoute(id)));
+}
+
+/** @param {Match} match @param {string | undefined} invitationCode */
+export function downloadRecord({ id, rules }, invitationCode) {
+  return attempt("Fetching the record", async (signal) => {
+    const request = { matchId: id, invitationCode };
+    const { record } = await call("MatchService/ExportMatch", request, { signal });
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([record, "\n"], { type: "application/json" }));
+    link.download = `${rules.game}-${id}.json`;
+    link.click();
+    URL.revokeObjectURL(link.href);
+  });
+}

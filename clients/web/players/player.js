@@ -1,0 +1,92 @@
+// A player's page: who they are, their ratings, and their matches.
+
+import { call } from "../api/connect.js";
+import { identity } from "../api/identity.js";
+import { matchRow } from "../lobby/lists.js";
+import { h, render } from "../page/dom.js";
+import { playerName } from "../page/names.js";
+import { ladderRoute } from "../page/routes.js";
+import { setTitle } from "../page/title.js";
+import { ladderWords, listLadders, RATING_WORDS, ratingWords } from "./ladder.js";
+import { Pages } from "./pages.js";
+
+/** @import {Ladder, Match, Player} from "../api/protocol.js" */
+/** @import {Child} from "../page/dom.js" */
+
+const PAGE_SIZE = 20;
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+
+/** @param {string} [time] */
+function day(time) {
+  return time && DAY.format(new Date(time));
+}
+
+/** @param {HTMLElement} root @param {AbortSignal} signal @param {string} name */
+export async function showPlayer(root, signal, name) {
+  const patiently = { signal, retryForMs: Infinity };
+  const { player } = await call("PlayerService/GetPlayer", { name }, patiently);
+  setTitle(playerName(player.name));
+  const ladders = await listLadders(signal, player.name);
+  const request = { player: player.name, pageSize: PAGE_SIZE };
+  const pages = new Pages(
+    (pageToken, stop) =>
+      call("MatchService/ListMatches", { ...request, pageToken }, { signal: stop }),
+    ({ matches = [] }) => {
+      const buttons = pages.buttons("Newer", "Older");
+      render(root, h("div.sheet", about(player), ratings(ladders), history(matches, buttons)));
+    },
+  );
+  await pages.open(signal);
+}
+
+/** @param {string} title @param {...Child} content */
+function section(title, ...content) {
+  return h("section.card", { key: title, "aria-label": title }, h("h2", title), content);
+}
+
+/** @param {Player} player */
+function about({ name, house, createTime }) {
+  return h(
+    "section.card",
+    h("h1", playerName(name), name === identity()?.name && " (you)"),
+    h(
+      "p.quiet",
+      house && `One of this server's own bots. In commands, its name is ${name}. `,
+      createTime && `Here since ${day(createTime)}.`,
+    ),
+  );
+}
+
+/** @param {Ladder[]} ladders */
+function ratings(ladders) {
+  if (!ladders.length) return section("Ratings", h("p.quiet", "No rated match yet."));
+  const headings = ["Ladder", "Place", "Won", "Rating"].map((name) =>
+    h("th", { scope: "col" }, name),
+  );
+  const rows = ladders.map(
+    ({ name, rules, playerCount, playerRating: own }) =>
+      own &&
+      h(
+        "tr",
+        h("th", { scope: "row" }, h("a", { href: ladderRoute(name) }, ladderWords(rules))),
+        h("td", `${own.rank} of ${playerCount}`),
+        h("td", `${own.wins ?? 0}/${own.matches ?? 0}`),
+        h("td", ratingWords(own)),
+      ),
+  );
+  return section(
+    "Ratings",
+    h("table.ladder", h("thead", h("tr", headings)), h("tbody", rows)),
+    h("p.quiet", RATING_WORDS),
+  );
+}
+
+/** @param {Match[]} matches @param {Child} buttons */
+function history(matches, buttons) {
+  const rows = matches.map((match) => matchRow(match, day(match.createTime)));
+  return section(
+    "Matches",
+    rows.length ? h("ul.matches", rows) : h("p.quiet", "No match to show."),
+    buttons,
+  );
+}

@@ -39,6 +39,10 @@ SECTIONS = {
         "arena": "Play bots against each other.",
         "stubs": "Write client stubs for another language.",
     },
+    "New games": {
+        "new-game": "Write a package with a small game, to change into your own.",
+        "check-game": "Find what an installed game gets wrong.",
+    },
     "Host": {
         "serve": "Run a server.",
         "admin": "Manage players, matches and backups.",
@@ -49,11 +53,12 @@ _FOLDERS = {
     "Look around": "browsing",
     "Records": "records",
     "Bots": "bots",
+    "New games": "authoring",
     "Host": "hosting",
 }
 
 COMMANDS = {
-    name: f"thera_cli.commands.{_FOLDERS[title]}.{name}"
+    name: f"thera_cli.commands.{_FOLDERS[title]}.{name.replace('-', '_')}"
     for title, section in SECTIONS.items()
     for name in section
 }

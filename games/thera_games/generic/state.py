@@ -26,7 +26,7 @@ def fault(method: str, error: Exception) -> GameFault:
 class GenericState:
     __slots__ = (
         *("_legal", "before", "game", "outcome", "played", "position", "rules", "seed", "steps"),
-        "to_move",
+        *("packed", "to_move"),
     )
 
     def __init__(
@@ -48,6 +48,8 @@ class GenericState:
         self.played = played
         self.before: Any = None
         """The position in which the last action was taken."""
+        self.packed: dict[object, bytes] = {}
+        """For a server to keep what it has serialized of this state."""
         self._legal: tuple[int, ...] | None = None
         self.outcome: Outcome | None = outcome or self._judge()
         self.to_move: int | None = None if self.outcome else self._mover()
@@ -66,6 +68,15 @@ class GenericState:
     def legal_actions(self) -> Sequence[GenericAction]:
         describe, position = self.game.describe, self.position
         return [describe(position, action_id) for action_id in self.legal_ids()]
+
+    def legal_notations(self) -> list[str]:
+        """As of `legal_actions`, but sooner."""
+        game, position = self.game, self.position
+        notation, actions = game.notation, game.all_actions
+        try:
+            return [str(notation(position, actions[number])) for number in self.legal_ids()]
+        except Exception as error:
+            raise fault("notation", error) from error
 
     def play(self, action: Action) -> "GenericState":
         game, steps = self.game, self.steps + 1

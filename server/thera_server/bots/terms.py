@@ -46,7 +46,7 @@ class Terms:
             message.max_matches_per_challenger or most,
             message.ignore_challenges,
             tuple(dict.fromkeys(map(read_seek, message.seeks))),
-            Forms.of(message.legal_forms),
+            Forms.of(message.legal_forms)._replace(picture=False),
         )
 
     def fit(self, match: pb.Match) -> bool:

@@ -7,7 +7,7 @@ from thera.v1 import error_pb2 as why
 from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import ActRequest
 from thera_games import wire
-from thera_games.game import GameError, State
+from thera_games.game import GameError, IllegalAction, State
 from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.matches.log_format import NO_SEAT, Event
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WAITING, MatchState
@@ -33,7 +33,7 @@ def check_access(match: MatchState, player: str | None, code: str) -> None:
 
 def check_export(match: MatchState, player: str | None, code: str) -> None:
     check_access(match, player, code)
-    if match.game.has_secrets and not match.over:
+    if match.game.secret_deal and not match.over:
         raise Refused(
             why.ERROR_REASON_MATCH_NOT_OVER,
             "A record holds the deal, so this match can be exported only once it is over.",
@@ -69,7 +69,7 @@ def resign(match: MatchState, player: str) -> Event | None:
     state = _running(match)
     try:
         state.withdraw(event.seat, "resign")
-    except GameError as error:
+    except IllegalAction as error:
         raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, str(error)) from None
     return event
 
@@ -130,6 +130,12 @@ def abort(match: MatchState, reason: int, seat: int | None = None) -> Event | No
     if match.over:
         raise _over(match)
     return Event(pb.EVENT_KIND_ABORTED, NO_SEAT if seat is None else seat, reason)
+
+
+def failure(match: MatchState) -> Event:
+    """What is appended in place of an event on which the game's own code has failed."""
+    kind = pb.EVENT_KIND_ABORTED if match.version else pb.EVENT_KIND_CREATED
+    return Event(kind, NO_SEAT, pb.ABORT_REASON_GAME_FAILED)
 
 
 def expiry(match: MatchState) -> Event | None:

@@ -6,6 +6,7 @@
     stamp  = wall time in ms (6), playing time in ms modulo 2**32 (4)
 
 The value is an action's id, an abort's reason, or the size of the name, which only a join has.
+A creation has an abort's reason too, if the game failed to start.
 Kinds and reasons have the protocol's numbers. Redis adds the stamp as it appends the event.
 """
 

@@ -12,11 +12,13 @@ from functools import partial
 from typing import TypeAlias
 
 from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_OVER
 from thera.v1.match_service_pb2 import ActRequest
-from thera_games.game import GameError
+from thera_games.game import GameError, GameFault
+from thera_games.generic import GenericState
 from thera_server import metrics
 from thera_server.errors import Refused, StoreUnavailable
-from thera_server.matches import decisions, updates
+from thera_server.matches import decisions, generic_updates, updates
 from thera_server.matches.cache import Cache, CachedMatch
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Event, Stamp, header
 from thera_server.matches.setup import Setup
@@ -32,6 +34,8 @@ Publish: TypeAlias = Callable[[pb.Match, Sequence[str], int], None]
 """Takes a changed match, who has left it, and its entry in the outbox."""
 
 _APPENDED = Verdict.APPENDED.value
+_FAILED = "The game's own code has failed, so the match was aborted: tell the host."
+"""The fault itself goes only to the log, since it may quote a secret."""
 _RETRIED_AT_ONCE = 8
 """Judging an old version may replay a log, and other players must get their turn in between."""
 
@@ -66,7 +70,10 @@ class Referee:
     async def create(self, match_id: str, setup: Setup) -> CachedMatch:
         """The new match, or the one that has that id already."""
         match = CachedMatch(match_id, setup)
-        proposal = _propose(match, Event(pb.EVENT_KIND_CREATED), Append.ANY_TIME)
+        try:
+            proposal = _propose(match, Event(pb.EVENT_KIND_CREATED), Append.ANY_TIME)
+        except GameFault:
+            proposal = _propose_failure(match, Append.ANY_TIME)
         proposal.append.event = header(setup.pack()) + proposal.append.event
         (verdict,) = await self._commits.submit([proposal])
         if verdict == _APPENDED and (cached := self._cache.matches.get(match_id)):
@@ -100,7 +107,11 @@ class Referee:
         if (event := decisions.expiry(match)) is None:
             return
         deadline = match.stamp.playing_ms + match.due_ms
-        if (await self._commits.submit([_propose(match, event, Append.DUE)]))[0] == _APPENDED:
+        try:
+            proposal = _propose(match, event, Append.DUE)
+        except GameFault:
+            proposal = _propose_failure(match, Append.DUE)
+        if (await self._commits.submit([proposal]))[0] == _APPENDED:
             lag_ms = (match.stamp.playing_ms - deadline) % PLAYING_TIME_WRAPS
             metrics.DEADLINE_LAG.observe(lag_ms / 1000)
 
@@ -136,7 +147,7 @@ class Referee:
             return None
         try:
             return _decide(match, request)
-        except Refused:
+        except (Refused, GameFault):
             return None
 
     async def _try_fresh(self, request: _Request) -> CachedMatch | Refused:
@@ -144,11 +155,16 @@ class Referee:
         try:
             while True:
                 match = await self._cache.fresh(request.match_id)
-                if (proposal := _decide(match, request)) is None:
-                    return match
+                result: CachedMatch | Refused = match
+                try:
+                    if (proposal := _decide(match, request)) is None:
+                        return match
+                except GameFault:
+                    proposal = _propose_failure(match, request.flags)
+                    result = Refused(ERROR_REASON_MATCH_OVER, _FAILED)
                 (verdict,) = await self._commits.submit([proposal])
                 if verdict == _APPENDED:
-                    return match
+                    return result
                 if verdict == Verdict.LATE:
                     await self.expire(request.match_id)
         except StoreUnavailable:
@@ -188,21 +204,31 @@ class Referee:
 
 
 def _decide(match: CachedMatch, request: _Request) -> _Proposal | None:
-    """None if the match already has what is asked for. Raises `Refused`."""
+    """None if the match already has what is asked for. Raises `Refused` or `GameFault`."""
     try:
         event = request.decide(match)
         return _propose(match, event, request.flags) if event else None
+    except GameFault:
+        raise
     except GameError as error:
         raise Refused.by_rules(error) from None
 
 
 def _propose(match: CachedMatch, event: Event, flags: int) -> _Proposal:
     step = match.step(event)
+    if match.generic and step.status != ABORTED and isinstance(step.state, GenericState):
+        generic_updates.rehearse(step.state, event)
     if step.fresh:
         flags |= Append.FRESH
     if step.status != ACTIVE or match.status == WAITING:
         flags |= Append.LISTED | (Append.LAST if step.status in (FINISHED, ABORTED) else 0)
     return _Proposal(match, step, Append(match.id, match.log, event.pack(), step.ms, flags))
+
+
+def _propose_failure(match: CachedMatch, flags: int) -> _Proposal:
+    """Call while handling the `GameFault`."""
+    log.exception("The game %s has failed", match.game.name, extra={"match_id": match.id})
+    return _propose(match, decisions.failure(match), flags)
 
 
 def _log_change(match: MatchState) -> None:

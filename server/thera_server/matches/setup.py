@@ -8,10 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from thera.v1 import match_pb2 as pb
-from thera_games.game import Deal, OptionValue, Rules
+from thera_games.game import BadRules, Deal, OptionValue, Rules
 from thera_games.match_request import Clock
-from thera_games.registry import find_game
-from thera_server.errors import BadRequest
+from thera_games.registry import GAMES, find_game
+from thera_games.text import as_clause
+from thera_server.errors import BadRequest, UnsupportedMatch
 from thera_server.limits import Limits
 from thera_server.store.fields import known_fields
 
@@ -70,16 +71,21 @@ class Setup:
             "options": dict(self.rules.options),
             **{key: value for name, key in _STORED.items() if (value := getattr(self, name))},
         }
+        if (version := find_game(self.rules.game).version) != 1:
+            fields["game_version"] = version
         # Clearing zlib's usual tables would take longer than compressing so little.
         packer = zlib.compressobj(wbits=11, memLevel=3)
         return packer.compress(json.dumps(fields, separators=(",", ":")).encode()) + packer.flush()
 
     @classmethod
     def unpack(cls, data: bytes) -> "Setup":
+        """Raises `UnsupportedMatch` unless this node has the game, in the same version."""
         fields: dict[str, Any] = json.loads(zlib.decompress(data))
         reserved = tuple(fields.pop("reserved"))
+        game, options = fields.pop("game"), tuple(fields.pop("options").items())
+        _check_installed(game, fields.pop("game_version", 1))
         return cls(
-            _rules(fields.pop("game"), len(reserved), tuple(fields.pop("options").items())),
+            _rules(game, len(reserved), options),
             fields.pop("deal", {}),
             Clock(*fields.pop("clock")),
             Timeouts(*fields.pop("patience")),
@@ -92,9 +98,24 @@ _STORED = {name: name for name in Setup.__slots__[1:]} | {"timeouts": "patience"
 """The key of each field in format 1, but for the rules, which have their own."""
 
 
+def _check_installed(name: str, version: int) -> None:
+    if (game := GAMES.get(name)) is None:
+        raise UnsupportedMatch(
+            f"This match is of the game {name}, which this server lacks: the host can install it."
+        )
+    if game.version != version:
+        raise UnsupportedMatch(
+            f"This match needs version {version} of {name}, but this server has version"
+            f" {game.version}: the host can install the other."
+        )
+
+
 @lru_cache(maxsize=1024)
 def _rules(game: str, seats: int, options: tuple[tuple[str, OptionValue], ...]) -> Rules:
-    return find_game(game).rules(seats, dict(options))
+    try:
+        return find_game(game).rules(seats, dict(options))
+    except BadRules as error:
+        raise UnsupportedMatch(f"This server cannot play the match: {as_clause(error)}") from None
 
 
 def random_deal(rules: Rules) -> Deal:

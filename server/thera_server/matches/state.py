@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Self
 
 from thera.v1 import match_pb2 as pb
-from thera_games.game import State
+from thera_games.game import GameError, State
+from thera_games.generic import GenericGame
 from thera_games.registry import find_game
+from thera_server.errors import UnsupportedMatch
 from thera_server.matches.log_format import (
     PLAYING_TIME_WRAPS,
     Event,
@@ -47,7 +49,7 @@ class Step:
 class MatchState:
     __slots__ = (
         *("begun", "clocks", "created_ms", "departed", "due_ms", "event", "game", "id", "log"),
-        *("players", "summary_changed", "setup", "stamp", "state", "status", "version"),
+        *("generic", "players", "summary_changed", "setup", "stamp", "state", "status", "version"),
     )
 
     def __init__(self, match_id: str, setup: Setup, header: bytes = b"") -> None:
@@ -55,6 +57,7 @@ class MatchState:
         self.id = match_id
         self.setup = setup
         self.game = find_game(setup.rules.game)
+        self.generic = isinstance(self.game, GenericGame)
         self.log = header
         self.version = 0
         self.status = WAITING
@@ -79,7 +82,17 @@ class MatchState:
         setup, start = read_header(log)
         match = cls(match_id, setup, log[:start])
         for event, stamp, raw in read_events(log, start):
-            match.advance(match.step(event), stamp, raw)
+            try:
+                step = match.step(event)
+            except GameError as error:
+                if not match.generic:
+                    raise
+                # The log is likelier to be sound than a stranger's code is.
+                raise UnsupportedMatch(
+                    f"This server's copy of {setup.rules.game} does not replay the match: the host"
+                    " can install the one that it was played with."
+                ) from error
+            match.advance(step, stamp, raw)
             yield match
 
     @classmethod
@@ -153,6 +166,8 @@ class MatchState:
             players = [name if setup.creator in ("", name) else "" for name in setup.reserved]
         else:
             players[event.seat] = event.player if event.kind == pb.EVENT_KIND_JOINED else ""
+        if created and event.value:
+            return Step(event, tuple(players), None, ABORTED)
         if not all(players):
             ms = setup.timeouts.fill_ms if created else 0
             return Step(event, tuple(players), None, WAITING, ms, created)

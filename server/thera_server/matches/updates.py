@@ -4,17 +4,20 @@ Updates travel as serialized bytes, joined from pieces as `thera_games.packing` 
 receivers share is built once, and each receiver's own fields are appended to it.
 """
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
 from thera_games.game import Game, Rules, View
+from thera_games.generic import GenericState
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
 from thera_games.records import Record, outcome_to_json
-from thera_server.matches.log_format import NO_SEAT, Event
+from thera_server.matches import generic_updates
+from thera_server.matches.log_format import NO_SEAT, Event, Stamp
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, MatchState
 
 _MATCH_ID, _EVENT = heads(pb.Update.MATCH_ID_FIELD_NUMBER), heads(pb.Update.EVENT_FIELD_NUMBER)
@@ -30,10 +33,11 @@ _TO_MOVE = Memo[int | None, bytes](
 
 
 class Forms(NamedTuple):
-    """The forms of the legal actions that a receiver wants beside their ids."""
+    """The forms of the legal actions that a receiver wants beside their ids, and the picture."""
 
     notations: bool = False
     actions: bool = False
+    picture: bool = True
 
     @classmethod
     def of(cls, message: pb.LegalForms) -> "Forms":
@@ -43,14 +47,15 @@ class Forms(NamedTuple):
 def shared_part(match: MatchState) -> bytes:
     """What every receiver is told of the match's version."""
     game, state, match_id = match.game, match.state, match.id.encode()
-    event = _event_fields(game, match.event) + _time_field(match.stamp.wall_ms)
     pieces = [_MATCH_ID[len(match_id)], match_id, _VERSION, varint(match.version)]
-    pieces += _EVENT[len(event)], event
+    if not match.generic:
+        event = _event_fields(game, match.event) + _time_field(match.stamp.wall_ms)
+        pieces += _EVENT[len(event)], event
+        if state is not None and not game.has_secrets:
+            pieces.append(_view_part(state.view(None)))
     if match.clocks:
         clocks = varints(match.clocks)
         pieces += _CLOCKS[len(clocks)], clocks
-    if state is not None and not game.has_secrets:
-        pieces.append(_view_part(state.view(None)))
     if state is not None and match.status == ACTIVE:
         pieces += _TO_MOVE[state.to_move], _DUE, varint(match.due_ms)
     else:
@@ -65,6 +70,8 @@ def shared_part(match: MatchState) -> bytes:
 def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     """What one seat, or every spectator, is told besides."""
     state, game, part = match.state, match.game, _SEAT[seat]
+    if match.generic:
+        return part + _generic_part(match, seat, forms)
     if state is None:
         return part
     if game.has_secrets:
@@ -80,6 +87,24 @@ def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
             actions=(wire.action_to_proto(game, a) for a in actions) if forms.actions else None,
         ).SerializeToString()
     return part + _LEGAL[len(legal)] + legal
+
+
+def _generic_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
+    """Even the event is each receiver's own, since an action may be secret."""
+    state, part = cast("GenericState | None", match.state), b""
+    if state is not None and match.event.kind == ACTED:
+        event = generic_updates.action_fields(state, match.event, seat)
+    else:
+        event = _event_fields(match.game, match.event)
+    event += _time_field(match.stamp.wall_ms)
+    if state is not None:
+        part = generic_updates.view_field(state, seat)
+        if forms.picture:
+            part += generic_updates.picture_field(state, seat)
+        if match.status == ACTIVE and state.to_move == seat:
+            legal = generic_updates.legal_fields(state, forms.actions)
+            part += _LEGAL[len(legal)] + legal
+    return _EVENT[len(event)] + event + part
 
 
 def match_part(match: MatchState) -> bytes:
@@ -120,6 +145,10 @@ def _summary(match: MatchState, version: int) -> pb.Match:
     )
     for player, reserved in zip(match.players, setup.reserved, strict=True):
         message.seats.add(player=player, reserved_for=reserved)
+    if len(teams := match.game.teams(setup.rules)) < setup.rules.seats:
+        for number, team in enumerate(teams):
+            for seat in team:
+                message.seats[seat].team = number
     if setup.clock.first_ms:
         control = message.time_control
         control.base_ms, control.increment_ms, control.per_turn_ms = setup.clock
@@ -136,7 +165,7 @@ def _summary(match: MatchState, version: int) -> pb.Match:
 def record(match: MatchState) -> Record:
     """Holds the deal: the caller decides whether it may be shown yet."""
     setup, state = match.setup, match.state
-    played = [(text, stamp) for e, stamp in match.events() if (text := _notation(match.game, e))]
+    played = [(text, stamp) for text, stamp in _notations(match) if text]
     outcome = state.outcome if state and match.status == FINISHED else None
     extra = {
         "id": match.id,
@@ -155,6 +184,19 @@ def record(match: MatchState) -> Record:
 def abort_reason(match: MatchState) -> str:
     reason = pb.AbortReason.ValueType(match.event.value)
     return pb.AbortReason.Name(reason).removeprefix("ABORT_REASON_").lower()
+
+
+def _notations(match: MatchState) -> Iterator[tuple[str, Stamp]]:
+    if not match.generic:
+        yield from ((_notation(match.game, event), stamp) for event, stamp in match.events())
+        return
+    game, before = match.game, None
+    for then in MatchState.replay(match.id, match.log):
+        if before is not None and then.event.kind == ACTED:
+            yield game.notate(before, game.actions[then.event.value]), then.stamp
+        else:
+            yield _notation(game, then.event), then.stamp
+        before = then.state
 
 
 def _notation(game: Game, event: Event) -> str:

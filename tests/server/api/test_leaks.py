@@ -16,6 +16,8 @@ GAME = find_game("akrotiri")
 RULES = GAME.rules()
 ALL_FORMS = {"notations": True, "actions": True}
 TURNS = 14
+# Actions that are refused whatever the hand: the wording of the refusal must not tell either.
+REFUSED = [f"go:a1+{goal}" for goal in GAME.deal(RULES, random.Random(0))["deal"]["goals"]][::3]
 _VARYING = re.compile(r"(seconds|nanos|elapsed_ms|due_ms): \d+|(rating|mu|sigma): \S+")
 
 
@@ -44,12 +46,10 @@ def twins(seed, viewer):
     return deals, actions
 
 
-def probes(person, match_id, version):
+def probes(person, match_id, version, game, refusals):
     """For each call, what it gives this person. None marks calls that cannot name a match."""
     match = {"match_id": match_id}
-    # Actions that are refused whatever the hand: the wording of the refusal must not tell either.
-    refusals = [f"go:a1+{goal}" for goal in GAME.deal(RULES, random.Random(0))["deal"]["goals"]]
-    attempts = [{**match, "version": version, "notation": text} for text in refusals[::3]]
+    attempts = [{**match, "version": version, "notation": text} for text in refusals]
     attempts += [{**match, "version": 2, "notation": "stay"}]
 
     def play():
@@ -73,7 +73,7 @@ def probes(person, match_id, version):
         "Act": lambda: [outcome(lambda each=each: [person.Act(**each)]) for each in attempts],
         "Play": play,
         "WatchLobby": lambda: [next(person.WatchLobby())],
-        "ListRatings": lambda: [person.ListRatings(rules=rules("akrotiri"))],
+        "ListRatings": lambda: [person.ListRatings(rules=rules(game.name))],
         "GetPlayer": lambda: [person.GetPlayer()],
         "ListGames": lambda: [person.ListGames()],
         # Its answer is a version; a resignation ends the match, and with it the secrets.
@@ -93,16 +93,16 @@ def outcome(call):
         return f"{error.code()} {reason_of(error)} {error.details()}"
 
 
-def transcript(site, deal, actions, viewer):
+def transcript(site, deal, actions, viewer, game=GAME, refusals=REFUSED):
     people = [site.person(), site.person()]
     watchers = [people[viewer]] if viewer is not None else [site.person(), site.stranger()]
-    match_id = start(*people, game="akrotiri", deal=wire.deal_to_proto(GAME, deal))
+    match_id = start(*people, game=game.name, deal=wire.deal_to_proto(game, deal))
     live = watchers[0].WatchMatch(match_id=match_id, legal_forms=ALL_FORMS)
     lines = [outcome(lambda: [next(live), next(live)])]
     for version, (seat, action_id) in enumerate(actions, 2):
         if version % 7 == 2:
             for person in watchers:
-                calls = probes(person, match_id, version)
+                calls = probes(person, match_id, version, game, refusals)
                 assert calls.keys() == METHODS.keys(), "say how each new call is probed"
                 lines += [f"{name}\n{outcome(call)}" for name, call in calls.items() if call]
         people[seat].Act(match_id=match_id, version=version, action_id=action_id)

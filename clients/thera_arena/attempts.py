@@ -1,10 +1,12 @@
 """One pairing, from seating its bots to its record, whatever they do."""
 
 import asyncio
+import re
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from random import SystemRandom
 
 from thera.v1 import match_pb2
@@ -14,9 +16,19 @@ from thera_arena.plan import ArenaError, Plan
 from thera_arena.venue import Venue
 from thera_client import TheraError, is_over
 from thera_client.errors import OVERTAKEN
+from thera_client.stdio import PREFIX as STDIO
+from thera_client.thoughts import Cause, Thought, annotate, withdrawn_seat
 from thera_contests.schedule import Pairing
 from thera_games.records import Record
+from thera_games.text import with_stop
 from thera_system.processes import describe_exit
+
+_CAUSES = {
+    Fault.CRASHED: Cause.CRASHED,
+    Fault.RESIGNED: Cause.RESIGNED,
+    Fault.TIMED_OUT: Cause.SLOW,
+}
+"""For a bot that gives no account of its own."""
 
 
 async def play_pairing(
@@ -33,6 +45,7 @@ async def play_pairing(
     """
     seated = [entrants[index] for index in pairing.entrants]
     absent: dict[int, Fault] = {}
+    failures: dict[int, Thought] = {}
     while True:
         players: dict[int, Player] = {}
         try:
@@ -43,15 +56,35 @@ async def play_pairing(
                 players.update(zip(seats, claimed, strict=False))
                 absent |= dict.fromkeys(seats[len(claimed) :], entrant.out or Fault.ABSENT)
             if record := _walkover(plan, pairing, absent):
-                return record, absent
+                return _with_absences(annotate(record, 0, ()), absent, failures), absent
             for seat in absent:
                 players[seat] = await seated[seat].stand_in()
             attempt = _Attempt(venue, plan, pairing, seated, players, absent)
             if record := await attempt.play(on_start):
-                return record, absent | attempt.forfeits
+                return _with_absences(record, absent, failures), absent | attempt.forfeits
+            failures |= {s: each for s, each in attempt.failures.items() if s in absent}
         finally:
             for seat, player in players.items():
                 seated[seat].release(player)
+
+
+def _with_absences(
+    record: Record, absent: dict[int, Fault], failures: dict[int, Thought]
+) -> Record:
+    """The record with a fault for each seat that never played in it."""
+    if not absent:
+        return record
+    places = {withdrawn_seat(action): at for at, action in enumerate(record.actions)}
+    faults = [
+        {
+            "seat": seat,
+            "at": places.get(seat, 0),
+            "cause": str(_CAUSES.get(fault, Cause.ABSENT)),
+            "message": failures[seat].message if seat in failures else f"It {fault}.",
+        }
+        for seat, fault in sorted(absent.items())
+    ]
+    return replace(record, extra={**record.extra, "faults": [*record.extra["faults"], *faults]})
 
 
 def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record | None:
@@ -86,6 +119,8 @@ class _Attempt:
         absent: dict[int, Fault],
     ) -> None:
         self.forfeits: dict[int, Fault] = {}
+        self.failures: dict[int, Thought] = {}
+        """For each seat that was blamed, the turn that did it."""
         self._venue = venue
         self._plan = plan
         self._fixture = pairing
@@ -99,6 +134,8 @@ class _Attempt:
         self._to_move: int | None = None
         self._void = False
         self._seconds: defaultdict[int, list[float]] = defaultdict(list)
+        self._timed: list[Thought] = []
+        """Each turn as the server timed it, which stands where its bot tells nothing."""
 
     async def play(self, on_start: Callable[[], object]) -> Record | None:
         """None if the pairing must be played again."""
@@ -120,7 +157,7 @@ class _Attempt:
                 while not (is_over(self._latest) or self._void):
                     if self._to_move is not None and self._is_gone(self._to_move):
                         await self._resign(self._to_move)
-                    self._hear(await self._news.get())
+                    await self._hear(await self._news.get())
         finally:
             watching.cancel()
             for ending in exits:
@@ -130,7 +167,13 @@ class _Attempt:
         if self._void or self._latest.status != match_pb2.MATCH_STATUS_FINISHED:
             return None
         self._judge_pace()
-        return Record.from_json(await organiser.export_match(self._id))
+        record = Record.from_json(await organiser.export_match(self._id))
+        thoughts = self._timed
+        for player in self._players.values():
+            if player.process:
+                thoughts += [t for t in await player.process.thoughts(self._id) if not t.cause]
+        thoughts += self.failures.values()
+        return annotate(record, self._latest.version - len(record.actions), thoughts)
 
     async def _watch(self) -> None:
         try:
@@ -145,7 +188,7 @@ class _Attempt:
 
     async def _fill(self) -> bool:
         """Wait for the seats to be taken. False if they are not."""
-        self._hear(await self._news.get())
+        await self._hear(await self._news.get())
         deadline = time.monotonic() + self._venue.wait
         joined: set[int] = set()
         while self._latest.status <= match_pb2.MATCH_STATUS_WAITING:
@@ -157,35 +200,59 @@ class _Attempt:
             if time.monotonic() >= deadline and self._news.empty():
                 self._blame_unfilled()
                 return False
+            news = None
             with suppress(TimeoutError):
                 async with asyncio.timeout(0.5):
-                    self._hear(await self._news.get())
+                    news = await self._news.get()
+            await self._hear(news)
         return not is_over(self._latest)
 
-    def _hear(self, news: Update | Exception | None) -> None:
+    async def _hear(self, news: Update | Exception | None) -> None:
         if isinstance(news, Exception):
             raise news
         if news is None:
             return
         event = news.event
         if event.kind == match_pb2.EVENT_KIND_ACTED:
-            taken = event.time.ToNanoseconds() - self._latest.event.time.ToNanoseconds()
-            self._seconds[event.seat].append(taken / 1e9)
+            turn = self._turn_until(news, event.seat)
+            self._seconds[event.seat].append(turn.seconds)
+            self._timed.append(turn)
         elif event.kind == match_pb2.EVENT_KIND_RESIGNED and event.seat not in self._absent:
-            self._blame(event.seat, Fault.CRASHED if self._is_gone(event.seat) else Fault.RESIGNED)
+            fault = Fault.CRASHED if self._is_gone(event.seat) else Fault.RESIGNED
+            await self._forfeit(news, event.seat, fault)
         elif event.kind == match_pb2.EVENT_KIND_TIMED_OUT and event.seat not in self._absent:
-            self._blame(event.seat, Fault.TIMED_OUT)
+            await self._forfeit(news, event.seat, Fault.TIMED_OUT)
         elif news.status == match_pb2.MATCH_STATUS_ABORTED:
-            self._aborted(news)
+            await self._aborted(news)
         if news.HasField("match"):
             self._unfilled = [s for s, seat in enumerate(news.match.seats) if not seat.player]
         self._to_move = news.to_move if news.HasField("to_move") else None
         self._latest = news
 
-    def _aborted(self, update: Update) -> None:
+    def _turn_until(self, update: Update, seat: int) -> Thought:
+        taken = update.event.time.ToNanoseconds() - self._latest.event.time.ToNanoseconds()
+        return Thought(self._id, self._latest.version, seat, taken / 1e9)
+
+    async def _forfeit(
+        self, update: Update, seat: int, fault: Fault, *, absent: bool = False
+    ) -> None:
+        """Blame the seat, once its bot has had the chance to say what went wrong."""
+        process = self._players[seat].process
+        failure = await process.failure(self._id) if process else None
+        if failure is None:
+            why = ""
+            if process and fault is Fault.CRASHED:
+                why = f"It {describe_exit(process.exit.result())}."
+            failure = self._turn_until(update, seat)._replace(cause=_CAUSES[fault], message=why)
+        elif self._plan.specs[self._fixture.entrants[seat]].startswith(STDIO):
+            fault = Fault.CRASHED if failure.cause == Cause.CRASHED else fault
+        self.failures[seat] = failure
+        self._blame(seat, fault, absent=absent)
+
+    async def _aborted(self, update: Update) -> None:
         reason = update.match.abort_reason
         if reason == match_pb2.ABORT_REASON_NO_FIRST_ACTION:
-            self._blame(self._latest.to_move, Fault.TIMED_OUT, absent=True)
+            await self._forfeit(update, self._latest.to_move, Fault.TIMED_OUT, absent=True)
         elif reason == match_pb2.ABORT_REASON_DECLINED:
             self._blame(update.event.seat, Fault.DECLINED, absent=True)
         elif reason == match_pb2.ABORT_REASON_NEVER_FILLED:
@@ -203,23 +270,25 @@ class _Attempt:
         process = player.process
         stalled = fault in (Fault.TIMED_OUT, Fault.ABSENT)
         if process and stalled:
-            process.kill()  # it may be thinking still, and would take a core from the others
-        if process and player.peak > 1 and fault is not Fault.RESIGNED:
+            process.child.kill()  # it may be thinking still, and would take a core from the others
+        if process and player.peak > 1 and fault is not Fault.RESIGNED and process.child.ending:
             # Any of the process's matches may be the cause. Played alone, each will show.
             entrant.can_share = False
             self._void = True
             again = "They are played again, and it has one match to a process from now on."
             what = f"{fault} while several matches shared its process. {again}"
-            entrant.report("shared", what, process.take_tail())
+            entrant.report("shared", what, process.child.take_tail())
             return
         (self._absent if absent else self.forfeits)[seat] = fault
-        why = ""
-        if process and fault is Fault.CRASHED:
-            why = f": it {describe_exit(process.exit.result())}"
+        failure, why = self.failures.get(seat), ""
+        if failure and failure.message:
+            why = f": {re.sub('^It ', 'it ', failure.message)}"
         elif fault is Fault.TIMED_OUT and not self._plan.clock:
             why = "; if it is only slow, raise --think or set --clock"
         where = f"{'to' if fault is Fault.ABSENT else 'in'} match {self._fixture.number}"
-        entrant.report(fault, f"{fault} {where}{why}.", process.take_tail() if process else ())
+        output = process.child.take_tail() if process else ()
+        kind = fault, failure and failure.cause
+        entrant.report(kind, with_stop(f"{fault} {where}{why}"), output)
         # Under a real clock, a bot that does play may lose on time fairly.
         if stalled and not (self._plan.clock and self._seconds[seat]):
             entrant.stalled()

@@ -11,15 +11,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from thera_arena.bot_process import BotProcess
 from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
 from thera_arena.venue import Venue
-from thera_arena.worker import BAD_BOT_STATUS, QUICK, Job
+from thera_arena.worker import Job
 from thera_bots.registry import HOUSE_BOTS
+from thera_bots.seeding import entrant_seed
 from thera_client import Client, TheraError
-from thera_system.processes import STDOUT, Child, describe_exit
+from thera_system.processes import describe_exit
 
 STALLS_TO_WITHDRAW = 3
-_HOUSE_BOT_WAIT = 600.0
+HOUSE_BOT_WAIT = 600.0
 """Seconds. The search bots compile when they are first used."""
 
 
@@ -39,7 +41,7 @@ class Player:
     name: str
     client: Client | None = None
     """If the arena holds its token."""
-    process: Child | None = None
+    process: BotProcess | None = None
     load: int = 0
     """The matches that it is in."""
     peak: int = 0
@@ -110,7 +112,7 @@ class RemoteEntrant(Entrant):
 
     def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
         super().__init__(venue, plan, index)
-        self._player = Player(plan.bots[index].removeprefix(REMOTE))
+        self._player = Player(plan.specs[index].removeprefix(REMOTE))
         self._given_up_on = False
 
     async def arrive(self) -> bool:
@@ -154,10 +156,9 @@ class LocalEntrant(Entrant):
         super().__init__(venue, plan, index)
         self._plan = plan
         self._index = index
-        self._entry = plan.bots[index]
-        self._is_python = not self._entry.startswith(EXEC)
+        self._entry = plan.specs[index]
         # Waiting one's turn in a shared process would be charged to a real clock.
-        self.can_share = self._is_python and not plan.clock and not plan.remote
+        self.can_share = not (self._entry.startswith(EXEC) or plan.clock or plan.remote)
         self._matches_per_process = matches_per_process
         self._players: list[Player] = []
         self._most_players = copies * plan.schedule.seats_per_bot
@@ -186,7 +187,7 @@ class LocalEntrant(Entrant):
 
     def release(self, player: Player) -> None:
         super().release(player)
-        if player.process and player.process.ending:
+        if player.process and player.process.child.ending:
             self._retire(player)
         self._changed.set()
 
@@ -194,8 +195,9 @@ class LocalEntrant(Entrant):
         if self._starting:
             self._starting.cancel()
             await asyncio.gather(self._starting, return_exceptions=True)
+        await asyncio.gather(*(each.process.stop() for each in self._players if each.process))
 
-    def _enlist(self, player: Player, process: Child) -> None:
+    def _enlist(self, player: Player, process: BotProcess) -> None:
         self._players.append(player)
         process.exit.add_done_callback(lambda _: self._retire(player))
 
@@ -209,49 +211,32 @@ class LocalEntrant(Entrant):
         self._changed.set()
 
     async def _start(self) -> None:
-        venue = self._venue
-        wait = max(venue.wait, _HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
+        venue, plan = self._venue, self._plan
+        wait = max(venue.wait, HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
         async with venue.starting:
             client = await self._client()
             name = (await client.sign_in()).name
-            process = await self._launch(client)
-            deadline = time.monotonic() + wait
-            while not process.exit.done() and time.monotonic() < deadline:
-                if await venue.is_online(name):
-                    self._enlist(Player(name, client, process), process)
-                    return
-                await asyncio.wait([process.exit], timeout=0.05)
+            organiser = (await venue.organiser.sign_in()).name
+            seed = None if plan.remote else entrant_seed(plan.seed, self._index)
+            job = Job(self._entry, plan.rules.game, organiser, plan.think, seed)
+            process = BotProcess(venue, self.label, client, job, on_pace=self._hear_pace)
+            if await process.comes_online(name, wait):
+                self._enlist(Player(name, client, process), process)
+                return
         await self._failed_to_start(process, wait)
 
-    async def _launch(self, client: Client) -> Child:
-        venue, plan = self._venue, self._plan
-        environment = venue.environment(client)
-        if plan.think is not None:
-            environment["THERA_THINK"] = str(plan.think)
-        command: str | list[str] = self._entry.removeprefix(EXEC)
-        if self._is_python:
-            environment.setdefault("PYTHONHASHSEED", "0")
-            seed = None if plan.remote else f"{plan.seed} {self._index}"
-            organiser = (await venue.organiser.sign_in()).name
-            job = Job(self._entry, plan.rules.game, organiser, plan.think, seed)
-            command = job.command()
-        return venue.supervisor.start(command, environment, self._hear, own_session=True)
+    def _hear_pace(self, quick: bool) -> None:
+        self.quick = quick
+        self._changed.set()
 
-    def _hear(self, stream: int, line: str) -> None:
-        if self._is_python and stream == STDOUT:
-            self.quick = line == QUICK
-            self._changed.set()
-        else:
-            self._venue.reporter.output(self.label, line)
-
-    async def _failed_to_start(self, process: Child, wait: float) -> None:
+    async def _failed_to_start(self, process: BotProcess, wait: float) -> None:
         if process.exit.done():
             what = f"{describe_exit(process.exit.result())} before it connected"
         else:
             what = f"did not connect within {wait:g} s (--wait)"
-        output = process.take_tail()
-        await process.stop(grace=0)
-        if self._is_python and process.exit.result() == BAD_BOT_STATUS and output:
+        output = process.child.take_tail()
+        await process.child.stop(grace=0)
+        if process.is_bad_bot and output:
             raise ArenaError(output[-1])
         if len(self._players) >= self._plan.schedule.seats_per_bot:
             # Perhaps it takes a port or a lock, so that only so many copies can run.

@@ -1,25 +1,26 @@
 """What is to be played: the plan of an arena run, and what follows from them alone."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from random import Random
 
 from thera.v1.match_pb2 import TimeControl
 from thera_client.clocks import parse_clock
 from thera_client.errors import TheraError
+from thera_client.stdio import PREFIX as STDIO
+from thera_client.turns import hang_seconds
 from thera_contests.schedule import Schedule
 from thera_games.game import Deal, Game, Rules
 from thera_games.registry import find_game
 
 EXEC, REMOTE = "exec:", "@"
-"""How a program's and a player's entries begin. Any other entry is a Python bot."""
+"""How a program's and a player's entries begin. A worker runs any other: Python or `stdio:`."""
 
-HANG_SECONDS = 10
-"""With no clock, how far a turn may run over its thinking time before the bot has hung."""
-
-_MOST_ACTIONS_IN_A_TURN = 4
+_LABELLED = re.compile(r"([^=:(/@]+)=(.*)", re.DOTALL)
 
 
 class ArenaError(TheraError):
@@ -29,12 +30,22 @@ class ArenaError(TheraError):
         super().__init__("ARENA", sentence)
 
 
+def split_label(entry: str) -> tuple[str | None, str]:
+    """The label of `LABEL=BOT`, and the bot. A file's path may have an equals sign of its own."""
+    found = _LABELLED.fullmatch(entry)
+    file, suffix, _ = entry.partition(".py")
+    if not found or (suffix and Path(file + suffix).is_file()):
+        return None, entry
+    return found[1].strip(), found[2].strip()
+
+
 @dataclass(frozen=True)
 class Plan:
     """All that two runs must share for their results to belong in the same standings."""
 
     rules: Rules
     bots: tuple[str, ...]
+    """As they were typed, with any labels."""
     seed: int
     gauntlet: bool = False
     think: float | None = None
@@ -47,12 +58,13 @@ class Plan:
             raise ArenaError("The arena needs two bots or more; the same one may be given twice.")
         if self.think is None and self.clock is None:
             raise ArenaError("A tournament needs a thinking time or a clock.")
-        for bot in self.bots:
-            if not bot.removeprefix(EXEC).removeprefix(REMOTE).strip():
+        for bot, spec in zip(self.bots, self.specs, strict=True):
+            if not spec.removeprefix(EXEC).removeprefix(STDIO).removeprefix(REMOTE).strip():
                 raise ArenaError(
-                    f"The entry {bot!r} names no bot: write exec:COMMAND or @PLAYER as one word."
+                    f"The entry {bot!r} names no bot: "
+                    "write stdio:COMMAND, exec:COMMAND or @PLAYER as one word."
                 )
-        for player, entries in Counter(self.bots[bot].lower() for bot in self.remote).items():
+        for player, entries in Counter(self.specs[bot].lower() for bot in self.remote).items():
             if entries > 1:
                 raise ArenaError(
                     f"The player {player} is entered twice, but cannot play against itself."
@@ -74,21 +86,32 @@ class Plan:
     @cached_property
     def remote(self) -> frozenset[int]:
         """The entrants that connect from elsewhere. If there are any, this is a contest."""
-        return frozenset(bot for bot, entry in enumerate(self.bots) if entry.startswith(REMOTE))
+        return frozenset(bot for bot, entry in enumerate(self.specs) if entry.startswith(REMOTE))
+
+    @cached_property
+    def specs(self) -> tuple[str, ...]:
+        """The entries without their labels."""
+        return tuple(split_label(entry)[1] for entry in self.bots)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Each entry's label or, if it has none, the entry."""
+        return tuple(split_label(entry)[0] or entry for entry in self.bots)
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """The entries, numbered where one is given more than once."""
+        """The names, numbered where one is given more than once."""
+        names = self.names
         return tuple(
-            f"{entry} #{self.bots[: bot + 1].count(entry)}" if self.bots.count(entry) > 1 else entry
-            for bot, entry in enumerate(self.bots)
+            f"{name} #{names[: bot + 1].count(name)}" if names.count(name) > 1 else name
+            for bot, name in enumerate(names)
         )
 
     @cached_property
     def time_control(self) -> TimeControl | None:
         if self.clock:
             return parse_clock(self.clock)
-        seconds = _MOST_ACTIONS_IN_A_TURN * (self.think or 0) + HANG_SECONDS
+        seconds = hang_seconds(self.think or 0, self.game.longest_turn)
         return TimeControl(per_turn_ms=math.ceil(1000 * seconds))
 
     def opening(self, round_number: int) -> Deal | None:

@@ -31,7 +31,7 @@ def report_json(plan: Plan, standings: Standings, matches: int | None) -> dict[s
     order = _order(plan, standings)
 
     def entry(bot: int) -> dict[str, Any]:
-        return {"entrant": bot, "bot": plan.bots[bot]}
+        return {"entrant": bot, "bot": plan.specs[bot], "label": plan.labels[bot]}
 
     return {
         "game": rules.game,

@@ -34,7 +34,7 @@ def conclude(
         "forfeits": {str(seat): fault for seat, fault in sorted(forfeits.items())},
         **_terms(plan),
     }
-    players = [plan.bots[bot] for bot in pairing.entrants]
+    players = [plan.names[bot] for bot in pairing.entrants]
     extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
     return Result(pairing, tuple(outcome["ranks"]), forfeits), replace(record, extra=extra)
 

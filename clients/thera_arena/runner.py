@@ -82,9 +82,8 @@ class Arena:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            for entrant in self._entrants:
-                if isinstance(entrant, LocalEntrant):
-                    await entrant.close()
+            local = [each for each in self._entrants if isinstance(each, LocalEntrant)]
+            await asyncio.gather(*(entrant.close() for entrant in local))
 
     async def _assemble(self) -> None:
         await self._venue.organiser.sign_in()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from thera_client import Client
+from thera_client.addresses import parse_addresses
 from thera_system.processes import Supervisor
 
 
@@ -45,6 +46,7 @@ class Venue:
         self.cores = usable_cores()
         self.starting = asyncio.Semaphore(2 * self.cores)
         """Held while a bot starts, so that a crowd of them does not use up each other's wait."""
+        self._mark = supervisor.mark()
         self._ca = ca
         self._invitation = invitation
         self._clients: list[Client] = []
@@ -63,9 +65,10 @@ class Venue:
         await client.sign_in()
         return client
 
-    def environment(self, player: Client) -> dict[str, str]:
-        """For a program that is to be this player."""
-        environment = {**os.environ, "THERA_SERVER": player.server}
+    def environment(self, player: Client, server: str | None = None) -> dict[str, str]:
+        """For a program that is to be this player, at the player's server or at another address."""
+        server = server or player.server
+        environment = {**os.environ, **self._mark, **_past_proxies(server), "THERA_SERVER": server}
         environment["THERA_TOKEN"] = player.token or ""
         environment.pop("THERA_NAME", None)
         if self._ca:
@@ -82,6 +85,18 @@ class Venue:
     async def aclose(self) -> None:
         for client in self._clients:
             await client.close()
+
+
+def _past_proxies(server: str) -> dict[str, str]:
+    """The variables that keep a program's calls to this machine from going to a proxy."""
+    hosts = [address.host for address in parse_addresses(server) if address.is_local]
+    if not hosts:
+        return {}
+    usual = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    # gRPC reads its own variable in place of the others, if that is set.
+    names = ["no_proxy", "NO_PROXY", *({"no_grpc_proxy"} & os.environ.keys())]
+    lists = {name: os.environ.get(name, usual) for name in names}
+    return {name: ",".join(filter(None, [old, *hosts])) for name, old in lists.items()}
 
 
 def usable_cores() -> int:

@@ -1,41 +1,50 @@
-"""The process in which the arena runs one Python bot: `python -m` this, with a `Job` as JSON.
+"""The process in which the arena runs a Python or `stdio:` bot: `python -m` this, with a `Job`.
 
 Like any entrant it takes THERA_SERVER and THERA_TOKEN. Unlike `thera bot` it thinks about one turn
 at a time, gives each its whole budget, and seeds the bot's chance. Standard output is for
-the arena: whatever the bot prints goes to standard error.
+the arena, in lines of JSON: whatever the bot prints goes to standard error.
 """
 
+import asyncio
 import inspect
 import json
 import logging
 import math
 import os
-import random
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from typing import cast
 
 from thera_bots.registry import load_bot
-from thera_client import Bot, Choice, Client, Runner, Terms, TheraError, Turn
-from thera_client.loop import run
+from thera_bots.seeding import Chance, seed_loading
+from thera_client import Bot, Choice, Client, Runner, Terms, TheraError, Turn, Update
+from thera_client.bot import hears_the_end
+from thera_client.loop import run_until_stopped
+from thera_client.stdio import StdioBot, running
+from thera_client.thoughts import Thought
 from thera_client.turns import LiveTurn
+from thera_games.game import Outcome
 
 BAD_BOT_STATUS = 78
 """The exit status for a bot that cannot be entered. The last line of output says why."""
+LONGEST_LINE = 2**16
+"""In bytes, of what it tells the arena."""
 
-QUICK, SLOW = "quick", "slow"
 _QUICK_SECONDS = 0.01
 _CHOICES_TO_JUDGE = 10
+_THOUGHTS_IN_A_LINE = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     bot: str
-    game: str
+    game: str | None
+    """If None, it plays all the games that it can, and as `thera bot` would."""
     organiser: str
     think: float | None
     seed: str | None
@@ -45,10 +54,37 @@ class Job:
         return [sys.executable, "-P", "-u", "-m", __name__, json.dumps(asdict(self))]
 
 
-class Pace:
-    """Tells the arena, with a line of QUICK or SLOW, whether the bot answers at once."""
+class Messenger:
+    """Tells the arena. A bare time can wait for others, but a note must outlive a crash."""
 
-    def __init__(self, think: float | None, tell: Callable[[str], object]) -> None:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._lock = threading.Lock()
+        self._untold: defaultdict[str, list[Thought]] = defaultdict(list)
+
+    def pace(self, quick: bool) -> None:
+        self._tell({"quick": quick})
+
+    def thought(self, thought: Thought) -> None:
+        untold = self._untold[thought.match_id]
+        untold.append(thought)
+        if thought.note is not None or thought.cause or len(untold) >= _THOUGHTS_IN_A_LINE:
+            self._tell({"thoughts": self._untold.pop(thought.match_id)})
+
+    def ended(self, update: Update) -> None:
+        self._tell({"thoughts": self._untold.pop(update.match_id, [])}, {"ended": update.match_id})
+
+    def _tell(self, *messages: object) -> None:
+        data = "".join(f"{json.dumps(each)}\n" for each in messages).encode()
+        with self._lock, suppress(BrokenPipeError):
+            while data:
+                data = data[os.write(self._descriptor, data) :]
+
+
+class Pace:
+    """Tells whether the bot answers at once, whenever that changes."""
+
+    def __init__(self, think: float | None, tell: Callable[[bool], object]) -> None:
         self._limit = min(_QUICK_SECONDS, (think or 0) / 10)
         self._tell = tell
         self._choices = 0
@@ -61,31 +97,32 @@ class Pace:
         quick = self._choices >= _CHOICES_TO_JUDGE and self._seconds / self._choices < self._limit
         if quick != self._quick:
             self._quick = quick
-            self._tell(QUICK if quick else SLOW)
+            self._tell(quick)
 
 
 def entered(bot: type[Bot], seed: str | None, pace: Pace) -> type[Bot]:
     """The bot, timed, and with chance that depends on the seed and its own match alone."""
-    one_at_a_time = threading.Lock()
+    one_thread, one_task = threading.Lock(), asyncio.Lock()
+    is_python = not issubclass(bot, StdioBot)
 
     class Entered(Bot):
         _bot: Bot | None = None
+        _chance: Chance | None = None
 
         @classmethod
         def prepare(cls) -> None:
             bot.prepare()
 
         def choose(self, turn: Turn) -> Choice | Awaitable[Choice]:
-            with one_at_a_time, self._thinking(turn) as instance:
+            with one_thread, self._thinking(turn) as instance:
                 return instance.choose(turn)
 
         @contextmanager
         def _thinking(self, turn: Turn) -> Iterator[Bot]:
             assert isinstance(turn, LiveTurn)
-            if self._bot is None:
-                first_view = turn.update.view.SerializeToString(deterministic=True)
-                self._chance = random.Random(seed and f"{seed} {turn.seat} {first_view.hex()}")
-            _seed_everything(self._chance)
+            if is_python:
+                self._chance = self._chance or Chance(seed, turn.seat, turn.update.view)
+                self._chance.next_turn()
             if self._bot is None:
                 self._bot = bot()
             turn.began = time.monotonic()
@@ -94,39 +131,47 @@ def entered(bot: type[Bot], seed: str | None, pace: Pace) -> type[Bot]:
 
     class EnteredOnLoop(Entered):
         async def choose(self, turn: Turn) -> Choice:
-            with self._thinking(turn) as instance:
-                return await cast("Awaitable[Choice]", instance.choose(turn))
+            async with one_task:
+                with self._thinking(turn) as instance:
+                    return await cast("Awaitable[Choice]", instance.choose(turn))
 
-    wrapper = EnteredOnLoop if inspect.iscoroutinefunction(bot.choose) else Entered
-    wrapper.__name__ = bot.__name__
-    return wrapper
+    def match_ended(self: Entered, outcome: Outcome | None, seat: int) -> Awaitable[None] | None:
+        with one_thread:
+            if self._chance:
+                self._chance.next_turn()
+            return (self._bot or bot()).match_ended(outcome, seat)
+
+    base = EnteredOnLoop if inspect.iscoroutinefunction(bot.choose) else Entered
+    return type(bot.__name__, (base,), {"match_ended": match_ended} if hears_the_end(bot) else {})
 
 
-def _seed_everything(source: random.Random) -> None:
-    random.seed(source.getrandbits(64))
-    if numpy := sys.modules.get("numpy"):
-        numpy.random.seed(source.getrandbits(32))
-
-
-async def _play(job: Job, bot: type[Bot]) -> None:
-    terms = Terms(games=[job.game], challengers=[job.organiser], max_matches=1000)
-    think = math.inf if job.think is None else job.think
-    async with Client() as client:
-        await Runner(client, bot, terms=terms, think=think).run()
+async def _play(job: Job, bot: type[Bot], messenger: Messenger) -> None:
+    terms = Terms(games=[job.game] if job.game else [], challengers=[job.organiser])
+    terms.max_matches = 1000
+    async with running(bot), Client() as client:
+        await Runner(
+            client,
+            entered(bot, job.seed, Pace(job.think, messenger.pace)) if job.game else bot,
+            terms=terms,
+            think=math.inf if job.think is None else job.think,
+            on_end=messenger.ended,
+            on_thought=messenger.thought,
+        ).run()
 
 
 def main() -> None:
     job = Job(**json.loads(sys.argv.pop()))
-    to_arena = os.dup(1)
+    messenger = Messenger(os.dup(1))
     os.dup2(2, 1)
-    pace = Pace(job.think, lambda word: os.write(to_arena, f"{word}\n".encode()))
     logging.basicConfig(format="%(message)s")
+    # The arena says those itself. Only a traceback adds anything.
+    logging.getLogger("thera_client").addFilter(lambda line: not hasattr(line, "is_explained"))
     try:
-        _seed_everything(random.Random(job.seed))
+        seed_loading(job.seed)
         bot = load_bot(job.bot)
-        if bot.games and job.game not in bot.games:
+        if bot.games and job.game and job.game not in bot.games:
             raise TheraError("BAD_BOT", f"{job.bot} does not play {job.game}.")
-        run(_play(job, entered(bot, job.seed, pace)))
+        run_until_stopped(_play(job, bot, messenger))
     except TheraError as error:
         print(error, file=sys.stderr)
         sys.exit(BAD_BOT_STATUS if error.reason == "BAD_BOT" else 1)

@@ -1,16 +1,14 @@
 """From a bot's name on the command line to its class."""
 
-import hashlib
 import inspect
-import sys
 import traceback
-from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 
 from thera_bots import search
+from thera_bots.files import import_file
 from thera_bots.greedy import GreedyBot
+from thera_bots.parameters import split_parameters, with_parameters
 from thera_bots.random_bot import RandomBot
 from thera_client.bot import Bot
 from thera_client.errors import TheraError
@@ -35,17 +33,29 @@ def installed_house_bots() -> tuple[str, ...]:
 
 
 def load_bot(spec: str) -> type[Bot]:
-    """A house bot, or `path/to/file.py:Class`; a file with only one bot needs no class name.
+    """A house bot, `path/to/file.py:Class` or `stdio:COMMAND`.
 
+    A file with only one bot needs no class name. Parameters may follow, as in `Class(depth=5)`.
     Raises `TheraError` with the reason "BAD_BOT".
     """
+    if spec.startswith("stdio:"):
+        from thera_client.stdio import PREFIX, stdio_bot  # Late, since it loads protobuf.
+
+        return stdio_bot(spec.removeprefix(PREFIX))
+    name, parameters = split_parameters(spec)
+    bot = _python_bot(name)
+    return with_parameters(bot, parameters) if parameters else bot
+
+
+def _python_bot(spec: str) -> type[Bot]:
     if bot := _HOUSE.get(spec.strip().lower()):
         if issubclass(bot, search.SearchBot):
             search.require_installed()
         return bot
     path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
     if not path.lower().endswith(".py"):
-        raise _bad_bot(f"There is no bot {spec!r}: try {', '.join(HOUSE_BOTS)} or FILE.py:Class.")
+        kinds = ", ".join([*HOUSE_BOTS, "FILE.py:Class"])
+        raise _bad_bot(f"There is no bot {spec!r}: try {kinds} or stdio:COMMAND.")
     return _bot_in(_run_file(Path(path).expanduser()), path, name)
 
 
@@ -61,25 +71,12 @@ def describe_failure(error: BaseException, file: str | None) -> str:
 def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise _bad_bot(f"There is no file {path}. Check the path of the bot's file.")
-    file = str(path.resolve())
-    # The name is from the whole path: two bots' files may both be bot.py, or be called random.py.
-    name = f"_thera_bot_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}"
-    if name in sys.modules:
-        return sys.modules[name]
-    loader = SourceFileLoader(name, file)
-    spec = spec_from_loader(name, loader)
-    assert spec is not None
-    module = sys.modules[name] = module_from_spec(spec)
-    # Last on the path, so that a bot can import its neighbours but they shadow no library.
-    if (folder := str(Path(file).parent)) not in sys.path:
-        sys.path.append(folder)
+    file = path.resolve()
     try:
-        loader.exec_module(module)
+        return import_file(file)
     except (Exception, SystemExit) as error:
-        del sys.modules[name]
-        failure = describe_failure(error, file).removesuffix(".")
+        failure = describe_failure(error, str(file)).removesuffix(".")
         raise _bad_bot(f"The file {path} could not be loaded: {failure}.") from error
-    return module
 
 
 def _bot_in(module: ModuleType, path: str, name: str) -> type[Bot]:

@@ -1,5 +1,6 @@
 """Where servers are: `HOST:PORT`, or `grpcs://HOST:PORT` for TLS."""
 
+import ipaddress
 import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -25,7 +26,11 @@ class Address:
 
     @property
     def is_local(self) -> bool:
-        return self.host in ("localhost", "127.0.0.1", "::1", "0.0.0.0", "::")
+        try:
+            address = ipaddress.ip_address(self.host)
+        except ValueError:
+            return self.host.rstrip(".").rpartition(".")[2] == "localhost"
+        return address.is_loopback or address.is_unspecified
 
     def __str__(self) -> str:
         return f"grpcs://{self.target}" if self.tls else self.target

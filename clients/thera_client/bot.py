@@ -1,11 +1,13 @@
 """What a bot's author writes, and what the bot is given."""
 
+import inspect
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Sequence
 from typing import ClassVar, Protocol, TypeAlias
 
-from thera_games.game import Action, Rules, View
+from thera_client.thoughts import with_note
+from thera_games.game import Action, Outcome, Rules, View
 
 Choice: TypeAlias = Action | int | str
 """An action, its id or its notation."""
@@ -40,6 +42,9 @@ class Turn(Protocol):
     @property
     def version(self) -> int: ...
 
+    def note(self, text: str) -> None:
+        """Keep a line of what the bot thought with its action. The server never sees it."""
+
 
 class Bot(ABC):
     """A player. Each match gets an instance of its own."""
@@ -54,6 +59,22 @@ class Bot(ABC):
     @abstractmethod
     def choose(self, turn: Turn) -> Choice | Awaitable[Choice]:
         """Pick an action. A plain method runs in a thread; an `async` one on the event loop."""
+
+    def match_ended(self, outcome: Outcome | None, seat: int) -> Awaitable[None] | None:
+        """Hear how the match went, after the last `choose`. If it was aborted, it has no outcome.
+
+        It may be plain or `async`, as `choose` may.
+        """
+        return None
+
+
+def hears_the_end(bot: type[Bot]) -> bool:
+    """Whether it has a `match_ended` of its own, and not something else by that name."""
+    try:
+        inspect.signature(bot.match_ended).bind("self", "outcome", "seat")
+    except (TypeError, ValueError):
+        return False
+    return bot.match_ended is not Bot.match_ended
 
 
 class LocalTurn:
@@ -77,7 +98,12 @@ class LocalTurn:
         self.seat = view.to_move
         self.match_id = match_id
         self.version = version
+        self.noted: str | None = None
+        """All that the bot has passed to `note`."""
         self._deadline = time.monotonic() + budget
+
+    def note(self, text: str) -> None:
+        self.noted = with_note(self.noted, text)
 
     @property
     def budget(self) -> float:

@@ -2,13 +2,12 @@
 
 import logging
 import sys
-from contextlib import suppress
 
 from thera.v1.match_service_pb2 import Terms
 from thera_client.bot import Bot
 from thera_client.client import Client
 from thera_client.errors import TheraError
-from thera_client.loop import run
+from thera_client.loop import run_until_stopped
 from thera_client.runner import Runner
 
 
@@ -31,7 +30,6 @@ def run_bot(
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     try:
-        with suppress(KeyboardInterrupt):
-            run(play())
+        run_until_stopped(play())
     except TheraError as error:
         sys.exit(str(error))

@@ -11,9 +11,14 @@ from typing import Any, TypeAlias
 from grpc.aio import AioRpcError, StreamStreamCall
 
 from thera.v1 import error_pb2
-from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, Update
+from thera.v1.match_pb2 import (
+    ABORT_REASON_NO_FIRST_ACTION,
+    EVENT_KIND_TIMED_OUT,
+    MATCH_STATUS_ACTIVE,
+    Update,
+)
 from thera.v1.match_service_pb2 import PlayRequest, PlayResponse, Refusal, Terms
-from thera_client.bot import Bot
+from thera_client.bot import Bot, hears_the_end
 from thera_client.client import Client
 from thera_client.connection import Ending, Retry, bearer, log
 from thera_client.errors import OVERTAKEN, TheraError
@@ -21,7 +26,9 @@ from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over
 from thera_client.text import printable
 from thera_client.thinking import Thinking, prepare
+from thera_client.thoughts import NOTE_LENGTH, BotFault, Cause, Thought
 from thera_client.turns import BotMatch, LiveTurn
+from thera_games import wire
 from thera_games.game import GameError
 from thera_games.registry import GAMES
 from thera_games.text import as_sentence
@@ -32,6 +39,8 @@ _LARGEST_BATCH = 256
 _RESEND_SECONDS = 0.25
 _CATCH_UP_SECONDS = 1.0
 """How long a new stream gets to bring the matches under way, before the rest are asked after."""
+_LAST_WORDS_SECONDS = 10.0
+"""How long a runner that is stopped waits for calls of `match_ended`."""
 
 _GONE = {"MATCH_NOT_FOUND", "NOT_SEATED"}
 _BOTS_FAULT = {"ILLEGAL_ACTION", "UNREADABLE_ACTION"}
@@ -42,7 +51,7 @@ class Runner:
     """Plays a bot's matches as the client's player.
 
     `think` is the most that `turn.budget` offers for one action. `on_end` gets the last update of
-    each match that the runner saw under way.
+    each match that the runner saw under way, and `on_thought` the time and the note of each turn.
     """
 
     def __init__(
@@ -53,6 +62,7 @@ class Runner:
         terms: Terms | None = None,
         think: float = 1.0,
         on_end: Callable[[Update], object] | None = None,
+        on_thought: Callable[[Thought], object] | None = None,
     ) -> None:
         if not (isinstance(bot, type) and issubclass(bot, Bot)) or inspect.isabstract(bot):
             raise TypeError(f"A runner takes a subclass of Bot that has `choose`, not {bot!r}.")
@@ -68,6 +78,9 @@ class Runner:
             self._terms.games.extend(() if bot.games else GAMES)
         self._think = think
         self._on_end = on_end
+        self._on_thought = on_thought
+        self._hears_the_end = hears_the_end(bot)
+        self._endings: set[asyncio.Task[None]] = set()
         self._matches: dict[str, BotMatch] = {}
         self._unheard: set[str] = set()
         """Matches that the present stream has not yet brought."""
@@ -106,6 +119,8 @@ class Runner:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(self._thinking.close(), *self._tasks, return_exceptions=True)
+            if self._endings:
+                await asyncio.wait(self._endings, timeout=_LAST_WORDS_SECONDS)
 
     async def _announce(self, name: str) -> None:
         await self.online.wait()
@@ -152,11 +167,14 @@ class Runner:
         match_id = update.match_id
         if self._unheard:
             self._unheard.discard(match_id)
+        match = self._matches.get(match_id)
+        if match and match.turn and _is_too_late(update):
+            self._ran_out_of_time(match.turn)
         if update.status != MATCH_STATUS_ACTIVE:
-            if is_over(update) and self._forget(match_id) and self._on_end:
-                self._on_end(update)
+            if match and is_over(update):
+                self._ended(match, update)
             return
-        match = self._matches.get(match_id) or self._seat(update)
+        match = match or self._seat(update)
         if match is None:
             return
         before = match.turn
@@ -184,23 +202,70 @@ class Runner:
         self._matches[update.match_id] = match
         return match
 
-    def _forget(self, match_id: str) -> bool:
-        match = self._matches.pop(match_id, None)
-        if match is None:
-            return False
-        match.turn = None
-        if match.task:
+    def _ran_out_of_time(self, turn: LiveTurn) -> None:
+        match = turn.match
+        if match.task:  # It is told as it stops, when a stdio: bot can say why.
+            match.late = turn
             match.task.cancel()
-        return True
+            match.task = None
+        else:
+            self._tell(turn, Cause.SLOW)
+
+    def _ended(self, match: BotMatch, update: Update) -> None:
+        self._forget(match.match_id)
+        if self._hears_the_end:
+            match.last = update
+            if not match.thinking:
+                self._tell_end(match)
+        if self._on_end:
+            self._on_end(update)
+
+    def _tell_end(self, match: BotMatch) -> None:
+        async def tell(update: Update) -> None:
+            finished = update.HasField("outcome")
+            outcome = wire.outcome_from_proto(update.outcome) if finished else None
+            try:
+                await self._thinking.tell_end(match, outcome, update.seat)
+            except (Exception, SystemExit):
+                log.exception("%s.match_ended failed.", self._bot.__name__)
+
+        if match.last:
+            task = asyncio.create_task(tell(match.last))
+            self._endings.add(task)
+            task.add_done_callback(self._endings.discard)
+            match.last = None
+
+    def _tell(self, turn: LiveTurn, cause: Cause | None = None, message: str = "") -> None:
+        if self._on_thought:
+            self._on_thought(turn.thought(cause, message[:NOTE_LENGTH]))
+
+    def _forget(self, match_id: str) -> None:
+        if match := self._matches.pop(match_id, None):
+            match.turn = None
+            if match.task:
+                match.task.cancel()
 
     def _chosen(self, turn: LiveTurn, result: int | BaseException) -> None:
         match = turn.match
         match.thinking = False
-        if not isinstance(result, int):
-            if match.match_id in self._matches:
-                self._give_up(turn, f"{type(result).__name__}: {result}", result)
+        if match.last:
+            self._tell_end(match)
+        if match.late is turn:
+            why = str(result) if isinstance(result, BotFault) else ""
+            if why:
+                self._complain(turn, "ran out of time in", why)
+            self._tell(turn, Cause.SLOW, why)
+        elif not isinstance(result, int):
+            if match.match_id not in self._matches:
+                return
+            if isinstance(result, BotFault):
+                self._give_up(turn, result.cause, str(result))
+            else:
+                cause = Cause.CRASHED if turn.chose is None else Cause.ILLEGAL
+                self._give_up(turn, cause, f"{type(result).__name__}: {result}", result)
         elif match.turn is turn:
             turn.answer = result
+            self._tell(turn)
             self._submit(turn)
         elif match.turn:  # another seat went out meanwhile; one instance thinks once at a time
             match.thinking = True
@@ -221,22 +286,33 @@ class Runner:
             self._forget(refusal.match_id)
         elif reason in _BOTS_FAULT:
             action = turn.match.actions[turn.answer or 0]
-            self._give_up(turn, f"{action} was refused. {as_sentence(refusal.message)}")
+            why = f"{action} was refused. {as_sentence(refusal.message)}"
+            self._give_up(turn, Cause.ILLEGAL, why)
         else:
             asyncio.get_running_loop().call_later(_RESEND_SECONDS, self._submit, turn)
 
-    def _give_up(self, turn: LiveTurn, why: str, error: BaseException | None = None) -> None:
+    def _give_up(
+        self, turn: LiveTurn, cause: Cause, why: str, error: BaseException | None = None
+    ) -> None:
+        self._complain(turn, "resigns", why, error)
+        self._tell(turn, cause, why)
+        turn.match.given_up = True
+        turn.match.turn = None
+        self._spawn(self._resign(turn.match_id))
+
+    def _complain(
+        self, turn: LiveTurn, verb: str, why: str, error: BaseException | None = None
+    ) -> None:
         log.error(
-            "%s resigns match %s at version %d: %s",
-            self._bot.__name__,
+            "%s %s match %s at version %d: %s",
+            printable(self._bot.__name__),
+            verb,
             printable(turn.match_id),
             turn.version,
             printable(why),
             exc_info=error,
+            extra=None if error else {"is_explained": True},
         )
-        turn.match.given_up = True
-        turn.match.turn = None
-        self._spawn(self._resign(turn.match_id))
 
     async def _resign(self, match_id: str) -> None:
         # If the server is away, the next stream brings the turn again, and with it another try.
@@ -262,3 +338,10 @@ class Runner:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+
+def _is_too_late(update: Update) -> bool:
+    """Whether the update ends the bot's turn because its time is up."""
+    if update.event.kind == EVENT_KIND_TIMED_OUT:
+        return update.event.seat == update.seat
+    return update.HasField("match") and update.match.abort_reason == ABORT_REASON_NO_FIRST_ACTION

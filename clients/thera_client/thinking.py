@@ -13,7 +13,9 @@ from typing import cast
 
 from thera_client.bot import Bot, Choice
 from thera_client.errors import TheraError
-from thera_client.turns import LiveTurn
+from thera_client.loop import in_daemon_thread
+from thera_client.turns import BotMatch, LiveTurn
+from thera_games.game import Outcome
 from thera_games.text import with_stop
 
 _SLICE_SECONDS = 0.005
@@ -65,11 +67,18 @@ class Thinking:
             worker.cancel()
         await asyncio.gather(*self._workers, return_exceptions=True)
 
+    async def tell_end(self, match: BotMatch, outcome: Outcome | None, seat: int) -> None:
+        told = await in_daemon_thread(lambda: self._instance(match).match_ended(outcome, seat))
+        if inspect.isawaitable(told):
+            await told
+
     def _choose(self, turn: LiveTurn) -> Choice | Awaitable[Choice]:
-        match = turn.match
+        return self._instance(turn.match).choose(turn)
+
+    def _instance(self, match: BotMatch) -> Bot:
         if match.bot is None:
             match.bot = self._bot()
-        return match.bot.choose(turn)
+        return match.bot
 
     # A task for each turn would cost more than a quick bot's whole choice. So one task, a worker,
     # takes turn after turn, and another starts only if turns are left when that one has to wait.

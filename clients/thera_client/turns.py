@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from thera.v1.match_pb2 import Match, Update
 from thera_client.bot import Bot, Choice
 from thera_client.messages import read_rules, read_view
+from thera_client.thoughts import Cause, Thought, with_note
 from thera_games.game import Action, Rules, View
 from thera_games.registry import find_game
 
@@ -16,6 +17,13 @@ MARGIN_SECONDS = 0.05
 MARGIN_PER_THREAD_SECONDS = 0.03
 """Kept back for each busy thread: an answer waits its turn for the interpreter behind them."""
 ACTIONS_TO_PLAN_FOR = 20
+
+_HANG_SECONDS = 10
+
+
+def hang_seconds(think: float, actions: int = 1) -> float:
+    """With no clock, how long actions may take before a bot with `think` for each has hung."""
+    return actions * think + _HANG_SECONDS
 
 
 class BotMatch:
@@ -36,12 +44,27 @@ class BotMatch:
         self.task: asyncio.Task[None] | None = None
         """The task that is inside an async `choose`."""
         self.given_up = False
+        self.late: LiveTurn | None = None
+        """The turn on which its time ran out."""
+        self.last: Update | None = None
+        """The update that ended the match, until the bot has been told."""
 
 
 class LiveTurn:
     """A `Turn` that came from a server."""
 
-    __slots__ = ("_legal", "_received", "_view", "answer", "began", "match", "update", "version")
+    __slots__ = (
+        "_legal",
+        "_received",
+        "_view",
+        "answer",
+        "began",
+        "chose",
+        "match",
+        "noted",
+        "update",
+        "version",
+    )
 
     def __init__(self, match: BotMatch, update: Update, received: float) -> None:
         self.match = match
@@ -49,6 +72,9 @@ class LiveTurn:
         self.version = update.version
         self.answer: int | None = None
         self.began = self._received = received
+        self.chose: float | None = None
+        """When `choose` returned."""
+        self.noted: str | None = None
         self._view: View | None = None
         self._legal: Sequence[Action] | None = None
 
@@ -94,8 +120,22 @@ class LiveTurn:
     def match_id(self) -> str:
         return self.match.match_id
 
+    @property
+    def seconds_left(self) -> float:
+        """Until the server's deadline."""
+        due = (self.update.due_ms - self.update.elapsed_ms) / 1000
+        return self._received + due - time.monotonic()
+
+    def note(self, text: str) -> None:
+        self.noted = with_note(self.noted, text)
+
+    def thought(self, cause: Cause | None = None, message: str = "") -> Thought:
+        seconds = round((self.chose or time.monotonic()) - self.began, 4)
+        return Thought(self.match_id, self.version, self.seat, seconds, self.noted, cause, message)
+
     def id_of(self, choice: Choice) -> int:
         """The id of what a bot returned. The server judges whether it is legal."""
+        self.chose = time.monotonic()
         if type(choice) is int:
             action_id = choice
         elif isinstance(choice, str):

@@ -29,22 +29,31 @@ DEFAULT_LIMITS = RecordLimits()
 _BLANK = re.compile(r"[\s\ufeff]*+")
 _BLANK_IN_LINE = re.compile(r"(?:[^\S\n]|\ufeff)*+")
 _UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+")*+')
+_ARRAY_OF_OBJECTS = re.compile(r"\[\s*+(?=\{)")
+_AFTER_ITEM = re.compile(r"\s*+,?\s*+(\])?")
 _FIRST_FIELD = re.compile(r'\{\s*+"(?:format|game)"')
 
 
 def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
-    """Each top-level value in turn, or a `BadRecord` in its place."""
+    """Each top-level value in turn, or a `BadRecord` in its place.
+
+    A top-level array of objects stands for its items, and the limits hold for each of them.
+    """
     if len(data) > limits.max_file_size:
         yield BadRecord(f"The file is larger than the limit of {limits.max_file_size:,} bytes.")
         return
     text = decode_unicode(data).replace("\r\n", "\n").replace("\r", "\n")
     start, line = _skip(_BLANK, text, 0), 1
-    counted = 0
+    counted, in_array = 0, False
     while start < len(text):
+        if opening := _ARRAY_OF_OBJECTS.match(text, start):
+            start, in_array = opening.end(), True
         line += text.count("\n", counted, start)
         counted = start
-        value, end = _next_value(text, start, line, limits)
+        value, end = (_next_item if in_array else _next_value)(text, start, line, limits)
         yield value
+        if in_array and (after := _AFTER_ITEM.match(text, end)):
+            end, in_array = after.end(), not after[1]
         start = _skip(_BLANK, text, end)
 
 
@@ -86,6 +95,20 @@ def _next_value(text: str, start: int, line: int, limits: RecordLimits) -> tuple
         return parse_json(text[start:end].rstrip(), limits, line), end
     except BadRecord as error:
         return error, end
+
+
+def _next_item(text: str, start: int, line: int, limits: RecordLimits) -> tuple[object, int]:
+    """As `_next_value`, in an array. That may be all on one line, so brackets say where it ends."""
+    if text[start] == "{":
+        for depth, end in _brackets(text, start):
+            if depth == 0:
+                try:
+                    return parse_json(text[start:end], limits, line), end
+                except BadRecord as error:
+                    return error, end
+            if depth > limits.max_depth or end - start > limits.max_record_size:
+                break
+    return _next_value(text, start, line, limits)
 
 
 def _balanced_end(text: str, start: int, limits: RecordLimits) -> int | None:

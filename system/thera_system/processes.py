@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import json
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -39,12 +40,14 @@ class Child:
         on_line: Listener = lambda stream, line: None,
         *,
         own_session: bool = False,
+        longest_output: int = _LINE_BYTES,
         **options: Any,
     ) -> None:
         """Runs a shell's command line, or a list of arguments. `options` are those of `Popen`.
 
         With `own_session`, even what it starts in other groups, and then orphans, ends with it.
-        But Linux may then ignore its niceness, which counts within a session.
+        But Linux may then ignore its niceness, which counts within a session. A line of
+        standard output is cut after `longest_output` bytes.
         """
         streams: dict[str, Any] = {
             "stdin": subprocess.DEVNULL,
@@ -64,6 +67,7 @@ class Child:
         self.ending = False
         """Whether it has ended, or been killed and soon will."""
         self._on_line = on_line
+        self._longest = {STDOUT: longest_output, STDERR: _LINE_BYTES}
         self._unfinished = {STDOUT: b"", STDERR: b""}
         self._tail: deque[str] = deque(maxlen=_TAIL_LINES)
         pipes = {STDOUT: self._process.stdout, STDERR: self._process.stderr}
@@ -73,11 +77,14 @@ class Child:
     async def wait(self) -> int:
         return await asyncio.shield(self.exit)
 
-    async def stop(self, grace: float) -> None:
-        """Ask it to end, and kill it if it has not within `grace` seconds."""
+    async def stop(self, grace: float, *, alone: bool = False) -> None:
+        """Ask it to end, with its group unless `alone`, and kill it after `grace` seconds."""
         try:
             if not self.ending:
-                watchdog.ask_to_end(self.pid)
+                if alone:
+                    self._process.terminate()
+                else:
+                    watchdog.ask_to_end(self.pid)
                 await asyncio.wait([self.exit], timeout=grace)
         finally:
             self.kill()
@@ -97,9 +104,9 @@ class Child:
 
     def _received(self, stream: int, data: bytes) -> None:
         *lines, rest = (self._unfinished[stream] + data).split(b"\n")
-        self._unfinished[stream] = rest[:_LINE_BYTES]
+        self._unfinished[stream] = rest[: self._longest[stream]]
         for line in lines:
-            if text := line[:_LINE_BYTES].decode(errors="replace").rstrip():
+            if text := line[: self._longest[stream]].decode(errors="replace").rstrip():
                 self._on_line(stream, text)
                 if stream == STDERR:
                     self._tail.append(text)
@@ -167,6 +174,12 @@ class Supervisor:
 
     async def stop_all(self, grace: float, sparing: Child | None = None) -> None:
         await asyncio.gather(*(each.stop(grace) for each in self._children - {sparing} if each))
+
+    def mark(self) -> dict[str, str]:
+        """A variable for children's environments. What inherits it ends too, even a daemon."""
+        name = f"STARTED_BY_THERA_{secrets.token_hex(8)}"
+        self._tell("mark", name)
+        return {name: "1"}
 
     def remove_at_exit(self, folder: str) -> None:
         self._tell("add", folder)

@@ -1,7 +1,8 @@
 """Ends a process with all that it started. Run as a program, it does so for a parent that has died.
 
 The program reads one JSON pair a line: ["add" or "drop", a process's id or a folder's path]. When
-its input ends, it ends the processes and removes the folders that are left.
+its input ends, it ends the processes and removes the folders that are left. After ["mark", a name],
+it also kills the processes that have that variable in their environment.
 """
 
 import contextlib
@@ -48,6 +49,13 @@ def kill_family(leader: int) -> None:
         killed |= members
 
 
+def _kill_marked(marks: set[str]) -> None:
+    for process in psutil.process_iter():
+        with contextlib.suppress(OSError, psutil.Error):
+            if not marks.isdisjoint(process.environ()):
+                kill_family(process.pid)
+
+
 def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.status() != psutil.STATUS_ZOMBIE
@@ -63,10 +71,11 @@ def _wait_for_end(leaders: list[int], seconds: float) -> None:
 
 def main(grace: float) -> None:
     left: set[int | str] = set()
+    marks: set[str] = set()
     for line in sys.stdin:
         with contextlib.suppress(ValueError):  # The parent died in mid-line.
             verb, item = json.loads(line)
-            (left.add if verb == "add" else left.discard)(item)
+            {"add": left.add, "drop": left.discard, "mark": marks.add}[verb](item)
     leaders = [item for item in left if isinstance(item, int)]
     if grace:
         for leader in leaders:
@@ -74,6 +83,8 @@ def main(grace: float) -> None:
         _wait_for_end(leaders, grace)
     for leader in leaders:
         kill_family(leader)
+    if marks:
+        _kill_marked(marks)
     for item in left:
         if isinstance(item, str):
             shutil.rmtree(item, ignore_errors=True)

@@ -14,6 +14,7 @@ import typer
 from thera_arena.lifetime import open_venue, until_signalled
 from thera_arena.plan import Plan
 from thera_arena.progress import Progress
+from thera_arena.repeats import Repeats
 from thera_arena.report import report_json, report_text
 from thera_arena.results import ResultsFile
 from thera_arena.runner import Arena
@@ -41,7 +42,8 @@ def arena(
         list[str],
         typer.Argument(
             metavar="BOT",
-            help="Two or more of random, greedy, search, FILE.py:Class, exec:COMMAND and @PLAYER.",
+            help="Two or more of random, greedy, search, FILE.py:Class, stdio:COMMAND, "
+            "exec:COMMAND and @PLAYER. LABEL=BOT names one in the table.",
         ),
     ],
     matches: Annotated[
@@ -134,9 +136,12 @@ def arena(
         matches = plan.schedule.whole_cycles(DEFAULT_MATCHES)
     progress = Progress(standings, plan.labels, matches, show_output)
 
-    def keep(_: Result, record: Record) -> None:
+    def keep(result: Result, record: Record) -> None:
         if file:
             file.write(record)
+        entrants = enumerate(result.pairing.entrants)
+        seated = {seat: (plan.labels[bot], plan.specs[bot]) for seat, bot in entrants}
+        repeats.add(record, len(standings.played), seated, None if plan.remote else plan.seed)
         progress.advance()
 
     async def play() -> None:
@@ -153,6 +158,7 @@ def arena(
             if seed is None and file.seed is not None:
                 plan = replace(plan, seed=file.seed)
             _resume(file, plan, standings, progress)
+        repeats = Repeats(out, plan.think)
         _warn(plan, matches, concurrency, progress)
         stopped_by = 0
         try:
@@ -163,8 +169,10 @@ def arena(
         finally:
             if standings.played and as_json:
                 print(json.dumps(report_json(plan, standings, matches)))
+                for line in repeats.lines():
+                    progress.notice(line)
             elif standings.played:
-                print(report_text(plan, standings))
+                print(report_text(plan, standings), *repeats.lines(), sep="\n")
     if stopped_by:
         advice = "; the same command with --resume goes on" if out and standings.played else ""
         progress.notice(

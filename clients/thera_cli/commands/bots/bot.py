@@ -2,22 +2,24 @@
 
 import asyncio
 import logging
-import signal
-import sys
-from contextlib import suppress
-from pathlib import PurePath
+import re
+from contextlib import AsyncExitStack
+from pathlib import Path, PurePath
 from typing import Annotated
 
 import typer
 
+from thera_bots.parameters import split_parameters
 from thera_bots.registry import load_bot
 from thera_cli.commands import flags
+from thera_cli.commands.bots.match_journal import MatchJournal
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.terminal import wording
 from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_seek
 from thera_client.clocks import parse_duration
-from thera_client.loop import run
+from thera_client.loop import run_until_stopped
+from thera_client.stdio import PREFIX, running
 from thera_client.text import printable
 from thera_games.registry import find_game
 
@@ -28,7 +30,10 @@ log = logging.getLogger(__name__)
 @app.command()
 def bot(
     spec: Annotated[
-        str, typer.Argument(metavar="BOT", help="random, greedy, search or path/to/file.py:Class.")
+        str,
+        typer.Argument(
+            metavar="BOT", help="random, greedy, search, FILE.py:Class or stdio:COMMAND."
+        ),
     ],
     think: Annotated[
         float,
@@ -79,6 +84,10 @@ def bot(
     wait: Annotated[
         bool, typer.Option("--wait", help="If the server is not up yet, wait for it.")
     ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Add each match's record, with the bot's notes."),
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
     server: flags.Server = None,
     name: flags.Name = None,
@@ -122,13 +131,21 @@ def bot(
     )
     logging.getLogger("grpc").setLevel(logging.ERROR)
     login = Login(server, ca, name, invitation)
-    with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        run(_stay_online(login, _role(spec), player, terms, think, wait=wait, quiet=quiet))
+    run_until_stopped(
+        _stay_online(login, _role(spec), player, terms, think, out, wait=wait, quiet=quiet)
+    )
 
 
 def _role(spec: str) -> str:
-    """What a bot is called in its default name: `greedy`, or the class in `file.py:Class`."""
-    return PurePath(spec.rpartition(":")[2]).stem.lower()
+    """What a bot is called in its default name: `greedy`, a class's name, or a program's."""
+    if spec.startswith(PREFIX):
+        files = [
+            word
+            for word in spec.removeprefix(PREFIX).split()
+            if re.fullmatch(r"\w[\w./-]*|[./][\w./-]+", word)
+        ]
+        return PurePath(files[-1]).stem.lower() if files else "stdio"
+    return PurePath(split_parameters(spec)[0].rpartition(":")[2]).stem.lower()
 
 
 async def _stay_online(
@@ -137,15 +154,25 @@ async def _stay_online(
     player: type[Bot],
     terms: Terms,
     think: float,
+    out: Path | None,
     *,
     wait: bool,
     quiet: bool,
 ) -> None:
-    task = asyncio.current_task()
-    if task and sys.platform != "win32":
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    async with login.client(role) as client:
-        runner = Runner(client, player, terms=terms, think=think, on_end=None if quiet else _log)
+    def ended(update: Update) -> None:
+        if not quiet:
+            _log(update)
+        if journal:
+            journal.ended(update)
+
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(login.client(role))
+        journal = await stack.enter_async_context(MatchJournal(out, client)) if out else None
+        await stack.enter_async_context(running(player))
+        on_thought = journal.thought if journal else None
+        runner = Runner(
+            client, player, terms=terms, think=think, on_end=ended, on_thought=on_thought
+        )
         if wait:
             await _wait_for_server(client)
         await runner.run()

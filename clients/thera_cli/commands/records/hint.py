@@ -1,35 +1,32 @@
 """`thera hint`."""
 
-import asyncio
-import inspect
+import atexit
 import json
 import math
-import operator
+import os
 import sys
-from collections.abc import Awaitable
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Annotated
 
 import typer
 
-from thera_bots.registry import describe_failure, load_bot
-from thera_bots.search import SearchBot
 from thera_cli.commands import flags
+from thera_cli.commands.records.adviser import Adviser
 from thera_cli.commands.records.record_input import (
+    At,
     File,
     MaxFileSize,
     MaxNesting,
     MaxRecordSize,
+    Number,
     replay_file,
 )
 from thera_cli.errors import CommandError
-from thera_client.bot import Bot, Choice, LocalTurn
-from thera_client.errors import TheraError
 from thera_client.text import printable
-from thera_games.game import Action, GameError, State, View
+from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS
-from thera_games.records import Record, RecordLimits
-from thera_games.registry import find_game
-from thera_games.text import with_stop
+from thera_games.records import RecordLimits
 
 app = typer.Typer(add_completion=False)
 
@@ -40,12 +37,28 @@ def hint(
     bot: Annotated[
         str,
         typer.Option(
-            "--bot", metavar="BOT", help="random, greedy, search or path/to/file.py:Class."
+            "--bot", metavar="BOT", help="random, greedy, search, FILE.py:Class or stdio:COMMAND."
         ),
     ] = "search",
     think: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="The time for each record.")
     ] = 1.0,
+    record: Number = None,
+    at: At = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Give a Python bot the chance of `thera arena --seed N`."),
+    ] = None,
+    from_start: Annotated[
+        bool,
+        typer.Option(
+            "--from-start", help="First give it the seat's earlier turns, for a bot with a memory."
+        ),
+    ] = False,
+    debug: Annotated[
+        bool,
+        typer.Option("--debug", help="Run the turn in pdb, or let a debugger attach to a program."),
+    ] = False,
     as_json: flags.Json = False,
     max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
     max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
@@ -54,81 +67,40 @@ def hint(
     """Print a bot's next action for each record. It sees only what the seat to move may know."""
     if not math.isfinite(think):
         raise CommandError(f"The flag --think takes a number of seconds, not {think}.")
-    adviser = _Adviser(load_bot(bot), think)
+    if debug and file == "-":
+        raise CommandError("The debugger needs standard input, so give the records in a file.")
+    limits = RecordLimits(max_file_size, max_record_size, max_nesting)
     failed = False
-    for result in replay_file(file, RecordLimits(max_file_size, max_record_size, max_nesting)):
-        advice = {"error": str(result)} if isinstance(result, GameError) else adviser.on(*result)
-        failed |= "error" in advice
-        # A failure takes its line too, so that the lines stay in step with the records.
-        line = advice.get("action") or f"error: {printable(advice['error'])}"
-        print(json.dumps(advice) if as_json else line, flush=True)
+    with _own_output() as say, Adviser(bot, think, seed, from_start, debug) as adviser:
+        for _, found in replay_file(file, limits, record, at):
+            advice = {"error": str(found)} if isinstance(found, GameError) else adviser.on(found)
+            failed |= "error" in advice
+            # A failure takes its line too, so that the lines stay in step with the records.
+            line = advice.get("action") or f"error: {printable(advice['error'])}"
+            say(json.dumps(advice) if as_json else line)
+            if not as_json and advice.get("note"):
+                print(f"note: {printable(advice['note'])}", file=sys.stderr)
     if failed:
         raise typer.Exit(1)
 
 
-class _Adviser:
-    def __init__(self, bot: type[Bot], seconds: float) -> None:
-        self._bot = bot
-        self._seconds = seconds
-        self._prepared = False
+@contextmanager
+def _own_output() -> Iterator[Callable[[str], None]]:
+    """Prints a result. Whatever the bot, its libraries or its children print is error output."""
+    results, kept = sys.stdout, os.dup(1)
 
-    def on(self, record: Record, state: State) -> dict[str, Any]:
-        if state.to_move is None:
-            return {"error": "The match is over."}
-        if self._bot.games and record.rules.game not in self._bot.games:
-            return {"error": f"The bot does not play {record.rules.game}."}
-        self._prepare()
+    def say(line: str) -> None:
+        os.dup2(kept, 1)
         try:
-            return self._ask(record, state)
-        except Exception as error:
-            return {"error": with_stop(f"The bot failed with {self._describe(error)}")}
+            print(line, file=results, flush=True)
+        finally:
+            os.dup2(2, 1)
 
-    def _prepare(self) -> None:
-        if self._prepared:
-            return
-        try:
-            self._bot.prepare()
-        except TheraError:
-            raise
-        except Exception as error:
-            raise CommandError(
-                with_stop(f"The bot failed to prepare: {self._describe(error)}")
-            ) from error
-        self._prepared = True
-
-    def _ask(self, record: Record, state: State) -> dict[str, Any]:
-        bot, view = self._bot(), state.view(state.to_move)
-        turn = LocalTurn(view, state.legal_actions(), self._seconds, version=len(record.actions))
-        details: dict[str, Any] = {"evaluation": None}
-        if isinstance(bot, SearchBot) and not bot.slips:
-            analysis = bot.analyse(turn)
-            action, line = analysis.action, analysis.line
-            details = {
-                "evaluation": round(analysis.value, 3),
-                "wins_in": analysis.wins_in,
-                "depth": analysis.depth,
-                "nodes": analysis.nodes,
-            }
-        else:
-            action = _action_of(bot.choose(turn), view)
-            line = (action,)
-        state.play(action)
-        return {"action": str(action), "id": action.id, "line": list(map(str, line)), **details}
-
-    def _describe(self, error: Exception) -> str:
-        return describe_failure(error, getattr(sys.modules[self._bot.__module__], "__file__", None))
-
-
-def _action_of(choice: Choice | Awaitable[Choice], view: View) -> Action:
-    if inspect.isawaitable(choice):
-        choice = asyncio.run(_awaited(choice))
-    if isinstance(choice, str):
-        return view.parse(choice)
-    action_id: Any = getattr(choice, "id", choice)
-    if not hasattr(action_id, "__index__"):
-        raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
-    return find_game(view.rules.game).action(operator.index(action_id))
-
-
-async def _awaited(choice: Awaitable[Choice]) -> Choice:
-    return await choice
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield say
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+        atexit.register(os.dup2, 2, 1)  # The last to be registered runs before the bot's own.

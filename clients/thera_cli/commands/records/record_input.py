@@ -1,20 +1,34 @@
-"""The record file that `replay` and `hint` read, and the flags that limit it."""
+"""The record file that `replay`, `hint` and `view` read, and the flags that choose from it."""
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, NamedTuple
 
 import typer
 
 from thera_cli.errors import CommandError
 from thera_games.game import GameError, State
 from thera_games.records import Record, RecordLimits, read_records
+from thera_games.text import counted
 
 _CHUNK = 2**20
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A file of records, or - for standard input.")
+]
+Number = Annotated[
+    int | None,
+    typer.Option("--record", metavar="N", min=1, help="Only the file's Nth record, from 1."),
+]
+At = Annotated[
+    int | None,
+    typer.Option(
+        "--at",
+        metavar="N",
+        help="The position after N actions; -1 is the one before the last. [default: the end]",
+    ),
 ]
 MaxFileSize = Annotated[
     int,
@@ -39,23 +53,46 @@ MaxNesting = Annotated[
 ]
 
 
-def replay_file(file: str, limits: RecordLimits) -> Iterator[tuple[Record, State] | GameError]:
-    """Each record with its last state, or in its place the reason why it has none."""
+class Moment(NamedTuple):
+    record: Record
+    at: int
+    """The number of actions that have been played."""
+    state: State
+
+
+def replay_file(
+    file: str, limits: RecordLimits, only: int | None = None, at: int | None = None
+) -> Iterator[tuple[int, Moment | GameError]]:
+    """Each record's number and moment, or in place of that the reason why it has none."""
     if file == "-":
         data = _read(sys.stdin.buffer, limits.max_file_size)
     else:
         with Path(file).open("rb") as stream:
             data = _read(stream, limits.max_file_size)
-    empty = True
-    for record in read_records(data, limits):
-        empty = False
-        try:
-            yield record if isinstance(record, GameError) else (record, record.replay())
-        except GameError as error:
-            yield error
-    if empty:
-        source = "input" if file == "-" else f"file {file}"
+    number = 0
+    for number, record in enumerate(read_records(data, limits), 1):
+        if only in (None, number):
+            try:
+                yield number, record if isinstance(record, GameError) else moment_of(record, at)
+            except GameError as error:
+                yield number, error
+        if only == number:
+            return
+    source = "input" if file == "-" else f"file {file}"
+    if not number:
         raise CommandError(f"The {source} holds no record.")
+    if only:
+        held = counted(number, "record", "records")
+        raise CommandError(f"There is no record {only}: the {source} holds {held}.")
+
+
+def moment_of(record: Record, at: int | None) -> Moment:
+    count = len(record.actions)
+    place = count if at is None else at + count if at < 0 else at
+    if not 0 <= place <= count:
+        actions = counted(count, "action", "actions")
+        raise GameError(f"The record has {actions}, so --at is from {-count} to {count}.")
+    return Moment(record, place, next(islice(record.states(), place, None)))
 
 
 def _read(stream: BinaryIO, limit: int) -> bytes:

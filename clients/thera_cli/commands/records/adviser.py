@@ -1,0 +1,171 @@
+"""Asking a bot for its action in a record, as the arena asked it, with no server."""
+
+import asyncio
+import inspect
+import operator
+import sys
+from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Self
+
+from thera.v1 import game_pb2
+from thera_bots.registry import describe_failure, load_bot
+from thera_bots.search import SearchBot
+from thera_bots.seeding import Chance, entrant_seed, seed_loading
+from thera_cli.commands.records import debugging
+from thera_cli.commands.records.record_details import Details
+from thera_cli.commands.records.record_input import Moment
+from thera_cli.errors import CommandError
+from thera_client.bot import Bot, Choice, LocalTurn
+from thera_client.errors import TheraError
+from thera_client.stdio import StdioBot, running
+from thera_client.thoughts import BotFault, withdrawn_seat
+from thera_games import wire
+from thera_games.game import Action, State, View
+from thera_games.registry import find_game
+from thera_games.text import as_clause, squeeze, with_stop
+
+
+@dataclass
+class Adviser:
+    """Loads the bot when it is first needed, since its seed depends on the record."""
+
+    spec: str
+    seconds: float
+    seed: int | None = None
+    from_start: bool = False
+    debug: bool = False
+
+    def __enter__(self) -> Self:
+        self._bot: type[Bot] | None = None
+        self._prepared = False
+        self._loop = asyncio.Runner()
+        self._programs = AsyncExitStack()
+        if self.seed is None:
+            self._load(None)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._loop:
+            self._loop.run(self._programs.aclose())
+
+    def on(self, moment: Moment) -> dict[str, Any]:
+        seat, game = moment.state.to_move, moment.record.rules.game
+        if seat is None:
+            return {"error": "The match is over."}
+        entrant = Details(moment.record).entrant(seat)
+        seed = None if self.seed is None else entrant_seed(self.seed, entrant[0] if entrant else 0)
+        bot = self._bot or self._load(seed)
+        if bot.games and game not in bot.games:
+            return {"error": f"The bot does not play {game}."}
+        self._prepare(bot)
+        try:
+            return self._ask(bot, moment, seed)
+        except BotFault as fault:
+            return {"error": f"The bot failed: {as_clause(fault)}"}
+        except (Exception, SystemExit) as error:
+            return {"error": with_stop(f"The bot failed with {_describe(bot, error)}")}
+
+    def _load(self, seed: str | None) -> type[Bot]:
+        if seed is not None:
+            seed_loading(seed)
+        self._bot = load_bot(self.spec)
+        return self._bot
+
+    def _prepare(self, bot: type[Bot]) -> None:
+        if self._prepared:
+            return
+        try:
+            self._loop.run(self._programs.enter_async_context(running(bot)))
+            bot.prepare()
+        except TheraError:
+            raise
+        except Exception as error:
+            raise CommandError(
+                with_stop(f"The bot failed to prepare: {_describe(bot, error)}")
+            ) from error
+        self._prepared = True
+
+    def _ask(self, kind: type[Bot], moment: Moment, seed: str | None) -> dict[str, Any]:
+        bot: Bot | None = None
+        chance: Chance | None = None
+        earlier = _earlier_turns(moment) if seed or self.from_start else ()
+        for at, state in [*earlier, (moment.at, moment.state)]:
+            assert state.to_move is not None
+            if seed:
+                view = game_pb2.View.FromString(wire.pack_view(state.view(state.to_move)))
+                chance = chance or Chance(seed, state.to_move, view)
+                chance.next_turn()
+            bot = bot or kind()
+            if self.from_start and at < moment.at:
+                self._choose(bot, self._turn(moment, at, state))
+        assert bot is not None
+        turn = self._turn(moment, moment.at, moment.state)
+        details: dict[str, Any] = {"evaluation": None}
+        if isinstance(bot, SearchBot) and not bot.slips and not self.debug:
+            analysis = bot.analyse(turn)
+            action, line = analysis.action, analysis.line
+            details = {
+                "evaluation": round(analysis.value, 3),
+                "wins_in": analysis.wins_in,
+                "depth": analysis.depth,
+                "nodes": analysis.nodes,
+            }
+        else:
+            with self._debugger(bot, turn) if self.debug else nullcontext():
+                choice = self._choose(bot, turn)
+            action = _action_of(choice, turn.view)
+            line = (action,)
+        moment.state.play(action)
+        advice = {"action": str(action), "id": action.id, "line": list(map(str, line))}
+        return advice | details | {"note": turn.noted}
+
+    def _turn(self, moment: Moment, at: int, state: State) -> LocalTurn:
+        match moment.record.extra:
+            case {"id": str(match_id), "first_version": int(first)}:
+                pass
+            case _:
+                match_id, first = "local", 0
+        view, legal = state.view(state.to_move), state.legal_actions()
+        return LocalTurn(view, legal, self.seconds, match_id=match_id, version=first + at)
+
+    def _choose(self, bot: Bot, turn: LocalTurn) -> Choice:
+        choice = bot.choose(turn)
+        return self._loop.run(_awaited(choice)) if inspect.isawaitable(choice) else choice
+
+    @contextmanager
+    def _debugger(self, bot: Bot, turn: LocalTurn) -> Iterator[None]:
+        if isinstance(bot, StdioBot):
+            self._loop.run(debugging.await_attachment(bot, turn))
+            yield
+        else:
+            with debugging.in_pdb(bot, turn):
+                yield
+
+
+def _earlier_turns(moment: Moment) -> Iterator[tuple[int, State]]:
+    """Those in which the seat that is now to move acted."""
+    record = moment.record
+    for at, (action, state) in enumerate(
+        zip(record.actions[: moment.at], record.states(), strict=False)
+    ):
+        if state.to_move == moment.state.to_move and withdrawn_seat(squeeze(action)) is None:
+            yield at, state
+
+
+def _describe(bot: type[Bot], error: BaseException) -> str:
+    return describe_failure(error, getattr(sys.modules.get(bot.__module__), "__file__", None))
+
+
+def _action_of(choice: Choice, view: View) -> Action:
+    if isinstance(choice, str):
+        return view.parse(choice)
+    action_id: Any = getattr(choice, "id", choice)
+    if not hasattr(action_id, "__index__") or isinstance(action_id, bool):
+        raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
+    return find_game(view.rules.game).action(operator.index(action_id))
+
+
+async def _awaited(choice: Awaitable[Choice]) -> Choice:
+    return await choice

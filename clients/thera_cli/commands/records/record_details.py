@@ -1,0 +1,125 @@
+"""What a record says for people: names, notes, times, faults. Those fields may hold anything."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from thera_client.text import printable
+from thera_client.thoughts import NOTE_LENGTH, withdrawn_seat
+from thera_games.game import Outcome, State
+from thera_games.records import Record
+from thera_games.text import squeeze
+
+_NAME_LENGTH = 40
+_LONGEST_MS = 10**12
+_FAULT_WORDS = {
+    "crashed": "crashed",
+    "slow": "was too slow",
+    "illegal": "chose illegally",
+    "resigned": "resigned",
+    "absent": "did not play",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    seat: int
+    at: int
+    """The number of actions before it."""
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Details:
+    record: Record
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = (self._entry("players", seat) for seat in range(self.record.rules.seats))
+        return [
+            printable(_shortened(name))
+            if isinstance(name, str) and name.strip()
+            else f"seat {seat}"
+            for seat, name in enumerate(names)
+        ]
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """Why seats went out. Where the record gives no cause, its actions do."""
+        causes: dict[int, tuple[int, str, object]] = {}
+        for at, action in enumerate(self.record.actions):
+            if (seat := withdrawn_seat(text := squeeze(action))) is not None:
+                causes[seat] = at, "slow" if text.startswith("timeout") else "resigned", ""
+        given = self.record.extra.get("faults")
+        for fault in given if isinstance(given, list) else ():
+            match fault:
+                case {"seat": int(seat), "at": int(at), "cause": str(cause)}:
+                    causes[seat] = at, cause, fault.get("message")
+        return [
+            Fault(seat, at, self._fault_sentence(seat, cause, message))
+            for seat, (at, cause, message) in causes.items()
+            if 0 <= seat < len(self.names) and 0 <= at <= len(self.record.actions)
+        ]
+
+    @property
+    def aborted(self) -> str | None:
+        """Why the match was aborted, if it was."""
+        reason = self.record.extra.get("aborted")
+        return printable(str(reason)[:_NAME_LENGTH]) if reason else None
+
+    def note(self, index: int) -> str | None:
+        note = self._entry("notes", index)
+        return note[:NOTE_LENGTH] if isinstance(note, str) else None
+
+    def milliseconds(self, index: int) -> float | None:
+        """The time that an action took: as its bot measured it, or else as the server did."""
+        if (own := self._time("think_ms", index)) is not None:
+            return own
+        before, after = self._time("times_ms", index - 1), self._time("times_ms", index)
+        return None if before is None or after is None else max(0, after - before)
+
+    def entrant(self, seat: int) -> tuple[int, str] | None:
+        """The place among the arena's arguments of the bot in a seat, and that argument."""
+        match self.record.extra.get("arena"):
+            case {"entrants": list(entrants), "bots": list(bots)} if seat < len(entrants):
+                place = entrants[seat]
+                if type(place) is int and 0 <= place < len(bots) and isinstance(bots[place], str):
+                    return place, bots[place]
+        return None
+
+    def standing(self, state: State, *, is_last: bool = True) -> str:
+        if state.outcome:
+            return self._result(state.outcome)
+        if is_last and self.aborted:
+            return f"Aborted ({self.aborted.replace('_', ' ')})."
+        assert state.to_move is not None
+        return f"To move: {self.names[state.to_move]}."
+
+    def _result(self, outcome: Outcome) -> str:
+        winners = [self._label(seat) for seat, rank in enumerate(outcome.ranks) if rank == 1]
+        verdict = "A draw" if len(winners) == len(self.names) else f"Won by {' and '.join(winners)}"
+        scores = f", {' to '.join(map(str, outcome.scores))}" if outcome.scores else ""
+        return f"{verdict} ({outcome.reason}){scores}."
+
+    def _label(self, seat: int) -> str:
+        name = self.names[seat]
+        return name if self.names.count(name) == 1 else f"{name} (seat {seat})"
+
+    def _fault_sentence(self, seat: int, cause: str, message: object) -> str:
+        detail = printable(message[:NOTE_LENGTH]) if isinstance(message, str) else ""
+        return f"{self._label(seat)} {_FAULT_WORDS.get(cause, 'forfeited')}. {detail}".strip()
+
+    def _entry(self, field: str, index: int) -> Any:
+        entries = self.record.extra.get(field)
+        return entries[index] if isinstance(entries, list) and 0 <= index < len(entries) else None
+
+    def _time(self, field: str, index: int) -> float | None:
+        time = self._entry(field, index)
+        return time if type(time) in (int, float) and 0 <= time < _LONGEST_MS else None
+
+
+def _shortened(name: str) -> str:
+    """The two ends of a long name, since bots' paths often differ only at the last."""
+    if len(name) <= _NAME_LENGTH:
+        return name
+    return f"{name[:10]}...{name[13 - _NAME_LENGTH :]}"

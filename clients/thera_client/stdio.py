@@ -1,0 +1,187 @@
+"""`stdio:COMMAND`: a bot that is a program, which reads a turn a line and answers with a line."""
+
+import asyncio
+import json
+import math
+import sys
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, ClassVar
+
+from google.protobuf.json_format import MessageToDict
+
+from thera.v1 import game_pb2
+from thera_client.bot import Bot, Turn
+from thera_client.errors import TheraError
+from thera_client.stdio_program import Copies, Program
+from thera_client.thoughts import BotFault, Cause
+from thera_client.turns import LiveTurn, hang_seconds
+from thera_games import wire
+from thera_games.game import GameError
+from thera_games.generic import GenericView
+from thera_games.text import quote
+
+PREFIX = "stdio:"
+
+_DEADLINE_SLACK_SECONDS = 0.25
+"""By how much the server's deadline may seem to come before ours."""
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class StdioBot(Bot):
+    """Passes each turn to a copy of the program that is free."""
+
+    copies: ClassVar[Copies]
+    patient = False
+    """Whether a turn may take for ever, as under a debugger."""
+
+    async def choose(self, turn: Turn) -> int:
+        notations = [str(action) for action in turn.legal]
+        seconds = math.inf if self.patient else _seconds_allowed(turn)
+        deadline = time.monotonic() + seconds
+        program = self.copies.take()
+        answer = program.ask(turn_line(turn, notations), seconds)
+        try:
+            lines = await asyncio.shield(answer)
+        except asyncio.CancelledError:
+            if time.monotonic() < deadline - _DEADLINE_SLACK_SECONDS:
+                # The match has ended in another way. Nobody needs the answer.
+                answer.add_done_callback(partial(self._free_if_sound, program))
+                raise
+            lines = await answer  # It ran out of time, and this says why.
+        try:
+            action_id = _read_answer(lines, turn, notations, program)
+        except BotFault:
+            program.discard()
+            raise
+        program.last_legal = notations
+        self.copies.free(program)
+        return action_id
+
+    def _free_if_sound(self, program: Program, answer: asyncio.Future[list[str]]) -> None:
+        if not answer.exception():
+            self.copies.free(program)
+
+
+def stdio_bot(command: str) -> type[StdioBot]:
+    if not command.strip():
+        raise TheraError("BAD_BOT", "The bot stdio: names no program: write stdio:COMMAND.")
+    if sys.platform == "win32":
+        raise TheraError("BAD_BOT", "A stdio: bot needs Linux or macOS. On Windows, use WSL.")
+    return type(PREFIX + command, (StdioBot,), {"copies": Copies(command)})
+
+
+@asynccontextmanager
+async def running(bot: type[Bot]) -> AsyncIterator[None]:
+    """Starts a `stdio:` bot's program before its first turn, and ends it. Others need nothing."""
+    if not issubclass(bot, StdioBot):
+        yield
+        return
+    try:
+        await bot.copies.start()
+        yield
+    finally:
+        await bot.copies.close()
+
+
+def turn_line(turn: Turn, notations: Sequence[str]) -> bytes:
+    """What the program reads."""
+    rules = turn.rules
+    fields = {
+        "match_id": turn.match_id,
+        "version": turn.version,
+        "game": rules.game,
+        "rules": {"seats": rules.seats, "options": dict(rules.options)},
+        "seat": turn.seat,
+        "budget": round(turn.budget, 4),
+        "view": _view_json(turn),
+        "legal": notations,
+        "legal_ids": turn.legal_ids[:],
+    }
+    return _encode(fields).encode() + b"\n"
+
+
+def _view_json(turn: Turn) -> Mapping[str, Any]:
+    if isinstance(turn, LiveTurn) and not turn.update.view.HasField("generic"):
+        message = turn.update.view
+    elif isinstance(turn.view, GenericView):
+        return turn.view.data
+    else:
+        message = game_pb2.View.FromString(wire.pack_view(turn.view))
+    return MessageToDict(
+        getattr(message, turn.rules.game),
+        always_print_fields_with_no_presence=True,
+        preserving_proto_field_name=True,
+    )
+
+
+def _seconds_allowed(turn: Turn) -> float:
+    patience = hang_seconds(2 * turn.budget)
+    if not isinstance(turn, LiveTurn):
+        return patience
+    return turn.seconds_left if turn.update.clocks_ms else min(turn.seconds_left, patience)
+
+
+def _read_answer(
+    lines: Sequence[str], turn: Turn, notations: Sequence[str], program: Program
+) -> int:
+    """The legal action that the one line names, or `BotFault`."""
+    line = lines[0]
+    if len(lines) == 1 and line in notations:
+        return turn.legal_ids[notations.index(line)]
+    answers = [_fields(each) for each in lines]
+    ids = [
+        _action_id(each, answer, turn, notations, program)
+        for each, answer in zip(lines, answers, strict=True)
+    ]
+    if len(lines) > 1:
+        raise _illegal(f"It answered twice, with {quote(line)} and {quote(lines[1])}.")
+    if ids[0] not in turn.legal_ids:
+        action = quote(answers[0]["action"])
+        raise _illegal(f"It chose {action}, which is not one of the turn's legal actions.")
+    if (note := answers[0].get("note")) is not None:
+        turn.note(note if isinstance(note, str) else json.dumps(note))
+    return ids[0]
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return {"action": line}
+    return value if isinstance(value, dict) else {"action": value}
+
+
+def _action_id(
+    line: str, answer: dict[str, Any], turn: Turn, notations: Sequence[str], program: Program
+) -> int:
+    """The action that a line names, legal or not."""
+    action = answer.get("action")
+    if isinstance(action, float) and action.is_integer():
+        action = int(action)
+    if type(action) is int and (action in turn.legal_ids or line.startswith("{")):
+        return action
+    if isinstance(action, str):
+        if action in notations:
+            return turn.legal_ids[notations.index(action)]
+        if action in program.last_legal:
+            raise _illegal(f"It answered twice: {quote(action)} belongs to the turn before.")
+        try:
+            return turn.view.parse(action).id
+        except GameError:
+            pass
+    if line.startswith("{") and action != line:
+        raise _illegal(
+            f'It printed {quote(line)}, whose "action" is no action\'s notation or id. '
+            "If that was debugging, print it to standard error."
+        )
+    raise _illegal(
+        f"It printed {quote(line)}, which is no action. "
+        "Standard output is for answers alone: print debugging to standard error."
+    )
+
+
+def _illegal(sentence: str) -> BotFault:
+    return BotFault(Cause.ILLEGAL, sentence)

@@ -79,6 +79,7 @@ function withWhom(match) {
 
 /** @param {Match} match */
 function offerWords(match) {
+  if (match.tournamentId) return "Your tournament match is ready";
   const offer = match.rematchOf
     ? "wants a rematch"
     : `challenges you to ${gameTitle(match.rules.game)}`;
@@ -94,10 +95,14 @@ function onNews(before, after) {
     return;
   }
   const started = isMineAndActive(match) && before?.match.status !== match.status;
+  // A bot can answer so quickly that its turn is never reported.
+  const newTurn =
+    before?.turn?.toMove !== turn?.toMove ||
+    (turn?.version ?? 0) > (before?.turn?.version ?? 0) + 1;
   const news = [
     !before && challengesMe(match) && offerWords(match),
     started && !startIsKnown(match) && `Your match ${withWhom(match)} has started`,
-    isMyTurn(after) && before?.turn?.toMove !== turn?.toMove && `Your turn ${withWhom(match)}`,
+    isMyTurn(after) && newTurn && `Your turn ${withWhom(match)}`,
   ].findLast(Boolean);
   if (!news) return;
   signal(news, href);

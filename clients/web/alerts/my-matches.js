@@ -8,7 +8,7 @@ import { report } from "../page/notices.js";
 
 /** @import {Match, MatchTurn} from "../api/protocol.js" */
 
-/** @typedef {{toMove: number, firstAction: boolean, version: number, deadline: number}} Turn */
+/** @typedef {{toMove: number, version: number, deadline: number}} Turn */
 /** @typedef {{match: Match, turn?: Turn}} Entry `deadline` is by this device's clock. */
 
 const TELL_EVERY_MS = 2000;
@@ -61,8 +61,8 @@ function tellOtherTabs() {
 }
 
 /** @param {MatchTurn} turn @returns {Turn} */
-function readTurn({ toMove = 0, firstAction = false, version, leftMs = 0 }) {
-  return { toMove, firstAction, version, deadline: Date.now() + leftMs };
+function readTurn({ toMove = 0, version, leftMs = 0 }) {
+  return { toMove, version, deadline: Date.now() + leftMs };
 }
 
 /**
@@ -94,8 +94,9 @@ export function followMyMatches(onNews) {
     for (const [id, entry] of next) {
       if (entry !== before.get(id)) onNews(before.get(id), entry);
       const { match } = entry;
-      const mine =
-        mySeat(match) !== undefined || challengesMe(match) || match.creator === identity()?.name;
+      // An organiser is the creator of matches that are no business of theirs.
+      const created = match.creator === identity()?.name && !match.tournamentId;
+      const mine = mySeat(match) !== undefined || challengesMe(match) || created;
       if (isOver(match) || !mine) next.delete(id);
     }
     replace(next);

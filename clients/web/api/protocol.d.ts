@@ -30,7 +30,6 @@ export interface MatchTurn {
   version: number;
   toMove?: number;
   leftMs?: number;
-  firstAction?: boolean;
 }
 export interface OptionInfo {
   name: string;
@@ -79,6 +78,7 @@ export interface Match extends Seek {
   outcome?: Outcome;
   abortReason?: string;
   rematchOf?: string;
+  tournamentId?: string;
   createTime?: string;
 }
 export interface SeatRequest {

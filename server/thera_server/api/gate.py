@@ -15,7 +15,7 @@ from thera_server.api.caller import Caller
 from thera_server.errors import Refused
 from thera_server.players.accounts import Accounts, Identity
 from thera_server.players.rate_limits import RateLimit
-from thera_server.players.streams import Streams
+from thera_server.players.streams import Streams, heartbeat_seconds
 
 _WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
 """These ignore the caller's token, or judge it themselves."""
@@ -102,8 +102,8 @@ class Gate:
             call = Call(self, name, caller)
             try:
                 await call.admit()
-                heartbeats = getattr(request, "heartbeats", False)
-                with self.streams.open(name, call.identity, caller.address, heartbeats) as stream:
+                quiet = heartbeat_seconds(request)
+                with self.streams.open(name, call.identity, caller.address, quiet) as stream:
                     async with aclosing(serve(request, call, stream)) as responses:
                         async for response in responses:
                             if call.identity and not self.accounts.is_current(call.identity):

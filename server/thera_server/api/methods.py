@@ -24,7 +24,7 @@ def methods_of(node: Node) -> list[Method]:
             rate_limits,
         ),
         lobby_pb2: LobbyService(
-            node.seating, node.matchmaker, node.presence, node.store, rate_limits
+            node.seating, node.matchmaker, node.presence, node.store, rate_limits, node.cache
         ),
     }
     gate = Gate(node.accounts, node.streams, rate_limits.refusals)

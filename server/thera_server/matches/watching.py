@@ -7,11 +7,12 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Iterator
 
+from thera.v1.match_service_pb2 import GetMatchResponse
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused
 from thera_server.matches import decisions, updates
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.state import MatchState
+from thera_server.matches.state import WAITING, MatchState
 from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
@@ -85,7 +86,11 @@ class Watching:
     async def get(self, player: str | None, match_id: str, code: str, forms: Forms) -> bytes:
         match = await self._cache.fresh(match_id)
         decisions.check_access(match, player, code)
-        return newest(self._cache, match, match.seat_of(player), forms)
+        response = newest(self._cache, match, match.seat_of(player), forms)
+        setup = match.setup
+        if player == setup.creator and match.status == WAITING and "" in setup.reserved:
+            response += GetMatchResponse(invitation_code=setup.invitation_code).SerializeToString()
+        return response
 
     async def export(self, player: str | None, match_id: str, code: str) -> Record:
         match = await self._cache.fresh(match_id)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from thera.v1.error_pb2 import ERROR_REASON_NODE_DRAINING
 from thera_server import metrics
-from thera_server.errors import LimitReached, Refused, StoreUnavailable
+from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
 from thera_server.limits import Limits
 from thera_server.players.accounts import Accounts, Identity
 
@@ -16,18 +16,26 @@ _LOBBY_KINDS = ("SeekMatch", "WatchLobby")
 """These cost work while they are quiet, so each has a lower limit of its own."""
 
 
+def heartbeat_seconds(request: object) -> float | None:
+    """The quiet time after which a stream's request wants a heartbeat, if it wants any."""
+    ms: int = getattr(request, "heartbeat_ms", 0)
+    if ms and not 1000 <= ms <= 15_000:
+        raise BadRequest("The heartbeat_ms must be from 1000 to 15000, or zero.")
+    return (ms / 1000 or HEARTBEAT_SECONDS) if getattr(request, "heartbeats", False) else None
+
+
 class Stream:
     """What a streaming call sleeps on."""
 
-    __slots__ = ("_heartbeats", "_waiter", "_woken", "error", "identity", "kind", "on_end")
+    __slots__ = ("_heartbeat", "_waiter", "_woken", "error", "identity", "kind", "on_end")
 
-    def __init__(self, kind: str, identity: Identity | None, heartbeats: bool) -> None:
+    def __init__(self, kind: str, identity: Identity | None, heartbeat: float | None) -> None:
         self.kind = kind
         self.identity = identity
         self.error: Refused | None = None
         self.on_end: Callable[[], None] | None = None
         """Lets go of what the call holds, which may be stuck in a write that never returns."""
-        self._heartbeats = heartbeats
+        self._heartbeat = heartbeat
         self._woken = False
         self._waiter: asyncio.Future[None] | None = None
 
@@ -58,7 +66,7 @@ class Stream:
         if not self._woken:
             loop = asyncio.get_running_loop()
             self._waiter = loop.create_future()
-            timer = loop.call_later(HEARTBEAT_SECONDS, self._release) if self._heartbeats else None
+            timer = loop.call_later(self._heartbeat, self._release) if self._heartbeat else None
             try:
                 await self._waiter
             finally:
@@ -88,7 +96,7 @@ class Streams:
 
     @contextmanager
     def open(
-        self, kind: str, identity: Identity | None, address: str, heartbeats: bool = False
+        self, kind: str, identity: Identity | None, address: str, heartbeat: float | None = None
     ) -> Iterator[Stream]:
         if self.draining:
             raise _draining()
@@ -98,7 +106,7 @@ class Streams:
             owner, setting = f"{owner} {kind}", "max_lobby_streams"
         if self._owners[owner] >= (most := getattr(self._limits, setting)):
             raise LimitReached(f"You may have {most} streams open at once ({setting}): close one.")
-        stream, gauge = Stream(kind, identity, heartbeats), metrics.STREAMS.labels(kind)
+        stream, gauge = Stream(kind, identity, heartbeat), metrics.STREAMS.labels(kind)
         self._owners[owner] += 1
         self.open_now.add(stream)
         gauge.inc()

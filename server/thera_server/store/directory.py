@@ -105,6 +105,21 @@ class Directory:
         players = await self._redis.call("ZREVRANGE", keys.ladder(ladder), start, start + size - 1)
         return await self.ratings(ladder, [each.decode() for each in players]) if players else []
 
+    async def ladder_sizes(self, ladders: Sequence[str]) -> list[int]:
+        return await self._redis.pipeline([("ZCARD", keys.ladder(each)) for each in ladders])
+
+    async def places(self, ladders: Sequence[str], player: str) -> list[tuple[str, int] | None]:
+        """On each ladder that has the player, their rating and their place from 1."""
+        commands: list[Command] = []
+        for each in ladders:
+            commands.append(("HGET", keys.ratings(each), player.lower()))
+            commands.append(("ZREVRANK", keys.ladder(each), player.lower()))
+        found = await self._redis.pipeline(commands) if commands else []
+        return [
+            None if rating is None or rank is None else (rating.decode(), rank + 1)
+            for rating, rank in zip(found[::2], found[1::2], strict=True)
+        ]
+
     async def ended_before(self, age_ms: int, most: int) -> list[str]:
         seconds, _ = await self._redis.call("TIME")
         limit = 1000 * int(seconds) - age_ms

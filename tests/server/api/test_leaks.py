@@ -73,6 +73,7 @@ def probes(person, match_id, version, game, refusals):
         "Act": lambda: [outcome(lambda each=each: [person.Act(**each)]) for each in attempts],
         "Play": play,
         "WatchLobby": lambda: [next(person.WatchLobby())],
+        "ListLadders": lambda: [person.ListLadders()],
         "ListRatings": lambda: [person.ListRatings(rules=rules(game.name))],
         "GetPlayer": lambda: [person.GetPlayer()],
         "ListGames": lambda: [person.ListGames()],

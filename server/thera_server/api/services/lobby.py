@@ -1,7 +1,7 @@
 """LobbyService."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from thera.v1 import lobby_pb2 as pb
 from thera_games import wire
@@ -9,10 +9,10 @@ from thera_server.api.gate import Call
 from thera_server.api.services import paging
 from thera_server.api.services.player import player_message
 from thera_server.errors import BadRequest
-from thera_server.lobby import streams
+from thera_server.lobby import ladders, streams
 from thera_server.lobby.matchmaker import Matchmaker, read_seek
 from thera_server.lobby.presence import Presence
-from thera_server.matches.ratings import Rating
+from thera_server.matches.cache import Cache
 from thera_server.matches.seating import Seating
 from thera_server.matches.setup import ladder_name
 from thera_server.players.accounts import is_name
@@ -28,6 +28,7 @@ class LobbyService:
     presence: Presence
     store: Store
     rate_limits: RateLimits
+    cache: Cache
 
     def SeekMatch(
         self, request: pb.SeekMatchRequest, call: Call, stream: Stream
@@ -35,13 +36,13 @@ class LobbyService:
         self.rate_limits.creations.spend(call.player)
         wanted = read_seek(request.seek)
         return streams.seek_match(
-            self.seating, self.matchmaker, stream, call.player, wanted, request.request_id
+            self.seating, self.matchmaker, stream, call.player, wanted, request
         )
 
     def WatchLobby(
         self, request: pb.WatchLobbyRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
-        return streams.watch_lobby(self.presence, stream, call.player)
+        return streams.watch_lobby(self.presence, self.cache, stream, call.player, request.turns)
 
     async def ListOnlinePlayers(
         self, request: pb.ListOnlinePlayersRequest, call: Call
@@ -65,13 +66,25 @@ class LobbyService:
     ) -> pb.ListRatingsResponse:
         ladder = ladder_name(wire.rules_from_proto(request.rules))
         start, size = paging.offset(request.page_token), paging.page_size(request.page_size)
-        ratings = list(
-            map(Rating.unpack, await self.store.directory.ladder(ladder, start, size + 1))
-        )
+        directory = self.store.directory
+        stored = await directory.ladder(ladder, start, size + 1)
+        own = await ladders.rating_of(directory, ladder, request.player) if request.player else None
         return pb.ListRatingsResponse(
             ratings=[
-                pb.Rating(rank=rank, rating=rating.score, **asdict(rating))
-                for rank, rating in enumerate(ratings[:size], start + 1)
+                ladders.rating_message(rating, rank)
+                for rank, rating in enumerate(stored[:size], start + 1)
             ],
-            next_page_token=str(start + size) if len(ratings) > size else "",
+            next_page_token=str(start + size) if len(stored) > size else "",
+            player_rating=own,
+            ladder_name=ladder,
+        )
+
+    async def ListLadders(
+        self, request: pb.ListLaddersRequest, call: Call
+    ) -> pb.ListLaddersResponse:
+        start = paging.offset(request.page_token)
+        end = start + paging.page_size(request.page_size)
+        found = await ladders.list_ladders(self.store.directory, request.player)
+        return pb.ListLaddersResponse(
+            ladders=found[start:end], next_page_token=str(end) if len(found) > end else ""
         )

@@ -82,10 +82,13 @@ services:
 
 networks:
   default:
+    # Otherwise Docker relays IPv6 clients from its own address, and they share one rate limit.
+    enable_ipv6: true
     ipam:
       config:
         - subnet: 172.30.51.0/24
           ip_range: 172.30.51.128/25
+        - subnet: fd74:6865:7261::/64
 
 volumes:
   valkey:

@@ -20,6 +20,7 @@ from thera.v1.match_pb2 import (
     TimeControl,
     Update,
 )
+from thera_client import watching
 from thera_client.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.bot import Choice
 from thera_client.connection import Connection, Node, Request, Response
@@ -196,7 +197,11 @@ class Client:
     async def watch(
         self, match_id: str, *, after_version: int = 0, code: str = "", notations: bool = False
     ) -> AsyncGenerator[Update, None]:
-        """Each update after a version, once and in order, whatever breaks, until the last."""
+        """Each update after a version, once and in order, whatever breaks, until the last.
+
+        If the server's store loses the newest events, a warning is logged and the next update is
+        the match as it now stands, with its `match`. Its version may not be above the one before.
+        """
         await self._identity.recognise()
         request = service.WatchMatchRequest(
             match_id=match_id,
@@ -204,12 +209,9 @@ class Client:
             invitation_code=code,
             legal_forms=LegalForms(notations=notations),
         )
-        stream = self._connection.stream(lambda n: n.matches.WatchMatch, request, self._token)
-        async with aclosing(stream):
-            async for response, _ in stream:
-                if response.update.version > request.after_version:
-                    request.after_version = response.update.version
-                    yield response.update
+        async with aclosing(watching.watch(self._connection, request, self._token)) as updates:
+            async for update in updates:
+                yield update
 
     async def act(self, match_id: str, version: int, choice: Choice) -> int:
         """Answer the update of that version. Returns the version that the action made."""

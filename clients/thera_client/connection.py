@@ -5,7 +5,7 @@ import logging
 import random
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -133,17 +133,19 @@ class Connection:
         method: "Callable[[Node], UnaryStreamMultiCallable[Request, Response]]",
         request: Request,
         token: Callable[[], str | None],
+        resume: Callable[[Node], Awaitable[None]] | None = None,
     ) -> AsyncGenerator[tuple[Response, bool], None]:
         """Yield each response, and whether it is the first since the stream was (re)opened.
 
-        After a break the request is sent again as it then stands, so change it to resume.
+        After a break `resume` is called, and the request is sent again as it then stands.
         """
-        retry = Retry(self)
+        retry, call = Retry(self), None
         while True:
-            node = self.node
-            call = method(node)(request, metadata=bearer(token()))
-            first = True
+            node, first = self.node, True
             try:
+                if resume and call:
+                    await resume(node)
+                call = method(node)(request, metadata=bearer(token()))
                 async for response in call:
                     retry.succeeded()
                     yield response, first
@@ -153,7 +155,8 @@ class Connection:
             else:
                 return
             finally:
-                call.cancel()  # gRPC leaves an abandoned stream open
+                if call:
+                    call.cancel()  # gRPC leaves an abandoned stream open
 
 
 class Retry:

@@ -17,10 +17,10 @@ class Certificate:
         return ("--tls-cert", str(self.cert), "--tls-key", str(self.key))
 
 
-def make_certificate(folder, names="DNS:localhost,IP:127.0.0.1"):
+def make_certificate(folder, names="DNS:localhost,IP:127.0.0.1", key="rsa:2048"):
     folder.mkdir(parents=True, exist_ok=True)
     made = Certificate(folder / "fullchain.pem", folder / "privkey.pem")
-    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=thera-test -addext"
+    request = f"req -x509 -newkey {key} -nodes -days 2 -subj /CN=thera-test -addext"
     files = ["-out", made.cert, "-keyout", made.key]
     command = [require_tool("openssl"), *request.split(), f"subjectAltName={names}", *files]
     subprocess.run(command, check=True, capture_output=True)

@@ -16,6 +16,7 @@ from tests.rig.machine import free_port, wait_until
 from thera_server.embedded.engine import find_program
 
 SLOTS = 16384
+MASTERS = 3
 
 
 @functools.cache
@@ -29,6 +30,8 @@ class RedisProcess:
 
     With requirepass, `url` and `client` carry the password.
     """
+
+    arguments = ()
 
     def __init__(self, folder=None, **config):
         self._temporary = folder is None
@@ -62,7 +65,10 @@ class RedisProcess:
         options = [word for name, value in self.config.items() for word in (f"--{name}", value)]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                [redis_program(), *map(str, options)], cwd=self.folder, stdout=log, stderr=log
+                [redis_program(), *self.arguments, *map(str, options)],
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
             )
         try:
             wait_until(self._answers)
@@ -100,10 +106,12 @@ class RedisProcess:
 class RedisCluster:
     """Three masters that share the slots evenly. `nodes` are their RedisProcesses."""
 
+    size = MASTERS
+
     def __init__(self, folder=None, **config):
         self.nodes = []
         try:
-            for number in range(3):
+            for number in range(self.size):
                 own = {"cluster_enabled": "yes", "cluster_port": free_port(), **config}
                 self.nodes.append(RedisProcess(folder and Path(folder) / str(number), **own))
             self._form()
@@ -119,10 +127,11 @@ class RedisCluster:
         self.stop()
 
     def _form(self):
-        count = len(self.nodes)
+        count = MASTERS
         for number, node in enumerate(self.nodes):
             first, last = number * SLOTS // count, (number + 1) * SLOTS // count - 1
-            node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
+            if number < count:
+                node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
             node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
         for number, node in enumerate(self.nodes):
             for other in self.nodes[:number]:

@@ -22,6 +22,8 @@ class FollowedMatch:
         self.match = first.match
         self.rules = read_rules(first.match)
         self.game = find_game(self.rules.game)
+        self.went_back = False
+        """Whether the last update undid others, which the server's store has lost."""
         self._answered = 0
         self._take(first)
 
@@ -41,12 +43,18 @@ class FollowedMatch:
 
     async def updates(self, *, with_past: bool = False) -> AsyncGenerator[Update, None]:
         """Each later update, once it is the present; `with_past`, the earlier ones before them."""
-        after = 0 if with_past else self.update.version
+        # From the present one, by which the client can tell if the match has gone back.
+        after = before = 0 if with_past else self.update.version - 1
         stream = self.client.watch(self.match.id, after_version=after, code=self.access.code)
         async with aclosing(stream):
             async for update in stream:
-                if update.version > self.update.version:
+                self.went_back, before = update.version <= before, update.version
+                if self.went_back:
+                    self._answered = 0
+                if self.went_back or update.version > self.update.version:
                     self._take(update)
+                elif not with_past:
+                    continue
                 yield update
 
     @property

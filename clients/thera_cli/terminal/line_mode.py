@@ -24,7 +24,7 @@ _COMMANDS = """\
   resign      give up the match
   quit        leave the match as it stands, to come back later"""
 
-_REFUSALS = (*OVERTAKEN, "ILLEGAL_ACTION", "UNREADABLE_ACTION", "RATE_LIMITED")
+_REFUSALS = (*OVERTAKEN, "ILLEGAL_ACTION", "UNREADABLE_ACTION", "RATE_LIMITED", "VERSION_AHEAD")
 
 
 def say(text: str = "", *, end: str = "\n") -> None:
@@ -74,7 +74,7 @@ async def watch(followed: FollowedMatch, *, from_start: bool) -> None:
     async with aclosing(followed.updates(with_past=from_start)) as updates:
         async for update in updates:
             _report(update, followed)
-            if update.version >= present:
+            if update is followed.update or update.version == present:
                 _show(followed)
 
 
@@ -230,7 +230,7 @@ def _introduce(followed: FollowedMatch) -> None:
 
 
 def _report(update: Update, followed: FollowedMatch) -> None:
-    if text := wording.event(update.event, followed.names):
+    if not followed.went_back and (text := wording.event(update.event, followed.names)):
         say(text)
 
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -49,9 +50,11 @@ class Program:
     engine: Engine
 
 
-def find_program(writer: Engine | None = None, *, download: bool = True) -> Program:
-    """A program that reads what `writer` wrote: from PATH, from the cache, or newly installed."""
-    for program in _installed():
+def find_program(
+    writer: Engine | None = None, *, download: bool = True, last_used: Path | None = None
+) -> Program:
+    """A program that reads what `writer` wrote: from PATH, a cache, or newly installed."""
+    for program in _installed(last_used):
         if program.engine.reads(writer):
             return program
     if writer and writer.name == "Redis":
@@ -78,12 +81,21 @@ def _cached() -> Program | None:
     return _identify(_prefix() / "bin" / "valkey-server") if complete else None
 
 
-def _installed() -> Iterator[Program]:
+def _installed(last_used: Path | None) -> Iterator[Program]:
     for name in ("valkey-server", "redis-server"):
         if (path := shutil.which(name)) and (program := _identify(Path(path))):
             yield program
     if program := _cached():
         yield program
+    # A service has a cache of its own, and admin commands that run as its user must find it.
+    if last_used and _is_in_own_cache(last_used) and (program := _identify(last_used)):
+        yield program
+
+
+def _is_in_own_cache(path: Path) -> bool:
+    """A data folder may have been copied from anyone, and must not name just any program."""
+    named_so = path.match("thera/valkey/bin/valkey-server")
+    return named_so and path.exists() and path.stat().st_uid == os.geteuid()
 
 
 def _identify(path: Path) -> Program | None:

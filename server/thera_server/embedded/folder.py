@@ -3,6 +3,7 @@
 owner.lock   locked by the `thera` process that runs the store; says which one that is
 store.lock   locked by the store itself, which may outlive its owner; holds its process id
 engine       the newest engine that has written here
+program      where that engine was found, which a command with another cache or PATH may not know
 socket       the path of the store's Unix socket
 store.log    the store's own log
 store/       the store's own files
@@ -77,6 +78,12 @@ class DataFolder:
 
     def record_engine(self, engine: Engine) -> None:
         self._write("engine", str(engine))
+
+    def program(self) -> Path | None:
+        return Path(text) if (text := self._read("program")) else None
+
+    def record_program(self, path: Path) -> None:
+        self._write("program", str(path))
 
     def store_pid(self) -> int | None:
         """Of the store that runs here, or last did."""

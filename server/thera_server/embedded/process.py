@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import errno
 import logging
 import os
+import shlex
+import shutil
 import time
 from pathlib import Path
 from typing import Self
@@ -14,7 +17,8 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from thera_games.text import with_stop
-from thera_server.embedded.engine import find_program
+from thera_server.embedded.append_file import AppendFile
+from thera_server.embedded.engine import Program, find_program
 from thera_server.embedded.folder import DataFolder, sign, try_lock
 from thera_server.errors import StartupError
 from thera_system.processes import Child
@@ -32,6 +36,7 @@ _CONFIGURATION = {
 }
 _LONGEST_WAIT_SECONDS = 30
 _LONGEST_LOG_BYTES = 1 << 20
+_FULL_BYTES = 1 << 20
 
 
 class FolderInUse(StartupError):
@@ -99,9 +104,7 @@ class EmbeddedRedis:
                     await self._start()
                 self._cleanup = stack.pop_all()
         except OSError as error:
-            raise StartupError(
-                f"Cannot use the data folder {folder.path}: {error.strerror}."
-            ) from None
+            raise StartupError(self._describe(error)) from None
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -110,11 +113,19 @@ class EmbeddedRedis:
     async def run(self) -> int | str:
         """Starts the store if it is not running, and returns its exit status when it stops."""
         if not self._running():
-            await self._start()
+            try:
+                await self._start()
+            except OSError as error:
+                raise StartupError(self._describe(error)) from None
             log.info("The embedded store is back")
         while self._running():  # noqa: ASYNC110 (a store that we took over is not our child)
             await asyncio.sleep(0.2)
-        return await self._child.wait() if self._child else "unknown"
+        status = await self._child.wait() if self._child else "unknown"
+        return f"{status}: {full}" if (full := self._disk_full()) else status
+
+    def _describe(self, error: OSError) -> str:
+        cause = "disk full" if error.errno == errno.ENOSPC else error.strerror
+        return f"Cannot use the data folder {self._folder.path}: {cause}."
 
     def _running(self) -> bool:
         if self._child and not self._child.ending:
@@ -137,9 +148,11 @@ class EmbeddedRedis:
     async def _start(self) -> None:
         folder = self._folder
         writer = folder.engine()
-        program = find_program(writer, download=self._download)
+        program = find_program(writer, download=self._download, last_used=folder.program())
         if program.engine != writer:
             folder.record_engine(program.engine)
+        if program.path != folder.program():
+            folder.record_program(program.path)
         self._socket.parent.mkdir(mode=0o700, exist_ok=True)
         options = {**_CONFIGURATION, "unixsocket": str(self._socket)}
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
@@ -148,26 +161,47 @@ class EmbeddedRedis:
         with lock, folder.log.open("ab") as output:
             if output.tell() > _LONGEST_LOG_BYTES:
                 output.truncate(0)
+            append_file = AppendFile(folder.files)
             # It inherits the lock, which so lasts exactly as long as it does. No supervisor ends it
             # with the server: it commits what is under way, and the next server takes it over.
             self._child = Child(
                 [str(program.path), *arguments],
+                {**os.environ, "LC_ALL": "C"},  # Redis 8 dies under a locale that is not installed.
                 cwd=folder.files,
                 stdout=output,
                 stderr=output,
                 pass_fds=[lock.fileno()],
             )
             sign(lock, self._child.pid)
-        while await _serving_pid(self._socket) is None:
-            if self._child.ending:
-                said = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise StartupError(
-                    with_stop(
-                        f"The embedded {program.engine} did not start, "
-                        f"and {folder.log} ends: {said}"
-                    )
-                )
-            await asyncio.sleep(0.01)
+        try:
+            while await _serving_pid(self._socket) is None:
+                if self._child.ending:
+                    raise StartupError(self._why_not_started(program, append_file))
+                await asyncio.sleep(0.01)
+        finally:
+            append_file.report()
+
+    def _why_not_started(self, program: Program, append_file: AppendFile) -> str:
+        log_path, start = self._folder.log, f"The embedded {program.engine} did not start"
+        said = log_path.read_text(errors="replace").strip().rpartition("\n")[2]
+        if full := self._disk_full():
+            return f"{start}: {full}."
+        said, advice, _ = said.partition(": make a backup")  # That advice names the wrong file.
+        sentence = with_stop(f"{start}, and {log_path} ends: {said}")
+        if not advice:
+            return sentence
+        checker = program.path.resolve().with_name(f"{program.engine.name.lower()}-check-aof")
+        command = shlex.join([str(checker), "--fix", str(append_file.path)])
+        return (
+            f"{sentence} Its file is damaged before its end. Restore a backup, or copy the data "
+            f"folder and run `{command}`, which drops all that follows the damage."
+        )
+
+    def _disk_full(self) -> str | None:
+        """The store cannot say so itself: its log is on the same disk."""
+        if shutil.disk_usage(self._folder.files).free < _FULL_BYTES:
+            return f"disk full, free some space for {self._folder.path}"
+        return None
 
     async def _stop(self) -> None:
         # Every write is on disk already, so even SIGKILL loses nothing.

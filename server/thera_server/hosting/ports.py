@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import sys
 from ipaddress import ip_address
 
 from thera_server.errors import StartupError
@@ -24,19 +25,21 @@ def is_loopback(address: Address) -> bool:
     return ip_address(address.host).is_loopback
 
 
-def bound_address(holder: socket.socket) -> Address:
-    return Address(*holder.getsockname()[:2])
+def bound_address(holder: socket.socket, wanted: Address) -> Address:
+    return Address(wanted.host, holder.getsockname()[1])
 
 
 def bind(address: Address, flag: str) -> socket.socket:
     """A socket bound to a numeric address on which nobody else listens."""
-    ipv6 = ":" in address.host
+    # gRPC takes 0.0.0.0 for IPv6 too, so the other ports do the same.
+    host = "::" if address.host == "0.0.0.0" and socket.has_dualstack_ipv6() else address.host
+    ipv6 = ":" in host
     holder = socket.socket(socket.AF_INET6 if ipv6 else socket.AF_INET)
     try:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         if ipv6:
             holder.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
-        holder.bind((address.host, address.port))
+        holder.bind((host, address.port))
     except OSError as error:
         holder.close()
         raise _refusal(address, flag, error) from None
@@ -57,7 +60,12 @@ def share(holder: socket.socket) -> None:
     """Lets sockets that ask for SO_REUSEPORT join a bound port, and keeps all others out.
 
     A second server's `bind` does not ask, so it is refused even while no worker is listening.
+    Only Linux passes over a socket that does not listen. Elsewhere it would be given the
+    connections, so it lets go of the port.
     """
+    if sys.platform != "linux":
+        holder.close()
+        return
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
 

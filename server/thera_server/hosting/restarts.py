@@ -13,9 +13,11 @@ STOP_SECONDS = 15
 """How long a child has to drain, before it is killed."""
 
 
-async def keep_running(title: str, run_once: Callable[[], Awaitable[object]]) -> None:
+async def keep_running(
+    title: str, run_once: Callable[[], Awaitable[object]], longest_pause: float = _LONGEST_PAUSE
+) -> None:
     """Calls `run_once` again whenever it ends, after a pause that grows while it ends early."""
-    pause = _FIRST_PAUSE
+    pause, said, said_at = _FIRST_PAUSE, "", 0.0
     while True:
         started = time.monotonic()
         try:
@@ -24,9 +26,11 @@ async def keep_running(title: str, run_once: Callable[[], Awaitable[object]]) ->
             cause = str(error) or type(error).__name__
         if time.monotonic() - started > _LONGEST_PAUSE:
             pause = _FIRST_PAUSE
-        log.warning("%s stopped (%s); starting it again in %g s", title, cause, pause)
+        if cause != said or time.monotonic() - said_at > _LONGEST_PAUSE:
+            said, said_at = cause, time.monotonic()
+            log.warning("%s stopped (%s); starting it again in %g s", title, cause, pause)
         await asyncio.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE)
+        pause = min(2 * pause, longest_pause)
 
 
 @contextlib.asynccontextmanager

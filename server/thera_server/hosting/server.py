@@ -39,13 +39,15 @@ def run_server(
 async def _hosting(settings: Settings, house_bots: tuple[str, ...]) -> AsyncIterator[Listening]:
     allowed = functools.partial(_allowed, exposed=bool(ssl_context(settings)) or settings.insecure)
     async with contextlib.AsyncExitStack() as stack:
-        holder = stack.enter_context(ports.bind(allowed(settings.listen, "--listen"), "--listen"))
-        grpc = ports.bound_address(holder)
+        listen = allowed(settings.listen, "--listen")
+        holder = stack.enter_context(ports.bind(listen, "--listen"))
+        grpc = ports.bound_address(holder, listen)
 
         web = listener = None
         if wanted := settings.web_address:
-            listener = stack.enter_context(ports.listen(allowed(wanted, "--web"), "--web"))
-            web = ports.bound_address(listener)
+            wanted = allowed(wanted, "--web")
+            listener = stack.enter_context(ports.listen(wanted, "--web"))
+            web = ports.bound_address(listener, wanted)
 
         metrics = metrics_folder = None
         if settings.metrics != "off":
@@ -91,6 +93,6 @@ def _allowed(address: Address, flag: str, *, exposed: bool) -> Address:
 async def _embedded(settings: Settings) -> AsyncIterator[str]:
     async with (
         EmbeddedRedis(settings.data, download=settings.download) as store,
-        in_background(keep_running("The embedded store", store.run)),
+        in_background(keep_running("The embedded store", store.run, longest_pause=1)),
     ):
         yield store.url

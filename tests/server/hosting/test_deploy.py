@@ -65,7 +65,9 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path):
 @pytest.mark.slow
 def test_compose_accepts_its_file_and_the_parts_agree():
     command = (require_tool("docker-compose"), "-f", DEPLOY / "compose.yaml")
-    services = json.loads(run(*command, "config", "--format", "json").stdout)["services"]
+    config = json.loads(run(*command, "config", "--format", "json").stdout)
+    services = config["services"]
+    assert config["networks"]["default"]["enable_ipv6"]
     proxy = services["nginx"]["networks"]["default"]["ipv4_address"]
     nodes = [services["node1"], services["node2"]]
     settings = [load_settings({}, None, node["environment"]) for node in nodes]

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -30,14 +31,18 @@ NGINX_DEFAULT_TIMEOUT = 60
 REGISTRATIONS = 10
 
 
-def localise(folder, port, nodes):
+def localise(folder, port, nodes, nginx):
     """The shipped configuration, with only its addresses and paths changed."""
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     changes = {
         "listen 443": f"listen 127.0.0.1:{port}",
+        "listen [::]:443": f"listen [::1]:{port}",
         "/etc/nginx/tls": str(folder),
         "http {": "http {" + "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds),
     }
+    version = subprocess.run([nginx, "-v"], capture_output=True, text=True).stderr
+    if tuple(map(int, re.findall(r"\d+", version)[:3])) < (1, 25, 1):  # as its comment says
+        changes |= {"http2 on;": "", " ssl so_": " ssl http2 so_"}
     for number, node in enumerate(nodes, 1):
         changes[f"node{number}:50051"] = node.address
         changes[f"node{number}:50052"] = node.web_url.removeprefix("http://")
@@ -61,7 +66,7 @@ def site(start_server, tmp_path):
         flags = ("--trusted-proxies", "127.0.0.1", "--registrations-per-minute", REGISTRATIONS)
         nodes = [start_server("--redis", store.url, *flags) for _ in range(2)]
         own = f"daemon off; pid {tmp_path}/pid;"
-        command = [nginx, "-e", "stderr", "-c", localise(tmp_path, port, nodes), "-g", own]
+        command = [nginx, "-e", "stderr", "-c", localise(tmp_path, port, nodes, nginx), "-g", own]
         with subprocess.Popen(command) as proxy:
             try:
                 wait_until(lambda: proxy.poll() is not None or accepts(port))

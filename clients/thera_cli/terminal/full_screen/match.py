@@ -35,6 +35,8 @@ Click what is marked ●, or reach it with the arrows or Tab and press Enter.
 Escape takes a step back. You can also type an action as above, or moves,
 resign, rematch, lobby or quit. F2 shows the whole board and every action."""
 
+_WENT_BACK = "The match went back: the server lost its newest actions."
+
 
 class MatchScreen(Screen[MatchAccess | None]):
     """Ends with a rematch's ticket, or with None for the lobby."""
@@ -93,8 +95,12 @@ class MatchScreen(Screen[MatchAccess | None]):
         try:
             async with aclosing(self.followed.updates(with_past=True)) as updates:
                 async for update in updates:
-                    self._history.note(update.event, self.followed)
-                    if update.version > present:
+                    if self.followed.went_back:
+                        self._history.lines.append(_WENT_BACK)
+                        self.notify(_WENT_BACK, severity="warning")
+                    else:
+                        self._history.note(update.event, self.followed)
+                    if update is self.followed.update:
                         self._begin_turn()
                     elif update.version == present:
                         self._repaint()

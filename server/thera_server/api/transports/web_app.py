@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
+from thera_server.api.transports import grpc_web_text
 from thera_server.api.transports.web_calls import REASON_KEY, Calls
 from thera_server.api.transports.web_page import CONTENT_SECURITY_POLICY, load_page
 from thera_server.node import Node
@@ -23,6 +24,8 @@ _ALWAYS = {
 # A view may hold a seat's secrets, and a proxy must pass each update on at once.
 _ON_CALLS = {"cache-control": "no-store", "x-accel-buffering": "no", "vary": "origin"}
 _EXPOSED = f"{REASON_KEY}, trailer-{REASON_KEY}, grpc-status, grpc-message, grpc-status-details-bin"
+_UNARY_TYPES = ("application/json", "application/proto")
+_STREAM_TYPES = ("application/connect+json", "application/connect+proto")
 _PREFLIGHT = {
     "access-control-allow-methods": "GET, POST",
     "access-control-allow-headers": "authorization, content-type, connect-protocol-version, "
@@ -65,6 +68,8 @@ class WebApp:
             send = _adding(_ALWAYS, send)
             answer = self._get(scope["method"], scope["path"], headers)
         if answer is None:
+            if grpc_web_text.is_text(headers.get("content-type", "")):
+                scope, receive, send = grpc_web_text.as_binary(scope, receive, send)
             await self._calls(scope, receive, send)
             return
         length = {"content-length": str(len(answer.body))} if answer.body else {}
@@ -93,6 +98,13 @@ class WebApp:
             return _say(HTTPStatus.NOT_FOUND, "There is no such call on the web port.")
         if headers.get("content-type", "").partition("+")[0] == "application/grpc":
             return _say(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "This port takes Connect and gRPC-Web.")
+        streams = scope["path"] in self._calls.streams
+        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
+        wanted = _STREAM_TYPES if streams else _UNARY_TYPES
+        if scope["method"] == "POST" and kind not in wanted and "/grpc-web" not in kind:
+            framing = ", with a zero byte and a 4-byte length before the request" if streams else ""
+            advice = f"Send this call as {' or '.join(wanted)}{framing}, or as gRPC-Web."
+            return _say(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, advice)
         return None
 
     def _get(self, method: str, path: str, headers: _Headers) -> _Answer:

@@ -1,6 +1,7 @@
 """The node's calls over Connect and gRPC-Web. The only module that knows connectrpc."""
 
 import contextlib
+import json
 import logging
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc.error_details_pb2 import ErrorInfo
 from protobuf.wkt import Any as PackedMessage
 
-from thera_games.text import as_sentence
+from thera_games.text import as_sentence, listed, quote
 from thera_server.api.caller import Caller, identify
 from thera_server.api.gate import Method
 from thera_server.api.methods import methods_of
@@ -62,9 +63,28 @@ class _JsonCodec:
 
     def decode(self, data: bytes | bytearray, message_class: type[Message]) -> Message:
         try:
-            return json_format.Parse(bytes(data), message_class(), ignore_unknown_fields=True)
+            message = json_format.Parse(bytes(data), message_class(), ignore_unknown_fields=True)
         except (json_format.ParseError, UnicodeError) as error:
             raise _unreadable(message_class, f": {str(error).rstrip('.')!a:.200}") from None
+        _check_enums(json.loads(data), message_class.DESCRIPTOR)
+        return message
+
+
+def _check_enums(fields: object, descriptor: Any) -> None:
+    """Unknown fields are ignored, for newer clients. protobuf then drops unknown names too."""
+    if not isinstance(fields, dict) or descriptor.full_name.startswith("google."):
+        return
+    for field in descriptor.fields:
+        given = fields.get(field.json_name, fields.get(field.name))
+        for value in given if isinstance(given, list) else [given]:
+            if field.message_type:
+                _check_enums(value, field.message_type)
+            elif field.enum_type and isinstance(value, str):
+                names = field.enum_type.values_by_name
+                if value not in names and not value.removeprefix("-").isdigit():
+                    choices = listed(names, "or")
+                    message = f"The field {field.json_name} is {choices}, not {quote(value)}."
+                    raise ConnectError(Code.INVALID_ARGUMENT, message)
 
 
 def _unreadable(kind: type[Message], detail: str = "") -> ConnectError:
@@ -111,6 +131,8 @@ class Calls(ConnectASGIApplication[None]):
 
     def __init__(self, node: Node, max_kb: int, trusted_proxies: Sequence[str]) -> None:
         self._trusted_proxies = trusted_proxies
+        self.streams: set[str] = set()
+        """The paths of the calls that answer with a stream."""
         self.endpoints = dict(self._endpoints_of(node))
         super().__init__(
             service=None,
@@ -130,6 +152,8 @@ class Calls(ConnectASGIApplication[None]):
             descriptor = method.descriptor
             if not descriptor.client_streaming:
                 path = f"/{descriptor.containing_service.full_name}/{descriptor.name}"
+                if descriptor.server_streaming:
+                    self.streams.add(path)
                 yield path, self._endpoint(method)
 
     def _endpoint(self, method: Method) -> Any:

@@ -5,16 +5,19 @@ import contextlib
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 
 import uvicorn
 
 from thera_server.api.transports.web_app import WebApp
+from thera_server.api.transports.web_connections import BoundedProtocol
 from thera_server.node import Node
 from thera_server.settings import Settings
 
 _GRACE_SECONDS = 3
 # Longer than a proxy keeps an idle connection, or it would send a call into one that is closing.
 _IDLE_SECONDS = 75
+_HANDSHAKE_SECONDS = 10
 # HTTP/1.1 has no pings, so TCP must notice a browser that vanished from a quiet stream.
 _DEAD_PEER_OPTIONS = {
     "TCP_KEEPIDLE": 30,
@@ -30,6 +33,21 @@ class _Server(uvicorn.Server):
         """Leaves signals to the process's own handlers."""
         yield
 
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """Listens as uvicorn does, but for its minute to finish a TLS handshake."""
+        await super().startup([])
+        protocol = partial(BoundedProtocol, self.config, self.server_state, self.lifespan.state)
+        tls, loop = self.config.ssl, asyncio.get_running_loop()
+        for listener in sockets or ():
+            server = await loop.create_server(
+                protocol,
+                sock=listener,
+                backlog=self.config.backlog,
+                ssl=tls,
+                ssl_handshake_timeout=_HANDSHAKE_SECONDS if tls else None,
+            )
+            self.servers.append(server)
+
 
 @contextlib.asynccontextmanager
 async def serve_web(
@@ -43,7 +61,7 @@ async def serve_web(
     config = uvicorn.Config(
         WebApp(node, settings),
         interface="asgi3",
-        http="h11",
+        http=BoundedProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

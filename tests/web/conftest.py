@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rig import require_tool
+from tests.web.remote import Line, Remote
 from tests.web.visitor import Visitor, chromium
 
 
@@ -31,3 +32,21 @@ def visit(browser):
 @pytest.fixture(scope="module")
 def server(start_module_server):
     return start_module_server()
+
+
+@pytest.fixture
+def ann(server):
+    return Remote(server)
+
+
+@pytest.fixture
+def bob(server):
+    return Remote(server)
+
+
+@pytest.fixture
+def line(server):
+    """`visit(line)` reaches the server through a relay that the test controls."""
+    line = Line(server)
+    yield line
+    line.close()

@@ -1,6 +1,7 @@
 """Someone at the page, who knows only what it shows."""
 
 import contextlib
+import json
 import os
 import random
 import re
@@ -34,9 +35,14 @@ def chromium(program):
 
 
 class Visitor:
-    def __init__(self, browser, url, **profile):
+    def __init__(self, browser, url, player=None, at="", **profile):
+        """Given a `player`, the browser has their name and token. `at` is a route to open."""
         self.url = url.replace("127.0.0.1", HOST) + "/"
-        self.name = f"guest-{secrets.token_hex(3)}"
+        self.name = player.name if player else f"guest-{secrets.token_hex(3)}"
+        if player:
+            saved = json.dumps({"name": player.name, "token": player.token})
+            stored = [{"name": "thera.identity", "value": saved}]
+            profile["storage_state"] = {"origins": [{"origin": self.url, "localStorage": stored}]}
         self.problems = []
         self._tolerated = []
         self._random = random.Random(1)
@@ -46,7 +52,7 @@ class Visitor:
         self.context.on("weberror", lambda failure: self.problems.append(str(failure.error)))
         self.context.on("request", self._check_address)
         self.page = self.context.new_page()
-        self.response = self.page.goto(self.url)
+        self.response = self.page.goto(self.url + at)
 
     def tolerate(self, text):
         """Chromium itself logs each refused or broken request, and no page can stop that."""
@@ -71,6 +77,12 @@ class Visitor:
         expect(
             self.page.locator("#screen, #notices, dialog").get_by_text(text).first
         ).to_be_visible()
+
+    def go(self, route):
+        self.page.goto(self.url + route)
+
+    def alert(self, name):
+        return self.page.locator("#notices").get_by_role("region", name=name)
 
     def square(self, name):
         return self.page.locator(f"[data-square={name}]")

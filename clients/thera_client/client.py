@@ -3,6 +3,7 @@
 import operator
 import os
 import secrets
+import time
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from pathlib import Path
@@ -31,6 +32,8 @@ from thera_games.game import Deal, Rules
 from thera_games.registry import find_game
 
 _PAGE_SIZE = 200
+_SEEK_LEASE_MS = 5000
+"""So soon the server drops a seek that cannot be cancelled, as its connection has died."""
 
 
 class _PageRequest(Protocol):
@@ -176,9 +179,13 @@ class Client:
         """Wait to be paired. Cancelling the wait ends the seek."""
         await self.sign_in()
         request = lobby_pb2.SeekMatchRequest(
-            request_id=secrets.token_hex(16), seek=make_seek(rules, clock=clock, rated=rated)
+            request_id=secrets.token_hex(16),
+            seek=make_seek(rules, clock=clock, rated=rated),
+            lease_ms=_SEEK_LEASE_MS,
         )
+        since = time.monotonic()
         while True:
+            request.waited_ms = int(1000 * min(time.monotonic() - since, 3600))
             stream = self._connection.stream(lambda n: n.lobby.SeekMatch, request, self._token)
             async with aclosing(stream):
                 async for response, _ in stream:
@@ -193,6 +200,11 @@ class Client:
             match_id=match_id, invitation_code=code, legal_forms=LegalForms(notations=notations)
         )
         return (await self._read(lambda node: node.matches.GetMatch, request)).update
+
+    async def get_invitation_code(self, match_id: str) -> str:
+        """The code of one's own private match, while it has open seats. Otherwise empty."""
+        request = service.GetMatchRequest(match_id=match_id)
+        return (await self._read(lambda node: node.matches.GetMatch, request)).invitation_code
 
     async def watch(
         self, match_id: str, *, after_version: int = 0, code: str = "", notations: bool = False
@@ -235,15 +247,37 @@ class Client:
 
     async def watch_lobby(self) -> AsyncGenerator[list[Match], None]:
         """Stay online, and yield one's challenges and unfinished matches whenever they change."""
+        async with aclosing(self._watch_lobby(with_turns=False)) as stream:
+            async for pairs in stream:
+                yield [match for match, _ in pairs]
+
+    def watch_turns(self) -> AsyncGenerator[list[tuple[Match, lobby_pb2.MatchTurn | None]], None]:
+        """As `watch_lobby`, with the latest news of whose turn it is in each match under way."""
+        return self._watch_lobby(with_turns=True)
+
+    async def _watch_lobby(
+        self, *, with_turns: bool
+    ) -> AsyncGenerator[list[tuple[Match, lobby_pb2.MatchTurn | None]], None]:
         await self.sign_in()
-        request = lobby_pb2.WatchLobbyRequest()
+        request = lobby_pb2.WatchLobbyRequest(turns=with_turns)
         matches: dict[str, Match] = {}
+        turns: dict[str, lobby_pb2.MatchTurn] = {}
         stream = self._connection.stream(lambda n: n.lobby.WatchLobby, request, self._token)
         async with aclosing(stream):
             async for response, first in stream:
                 known = ({} if first else matches) | {each.id: each for each in response.matches}
                 matches = {key: each for key, each in known.items() if not is_over(each)}
-                yield list(matches.values())
+                turns |= {turn.match_id: turn for turn in response.turns}
+                turns = {key: turn for key, turn in turns.items() if key in matches}
+                yield [(match, turns.get(key)) for key, match in matches.items()]
+
+    async def get_rating(self, rules: Rules | str, player: str) -> lobby_pb2.Rating | None:
+        """A player's row of a ladder, if they have one."""
+        request = lobby_pb2.ListRatingsRequest(
+            rules=wire.rules_to_proto(as_rules(rules)), player=player, page_size=1
+        )
+        page = await self._read(lambda node: node.lobby.ListRatings, request)
+        return page.player_rating if page.HasField("player_rating") else None
 
     def list_games(self) -> AsyncGenerator[game_pb2.Game, None]:
         request = game_pb2.ListGamesRequest()

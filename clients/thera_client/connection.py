@@ -32,8 +32,8 @@ LONGEST_PAUSE_SECONDS = 0.5
 """gRPC's own pause between connection attempts is as long again."""
 
 CHANNEL_OPTIONS = {
-    # Servers allow a ping every 5 s. A silent connection is given up within 10 s.
-    "grpc.keepalive_time_ms": 6000,
+    # Servers refuse pings under 2 s apart. A silent connection is given up within 8 s.
+    "grpc.keepalive_time_ms": 4000,
     "grpc.keepalive_timeout_ms": 4000,
     "grpc.http2.ping_timeout_ms": 4000,
     "grpc.http2.max_pings_without_data": 0,

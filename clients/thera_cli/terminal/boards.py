@@ -34,6 +34,15 @@ def ask(view: View, legal: Sequence[Action]) -> str:
     return f"type an action, such as {legal[0]}"
 
 
+def consequences(before: View, after: View, names: Sequence[str]) -> list[str]:
+    """What the rules did by themselves after an action, such as discarding a tile."""
+    if isinstance(before, SantoriniView) and isinstance(after, SantoriniView):
+        return santorini.consequences(before, after, names)
+    if isinstance(before, AkrotiriView) and isinstance(after, AkrotiriView):
+        return akrotiri.consequences(before, after, names)
+    return []
+
+
 def list_actions(legal: Sequence[Action], width: int = 78) -> list[str]:
     words = sorted(map(str, legal))
     column = max(map(len, words), default=0) + 2

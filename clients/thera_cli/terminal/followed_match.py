@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Self
 
-from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Update
+from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Update
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import wording
+from thera_cli.terminal import boards, wording
 from thera_client import Client, is_over, read_rules, read_view
 from thera_client.addresses import DEFAULT_SERVER
 from thera_client.text import printable
@@ -24,12 +24,17 @@ class FollowedMatch:
         self.game = find_game(self.rules.game)
         self.went_back = False
         """Whether the last update undid others, which the server's store has lost."""
+        self.consequences: list[str] = []
+        """What the rules did by themselves after the last action, in sentences."""
         self._answered = 0
         self._take(first)
 
     @classmethod
     async def open(cls, client: Client, access: MatchAccess) -> Self:
-        return cls(client, access, await client.get_match(access.match_id, code=access.code))
+        first = await client.get_match(access.match_id, code=access.code)
+        if first.match.invite_only and first.status == MATCH_STATUS_WAITING and not access.code:
+            access = MatchAccess(access.match_id, await client.get_invitation_code(access.match_id))
+        return cls(client, access, first)
 
     def _take(self, update: Update) -> None:
         self.update = update
@@ -51,8 +56,13 @@ class FollowedMatch:
                 self.went_back, before = update.version <= before, update.version
                 if self.went_back:
                     self._answered = 0
+                self.consequences = []
                 if self.went_back or update.version > self.update.version:
+                    old = self.view
                     self._take(update)
+                    acted = update.event.kind == EVENT_KIND_ACTED and not self.went_back
+                    if old and self.view and acted:
+                        self.consequences = boards.consequences(old, self.view, self.names)
                 elif not with_past:
                     continue
                 yield update
@@ -60,6 +70,10 @@ class FollowedMatch:
     @property
     def is_waiting(self) -> bool:
         return self.update.status == MATCH_STATUS_WAITING
+
+    @property
+    def awaits_invited(self) -> bool:
+        return self.is_waiting and any(s.reserved_for and not s.player for s in self.match.seats)
 
     @property
     def is_over(self) -> bool:
@@ -80,6 +94,18 @@ class FollowedMatch:
             wording.time_left(ms / 1000 - (running if seat == self.to_move else 0))
             for seat, ms in enumerate(self.update.clocks_ms)
         ]
+
+    def deadline(self) -> str:
+        """The limit that can end the match, unless the clocks show it."""
+        seconds = self.update.due_ms / 1000 - (time.monotonic() - self._happened)
+        left = wording.time_left(seconds)
+        if self.is_over:
+            return ""
+        if self.is_waiting:
+            return f"Aborted in {left} if not full."
+        if not self.update.event.notation:
+            return f"Aborted in {left} if nobody acts."
+        return "" if self.update.clocks_ms else f"This turn may take {left} more."
 
     async def act(self, action: Action) -> None:
         before, self._answered = self._answered, self.update.version

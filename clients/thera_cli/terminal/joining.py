@@ -7,7 +7,7 @@ from contextlib import suppress
 from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Match
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
-from thera_client import Client, TheraError
+from thera_client import Client, TheraError, is_over
 from thera_games.game import Rules
 from thera_games.match_request import MatchRequest
 
@@ -68,6 +68,13 @@ async def take_seat(client: Client, access: MatchAccess, seat: int | None = None
     if not (await client.get_match(access.match_id, code=access.code)).HasField("seat"):
         await client.join_match(access.match_id, seat=seat, code=access.code)
     return access
+
+
+async def rematch(client: Client, match_id: str) -> MatchAccess:
+    """A match has one rematch, so they are followed to one that has not been played."""
+    while is_over(match := await client.rematch(match_id)):
+        match_id = match.id
+    return MatchAccess(match.id)
 
 
 async def leave_before_start(client: Client, match_id: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from thera.v1.match_pb2 import Update
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import boards, joining, wording
+from thera_cli.terminal import alerts, boards, joining, wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client, TheraError
@@ -122,16 +122,14 @@ class Dialogue:
                 self._changed.set()
 
     async def _stay_online(self) -> None:
-        me, told = (await self._followed.client.sign_in()).name, set()
+        followed = self._followed
         with suppress(TheraError):
-            async for matches in self._followed.client.watch_lobby():
-                for match in matches:
-                    if joining.is_challenge(match, me) and match.id not in told:
-                        told.add(match.id)
-                        self._break_prompt()
-                        accept = self._login.command("join", match.id)
-                        remark(f"{match.creator} challenges you: `{accept}`.")
-                        self._prompt()
+            async for _, news in alerts.follow(followed.client, lambda: followed.match.id):
+                for match, text, calls in news:
+                    self._break_prompt()
+                    command = self._login.command("join", match.id)
+                    remark(f"{text}: `{command}`." if calls else f"{text}.")
+                    self._prompt()
 
     async def _answer(self) -> None:
         while True:
@@ -232,6 +230,8 @@ def _introduce(followed: FollowedMatch) -> None:
 def _report(update: Update, followed: FollowedMatch) -> None:
     if not followed.went_back and (text := wording.event(update.event, followed.names)):
         say(text)
+    for text in followed.consequences:
+        say(text)
 
 
 def _show(followed: FollowedMatch) -> None:
@@ -245,3 +245,7 @@ def _show(followed: FollowedMatch) -> None:
         say(wording.awaited(followed.match))
         if invitation := followed.invitation():
             say(f"To join: {invitation}")
+        if followed.awaits_invited:
+            say(wording.BUSY_BOT)
+    if followed.seat is not None and (deadline := followed.deadline()):
+        say(deadline)

@@ -34,6 +34,7 @@ _ABORTS = {
     match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
     match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }
+BUSY_BOT = "A bot that has all the matches it takes joins when one of them ends."
 
 
 def status(match: Match) -> str:
@@ -106,7 +107,18 @@ def result(match: Match) -> str:
     how = _ENDINGS.get(reason, f"({printable(reason)})")
     ordered = sorted(zip(match.outcome.ranks, match.outcome.scores, strict=False))
     scores = " to ".join(str(score) for _, score in ordered)
-    return f"{who} {scores} {how}." if reason in ("goals", "tiles") else f"{who} {how}."
+    if reason not in ("goals", "tiles"):
+        return f"{who} {how}."
+    level = best and len(set(match.outcome.scores)) == 1
+    return f"{who} {scores} {how}{', with more goals' if level else ''}."
+
+
+def partners(match: Match, seat: int | None) -> list[str]:
+    """Those who win and lose with a seat."""
+    if seat is None or not match.seats[seat].HasField("team"):
+        return []
+    seats = enumerate(zip(match.seats, names(match), strict=True))
+    return [name for n, (each, name) in seats if n != seat and each.team == match.seats[seat].team]
 
 
 def standing(match: Match) -> str:

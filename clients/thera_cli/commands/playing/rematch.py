@@ -4,8 +4,8 @@ import typer
 
 from thera_cli.commands import flags
 from thera_cli.login import Login
-from thera_cli.match_access import MatchAccess, read_match_access
-from thera_cli.terminal import session
+from thera_cli.match_access import read_match_access
+from thera_cli.terminal import joining, session
 from thera_client import Client
 
 app = typer.Typer(add_completion=False)
@@ -24,7 +24,7 @@ def rematch(
     login = Login(server, ca, name)
 
     async def sit(client: Client) -> None:
-        access = MatchAccess((await client.rematch(match_id)).id)
+        access = await joining.rematch(client, match_id)
         await session.play(client, login, access, plain)
 
     login.run(sit)

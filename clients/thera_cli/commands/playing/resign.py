@@ -7,7 +7,9 @@ from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.match_access import read_match_access
+from thera_cli.terminal import wording
 from thera_client import Client
+from thera_games.text import listed
 
 app = typer.Typer(add_completion=False)
 
@@ -23,10 +25,12 @@ def resign(
         update = await client.get_match(match_id)
         if update.status != MATCH_STATUS_WAITING:
             await client.resign(match_id)
-            return "resigned"
+            partners = wording.partners(update.match, update.seat)
+            loss = f" Your partner {listed(partners)} loses too." if partners else ""
+            return f"resigned match {match_id}.{loss}"
         if not update.HasField("seat") and update.match.creator != (await client.sign_in()).name:
             raise CommandError(f"You have no seat in match {match_id}.")
         await client.leave_match(match_id)
-        return "left"
+        return f"left match {match_id}."
 
-    print(f"You have {Login(server, ca, name).run(give_up)} match {match_id}.")
+    print(f"You have {Login(server, ca, name).run(give_up)}")

@@ -142,3 +142,13 @@ def _listed(label: str, names: Iterable[str]) -> list[str]:
         subsequent_indent=" " * (len(label) + 1),
         break_on_hyphens=False,
     )
+
+
+def consequences(before: AkrotiriView, after: AkrotiriView, names: Sequence[str]) -> list[str]:
+    """What the rules did by themselves after an action."""
+    discarded = after.discarded[len(before.discarded) :]
+    return [
+        f"The tile {tile} fits nowhere, and is discarded."
+        for tile in discarded
+        if tile != before.drawn
+    ]

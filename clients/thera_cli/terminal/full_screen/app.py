@@ -11,13 +11,12 @@ from textual.binding import Binding, BindingType
 
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import joining, wording
+from thera_cli.terminal import alerts
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.dialogs import Seeking, complain
 from thera_cli.terminal.full_screen.lobby import Lobby
 from thera_cli.terminal.full_screen.match import MatchScreen
 from thera_client import Client, TheraError
-from thera_client.text import printable
 from thera_games.game import GameError
 from thera_games.match_request import Clock, MatchRequest
 
@@ -79,7 +78,7 @@ class TheraApp(App[None]):
         )
         self._lobby = Lobby(self._client, me, self._enter, request)
         await self.push_screen(self._lobby)
-        self._stay_online(self._lobby, me)
+        self._stay_online(self._lobby)
         start = (
             await self.push_screen_wait(Seeking(self._client, first))
             if isinstance(first, MatchRequest)
@@ -100,22 +99,25 @@ class TheraApp(App[None]):
                     return
             if followed.seat is not None:
                 self.last_played = followed
+            self.clear_notifications()  # They may be calling the person to this match.
             shown, followed = followed, await self.push_screen_wait(MatchScreen(followed))
             if shown is self.last_played and shown.is_waiting:
                 self.last_played = None  # going to the lobby has left it
 
+    def _on_show(self) -> str | None:
+        shown = (each for each in self.screen_stack if isinstance(each, MatchScreen))
+        return next((screen.followed.match.id for screen in shown), None)
+
     @work
-    async def _stay_online(self, lobby: Lobby, me: str) -> None:
-        told: set[str] = set()
+    async def _stay_online(self, lobby: Lobby) -> None:
         try:
-            async with aclosing(self._client.watch_lobby()) as news:
-                async for matches in news:
-                    lobby.show_own(matches)
-                    challenges = [match for match in matches if joining.is_challenge(match, me)]
-                    for match in challenges:
-                        if match.id not in told:
-                            what = "a rematch" if match.rematch_of else wording.game_of(match)
-                            self.notify(printable(f"{match.creator} offers {what}."), markup=False)
-                    told = {match.id for match in challenges}
+            async with aclosing(alerts.follow(self._client, self._on_show)) as stream:
+                async for entries, news in stream:
+                    lobby.show_own(entries)
+                    for alert in news:
+                        where = " It is in the lobby's list." if alert.calls else ""
+                        self.notify(f"{alert.text}.{where}", markup=False, timeout=15)
+                        if alert.calls:
+                            self.bell()
         except TheraError as error:
             complain(self.screen, error)

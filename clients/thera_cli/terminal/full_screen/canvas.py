@@ -51,6 +51,7 @@ class Picture(Widget):
         super().__init__(id=id)
         self._paint = paint
         self._canvas: Canvas | None = None
+        self._clicked: Target | None = None
 
     @property
     def canvas(self) -> Canvas:
@@ -73,4 +74,8 @@ class Picture(Widget):
         self.post_message(self.Pointed(self.canvas.targets.get((event.x, event.y)), False))
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(self.Pointed(self.canvas.targets.get((event.x, event.y)), True))
+        target = self.canvas.targets.get((event.x, event.y))
+        # The second half of a double click is not meant for whatever the first has put there.
+        if event.chain == 1 or target == self._clicked:
+            self._clicked = target
+            self.post_message(self.Pointed(target, True))

@@ -1,6 +1,6 @@
 """The small screens: a page of text, a question, and the wait for an opponent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -22,11 +22,21 @@ from thera_games.match_request import MatchRequest
 class Page(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q,f1,f2", "dismiss", "Close")]
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, status: Callable[[], str] | None = None) -> None:
+        """`status` gives a top line that is kept up to date, for a match that the page hides."""
         super().__init__()
         self._text = text
+        self._status = status
+        self._title = Label(id="title", markup=False)
+
+    def on_mount(self) -> None:
+        if status := self._status:
+            self._title.update(status())
+            self.set_interval(0.5, lambda: self._title.update(status()))
 
     def compose(self) -> ComposeResult:
+        if self._status:
+            yield self._title
         with VerticalScroll():
             yield Static(Text(self._text))
         yield Footer()

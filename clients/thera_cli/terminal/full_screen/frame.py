@@ -23,7 +23,7 @@ class History:
     def note(self, event: Event, followed: FollowedMatch) -> None:
         if not event.notation or not (text := wording.event(event, followed.names)):
             return
-        self.lines.append(text)
+        self.lines += [text, *followed.consequences]
         acted = event.HasField("action_id")
         if acted and event.seat == self._last_seat:
             self._last_turn += f" {printable(event.notation)}"
@@ -40,8 +40,20 @@ class History:
 def paint_title(followed: FollowedMatch, canvas: Canvas) -> None:
     connected = followed.client.connected
     right = printable(f"match {followed.match.id}") if connected else "reconnecting…"
+    if deadline := followed.deadline():
+        right = f"{deadline} {right}"
     canvas.put(1, 0, shorten(followed.heading(), canvas.width - len(right) - 4), "bold")
     canvas.put(canvas.width - len(right) - 1, 0, right, FAINT if connected else CURSOR)
+
+
+def standing(followed: FollowedMatch) -> str:
+    """One line for a person who cannot see the board."""
+    if followed.is_over:
+        return f" {wording.result(followed.match)}"
+    if followed.to_move is None:
+        return f" {wording.awaited(followed.match)} {followed.deadline()}"
+    who = "Your turn." if followed.is_my_turn else f"{followed.names[followed.to_move]} is to move."
+    return f" {who} {followed.deadline() or followed.clocks()[followed.to_move]}"
 
 
 def paint_seats(canvas: Canvas, followed: FollowedMatch) -> None:
@@ -50,6 +62,8 @@ def paint_seats(canvas: Canvas, followed: FollowedMatch) -> None:
     if followed.is_waiting and (invitation := followed.invitation()):
         command = textwrap.wrap(invitation, max(20, canvas.width - 1), break_on_hyphens=False)
         lines += ["", "To join, a friend types:", "", *command]
+    if followed.awaits_invited:
+        lines += ["", wording.BUSY_BOT]
     for y, line in enumerate(lines, 2):
         canvas.put(1, y, line)
 

@@ -18,7 +18,7 @@ from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Match
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import boards, joining, wording
+from thera_cli.terminal import alerts, boards, joining, wording
 from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking, complain
 from thera_cli.terminal.full_screen.match_form import MatchForm
 from thera_client import Client, TheraError
@@ -86,6 +86,7 @@ class Lobby(Screen[None]):
         self._client, self._me, self._enter = client, me, enter
         self._first_request = request
         self._mine: Sequence[Match] = ()
+        self._my_turn: set[str] = set()
         self._opponents: Sequence[Entry] = ()
         self._bots: list[str] = []
         self._busy = False
@@ -124,8 +125,9 @@ class Lobby(Screen[None]):
     def action_help(self) -> None:
         self.app.push_screen(Page("\n\n\n".join(reversed(boards.GUIDES.values()))))
 
-    def show_own(self, matches: Sequence[Match]) -> None:
-        self._mine = matches
+    def show_own(self, entries: Sequence[alerts.Entry]) -> None:
+        self._mine = [entry.match for entry in entries]
+        self._my_turn = {entry.match.id for entry in entries if entry.is_my_turn}
         if self.is_mounted:
             self._fill_play()
 
@@ -201,13 +203,16 @@ class Lobby(Screen[None]):
 
     async def _load_ladder(self) -> None:
         rules = self.query_one(MatchForm).request().rules
+        ratings = [each async for each in self._client.list_ratings(rules, limit=_LONGEST_LIST)]
+        if own := await self._client.get_rating(rules, self._me):
+            ratings.append(own)  # The menu shows a player once.
         entries: list[Entry] = [
             (
                 f"player-{each.player}",
                 f"{each.rank:>3} {each.player[:20]:<20}{each.rating:>7.1f}{each.matches:>8}",
                 partial(self._challenge, each.player),
             )
-            async for each in self._client.list_ratings(rules, limit=_LONGEST_LIST)
+            for each in ratings
         ]
         heading = f"{wording.rule_set(rules)}\n{'Rating':>32}{'Matches':>8}"
         empty = f"No rated match of {wording.rule_set(rules)} has finished yet."
@@ -215,7 +220,8 @@ class Lobby(Screen[None]):
 
     def _entry(self, match: Match, deed: Callable[[Match], Awaitable[MatchAccess | None]]) -> Entry:
         text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"
-        return f"match-{match.id}", text, partial(deed, match)
+        mark = "Your turn. " if match.id in self._my_turn else ""
+        return f"match-{match.id}", mark + text, partial(deed, match)
 
     # Deeds
 

@@ -25,6 +25,7 @@ from thera_cli.terminal.full_screen.steps import Step, Target, nearest
 from thera_cli.terminal.santorini import screen as santorini
 from thera_client import TheraError
 from thera_games.game import Action, GameError
+from thera_games.text import listed
 
 GAME_UIS: dict[str, GameUI[Any]] = {"akrotiri": akrotiri.GAME_UI, "santorini": santorini.GAME_UI}
 
@@ -100,6 +101,8 @@ class MatchScreen(Screen[MatchAccess | None]):
                         self.notify(_WENT_BACK, severity="warning")
                     else:
                         self._history.note(update.event, self.followed)
+                    for text in self.followed.consequences:
+                        self.notify(text, markup=False)
                     if update is self.followed.update:
                         self._begin_turn()
                     elif update.version == present:
@@ -134,7 +137,7 @@ class MatchScreen(Screen[MatchAccess | None]):
             picture.repaint()
 
     def _tick(self) -> None:
-        now = (self.followed.clocks(), self.followed.client.connected)
+        now = (self.followed.clocks(), self.followed.deadline(), self.followed.client.connected)
         if now != self._ticked:
             self._ticked = now
             for picture in self.query("#title, #panel").results(Picture):
@@ -270,22 +273,25 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._show(self.step.back)
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(f"{boards.GUIDES[self.followed.rules.game]}\n\n{_CONTROLS}"))
+        self._open_page(f"{boards.GUIDES[self.followed.rules.game]}\n\n{_CONTROLS}")
 
     def action_details(self) -> None:
         followed = self.followed
         board = boards.draw(followed.view, followed.names, followed.legal) if followed.view else ""
-        self.app.push_screen(
-            Page("\n".join([followed.heading(), "", board, "", *self._history.lines]))
-        )
+        self._open_page("\n".join([followed.heading(), "", board, "", *self._history.lines]))
 
     def _list_moves(self) -> None:
         lines = boards.list_actions(self.followed.legal, self.size.width - 4)
-        self.app.push_screen(Page("\n".join(lines) or "It is not your turn."))
+        self._open_page("\n".join(lines) or "It is not your turn.")
+
+    def _open_page(self, text: str) -> None:
+        self.app.push_screen(Page(text, partial(frame.standing, self.followed)))
 
     @work(group="leave", exclusive=True)
     async def action_resign(self) -> None:
-        question = Question("Resign this match?", ["No, play on", "Yes, resign"])
+        partners = wording.partners(self.followed.match, self.followed.seat)
+        loss = f" Your partner {listed(partners)} loses too." if partners else ""
+        question = Question(f"Resign this match?{loss}", ["No, play on", "Yes, resign"])
         try:
             if await self.app.push_screen_wait(question) == 1:
                 await self.followed.client.resign(self.followed.match.id)
@@ -301,11 +307,11 @@ class MatchScreen(Screen[MatchAccess | None]):
     @work(group="leave", exclusive=True)
     async def _rematch(self) -> None:
         try:
-            match = await self.followed.client.rematch(self.followed.match.id)
+            access = await joining.rematch(self.followed.client, self.followed.match.id)
         except TheraError as error:
             complain(self, error)
         else:
-            self.dismiss(MatchAccess(match.id))
+            self.dismiss(access)
 
     # What is shown
 

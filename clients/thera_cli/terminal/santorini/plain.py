@@ -60,3 +60,12 @@ def draw(view: SantoriniView, names: Sequence[str]) -> list[str]:
 def ask(view: SantoriniView, legal: Sequence[Action]) -> str:
     example = legal[len(legal) // 2] if view.placing else legal[0]
     return f"{'place a worker' if view.placing else 'move and build'}, such as {example}"
+
+
+def consequences(before: SantoriniView, after: SantoriniView, names: Sequence[str]) -> list[str]:
+    """What the rules did by themselves after an action."""
+    return [
+        f"{names[side]} has no move left, and is out."
+        for side, (was, now) in enumerate(zip(before.sides, after.sides, strict=True))
+        if now.out and not was.out and after.to_move is not None
+    ]

@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from random import SystemRandom
@@ -15,7 +15,7 @@ from thera_arena.entrants import Entrant, Fault, Player
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.venue import Venue
 from thera_client import TheraError, is_over
-from thera_client.errors import OVERTAKEN
+from thera_client.errors import unless_overtaken
 from thera_client.stdio import PREFIX as STDIO
 from thera_client.thoughts import Cause, Thought, annotate, withdrawn_seat
 from thera_contests.schedule import Pairing
@@ -316,24 +316,16 @@ class _Attempt:
 
     async def _join(self, seat: int) -> None:
         if client := self._players[seat].client:
-            await _unless_overtaken(client.join_match(self._id, seat=seat))
+            await unless_overtaken(client.join_match(self._id, seat=seat))
 
     async def _resign(self, seat: int) -> None:
         if client := self._players[seat].client:
-            await _unless_overtaken(client.resign(self._id))
+            await unless_overtaken(client.resign(self._id))
 
     async def _abandon(self) -> None:
         """End the match as far as the arena can, so that no one is left waiting in it."""
         with suppress(TheraError, TimeoutError):
             async with asyncio.timeout(3):
-                await _unless_overtaken(self._venue.organiser.leave_match(self._id))
+                await unless_overtaken(self._venue.organiser.leave_match(self._id))
                 for seat in self._players:
                     await self._resign(seat)
-
-
-async def _unless_overtaken(call: Awaitable[object]) -> None:
-    try:
-        await call
-    except TheraError as error:
-        if error.reason not in OVERTAKEN:
-            raise

@@ -37,6 +37,7 @@ SECTIONS = {
     "Bots": {
         "bot": "Keep a bot online.",
         "arena": "Play bots against each other.",
+        "check": "Say what would go wrong with a bot in a contest.",
         "stubs": "Write client stubs for another language.",
     },
     "New games": {

@@ -1,5 +1,7 @@
 """The one error that the SDK raises for a call that fails."""
 
+from collections.abc import Awaitable
+
 from thera_client.text import printable
 
 OVERTAKEN = frozenset(
@@ -24,3 +26,12 @@ class TheraError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+async def unless_overtaken(call: Awaitable[object]) -> None:
+    """Make a call that need not be made if its match has moved on."""
+    try:
+        await call
+    except TheraError as error:
+        if error.reason not in OVERTAKEN:
+            raise

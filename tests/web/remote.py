@@ -62,7 +62,7 @@ def start(*players, **fields):
 
 
 class Line:
-    """A relay to the server's web port. While it is silent it passes nothing on, not even a close."""
+    """A relay to the web port. While it is silent it passes nothing on, not even a close."""
 
     def __init__(self, server):
         self.target = server

@@ -32,6 +32,7 @@ SECTIONS = {
     "Records": {
         "export": "Print a match's record.",
         "replay": "Replay records and show how they stand.",
+        "view": "Step through records, in a browser or here.",
         "hint": "Ask a bot for its next action in a record.",
     },
     "Bots": {

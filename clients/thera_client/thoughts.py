@@ -14,7 +14,7 @@ NOTE_LENGTH = 1000
 
 _NOTES_SIZE = 2**19
 """Half of the longest record that commands read by default."""
-_WITHDRAWAL = re.compile("(?:resign|timeout):([0-9]+)")
+_WITHDRAWAL = re.compile("(?:resign|timeout):?([0-9]{1,9})")
 
 
 class Cause(StrEnum):

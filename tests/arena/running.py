@@ -34,10 +34,14 @@ class Run:
 
 
 def arena(*arguments):
+    return command("arena", *arguments)
+
+
+def command(*arguments):
     output, errors = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
         try:
-            main(["arena", *map(str, arguments)])
+            main(list(map(str, arguments)))
         except SystemExit as ending:
             return Run(ending.code, output.getvalue(), errors.getvalue())
 

@@ -34,14 +34,18 @@ class Details:
     record: Record
 
     @cached_property
+    def players(self) -> list[tuple[str, str]]:
+        """Each seat's name as it is shown, and as it is written."""
+        entries = (self._entry("players", seat) for seat in range(self.record.rules.seats))
+        written = (
+            name if isinstance(name, str) and name.strip() else f"seat {seat}"
+            for seat, name in enumerate(entries)
+        )
+        return [(printable(_shortened(name)), name) for name in written]
+
+    @cached_property
     def names(self) -> list[str]:
-        names = (self._entry("players", seat) for seat in range(self.record.rules.seats))
-        return [
-            printable(_shortened(name))
-            if isinstance(name, str) and name.strip()
-            else f"seat {seat}"
-            for seat, name in enumerate(names)
-        ]
+        return [shown for shown, _ in self.players]
 
     @cached_property
     def faults(self) -> list[Fault]:

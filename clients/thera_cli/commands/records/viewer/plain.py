@@ -1,0 +1,110 @@
+"""`thera view --plain`: stepping through records by typed lines."""
+
+import re
+from collections.abc import Mapping
+
+from thera_cli.commands.records.moment_text import describe_moment
+from thera_cli.commands.records.record_input import moment_of
+from thera_cli.commands.records.viewer.collection import Entry
+from thera_cli.terminal.typed_lines import TypedLines
+from thera_client.text import printable
+from thera_games.game import GameError
+from thera_games.text import counted, quote, tidy
+
+_HELP = """\
+Enter or n   the next action          p        the action before
+N            the position after N     actions  all the actions, with their notes
+seat N       see what seat N sees     seat     see what the seat to move sees
+record N     open another record      list     the records          q  quit"""
+_COMMAND = re.compile(r"([a-z?]*) ?(-?[0-9]{1,9})?")
+
+
+class PlainViewer:
+    def __init__(self, entries: Mapping[int, Entry], loser: str | None, forfeits: bool) -> None:
+        self._entries = entries
+        self._listed = [entry for entry in entries.values() if entry.fits(loser, forfeits)]
+        self._loser = loser
+        self._at = 0
+        self._seat: int | None = None
+
+    async def run(self, number: int | None, at: int | None) -> None:
+        """It opens that record or else, after the list, the first in it."""
+        if number is None:
+            self._list()
+        self._open(number or self._listed[0].number, at)
+        lines = TypedLines()
+        print("\nType Enter to step on, p to step back, ? for more, or q to quit.")
+        while True:
+            print("> " * lines.is_terminal, end="", flush=True)
+            line = await lines.read()
+            if line is None or tidy(line) in ("q", "quit", "exit"):
+                return
+            try:
+                self._obey(tidy(line))
+            except GameError as error:
+                print(error)
+
+    def _obey(self, line: str) -> None:
+        found = _COMMAND.fullmatch(line)
+        word, number = (found[1], int(found[2]) if found[2] else None) if found else (line, None)
+        count = len(self._entry.details.record.actions)
+        match word, number:
+            case "" | "n" | "next", None:
+                self._show(min(count, self._at + 1))
+            case "p" | "previous" | "b" | "back", None:
+                self._show(max(0, self._at - 1))
+            case "" | "at", int(at):
+                if not -count <= at <= count:
+                    raise GameError(f"The positions are 0 to {count}.")
+                self._show(at)
+            case "s" | "seat", seat:
+                seats = len(self._entry.details.names)
+                if seat is not None and not 0 <= seat < seats:
+                    raise GameError(f"The seats are 0 to {seats - 1}.")
+                self._seat = seat
+                self._show(self._at)
+            case "r" | "record", int(other):
+                self._open(other, None)
+            case "a" | "actions", None:
+                self._actions()
+            case "l" | "list", None:
+                self._list()
+            case "?" | "h" | "help", None:
+                print(_HELP)
+            case _:
+                print(f"There is no command {quote(line)}.\n{_HELP}")
+
+    def _list(self) -> None:
+        for entry in self._listed:
+            details = entry.details
+            length = counted(len(details.record.actions), "action", "actions")
+            faults = (fault.sentence for fault in details.faults)
+            print(
+                f"{entry.number:>4}  {entry.title}: {' vs '.join(details.names)}, {length}.",
+                details.standing(entry.last),
+                *faults,
+            )
+
+    def _open(self, number: int, at: int | None) -> None:
+        if number not in self._entries:
+            raise GameError(f"There is no record {number} that can be shown: type list.")
+        self._entry, self._seat = self._entries[number], None
+        self._show(self._entry.turning_point(self._loser) if at is None else at)
+
+    def _show(self, at: int) -> None:
+        entry = self._entry
+        moment = moment_of(entry.details.record, at)
+        self._at = moment.at
+        view = None if self._seat is None else moment.state.view(self._seat)
+        print(f"\n{describe_moment(entry.number, moment, view)}")
+        if moment.state.to_move is not None:
+            print(f"To repeat this turn: {entry.repeat(moment.at, moment.state.to_move)}")
+
+    def _actions(self) -> None:
+        details = self._entry.details
+        record, width = details.record, max(map(len, details.names))
+        for at, (action, state) in enumerate(zip(record.actions, record.states(), strict=False)):
+            taken = details.milliseconds(at)
+            time = "" if taken is None else f"{taken:,.1f} ms"
+            name, note = details.names[state.to_move or 0], details.note(at) or ""
+            print(printable(f"{at:>4}  {name:<{width}}  {action:<12}{time:>12}  {note}").rstrip())

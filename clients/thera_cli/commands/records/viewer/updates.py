@@ -1,0 +1,118 @@
+"""A record as the page wants it: the protocol's updates in JSON, and what only a record knows."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+
+from thera.v1 import match_pb2 as pb
+from thera_cli.commands.records.viewer.collection import Entry
+from thera_client.thoughts import withdrawn_seat
+from thera_games import wire
+from thera_games.game import Game, State
+from thera_games.generic import GenericState
+from thera_games.generic.wire import pack_picture
+from thera_games.registry import find_game
+from thera_games.text import squeeze
+
+
+def summary(entry: Entry) -> dict[str, Any]:
+    """Its row in the list."""
+    details = entry.details
+    return {
+        "number": entry.number,
+        "title": entry.title,
+        "names": details.names,
+        "actions": len(details.record.actions),
+        "standing": details.standing(entry.last),
+        "losers": entry.losing_seats,
+        "faults": [
+            {"seat": fault.seat, "at": fault.at, "sentence": fault.sentence}
+            for fault in details.faults
+        ],
+    }
+
+
+def in_full(entry: Entry, seat: int | None, loser: str | None) -> dict[str, Any]:
+    """Through one seat's eyes, or a spectator's. Position N, after N actions, is version N + 1."""
+    details, record = entry.details, entry.details.record
+    game, states = find_game(record.rules.game), list(record.states())
+    events = [pb.Event(kind=pb.EVENT_KIND_JOINED)]
+    events += [
+        _event(game, text, *change, seat)
+        for text, change in zip(record.actions, pairwise(states), strict=True)
+    ]
+    updates = [
+        _update(version, event, state, seat)
+        for version, (event, state) in enumerate(zip(events, states, strict=True), 1)
+    ]
+    _conclude(updates[-1], entry, game)
+    _stamp(updates, [details.milliseconds(index) for index in range(len(record.actions))])
+    turns = [
+        {
+            "note": details.note(at),
+            "ms": details.milliseconds(at),
+            "command": None if state.to_move is None else entry.repeat(at, state.to_move),
+        }
+        for at, state in enumerate(states)
+    ]
+    return summary(entry) | {
+        "game": MessageToDict(wire.game_to_proto(game)),
+        "updates": [MessageToDict(update) for update in updates],
+        "turns": turns,
+        "begin": entry.turning_point(loser),
+    }
+
+
+def _event(game: Game, text: str, before: State, after: State, viewer: int | None) -> pb.Event:
+    if (out := withdrawn_seat(entry := squeeze(text))) is not None:
+        kind = pb.EVENT_KIND_RESIGNED if entry.startswith("resign") else pb.EVENT_KIND_TIMED_OUT
+        return pb.Event(kind=kind, seat=out, notation=entry)
+    seat = before.to_move
+    action = before.view(seat).parse(text)
+    if isinstance(after, GenericState) and viewer != seat and after.is_secret(action.id, viewer):
+        return pb.Event(kind=pb.EVENT_KIND_ACTED, seat=seat, secret=True)
+    message = wire.action_to_proto(game, action)
+    return pb.Event(kind=pb.EVENT_KIND_ACTED, seat=seat, notation=str(action), action=message)
+
+
+def _update(version: int, event: pb.Event, state: State, seat: int | None) -> pb.Update:
+    update = pb.Update(
+        version=version,
+        event=event,
+        status=pb.MATCH_STATUS_FINISHED if state.outcome else pb.MATCH_STATUS_ACTIVE,
+        seat=seat,
+        to_move=state.to_move,
+        outcome=wire.outcome_to_proto(state.outcome) if state.outcome else None,
+    )
+    update.view.ParseFromString(wire.pack_view(state.view(seat)))
+    if isinstance(state, GenericState):
+        update.picture.ParseFromString(pack_picture(state.game.draw(state.view(seat))))
+    return update
+
+
+def _conclude(last: pb.Update, entry: Entry, game: Game) -> None:
+    rules, match = entry.details.record.rules, last.match
+    if entry.details.aborted:
+        last.ClearField("to_move")
+        last.status = pb.MATCH_STATUS_ABORTED
+    match.status, match.version = last.status, last.version
+    match.rules.CopyFrom(wire.rules_to_proto(rules))
+    match.seats.extend(pb.Seat(player=name) for name in entry.details.names)
+    if len(teams := game.teams(rules)) < rules.seats:
+        for number, team in enumerate(teams):
+            for seat in team:
+                match.seats[seat].team = number
+    if last.HasField("outcome"):
+        match.outcome.CopyFrom(last.outcome)
+
+
+def _stamp(updates: Sequence[pb.Update], times: Sequence[float | None]) -> None:
+    """The page takes an action's time from the stamps around it."""
+    now = 0
+    for (before, after), taken in zip(pairwise(updates), times, strict=True):
+        if taken is not None:
+            before.event.time.FromMilliseconds(now)
+            now += round(min(taken, 10**9))
+            after.event.time.FromMilliseconds(now)

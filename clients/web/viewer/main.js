@@ -1,0 +1,28 @@
+// The viewer of local records: the list of a file's matches, or the one that the address names.
+
+import { elementById, h, render } from "../page/dom.js";
+import { showList } from "./list.js";
+import { showRecord } from "./record.js";
+import { currentPlace, loadListing, Unavailable } from "./records.js";
+
+let current = new AbortController();
+
+async function route() {
+  current.abort();
+  const { signal } = (current = new AbortController());
+  const [root, place] = [elementById("screen"), currentPlace()];
+  try {
+    const listing = await loadListing(signal);
+    if (place.record) await showRecord(root, signal, listing, place);
+    else showList(root, listing, place);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!(error instanceof Unavailable)) throw error;
+    const reason = h("p", { role: "alert" }, error.message);
+    const back = h("a", { href: "#" }, "All matches");
+    render(root, h("section.card.stack", h("h1", "That did not work"), reason, back));
+  }
+}
+
+addEventListener("hashchange", route);
+route();

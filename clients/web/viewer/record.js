@@ -1,0 +1,132 @@
+// One record, drawn by the components of a match's screen.
+
+import { GAME_UIS } from "../games/registry.js";
+import { actionList, revealCurrent } from "../match/history.js";
+import { players } from "../match/players.js";
+import { Timeline } from "../match/timeline.js";
+import { h, render } from "../page/dom.js";
+import { announce } from "../page/notices.js";
+import { setTitle } from "../page/title.js";
+import { seatNames } from "../page/wording.js";
+import { PANELS } from "./panels.js";
+import { address, filtered, loadRecord, Unavailable } from "./records.js";
+
+/** @import {Match, Update} from "../api/protocol.js" */
+/** @import {GameUI} from "../games/registry.js" */
+/** @import {FullRecord, Listing, Place} from "./records.js" */
+
+/**
+ * @typedef {object} Moment What is on show.
+ * @property {FullRecord} record
+ * @property {number} at The number of actions that have been played.
+ * @property {Timeline} timeline
+ * @property {GameUI} ui
+ * @property {string[]} names
+ */
+
+/** @type {Record<string, number | undefined>} */
+const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
+
+/** @param {HTMLElement} root @param {AbortSignal} signal @param {Listing} listing @param {Place} place */
+export async function showRecord(root, signal, listing, place) {
+  const record = await loadRecord(place, signal);
+  signal.throwIfAborted();
+  const { updates } = record;
+  const last = /** @type {Update & {match: Match}} */ (updates.at(-1));
+  const ui = uiOf(record, last.match);
+  const drawGame = ui.createRenderer();
+  const names = seatNames(last.match);
+  let ready = false;
+  const timeline = new Timeline(last, redraw);
+  timeline.hidesEnd = true;
+  for (const update of updates) timeline.add(update);
+  ready = true;
+  timeline.show(updates[Number(place.at ?? record.begin)] ?? last);
+
+  function redraw() {
+    if (!ready || signal.aborted) return;
+    const { shown, recent } = timeline;
+    const at = shown.version - 1;
+    const here = { ...place, at: String(at) };
+    const drawing = drawGame({ update: shown, recent, names, legal: [], act() {}, redraw });
+    const moment = { record, at, timeline, ui, names };
+    render(
+      root,
+      h(
+        "div.match.watching.viewer",
+        { "data-at": at },
+        h("div.about", h("h1", `${ui.title}, record ${record.number}`), links(listing, place)),
+        players(timeline, ui),
+        h("div.stage", drawing.board),
+        h(
+          "div.side.stack",
+          PANELS.map((panel) => panel(moment)),
+          eyes(names, here),
+          drawing.panel,
+        ),
+        actionList(timeline, ui, names),
+      ),
+    );
+    history.replaceState(null, "", address(here));
+    setTitle(`Record ${record.number} · ${listing.file}`);
+    announce(root.querySelector(".prompt h2")?.textContent ?? "");
+    revealCurrent(root);
+  }
+
+  /** @param {KeyboardEvent} event */
+  function onKey(event) {
+    const step = STEPS[event.key];
+    const typing = event.target instanceof Element && event.target.matches("input, select");
+    if (!step || typing || event.defaultPrevented || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    timeline.step(step);
+  }
+  addEventListener("keydown", onKey, { signal });
+}
+
+/** @param {FullRecord} record @param {Match} match */
+function uiOf({ game }, match) {
+  const ui = GAME_UIS.get(match.rules.game);
+  if (!ui) throw new Unavailable(`This page cannot draw ${game.title}. Use thera view --plain.`);
+  return ui;
+}
+
+/** @param {Listing} listing @param {Place} place */
+function links({ records }, { loser, forfeits, record }) {
+  const numbers = filtered(records, { loser, forfeits }).map(({ number }) => number);
+  /** @param {string} label @param {number | undefined} number */
+  const link = (label, number) =>
+    number && h("a", { href: address({ loser, forfeits, record: String(number) }) }, label);
+  return h(
+    "nav.buttons",
+    { "aria-label": "Matches" },
+    h("a", { href: address({ loser, forfeits }) }, "All matches"),
+    link(
+      "Previous",
+      numbers.findLast((number) => number < Number(record)),
+    ),
+    link(
+      "Next",
+      numbers.find((number) => number > Number(record)),
+    ),
+  );
+}
+
+/** @param {string[]} names @param {Place} place Whose view is shown. */
+function eyes(names, place) {
+  const choices = [
+    ["", "a spectator"],
+    ...names.map((name, seat) => [`${seat}`, `${name} (seat ${seat})`]),
+  ];
+  return h(
+    "label.card.choice",
+    "Seen by",
+    h(
+      "select",
+      { onchange: ({ target }) => location.replace(address({ ...place, seat: target.value })) },
+      choices.map(([seat, label]) =>
+        h("option", { value: seat, selected: seat === (place.seat ?? "") }, label),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,77 @@
+// What `thera view` serves of its file, and the addresses within the viewer.
+
+/** @import {Game, Update} from "../api/protocol.js" */
+
+/**
+ * @typedef {object} Summary
+ * @property {number} number The record's place in the file, from 1.
+ * @property {string} title
+ * @property {string[]} names By seat.
+ * @property {number} actions
+ * @property {string} standing
+ * @property {number[]} losers Their seats.
+ * @property {{seat: number, at: number, sentence: string}[]} faults
+ */
+
+/** @typedef {{file: string, records: Summary[], errors: string[]}} Listing */
+
+/**
+ * @typedef {object} Turn What a record knows of the turn that was taken from one position.
+ * @property {string | null} note
+ * @property {number | null} ms
+ * @property {string | null} command The one that repeats the turn.
+ */
+
+/**
+ * `updates` and `turns` have an item for each position: the first is the one before any action.
+ * @typedef {Summary & {game: Game, updates: Update[], turns: Turn[], begin: number}} FullRecord
+ */
+
+/** @typedef {Partial<Record<"loser" | "forfeits" | "record" | "at" | "seat", string>>} Place */
+
+export class Unavailable extends Error {}
+
+/** @param {string} path @param {AbortSignal} signal */
+async function get(path, signal) {
+  const response = await fetch(path, { signal }).catch(() => {
+    throw new Unavailable("`thera view` has stopped. Run it again, and open its new address.");
+  });
+  if (!response.ok) throw new Unavailable(await response.text());
+  return response.json();
+}
+
+/** @type {Listing | undefined} */
+let listing;
+
+/** @param {AbortSignal} signal @returns {Promise<Listing>} */
+export async function loadListing(signal) {
+  return (listing ??= await get("records", signal));
+}
+
+/** @param {Place} place @param {AbortSignal} signal @returns {Promise<FullRecord>} */
+export function loadRecord({ record, seat, loser }, signal) {
+  return get(`records/${Number(record)}?${query({ seat, loser })}`, signal);
+}
+
+/** @param {Place} place */
+function query(place) {
+  return new URLSearchParams(Object.entries(place).filter(([, value]) => value));
+}
+
+/** @param {Place} place */
+export function address(place) {
+  return `#${query(place)}`;
+}
+
+/** @returns {Place} */
+export function currentPlace() {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+/** @param {Summary[]} records @param {Place} place With both filters, the loser forfeited. */
+export function filtered(records, { loser, forfeits }) {
+  return records.filter(({ names, losers, faults }) => {
+    const seats = loser ? losers.filter((seat) => names[seat] === loser) : [...names.keys()];
+    return seats.some((seat) => !forfeits || faults.some((fault) => fault.seat === seat));
+  });
+}

@@ -1,0 +1,75 @@
+"""`thera view` in a browser, with no match server anywhere."""
+
+import json
+import subprocess
+import urllib.error
+import urllib.request
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.cli.commands.test_view import RECORDS
+from tests.games import vectors
+from tests.rig import THERA
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def viewer(tmp_path_factory):
+    file = tmp_path_factory.mktemp("records") / "m.jsonl"
+    akrotiri = vectors.load("akrotiri")[0] | {"players": ["cat", "dan"]}
+    file.write_text("\n".join(map(json.dumps, [*RECORDS, akrotiri, {}])))
+    with subprocess.Popen([*THERA, "view", file], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().strip()
+            yield SimpleNamespace(url=url, web_url=url.removesuffix("/viewer/"))
+        finally:
+            process.kill()
+
+
+def test_an_author_filters_by_loser_and_steps_to_the_note(visit, viewer):
+    author = visit(viewer, at="viewer/")
+    page = author.page
+    author.sees("Matches: 4 of 4")
+    author.sees('Record 5: the record has no "format"')
+    page.get_by_label("Lost by").select_option("mine")
+    author.sees("Matches: 2 of 4")
+    page.get_by_label("Only forfeits").check()
+    author.sees("Matches: 1 of 4")
+    page.get_by_role("link", name="2. rival vs mine").click()
+    author.sees("mine crashed. KeyError: <b>7</b>")
+    command = page.get_by_label("The command that repeats this turn")
+    assert "--record 2 --at 3 --bot bot.py:Mine" in command.input_value()
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".next")).to_contain_text("(d4), after 12.5 ms")
+    expect(page.locator(".next .note")).to_have_text("<i>far</i> corner\x1b[2J")
+    page.reload()
+    expect(page.locator(".viewer")).to_have_attribute("data-at", "1")
+    author.click("To the end")
+    author.sees("Won by rival (resign).")
+
+
+def test_each_seat_is_shown_its_own_secrets(visit, viewer):
+    author = visit(viewer, at="viewer/#record=4&at=2")
+    sides = set()
+    for seat in ("", "0", "1"):
+        author.page.get_by_label("Seen by").select_option(seat)
+        expect(author.page.locator(".players").get_by_text("you")).to_have_count(int(bool(seat)))
+        if seat:
+            expect(author.page.locator(".player").nth(int(seat))).to_contain_text("you")
+        expect(author.page.locator(".viewer")).to_have_attribute("data-at", "2")
+        sides.add(author.page.locator(".side").inner_text())
+    assert len(sides) == 3
+
+
+@pytest.mark.parametrize(
+    "path", ["/viewer/records", "/{secret}/../pyproject.toml", "/{secret}/viewer/records/9"]
+)
+def test_nothing_else_is_served(viewer, path):
+    root, _, secret = viewer.web_url.rpartition("/")
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        direct.open(root + path.format(secret=secret))

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -81,3 +82,57 @@ def test_an_unknown_bot_or_file_is_named():
         load_bot("gredy")
     with pytest.raises(TheraError, match=r"no file nowhere\.py"):
         load_bot("nowhere.py:Bot")
+
+
+@pytest.mark.parametrize("marker", ["__init__.py", "unmarked.txt"])
+def test_a_bot_in_a_package_imports_as_python_would(tmp_path, marker):
+    package = tmp_path / f"team_{marker.strip('_')[:4]}"
+    package.mkdir()
+    (package / marker).touch()
+    (package / "taste.py").write_text("GAMES = ['akrotiri']")
+    imports = f"import {package.name}.taste\nfrom .taste import GAMES\n"
+    (package / "player.py").write_text(f"{imports}{HEAD}{FIRST}    games = GAMES\n")
+    bot = load_bot(f"{package}/player.py:First")
+    assert (bot.__module__, bot.games) == (f"{package.name}.player", ["akrotiri"])
+
+
+def test_another_process_can_unpickle_a_bot_whose_file_has_a_librarys_name(tmp_path):
+    (tmp_path / "json.py").write_text(HEAD + FIRST)
+    pickled = pickle.dumps(load_bot(f"{tmp_path}/json.py")())
+    code = "import pickle, sys; print(type(pickle.load(sys.stdin.buffer)).__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], input=pickled) == b"First\n"
+
+
+@pytest.fixture
+def tuned(tmp_path):
+    folder = tmp_path / "copy (2)"
+    folder.mkdir()
+    start = "    def __init__(self, depth=1, book=()):\n        self.set = depth, book\n"
+    (folder / "tuned.py").write_text(HEAD + FIRST + start)
+    return f"{folder}/tuned.py"
+
+
+def test_parameters_are_literals_and_each_match_gets_its_own(tuned):
+    bot = load_bot(f"{tuned}:First(-5, book=['a:b.py', {{'x': None}}])")
+    assert bot().set == (-5, ["a:b.py", {"x": None}])
+    assert bot().set[1] is not bot().set[1]
+    assert load_bot(f"{tuned}(depth=2)")().set == (2, ())
+    assert load_bot("search(max_depth=2)")().max_depth == 2
+
+
+@pytest.mark.parametrize(
+    ("parameters", "reason"),
+    [
+        ("(depth=print('run'))", "A parameter is a number"),
+        ("(book=wide)", "quoted text"),
+        ("(deep=3)", "unexpected keyword argument 'deep'"),
+        ("(depth=3", "cannot be read"),
+        ("(1)(2)", "cannot be read"),
+        ("(depth=1, depth=2)", "once"),
+        ("(**{'depth': 1})", "by its name"),
+    ],
+)
+def test_bad_parameters_get_their_reason(tuned, parameters, reason, capsys):
+    with pytest.raises(TheraError, match=reason):
+        load_bot(f"{tuned}:First{parameters}")
+    assert capsys.readouterr().out == ""

@@ -160,3 +160,18 @@ def test_limits_are_exact_and_settable(limit, enough, reason):
 
 def test_nesting_beyond_the_interpreters_reach_is_an_error_whatever_the_limit():
     assert kinds("[" * 30_000 + "]" * 30_000, max_depth=10**6) == "e"
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_an_array_of_records_is_read_as_its_items(indent):
+    array = json.dumps(RECORDS, indent=indent)
+    assert read(array) == read(LINES)
+    assert kinds(f"{array}\n{LINE}\n{array}") == "R" * 7
+    assert kinds(json.dumps([GOOD, {}, GOOD], indent=indent)) == "ReR"
+    assert kinds(array[: array.rindex("actions")]) == "RRe"
+
+
+def test_limits_hold_for_each_item_of_an_array():
+    array = json.dumps([GOOD] * 50)
+    assert kinds(array, max_record_size=len(LINE), max_depth=3) == "R" * 50
+    assert kinds(array.replace('"b2"', "b2", 1)) == "e" + "R" * 49

@@ -72,6 +72,8 @@ def test_a_second_run_mends_stubs_and_leaves_the_rest_alone(stubs, tmp_path):
         ("go", "`sudo apt install protoc-gen-go protoc-gen-go-grpc`"),
         ("cpp", "`sudo apt install protobuf-compiler protobuf-compiler-grpc`"),
         ("java", "`sudo apt install protobuf-compiler protobuf-compiler-grpc-java-plugin`"),
+        ("csharp", "`sudo apt install protobuf-compiler`"),
+        ("ruby", "`sudo apt install protobuf-compiler protobuf-compiler-grpc`"),
         ("java", "`brew install protobuf protoc-gen-grpc-java`"),
     ],
 )
@@ -159,3 +161,37 @@ def test_stubs_come_from_a_wheel_with_no_checkout(tmp_path):
         subprocess.run(command, cwd=site, check=True)
     assert (tmp_path / "out/thera/v1/game.proto").read_text().endswith("// From the wheel.\n")
     assert (tmp_path / "out/thera/v1/match_service_pb2_grpc.py").is_file()
+
+
+@pytest.mark.slow
+def test_csharp_without_its_plugin_has_the_messages_and_says_what_is_missing(
+    stubs, tmp_path, monkeypatch
+):
+    (tmp_path / "protoc").symlink_to(require_tool("protoc"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("NUGET_PACKAGES", str(tmp_path))
+    status, said = stubs("csharp", "--out", ".")
+    assert (status, "dotnet add package Grpc.Tools" in said) == (0, True)
+    assert "class Update " in (tmp_path / "thera/v1/Match.cs").read_text()
+
+
+@pytest.mark.slow
+def test_csharp_stubs_parse(stubs, tmp_path):
+    """Debian has a compiler, but not Google.Protobuf, so they cannot be linked."""
+    compiler = require_tool("mcs")
+    assert stubs("csharp", "--out", ".")[0] == 0
+    files = list(tmp_path.glob("thera/v1/*.cs"))
+    assert len(files) >= len(list((ROOT / "protos").rglob("*.proto")))
+    subprocess.run([compiler, "--parse", *files], check=True)
+
+
+@pytest.mark.slow
+def test_ruby_stubs_play_a_match(stubs, start_server, tmp_path):
+    require_tool("grpc_ruby_plugin")
+    assert stubs("ruby", "--out", ".")[0] == 0
+    script = Path(__file__).with_name("play_a_match.rb")
+    command = [require_tool("ruby"), "-I", tmp_path, script, start_server().address]
+    assert subprocess.check_output(command, text=True, timeout=120).split() in (
+        ["1", "2"],
+        ["2", "1"],
+    )

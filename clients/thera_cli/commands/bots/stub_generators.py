@@ -1,6 +1,7 @@
 """Finds each language's generators and runs them."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -24,6 +25,8 @@ class Language(StrEnum):
     GO = "go"
     CPP = "cpp"
     JAVA = "java"
+    CSHARP = "csharp"
+    RUBY = "ruby"
     PROTO = "proto"
 
 
@@ -36,6 +39,7 @@ class Tool:
     brew: str = ""
     npm: str = ""
     go: str = ""
+    nuget: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class Generator:
     name: str
     plugin: Tool | None = None
     services_only: bool = False
+    if_missing: str = ""
+    """If set, the other generators can do without it, and this is what to say."""
 
 
 _PROTOC = Tool(("protoc",), apt="protobuf-compiler", brew="protobuf")
@@ -64,6 +70,15 @@ _JAVA_GRPC = Tool(
     apt="protobuf-compiler-grpc-java-plugin",
     brew="protoc-gen-grpc-java",
 )
+_RUBY_GRPC = Tool(
+    ("grpc_ruby_plugin", "grpc_tools_ruby_protoc_plugin"), apt="protobuf-compiler-grpc", brew="grpc"
+)
+# Debian has no package of it.
+_CSHARP_GRPC = Tool(("grpc_csharp_plugin",), nuget="grpc.tools")
+_NO_CSHARP_SERVICES = (
+    "These are the messages alone. The service clients need grpc_csharp_plugin: run "
+    "`dotnet add package Grpc.Tools` or `brew install grpc`, and then this command again."
+)
 
 _GENERATORS = {
     Language.PYTHON: [
@@ -75,11 +90,16 @@ _GENERATORS = {
     Language.GO: [Generator("go", _GO), Generator("go-grpc", _GO_GRPC, services_only=True)],
     Language.CPP: [Generator("cpp"), Generator("grpc-cpp", _CPP_GRPC, services_only=True)],
     Language.JAVA: [Generator("java"), Generator("grpc-java", _JAVA_GRPC, services_only=True)],
+    Language.CSHARP: [
+        Generator("csharp"),
+        Generator("grpc-csharp", _CSHARP_GRPC, services_only=True, if_missing=_NO_CSHARP_SERVICES),
+    ],
+    Language.RUBY: [Generator("ruby"), Generator("grpc-ruby", _RUBY_GRPC, services_only=True)],
     Language.PROTO: [],
 }
 
 # protoc itself writes their messages, which must suit the protobuf library installed beside it.
-_NEED_SYSTEM_PROTOC = {Language.CPP, Language.JAVA}
+_NEED_SYSTEM_PROTOC = {Language.CPP, Language.JAVA, Language.CSHARP, Language.RUBY}
 
 
 def generate(
@@ -90,7 +110,7 @@ def generate(
     go_module: str | None = None,
 ) -> list[Path]:
     """Write the stubs under `out` and return their paths. A generator's failure writes nothing."""
-    generators = _GENERATORS[language]
+    generators = [each for each in _GENERATORS[language] if not _is_left_out(each, out)]
     tools = [_PROTOC] if language in _NEED_SYSTEM_PROTOC else []
     programs = _find_all([*tools, *(each.plugin for each in generators if each.plugin)], out)
     protoc = (
@@ -103,10 +123,16 @@ def generate(
         protos = _copy_protos(source)
         services = [name for name in protos if b"\nservice " in (source / name).read_bytes()]
         options = _options(language, protos, go_import_path, go_module)
-        made.mkdir()
+        # C#'s generators make no folders of their own.
+        place = "thera/v1" if language is Language.CSHARP else "."
+        (made / place).mkdir(parents=True)
         for generator in generators:
             name = generator.name
-            flags = ["-I.", f"--{name}_out=../made", *(f"--{name}_opt={o}" for o in options)]
+            flags = [
+                "-I.",
+                f"--{name}_out=../made/{place}",
+                *(f"--{name}_opt={o}" for o in options),
+            ]
             if generator.plugin:
                 flags.append(f"--plugin=protoc-gen-{name}={programs[generator.plugin]}")
             _run([*protoc, *flags, *(services if generator.services_only else protos)], source)
@@ -118,6 +144,14 @@ def generate(
             marker.touch()
         return [*markers, *files]
     return files
+
+
+def what_is_left_out(language: Language, out: Path) -> list[str]:
+    return [each.if_missing for each in _GENERATORS[language] if _is_left_out(each, out)]
+
+
+def _is_left_out(generator: Generator, out: Path) -> bool:
+    return bool(generator.if_missing and generator.plugin and not _find(generator.plugin, out))
 
 
 def runtime_needed(language: Language) -> str | None:
@@ -190,6 +224,12 @@ def _find(tool: Tool, out: Path) -> str | None:
     if tool.go:
         gopath = os.environ.get("GOPATH", "").split(os.pathsep)[0] or Path.home() / "go"
         folders.append(os.environ.get("GOBIN") or Path(gopath, "bin"))
+    if tool.nuget:
+        packages = Path(os.environ.get("NUGET_PACKAGES") or Path.home() / ".nuget" / "packages")
+        system = {"darwin": "macosx", "win32": "windows"}.get(sys.platform, sys.platform)
+        is_arm = system == "linux" and platform.machine() == "aarch64"
+        tools = f"{tool.nuget}/*/tools/{system}_{'arm64' if is_arm else 'x64'}"
+        folders += sorted(packages.glob(tools), reverse=True)
     search = os.pathsep.join(map(str, folders))
     paths = (shutil.which(name, path=search) for name in tool.names)
     return next((str(Path(path).absolute()) for path in paths if path), None)

@@ -11,6 +11,7 @@ from thera_cli.commands.bots.stub_generators import (
     Language,
     generate,
     runtime_needed,
+    what_is_left_out,
 )
 from thera_cli.errors import CommandError
 
@@ -53,6 +54,8 @@ def stubs(
         typer.echo(f'Import them as "{import_path}".')
     if runtime := runtime_needed(language):
         typer.echo(f"They need {runtime}.")
+    for sentence in what_is_left_out(language, out):
+        typer.echo(sentence, err=True)
 
 
 def _go_module(folder: Path) -> str | None:

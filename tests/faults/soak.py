@@ -7,8 +7,10 @@ import shutil
 import statistics
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+from tests.faults.failovers import LOSSES, FailoverStorm
 from tests.faults.storm import Storm
 from tests.rig import ServerProcess
 from thera.v1.match_pb2 import TimeControl
@@ -43,10 +45,29 @@ async def soak(options, folder):
     lags = await deadline_lags(folder / "deadlines")
     median = statistics.median(lags)
     print(f"{len(lags)} deadlines fired late by a median {median:.0f} ms, at most {max(lags)} ms")
-    storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True)
+    if options.replicas is None:
+        storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True)
+    else:
+        storm = FailoverStorm(
+            folder, options.seed, cluster=options.cluster, replicas=options.replicas
+        )
     report = await storm.run(options.matches, options.faults, at_once=24, patience=400)
     print(f"{report.matches} matches, {report.actions} actions, {report.faults.total()} faults:")
     print(*(f"{count:5} {name}" for name, count in sorted(report.faults.items())), sep="\n")
+    if options.replicas is not None:
+        waits = storm.recoveries
+        print(
+            f"After {len(waits)} promotions the next action came in a median "
+            f"{statistics.median(waits):.2f} s, at most {max(waits):.2f} s"
+        )
+    if options.replicas == 0:
+        kinds = Counter(finding.partition(":")[0] for finding in report.findings)
+        print("Findings that follow from lost writes:", {k: kinds[k] for k in LOSSES if kinds[k]})
+        report.findings = [each for each in report.findings if each.split(":")[0] not in LOSSES]
+        if not kinds["lost"]:
+            report.findings.append("The checker found no loss, although replicas were held back.")
+        print(*report.findings or ["No identity was mistaken, and nothing was stuck."], sep="\n")
+        return not report.findings
     print(
         *report.findings or ["Nothing was lost, doubled, reordered, stuck or miscounted."], sep="\n"
     )
@@ -59,6 +80,11 @@ def main():
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--cluster", action="store_true", help="use a three-master Redis Cluster")
+    parser.add_argument(
+        "--replicas",
+        type=int,
+        help="fail over, on Sentinel or with --cluster, and give the nodes this --replicas",
+    )
     logging.basicConfig(level=logging.ERROR)
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="thera-soak-"))
     if not asyncio.run(soak(options, folder)):

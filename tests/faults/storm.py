@@ -39,6 +39,9 @@ class Report:
 
 
 class Storm:
+    max_matches = (100, 100, 100)
+    """For each bot."""
+
     def __init__(self, folder, seed, *, cluster=False, env=None, long_faults=False):
         self.folder, self.seed, self.cluster, self.env = folder, seed, cluster, env
         self.testimony = witnesses.Testimony()
@@ -72,11 +75,16 @@ class Storm:
             await self._judge(patience)
         return self.report
 
+    def _open_store(self):
+        return (RedisCluster if self.cluster else RedisProcess)(self.folder / "redis")
+
+    def _store_flags(self):
+        return ["--redis", self.store.url]
+
     async def _set_up(self, stack):
-        kind = RedisCluster if self.cluster else RedisProcess
-        self.store = stack.enter_context(kind(self.folder / "redis"))
+        self.store = stack.enter_context(self._open_store())
         self.servers = getattr(self.store, "nodes", [self.store])
-        flags = ["--redis", self.store.url, "--web", "off", "--buckets", 4]
+        flags = [*self._store_flags(), "--web", "off", "--buckets", 4]
         self.nodes = [
             stack.enter_context(ServerProcess(self.folder / f"node-{n}", *flags, env=self.env))
             for n in range(2)
@@ -97,7 +105,7 @@ class Storm:
             self.people[name] = [client, await connect(name, number + 1, client.token)]
         for number, name in enumerate(BOTS):
             runner = witnesses.WitnessRunner(
-                await connect(name, number), name, self.testimony, number
+                await connect(name, number), name, self.testimony, number, self.max_matches[number]
             )
             stack.callback(asyncio.create_task(runner.run()).cancel)
             await runner.online.wait()
@@ -114,6 +122,10 @@ class Storm:
         self.created.append(match_id := created.match.id)
         if deserts_at:
             self.deserted.add(match_id)
+        await self._play(match_id, players, rng, deserts_at, patience)
+
+    async def _play(self, match_id, players, rng, deserts_at, patience):
+        people = [name for name in players if name in PEOPLE]
         parts = [
             witnesses.play_by_hand(self.people[name], match_id, self.testimony, rng, deserts_at)
             for name in people
@@ -125,7 +137,9 @@ class Storm:
             )
         except TimeoutError:
             results = ["it never ended for all its clients"]
-        self.report.findings += [f"stuck: in {match_id}, {each!r}" for each in results if each]
+        for failure in filter(None, results):
+            kind = "lost" if "MATCH_NOT_FOUND" in repr(failure) else "stuck"
+            self.report.findings.append(f"{kind}: in {match_id}, {failure!r}")
 
     async def _judge(self, patience):
         def read(key):

@@ -6,10 +6,15 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING
 from thera.v1.match_service_pb2 import Terms
 from thera_client import Bot, Runner, TheraError
 
 LOST_A_RACE = {"STALE_VERSION", "OUT_OF_TIME", "MATCH_OVER"}
+WENT_BACK = {
+    *("VERSION_AHEAD", "NOT_YOUR_TURN", "ILLEGAL_ACTION"),
+    *("MATCH_NOT_STARTED", "NOT_SEATED", "MATCH_NOT_FOUND"),
+}
 
 
 @dataclass
@@ -21,6 +26,10 @@ class Testimony:
     """(match, events), each from a watch that ran from version 0 to the end"""
     streams: dict = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     """(bot, match) -> the number of a Play stream -> events"""
+    lossy: bool = False
+    """Whether the store may lose writes, so that a match can go back under a player."""
+    newest_action_ms: int = 0
+    """The time stamp of the newest action that a watcher has been told of."""
 
 
 def event_of(update):
@@ -29,7 +38,7 @@ def event_of(update):
 
 
 class WitnessRunner(Runner):
-    def __init__(self, client, name, testimony, seed):
+    def __init__(self, client, name, testimony, seed, max_matches=100):
         rng = random.Random(seed)
 
         class Dice(Bot):
@@ -38,7 +47,7 @@ class WitnessRunner(Runner):
                 testimony.sent.add((turn.match_id, turn.version, turn.seat, choice))
                 return choice
 
-        super().__init__(client, Dice, terms=Terms(max_matches=100))
+        super().__init__(client, Dice, terms=Terms(max_matches=max_matches))
         self._name, self._testimony, self._stream_number = name, testimony, 0
 
     async def _play(self, *arguments):
@@ -58,6 +67,8 @@ async def watch(client, match_id, testimony, on_turn=None):
     events = []
     async for update in client.watch(match_id):
         events.append(event_of(update))
+        if update.event.kind == EVENT_KIND_ACTED:
+            testimony.newest_action_ms = max(testimony.newest_action_ms, events[-1][-1])
         if on_turn and update.HasField("legal"):
             await on_turn(update)
     testimony.watches.append((match_id, events))
@@ -72,7 +83,7 @@ async def play_by_hand(clients, match_id, testimony, rng, deserts_at=None):
         try:
             await client.act(match_id, update.version, choice)
         except TheraError as error:
-            if error.reason not in LOST_A_RACE:
+            if error.reason not in LOST_A_RACE | (WENT_BACK if testimony.lossy else set()):
                 raise
         else:
             testimony.acknowledged.add(action)
@@ -87,4 +98,20 @@ async def play_by_hand(clients, match_id, testimony, rng, deserts_at=None):
 
         with suppress(TheraError):  # Aborted already, which the checker will judge.
             await clients[0].join_match(match_id)
+
+        async def look_again():
+            """A person whose join or action has been lost sees that, and makes it again."""
+            seen = None
+            while testimony.lossy:
+                await asyncio.sleep(3)
+                with suppress(TheraError):
+                    update = await clients[0].get_match(match_id)
+                    if update.status == MATCH_STATUS_WAITING:
+                        await clients[0].join_match(match_id)
+                    elif update.version == seen and update.HasField("legal"):
+                        await on_turn(update)
+                    seen = update.version
+
+        looking = sending.create_task(look_again())
         await watch(clients[0], match_id, testimony, on_turn)
+        looking.cancel()

@@ -1,0 +1,172 @@
+"""The storm on a store with replicas, whose masters are killed, silenced, filled up and damaged."""
+
+import asyncio
+import itertools
+import random
+import resource
+import time
+from contextlib import suppress
+
+import psutil
+
+from tests.faults.storm import BOTS, PEOPLE, Storm
+from tests.rig import wait_until
+from tests.rig.replicated import ReplicatedCluster, SentinelStore, groups, replication
+from thera_client import Client, TheraError, is_over
+
+LOSSES = ("lost", "gap or reordering", "reordering", "ratings", "lists")
+"""The findings that follow from lost writes. Without --replicas, only these may appear."""
+
+
+class FailoverStorm(Storm):
+    max_matches = (100, 100, 4)
+    """So that a bot whose room is not freed soon stops."""
+
+    def __init__(self, folder, seed, *, replicas, **options):
+        super().__init__(folder, seed, **options)
+        self.replicas = replicas
+        self.testimony.lossy = not replicas
+        self.failovers = [self.kill_master, self.kill_master_with_replica_behind]
+        self.failovers += [self.silence_master, self.fill_disk]
+        self.faults = [self.kill_node, self.cut_clients, self.cut_redis_connections]
+        self.faults += [self.damage_tail, self.kill_master_with_replica_behind, *self.failovers]
+        self.recoveries = []
+        """Seconds from each promotion until a watcher was told of an action made after it."""
+        self._guests = {}
+
+    def _open_store(self):
+        return (ReplicatedCluster if self.cluster else SentinelStore)(self.folder / "redis")
+
+    def _store_flags(self):
+        many = ["--registrations-per-minute", 100_000, "--refusals-per-minute", 100_000]
+        return ["--redis", self.store.url, "--replicas", self.replicas, *many]
+
+    async def _set_up(self, stack):
+        await super()._set_up(stack)
+        stack.callback(asyncio.create_task(self._register_guests()).cancel)
+
+    def _stranger(self, node, **options):
+        return Client(node.address, remember=False, patience=600, **options)
+
+    async def _register_guests(self):
+        """Each makes a call on both nodes, which so have its token cached."""
+        for name in (f"guest-{number}" for number in itertools.count()):
+            with suppress(TheraError):
+                async with self._stranger(self.nodes[0], name=name) as client:
+                    await client.sign_in()
+                    self._guests[name] = client.token
+                await self._who_is(client.token)
+            await asyncio.sleep(0.3)
+
+    async def _who_is(self, token):
+        """What each node says: a name, or None."""
+        names = []
+        for node in self.nodes:
+            async with self._stranger(node, token=token) as client:
+                try:
+                    names.append((await client.sign_in()).name)
+                except TheraError as error:
+                    if error.reason != "BAD_TOKEN":
+                        raise
+                    names.append(None)
+        return names
+
+    async def _check_guests(self):
+        """Whoever can take a guest's name must not be taken for that guest."""
+        guests, self._guests = self._guests, {}
+        for name, token in guests.items():
+            async with self._stranger(self.nodes[1], name=name) as usurper:
+                try:
+                    await usurper.sign_in()
+                except TheraError as error:
+                    if error.reason != "NAME_TAKEN":
+                        raise
+                    continue
+            self.report.findings.append(f"lost: {name} was registered, and is not in the store")
+            if any(await self._who_is(token)):
+                self.report.findings.append(f"identity: a lost token acts for the new {name}")
+
+    async def _judge(self, patience):
+        if self.testimony.lossy:  # A match may have gone back after its clients saw it end.
+            for match_id in self.created:
+                with suppress(TheraError):
+                    if not is_over(update := await self.organiser.get_match(match_id)):
+                        names = [seat.reserved_for for seat in update.match.seats]
+                        await self._play(match_id, names, random.Random(0), None, patience)
+        await super()._judge(patience)
+        for name in (*BOTS, *PEOPLE):
+            listed = [each async for each in self.organiser.list_matches(player=name)]
+            if busy := [each.id for each in listed if not is_over(each)]:
+                self.report.findings.append(f"stuck: {name} is still listed in {busy}")
+
+    async def _fail_over(self, rng, harm):
+        """`harm` takes a master and its replicas, and ends or stops the master."""
+        master, replicas = rng.choice(list(groups(self.servers).items()))
+        await harm(master, replicas)
+
+        def promoted():
+            return any(replication(each).get("role") == "master" for each in replicas)
+
+        async with asyncio.timeout(120):
+            while not await asyncio.to_thread(promoted):  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+            since = time.time()
+            while self.testimony.newest_action_ms < 1000 * since:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+        self.recoveries.append(time.time() - since)
+        await self._check_guests()
+        if master.process.poll() is None:
+            master.resume()
+        await self._restart(self.store)
+
+    async def kill_master(self, rng):
+        async def kill(master, _):
+            master.kill()
+
+        await self._fail_over(rng, kill)
+
+    async def kill_master_with_replica_behind(self, rng):
+        """With --replicas, one or both. Without it both, so that there is something to lose."""
+
+        async def kill(master, replicas):
+            held = replicas[: rng.choice([1, 2])] if self.replicas else replicas
+            for replica in held:
+                replica.pause()
+            master.client.client_kill_filter(
+                _type="replica"
+            )  # Or its socket would keep the writes.
+            await asyncio.sleep(1.4)
+            master.kill()
+            for replica in held:
+                replica.resume()
+
+        await self._fail_over(rng, kill)
+
+    async def silence_master(self, rng):
+        """As when its machine is cut off. It comes back believing that it is still the master."""
+
+        async def silence(master, _):
+            master.pause()
+
+        await self._fail_over(rng, silence)
+
+    async def fill_disk(self, rng):
+        """Its next write to its file is cut short and fails, on which Redis ends."""
+
+        async def fill(master, _):
+            size = _append_file(master).stat().st_size + 100
+            psutil.Process(master.process.pid).rlimit(resource.RLIMIT_FSIZE, (size, size))
+            await asyncio.to_thread(wait_until, lambda: master.process.poll() is not None)
+
+        await self._fail_over(rng, fill)
+
+    async def damage_tail(self, rng):
+        (server := rng.choice(self.servers)).kill()
+        with _append_file(server).open("ab") as file:
+            file.write(b"*1\r\n$5\r\nMULTI\r\n*3\r\n$6\r\nAPPEND\r\n$40\r\nthera:")
+        await self._restart(self.store)
+
+
+def _append_file(server):
+    parts = server.folder.glob("appendonlydir/*.incr.aof")
+    return max(parts, key=lambda part: part.stat().st_mtime_ns)

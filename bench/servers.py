@@ -83,10 +83,14 @@ class Site(contextlib.ExitStack):
         self.folder = folder
 
     def thera(
-        self, stores: Sequence[Redis] = (), nodes: int = 1, under: Sequence[object] = ()
+        self,
+        stores: Sequence[Redis] = (),
+        nodes: int = 1,
+        under: Sequence[object] = (),
+        flags: Sequence[object] = (),
     ) -> Server:
         """`thera serve`, on its embedded store unless given one. `under` are flags for Python."""
-        flags = ["--listen", "127.0.0.1:0", "--web", "127.0.0.1:0"]
+        flags = [*flags, "--listen", "127.0.0.1:0", "--web", "127.0.0.1:0"]
         flags += [str(word) for pair in RAISED_LIMITS.items() for word in pair]
         flags += ["--redis", stores[0].url] if stores else ["--data", "data"]
         command = [sys.executable, *under, "-m", "thera_cli", "serve", *flags]
@@ -122,6 +126,12 @@ class Site(contextlib.ExitStack):
 
         _wait_until(answers, "Redis to start")
         return Redis(program, port, client)
+
+    def redis_with_replica(self) -> list[Redis]:
+        master = self.redis("--repl-diskless-sync-delay", 0)
+        replica = self.redis("--replicaof", "127.0.0.1", master.port)
+        _wait_until(lambda: master.client.set("a", "") and master.client.wait(1, 100), "a replica")
+        return [master, replica]
 
     def redis_cluster(self) -> list[Redis]:
         masters: list[Redis] = []

@@ -36,10 +36,11 @@ class Sizes:
     spectators: int = 1000
     finished_matches: int = 100_000
     lookups: int = 100
+    challenges: int = 1000
 
 
 FULL = Sizes()
-QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5)
+QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50)
 
 
 @dataclass(frozen=True)

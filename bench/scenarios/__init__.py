@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.report import Result
-from bench.scenarios import audience, history, scale, speed
+from bench.scenarios import audience, history, safety, scale, speed
 from bench.trials import Run
 
 SCENARIOS: dict[str, Callable[[Run], Result]] = {
@@ -14,6 +14,8 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "spectators": audience.spectators,
     "history": history.history,
     "cluster": scale.cluster,
+    "replicas": safety.replicas,
+    "challenges": safety.challenges,
     "akrotiri": speed.akrotiri,
     "unary": speed.unary,
     "echo": speed.echo,

@@ -19,9 +19,9 @@ def throughput(run: Run) -> Result:
     site = run.site
     result = run.compare(
         {
-            "Thera": _racing(run, site.thera(), "bots"),
-            "boardgame.io": _racing(run, site.peer("boardgame.io"), "boardgame.io"),
-            "Colyseus": _racing(run, site.peer("colyseus"), "colyseus"),
+            "Thera": racing(run, site.thera(), "bots"),
+            "boardgame.io": racing(run, site.peer("boardgame.io"), "boardgame.io"),
+            "Colyseus": racing(run, site.peer("colyseus"), "colyseus"),
         }
     )
     for peer, limit, note in (("boardgame.io", 2, ""), ("Colyseus", 1, " (the aim)")):
@@ -32,18 +32,18 @@ def throughput(run: Run) -> Result:
 
 def akrotiri(run: Run) -> Result:
     """The throughput load, in Akrotiri."""
-    return run.compare({"Thera": _racing(run, run.site.thera(), "bots", "akrotiri")})
+    return run.compare({"Thera": racing(run, run.site.thera(), "bots", "akrotiri")})
 
 
 def unary(run: Run) -> Result:
     """The throughput load through Act and WatchMatch, with a connection for each seat."""
-    return run.compare({"Thera": _racing(run, run.site.thera(), "unary")})
+    return run.compare({"Thera": racing(run, run.site.thera(), "unary")})
 
 
 def echo(run: Run) -> Result:
     """The floor: bare gRPC in Python, where an action is one round trip."""
     server = run.site.echo()
-    return run.compare({way: _racing(run, server, f"echo-{way}") for way in ("stream", "unary")})
+    return run.compare({way: racing(run, server, f"echo-{way}") for way in ("stream", "unary")})
 
 
 def latency(run: Run) -> Result:
@@ -52,12 +52,12 @@ def latency(run: Run) -> Result:
     thera = site.thera()
     result = run.compare(
         {
-            "Thera": _paced(run, thera, "seats"),
+            "Thera": paced(run, thera, "seats"),
             "disk": Contender(lambda: _disk_sync(thera.nodes[0].folder, run.sizes.rate)),
-            "boardgame.io": _paced(run, site.peer("boardgame.io"), "boardgame.io"),
-            "Colyseus": _paced(run, site.peer("colyseus"), "colyseus"),
-            "Thera unary": _paced(run, site.thera(), "unary"),
-            "gRPC echo": _paced(run, site.echo(), "echo-stream"),
+            "boardgame.io": paced(run, site.peer("boardgame.io"), "boardgame.io"),
+            "Colyseus": paced(run, site.peer("colyseus"), "colyseus"),
+            "Thera unary": paced(run, site.thera(), "unary"),
+            "gRPC echo": paced(run, site.echo(), "echo-stream"),
         }
     )
     ours, syncs = result.figures["Thera"], result.figures["disk"][_SYNC]
@@ -68,12 +68,12 @@ def latency(run: Run) -> Result:
     return result
 
 
-def _racing(run: Run, server: Server, role: str, game: str = "santorini") -> Contender:
+def racing(run: Run, server: Server, role: str, game: str = "santorini") -> Contender:
     generator = run.site.generator(role, server, game)
     return loaded(server, generator, "race", matches=run.sizes.matches, seconds=run.sizes.seconds)
 
 
-def _paced(run: Run, server: Server, role: str) -> Contender:
+def paced(run: Run, server: Server, role: str) -> Contender:
     generator, sizes = run.site.generator(role, server), run.sizes
     # A paced trial alone has too few actions to warm up JavaScript's compiler.
     generator.ask("race", matches=sizes.paced_matches, seconds=sizes.seconds)

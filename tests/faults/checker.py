@@ -58,6 +58,13 @@ def _check_actions(testimony, truth):
 
 
 def _check_streams(testimony, truth):
+    told = {(match_id, event) for match_id, events in testimony.watches for event in events}
+    for (_, match_id), streams in testimony.streams.items():
+        told.update((match_id, event) for events in streams.values() for event in events)
+    stored = {(match_id, event) for match_id, events in truth.items() for event in events}
+    for match_id, event in told - stored:
+        if match_id in truth:
+            yield f"lost: a stream told of {event}, which is not in the log of {match_id}"
     for match_id, events in testimony.watches:
         if events != truth.get(match_id):
             yield f"gap or reordering: a watcher of {match_id} did not see exactly its log"

@@ -1,0 +1,114 @@
+"""An OpenSpiel game as a `GenericGame`. A position is an OpenSpiel state at which a seat moves."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, ClassVar
+
+import pyspiel
+
+from thera_games.generic import (
+    Chance,
+    GenericGame,
+    GenericView,
+    Outcome,
+    Picture,
+    Rules,
+    ranked,
+)
+from thera_openspiel.boards import BOARDS
+from thera_openspiel.catalogue import GAMES
+
+_GUIDE = """\
+{title}, as OpenSpiel plays it under the name {name}.
+
+Actions are written as OpenSpiel writes them. Its list of games says where to read the rules."""
+
+
+class OpenSpielGame(GenericGame[Any]):
+    short_name: ClassVar[str]
+
+    def setup(self, rules: Rules, chance: Chance) -> Any:
+        return _rolled(self._load(rules).new_initial_state(), chance)
+
+    def to_move(self, position: Any) -> int:
+        return int(position.current_player())
+
+    def legal(self, position: Any) -> Iterable[int]:
+        return list(position.legal_actions())
+
+    def play(self, position: Any, action: int, chance: Chance) -> Any:
+        return _rolled(position.child(action), chance)
+
+    def outcome(self, position: Any) -> Outcome | None:
+        return ranked(position.returns(), "by the rules") if position.is_terminal() else None
+
+    def notation(self, position: Any, action: int) -> str:
+        return str(position.action_to_string(action)).strip()
+
+    def view(self, position: Any, seat: int | None) -> dict[str, Any]:
+        """The history has OpenSpiel's ids of all actions and rolls so far."""
+        text = position.observation_string(0) if self.short_name == "hive" else str(position)
+        return {"history": " ".join(map(str, position.history())), "text": text}
+
+    def sample(self, view: GenericView, chance: Chance) -> Any:
+        return self._replayed(view)
+
+    def picture(self, view: GenericView) -> Picture:
+        board, text = BOARDS.get(self.short_name), view.data["text"]
+        return board.draw(text) if board else Picture(text=text.strip("\n"))
+
+    def cells(self, position: Any, action: int) -> Iterable[str]:
+        board = BOARDS.get(self.short_name)
+        return board.picks(position, action, self.notation(position, action)) if board else ()
+
+    def features(self, view: GenericView) -> Sequence[float]:
+        """OpenSpiel's observation tensor, flat, and cut off at 0 and 1 once it is scaled."""
+        tensor = self._replayed(view).observation_tensor(view.seat or 0)
+        largest = GAMES[self.short_name].largest_count
+        return [min(max(value / largest, 0), 1) for value in tensor]
+
+    def _replayed(self, view: GenericView) -> Any:
+        state = self._load(view.rules).new_initial_state()
+        for action in view.data["history"].split():
+            state.apply_action(int(action))
+        return state
+
+    def _load(self, rules: Rules) -> Any:
+        return load(self.short_name, rules.seats, rules.options)
+
+
+@cache
+def load(name: str, seats: int, options: tuple[tuple[str, object], ...]) -> Any:
+    """OpenSpiel's own game object for a rule set."""
+    entry = GAMES[name]
+    players = {"players": seats} if len(entry.seat_counts) > 1 else {}
+    return pyspiel.load_game(name, {**entry.fixed, **players, **dict(options)})
+
+
+def bridge(name: str) -> type[OpenSpielGame]:
+    entry = GAMES[name]
+    largest = tuple((option.name, option.values[-1]) for option in entry.options)
+    game = load(name, max(entry.seat_counts), largest)
+    kind = game.get_type()
+    fields = {
+        "__doc__": _GUIDE.format(title=kind.long_name, name=name),
+        "__module__": __package__,
+        "name": f"openspiel_{name}",
+        "short_name": name,
+        "title": kind.long_name,
+        "summary": f"{kind.long_name}, from OpenSpiel.",
+        "seat_counts": entry.seat_counts,
+        "options": entry.options,
+        "has_chance": kind.chance_mode != pyspiel.GameType.ChanceMode.DETERMINISTIC,
+        "all_actions": range(game.num_distinct_actions()),
+        "longest_match": entry.longest_match or game.max_game_length(),
+        "longest_turn": entry.longest_turn,
+    }
+    return type(name, (OpenSpielGame,), fields)
+
+
+def _rolled(state: Any, chance: Chance) -> Any:
+    while state.is_chance_node():
+        outcomes, odds = zip(*state.chance_outcomes(), strict=True)
+        state.apply_action(chance.choice(outcomes, odds))
+    return state

@@ -43,6 +43,9 @@ export interface Game {
   seatCounts: number[];
   options?: OptionInfo[];
   hasSecrets?: boolean;
+  generic?: boolean;
+  summary?: string;
+  guide?: string;
 }
 export type Options = Record<string, string | number | boolean | undefined>;
 export interface Rules {
@@ -50,6 +53,7 @@ export interface Rules {
   seatCount: number;
   santorini?: Options;
   akrotiri?: Options;
+  generic?: Options;
 }
 export interface TimeControl {
   baseMs?: number;
@@ -71,7 +75,7 @@ export interface Match extends Seek {
   id: string;
   version: number;
   status: Status;
-  seats: { player?: string; reservedFor?: string }[];
+  seats: { player?: string; reservedFor?: string; team?: number }[];
   inviteOnly?: boolean;
   chosenDeal?: boolean;
   creator?: string;
@@ -88,16 +92,32 @@ export interface SeatRequest {
 export interface Action {
   santorini?: SantoriniAction;
   akrotiri?: AkrotiriAction;
+  generic?: { id: number; notation: string; cells: string[] };
 }
 export interface View {
   santorini?: SantoriniView;
   akrotiri?: AkrotiriView;
+}
+export interface PictureCell {
+  name: string;
+  x?: number;
+  y?: number;
+  label?: string;
+  piece?: string | number;
+  ground?: string | number;
+}
+export interface Picture {
+  cells?: PictureCell[];
+  lines?: { start: string; end: string }[];
+  panels?: { title?: string; text?: string }[];
+  text?: string;
 }
 export interface MatchEvent {
   kind: string;
   time?: string;
   seat?: number;
   notation?: string;
+  secret?: boolean;
   action?: Action;
 }
 export interface Update {
@@ -107,6 +127,7 @@ export interface Update {
   seat?: number;
   toMove?: number;
   view?: View;
+  picture?: Picture;
   legal?: { actions: Action[] };
   clocksMs?: number[];
   dueMs?: number;
@@ -190,7 +211,7 @@ export interface Calls {
     { player: Player },
   ];
   "PlayerService/GetPlayer": [{ name?: string }, { player: Player }];
-  "GameService/ListGames": [Page, { games: Game[] }];
+  "GameService/ListGames": [Page, { games?: Game[]; nextPageToken?: string }];
   "LobbyService/ListOnlinePlayers": [Page, { players?: OnlinePlayer[]; nextPageToken?: string }];
   "LobbyService/ListRatings": [
     Page & { rules: Rules; player?: string },

@@ -9,6 +9,8 @@ const SIDES = [
   { name: "red triangle", fill: "#d63c2a", ink: "#fff", d: "M0-8 8 6H-8z" },
   { name: "yellow square", fill: "#f4b826", ink: "#3d2b00", d: "M-6-6H6V6H-6z" },
   { name: "purple diamond", fill: "#7d3fb8", ink: "#fff", d: "M0-8.5 7.5 0 0 8.5-7.5 0z" },
+  { name: "green cross", fill: "#2c7a4b", ink: "#fff", d: "M-3-8H3V-3H8V3H3V8H-3V3H-8V-3H-3z" },
+  { name: "orange bar", fill: "#f08a24", ink: "#3d2b00", d: "M-8-3H8V3H-8z" },
 ];
 const FIGURE = "M-18-3C-18-15-12-26-7-32A11.5 11.5 0 1 1 7-32C12-26 18-15 18-3Q0 6-18-3z";
 
@@ -47,7 +49,7 @@ export function figure(side) {
 
 /** @param {number} side */
 export function emblem(side) {
-  const { name, fill, ink, d } = SIDES[side];
+  const { name, fill, ink, d } = SIDES[side % SIDES.length];
   return h(
     "svg.emblem",
     { viewBox: "-14 -14 28 28", role: "img", "aria-label": name },

@@ -1,10 +1,12 @@
 // The games that the page can draw. A GameUI has its game's pictures and texts, but none of its
 // rules: it offers only the legal actions that the server lists.
 
+import { call } from "../api/connect.js";
 import { akrotiri } from "./akrotiri/ui.js";
+import { genericUI } from "./generic/ui.js";
 import { santorini } from "./santorini/ui.js";
 
-/** @import {Action, Rules, Update, View} from "../api/protocol.js" */
+/** @import {Action, Game, Match, Rules, Update, View} from "../api/protocol.js" */
 /** @import {Child} from "../page/dom.js" */
 
 /**
@@ -34,7 +36,6 @@ import { santorini } from "./santorini/ui.js";
  * @property {() => Child} cover
  * @property {(rules: Rules) => Child} guide The rules on one screen.
  * @property {(rules: Rules) => string[]} variants The options that differ from the defaults.
- * @property {(rules: Rules) => boolean} hasTeams
  * @property {(option: string, seats: number) => boolean} showsOption Whether a menu shows an option.
  * @property {(view: View, seat: number) => {side: number, out?: boolean, score?: number, detail?: Child}} seatInfo
  * @property {(action: Action) => string} describeAction Text to follow the player's name.
@@ -46,8 +47,35 @@ import { santorini } from "./santorini/ui.js";
  *   action that the player is putting together.
  */
 
-/** @type {ReadonlyMap<string, GameUI>} */
+/** @type {Map<string, GameUI>} The built-in games, and the generic ones once they are loaded. */
 export const GAME_UIS = new Map([
   ["santorini", santorini],
   ["akrotiri", akrotiri],
 ]);
+
+/**
+ * The server's games that the page can draw, the built-in ones first.
+ * @param {AbortSignal} [signal]
+ */
+export async function loadGames(signal) {
+  /** @type {Game[]} */
+  const games = [];
+  let pageToken = "";
+  do {
+    const request = { pageSize: 200, pageToken };
+    const page = await call("GameService/ListGames", request, { signal, retryForMs: Infinity });
+    games.push(...(page.games ?? []));
+    pageToken = page.nextPageToken ?? "";
+  } while (pageToken);
+  for (const game of games) if (game.generic) GAME_UIS.set(game.name, genericUI(game));
+  return [...GAME_UIS.keys()].flatMap((name) => games.filter((game) => game.name === name));
+}
+
+/** @param {Match} match @param {AbortSignal} signal */
+export async function uiFor(match, signal) {
+  const { game: name, generic, seatCount } = match.rules;
+  if (!generic) return GAME_UIS.get(name);
+  // The host may have stopped offering the game since the match began.
+  const described = (await loadGames(signal)).find((game) => game.name === name);
+  return genericUI(described ?? { name, title: name, seatCounts: [seatCount] }, match);
+}

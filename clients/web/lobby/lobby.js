@@ -10,11 +10,12 @@ import { ladderCard } from "../players/ladder.js";
 import { matchList } from "./lists.js";
 import { newMatchControls } from "./new-match.js";
 import { listOnline } from "./online.js";
-import { Setup } from "./setup.js";
+import { select, Setup } from "./setup.js";
 
 /** @import {Calls, Game, Match, OnlinePlayer, Status} from "../api/protocol.js" */
 
 const REFRESH_MS = 4000;
+const MOST_CARDS = 3;
 const LISTED = 6;
 const LADDER_ROWS = 10;
 
@@ -81,6 +82,22 @@ export async function showLobby(root, signal) {
     );
   }
 
+  /** A card for each game or, if they are many, for the first few, and a menu of them all. */
+  function gameChoice() {
+    const { games, game: chosen } = setup;
+    const first = games.slice(0, MOST_CARDS);
+    const cards = first.includes(chosen) ? first : first.with(-1, chosen);
+    const choices = games.map(({ name, title }) => [name, title]);
+    return [
+      h("div.games", { role: "radiogroup", "aria-label": "Game" }, cards.map(gameCard)),
+      games.length > MOST_CARDS &&
+        select("All games", choices, chosen.name, (name) => {
+          setup.choose("game", name);
+          changed();
+        }),
+    ];
+  }
+
   function redraw() {
     if (signal.aborted) return;
     const { name, title } = setup.game;
@@ -103,7 +120,7 @@ export async function showLobby(root, signal) {
         h("div.mine.stack", matchList("Your matches", mine)),
         h(
           "div.start.stack",
-          h("div.games", { role: "radiogroup", "aria-label": "Game" }, setup.games.map(gameCard)),
+          gameChoice(),
           h(
             "div.card.new-match",
             h("div.heading", h("h2.title", title), button("How to play", guide)),

@@ -1,8 +1,8 @@
 // The kind of match that the lobby's buttons make, and the form that chooses it.
 
-import { call, TheraError } from "../api/connect.js";
+import { TheraError } from "../api/connect.js";
 import { load, loadForTab, save, saveForTab } from "../api/storage.js";
-import { GAME_UIS } from "../games/registry.js";
+import { GAME_UIS, loadGames } from "../games/registry.js";
 import { h } from "../page/dom.js";
 import { clockWords, ordinal, termsWords } from "../page/wording.js";
 
@@ -26,11 +26,7 @@ export class Setup {
 
   /** @param {AbortSignal} [signal] */
   static async load(signal) {
-    const options = { signal, retryForMs: Infinity };
-    const { games } = await call("GameService/ListGames", { pageSize: 200 }, options);
-    const known = [...GAME_UIS.keys()].flatMap((name) =>
-      games.filter((game) => game.name === name),
-    );
+    const known = await loadGames(signal);
     if (!known.length)
       throw new TheraError({
         message:
@@ -61,14 +57,19 @@ export class Setup {
 
   /** @returns {Seek} */
   get terms() {
-    const { name: game } = this.game;
-    const options = this.#options.map((option) => [
-      option.name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
-      optionToJson(game, option.name, this.#value(option)),
-    ]);
+    const { name: game, generic } = this.game;
+    const options = this.#options.map((option) =>
+      generic
+        ? [option.name, this.#value(option)]
+        : [
+            option.name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()),
+            optionToJson(game, option.name, this.#value(option)),
+          ],
+    );
+    const form = generic ? "generic" : game;
     const clock = this.#value(this.#menus.clock);
     return {
-      rules: { game, seatCount: this.seatCount, [game]: Object.fromEntries(options) },
+      rules: { game, seatCount: this.seatCount, [form]: Object.fromEntries(options) },
       timeControl: CLOCKS.find((control) => clockWords(control) === clock),
       rated: this.#value(this.#menus.rated) === "true",
     };

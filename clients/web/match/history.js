@@ -4,13 +4,15 @@ import { load, save } from "../api/storage.js";
 import { emblem, picture, shape } from "../games/pieces.js";
 import { h } from "../page/dom.js";
 import { tookWords } from "../page/wording.js";
+import { isPlayed } from "./timeline.js";
 
 /** @import {MatchEvent, Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
 /** @param {MatchEvent} event @param {GameUI} ui To follow its player's name. */
-export function describeEvent({ kind, action }, ui) {
+export function describeEvent({ kind, action, secret }, ui) {
+  if (secret) return "took a secret action";
   if (action) return ui.describeAction(action);
   return kind === "EVENT_KIND_RESIGNED" ? "resigned" : "ran out of time";
 }
@@ -40,7 +42,7 @@ export function actionList(timeline, ui, names) {
   // Playback gives away nothing of what is to come.
   const listed = positions.filter(
     ({ event, version }) =>
-      event.notation && (mode === "paused" || timeline.lookingBack || version <= shown.version),
+      isPlayed(event) && (mode === "paused" || timeline.lookingBack || version <= shown.version),
   );
   /** @type {Update[][]} */
   const turns = [];
@@ -106,7 +108,11 @@ export function actionList(timeline, ui, names) {
           return [
             h(
               "div.entry",
-              h("button", marks, inNotation && kind === "EVENT_KIND_ACTED" ? notation : words),
+              h(
+                "button",
+                marks,
+                inNotation && kind === "EVENT_KIND_ACTED" ? (notation ?? "?") : words,
+              ),
               newest.outcome && took(timeline, update),
             ),
             consequences(timeline, update, ui, names).map((text) => h("p.quiet", text)),

@@ -2,7 +2,7 @@
 
 import { isOver } from "../alerts/my-matches.js";
 import { call, follow, pause, TheraError } from "../api/connect.js";
-import { GAME_UIS } from "../games/registry.js";
+import { uiFor } from "../games/registry.js";
 import { listOnline } from "../lobby/online.js";
 import { button, h, render } from "../page/dom.js";
 import { announce, notify, openDialog, report } from "../page/notices.js";
@@ -45,7 +45,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
   const { update, invitationCode = code } = await call("MatchService/GetMatch", request, options);
   signal.throwIfAborted();
   const { game } = update.match.rules;
-  const ui = GAME_UIS.get(game);
+  const ui = await uiFor(update.match, signal);
   if (!ui)
     throw new TheraError({
       message: `This page cannot show ${game}, because it has no UI for that game. Use another client for this match.`,
@@ -203,10 +203,11 @@ class MatchScreen {
    */
   #refocus() {
     const wanted = playingByKeys
-      ? [".prompt .primary", ".squares .offered", ".prompt"]
+      ? [".prompt .primary", ".squares .offered", ".cell.offered", ".actions button", ".prompt"]
       : [".prompt"];
     const next = wanted.map((selector) => this.root.querySelector(selector)).find(Boolean);
-    if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+    if (next instanceof HTMLElement || next instanceof SVGElement)
+      next.focus({ preventScroll: true });
   }
 
   /** @param {import("../page/dom.js").Child} guide */

@@ -2,6 +2,7 @@
 
 import { abortWords, conjunction, resultWords, seatNames, timeWords } from "../page/wording.js";
 import { consequences, describeEvent } from "./history.js";
+import { isPlayed } from "./timeline.js";
 
 /** @import {Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -55,7 +56,7 @@ export function deadlineWords({ newest, match, elapsed }) {
   const { toMove, seat, event, clocksMs, dueMs = 0 } = newest;
   if (toMove === undefined) return "";
   const left = timeWords(dueMs - elapsed);
-  if (!event.notation) return `The match is called off in ${left} if it has no first move.`;
+  if (!isPlayed(event)) return `The match is called off in ${left} if it has no first move.`;
   if (clocksMs) return "";
   return toMove === seat
     ? `You lose if this turn takes another ${left}.`

@@ -47,7 +47,8 @@ export class Timeline {
     const turn = [];
     for (let version = this.shown.version; ; version--) {
       const update = this.#updates[version];
-      if (!update?.event.notation || update.event.seat !== this.shown.event.seat) return turn;
+      if (!update || !isPlayed(update.event) || update.event.seat !== this.shown.event.seat)
+        return turn;
       turn.unshift(update);
     }
   }
@@ -153,4 +154,12 @@ export class Timeline {
       this.#changed();
     }, ms);
   }
+}
+
+/**
+ * Whether the event is one of those in a record: an action, a resignation or a time-out.
+ * @param {import("../api/protocol.js").MatchEvent} event
+ */
+export function isPlayed({ notation, secret }) {
+  return Boolean(notation || secret);
 }

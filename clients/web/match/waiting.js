@@ -31,7 +31,6 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
   const challenged = challengesMe(match);
   const open = match.seats.filter((seat) => !seat.player && !seat.reservedFor).length;
   const mayJoin = !aborted && !seated && (challenged || open > 0);
-  const teams = ui.hasTeams(match.rules);
 
   /** @param {number} [seat] */
   async function join(seat) {
@@ -57,10 +56,10 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
     match.abortReason === "ABORT_REASON_DECLINED" &&
     match.seats[newest.event.seat ?? -1]?.reservedFor;
 
-  const seats = match.seats.map(({ player, reservedFor }, seat) =>
+  const seats = match.seats.map(({ player, reservedFor, team }, seat) =>
     h(
       "li",
-      emblem(teams ? seat % 2 : seat),
+      emblem(team ?? seat),
       h("strong", playerName(player ?? reservedFor ?? "Free seat")),
       h("span.quiet", player ? (player === me ? "you" : "seated") : reservedFor && "invited"),
       mayJoin &&

@@ -14,6 +14,7 @@ const ABORTS = {
   ABORT_REASON_DECLINED: "The challenge was declined.",
   ABORT_REASON_CANCELLED: "Its creator cancelled it.",
   ABORT_REASON_BY_HOST: "The host stopped it.",
+  ABORT_REASON_GAME_FAILED: "The game's own code failed. The host's log says how.",
   ABORT_REASON_DAMAGED:
     "The server lost or damaged its record of the match, so nobody wins or loses.",
 };
@@ -33,8 +34,10 @@ export function seatNames(match) {
 /** @param {Match} match */
 export function versus(match) {
   const names = seatNames(match);
-  if (!GAME_UIS.get(match.rules.game)?.hasTeams(match.rules)) return names.join(" vs ");
-  return `${names[0]} & ${names[2]} vs ${names[1]} & ${names[3]}`;
+  const sides = match.seats.map(({ team }, seat) => team ?? seat);
+  return [...new Set(sides)]
+    .map((side) => names.filter((_, seat) => sides[seat] === side).join(" & "))
+    .join(" vs ");
 }
 
 /**
@@ -46,7 +49,8 @@ export function resultWords(match, seat) {
   const winners = seatNames(match).filter((_, index) => ranks[index] === 1);
   if (winners.length === ranks.length) return "A draw";
   if (seat !== undefined && ranks[seat] === 1) {
-    return winners.length > 1 ? "Your team wins!" : "You win!";
+    if (winners.length === 1) return "You win!";
+    return match.seats[seat].team === undefined ? "You share the win!" : "Your team wins!";
   }
   return `${conjunction.format(winners)} ${winners.length > 1 ? "win" : "wins"}`;
 }

@@ -8,9 +8,12 @@ from typing import NamedTuple
 from thera_games.game import GameFault
 from thera_games.text import listed, quote
 
-SEAT_COLOURS = ("blue", "red", "purple", "orange")
-"""The colours in which clients show the names of the first four seats."""
-COLOURS = (*SEAT_COLOURS, "green", "yellow", "black", "white", "grey", "light", "dark")
+SEAT_COLOURS = ("blue", "red", "yellow", "purple", "green", "orange")
+"""The colours in which clients show the names of the first six seats."""
+COLOURS = (
+    *("blue", "red", "purple", "orange", "green", "yellow"),
+    *("black", "white", "grey", "light", "dark"),
+)
 """In the order of the protocol's `PictureColour`."""
 
 LONGEST_LABEL = 3

@@ -41,7 +41,6 @@ export const akrotiri = {
   howToWin:
     "Lay tiles to make the pattern on one of your goal cards, then stand on its temple to score it. The most points win.",
   createRenderer,
-  hasTeams: () => false,
   showsOption: () => true,
 
   variants(rules) {

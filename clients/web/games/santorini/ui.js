@@ -23,7 +23,6 @@ export const santorini = {
   howToWin:
     "Get a worker onto level 3. Each turn, move one square, at most one level up, then build beside it.",
   createRenderer,
-  hasTeams: (rules) => optionsOf(rules).teams,
   showsOption: (option, seats) => option !== "teams" || seats === 4,
 
   variants(rules) {

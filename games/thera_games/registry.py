@@ -72,6 +72,11 @@ def find_game(name: str) -> Game:
     raise no_such_game(name, _REGISTRY.names())
 
 
+def installed_names() -> list[str]:
+    """In order, without loading any game."""
+    return _REGISTRY.names()
+
+
 def no_such_game(name: str, known: Iterable[str]) -> BadRules:
     names = list(known)
     if len(names) > _MOST_SUGGESTED:

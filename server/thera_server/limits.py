@@ -1,15 +1,29 @@
 """The settings that a node itself obeys. Hosting adds its own to these."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from thera_server.store.keys import MAX_BUCKETS
 
 _WEEK = 7 * 24 * 3600
 
 
+def _split_commas(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
+        return [part.strip() for item in items for part in item.split(",") if part.strip()]
+    raise ValueError("give a list of strings, or one string with commas")
+
+
+LIST = BeforeValidator(_split_commas)
+
+
 class Limits(BaseModel):
+    games: Annotated[tuple[Annotated[str, AfterValidator(str.lower)], ...], LIST] = Field(
+        (),
+        description="The installed games to offer, by name or as in openspiel_*. If none, all.",
+    )
     registration: Literal["open", "invitation"] = Field(
         "open", description="Whether anyone may register, or only holders of an invitation code."
     )

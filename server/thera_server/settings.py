@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from thera_server.limits import Limits
+from thera_server.limits import LIST, Limits
 from thera_server.store.location import SCHEMES
 
 MAX_PORT = 65535
@@ -58,13 +58,6 @@ def _address_or(*words: str) -> BeforeValidator:
     return BeforeValidator(parse)
 
 
-def _split_commas(value: object) -> object:
-    items = [value] if isinstance(value, str) else value
-    if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
-        return [part.strip() for item in items for part in item.split(",") if part.strip()]
-    raise ValueError("give a list of strings, or one string with commas")
-
-
 def _network(text: str) -> str:
     try:
         return str(ip_network(text, strict=False))
@@ -104,7 +97,6 @@ def _lower(value: object) -> object:
 DEFAULT_LISTEN = Address("127.0.0.1", 50051)
 
 _AS_TEXT = PlainSerializer(str)
-_LIST = BeforeValidator(_split_commas)
 
 
 class Settings(Limits):
@@ -140,10 +132,10 @@ class Settings(Limits):
     )
     tls_key: Path | None = Field(None, description="The certificate's PEM private key.")
     insecure: bool = Field(False, description="Allow listening beyond loopback without TLS.")
-    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], _LIST] = Field(
+    trusted_proxies: Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], LIST] = Field(
         (), description="Addresses or networks of proxies whose X-Forwarded-For is believed."
     )
-    allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], _LIST] = Field(
+    allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], LIST] = Field(
         (), description="Other sites whose pages may call this server, or * for any."
     )
     metrics: Annotated[Address | Literal["off"], _address_or("off"), _AS_TEXT] = Field(

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from thera.v1.match_pb2 import Match
 from thera_server.admin import archive
 from thera_server.admin.backup import Counts
-from thera_server.errors import StartupError
+from thera_server.errors import StartupError, UnsupportedMatch
 from thera_server.matches import updates
 from thera_server.matches.listings import listing
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS
@@ -85,6 +85,10 @@ class Backup:
     def _replay(self, line: archive.Log) -> None:
         try:
             match = MatchState.load(line.match_id, line.log)
+        except UnsupportedMatch as error:
+            message = "%s Its log is kept, but it is neither listed nor rated."
+            log.warning(message, error, extra={"match_id": line.match_id})
+            return
         except Exception:  # One bad log must not cost the host all the others.
             message = "A log cannot be replayed: it is kept, but not listed"
             log.warning(message, extra={"match_id": line.match_id})

@@ -12,7 +12,7 @@ from thera_server.node import Node
 def methods_of(node: Node) -> list[Method]:
     rate_limits = node.rate_limits
     services = {
-        game_pb2: GameService(),
+        game_pb2: GameService(node.limits),
         player_pb2: PlayerService(node.accounts, rate_limits),
         match_service_pb2: MatchService(
             node.seating,

@@ -11,7 +11,13 @@ from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Re
 from thera_games.game import GameError
 from thera_server.bots.challenges import ChallengeResponder
 from thera_server.bots.terms import Terms
-from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
+from thera_server.errors import (
+    BadRequest,
+    LimitReached,
+    Refused,
+    StoreUnavailable,
+    UnsupportedMatch,
+)
 from thera_server.limits import Limits
 from thera_server.lobby.matchmaker import Matchmaker
 from thera_server.lobby.presence import Presence, Subscription
@@ -249,6 +255,8 @@ class _Session:
                 cache.follow(match, self)
                 self._matches[match_id] = match
             self._send(watching.newest(cache, match, seat, self._forms))
+        except UnsupportedMatch as error:  # The bot's other matches must go on.
+            self._refuse(ActRequest(match_id=match_id), error)
         except Refused as error:
             if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 self.lost(error)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from thera.v1 import match_pb2 as pb
 from thera.v1 import match_service_pb2
 from thera_games.match_request import MatchRequest
-from thera_games.registry import GAMES, find_game
+from thera_games.registry import find_game
 from thera_server.errors import BadRequest, LimitReached
 from thera_server.limits import Limits
 from thera_server.lobby.matchmaker import read_seek
+from thera_server.matches.offer import check_offered, offered_games
 from thera_server.matches.updates import Forms
 
 _DEFAULT_MATCHES = 16
@@ -36,8 +37,13 @@ class Terms:
             raise LimitReached(f"A bot's max_matches may be at most {most} (max_open_matches).")
         if len(message.seeks) > _MOST_SEEKS:
             raise LimitReached(f"A bot's terms may have at most {_MOST_SEEKS} seeks.")
+        seeks = tuple(dict.fromkeys(map(read_seek, message.seeks)))
+        for seek in seeks:
+            check_offered(limits, seek.rules)
         return cls(
-            tuple(sorted({find_game(name).name for name in message.games} or GAMES)),
+            tuple(
+                sorted({find_game(name).name for name in message.games} or offered_games(limits))
+            ),
             frozenset(message.seat_counts),
             frozenset(map(str.lower, message.challengers)),
             message.rated if message.HasField("rated") else None,
@@ -45,7 +51,7 @@ class Terms:
             message.max_matches or min(_DEFAULT_MATCHES, most),
             message.max_matches_per_challenger or most,
             message.ignore_challenges,
-            tuple(dict.fromkeys(map(read_seek, message.seeks))),
+            seeks,
             Forms.of(message.legal_forms)._replace(picture=False),
         )
 

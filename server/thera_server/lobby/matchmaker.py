@@ -22,6 +22,7 @@ from thera_server.limits import Limits
 from thera_server.lobby import pairing
 from thera_server.matches import updates
 from thera_server.matches.cache import Cache
+from thera_server.matches.offer import check_offered
 from thera_server.matches.ratings import Rating
 from thera_server.matches.referee import Referee
 from thera_server.matches.seating import request_seed
@@ -80,6 +81,7 @@ class Matchmaker:
         self.pools: dict[MatchRequest, list[Seek]] = {}
 
     def enter(self, seek: Seek) -> None:
+        check_offered(self._limits, seek.wanted.rules)
         self.pools.setdefault(seek.wanted, []).append(seek)
         self._visits.post([seek.wanted])
 

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
+from thera_games.game import BadRules
 from thera_server.errors import BadRequest
 from thera_server.matches.ratings import Rating, rate
 from thera_server.matches.setup import ladder_name
@@ -57,8 +58,15 @@ def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
         engaged=taking_part,
         invited=everyone - taking_part,
         departed=set(departed) - everyone,
-        ladder=ladder_name(wire.rules_from_proto(match.rules)) if counts else None,
+        ladder=_ladder(match) if counts else None,
     )
+
+
+def _ladder(match: pb.Match) -> str | None:
+    try:
+        return ladder_name(wire.rules_from_proto(match.rules))
+    except BadRules:  # A match may be retired, or its result restored, after its game has gone.
+        return None
 
 
 def read_summary(match_id: str, stored: bytes | None) -> pb.Match | None:

@@ -17,6 +17,7 @@ from thera_server.matches import decisions
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
 from thera_server.matches.log_format import Event
+from thera_server.matches.offer import check_offered
 from thera_server.matches.referee import Decide, Referee
 from thera_server.matches.setup import Setup, Timeouts, random_deal, read_clock
 from thera_server.matches.state import MatchState
@@ -102,7 +103,7 @@ class Seating:
         if old.state is None:
             raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "The match never started.")
         # The old match's record shows its deal to anyone.
-        same_deal = old.setup.chosen_deal and not old.game.has_secrets
+        same_deal = old.setup.chosen_deal and not old.game.secret_deal
         setup = replace(
             old.setup,
             deal=old.setup.deal if same_deal else random_deal(old.setup.rules),
@@ -134,6 +135,7 @@ class Seating:
         )
 
     async def _create(self, match_id: str, setup: Setup) -> MatchState:
+        check_offered(self._limits, setup.rules)
         if no_room := await self.room_for(setup.creator):
             try:
                 return await self._cache.fresh(match_id)  # A repeat needs no room.

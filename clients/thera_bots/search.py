@@ -5,7 +5,6 @@ Engines need numba, so they are imported only when such a bot is prepared.
 
 import random
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from typing import ClassVar, Protocol, cast
 
@@ -13,8 +12,9 @@ from thera_bots.analysis import Analysis
 from thera_client.bot import Bot, Turn
 from thera_client.errors import TheraError
 from thera_games.game import Action, View
-from thera_games.registry import GAMES
+from thera_games.parts import find_part, games_with_part
 
+_PART = "thera_bots.{}_search"
 _SHARE_OF_BUDGET = 0.95
 """The rest is for an engine to notice that its time is up."""
 
@@ -49,7 +49,7 @@ def require_installed() -> None:
 @cache
 def _engine(game: str) -> Engine:
     require_installed()
-    engine = cast("Engine", import_module(f"thera_bots.{game}_search"))
+    engine = cast("Engine", find_part(_PART, game))
     engine.warm_up()
     return engine
 
@@ -57,7 +57,7 @@ def _engine(game: str) -> Engine:
 class SearchBot(Bot):
     """Thinks for as long as its budget allows."""
 
-    games = tuple(game for game in GAMES if find_spec(f"thera_bots.{game}_search"))
+    games = games_with_part(_PART)
     max_depth: ClassVar[int | None] = None
     slips: ClassVar[float] = 0.0
     """The chance that it plays a random action in place of the best, unless it can win at once."""

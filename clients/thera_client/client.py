@@ -28,8 +28,11 @@ from thera_client.connection import Connection, Node, Request, Response
 from thera_client.identity import Identity, setting
 from thera_client.messages import as_clock, as_rules, is_over, make_seek
 from thera_games import wire
-from thera_games.game import Deal, Rules
-from thera_games.registry import find_game
+from thera_games.game import Deal, Game, Rules
+from thera_games.generic.described import DescribedGame
+from thera_games.parts import BUILT_IN
+from thera_games.registry import find_game, no_such_game, rules_for_server
+from thera_games.text import tidy
 
 _PAGE_SIZE = 200
 _SEEK_LEASE_MS = 5000
@@ -136,14 +139,14 @@ class Client:
         """
         me = (await self.sign_in()).name.lower()
         if isinstance(rules, str):
-            rules = find_game(rules).rules(len(players) or None)
+            rules = rules_for_server(rules, len(players) or None)
         request = service.CreateMatchRequest(
             request_id=secrets.token_hex(16),
             rules=wire.rules_to_proto(rules),
             time_control=as_clock(clock),
             rated=rated,
             invite_only=invite_only,
-            deal=wire.deal_to_proto(find_game(rules.game), deal) if deal else None,
+            deal=wire.deal_to_proto(await self.get_game(rules.game), deal) if deal else None,
         )
         for player in players:
             if player and player.lower() == me:
@@ -194,10 +197,14 @@ class Client:
 
     # In a match
 
-    async def get_match(self, match_id: str, *, code: str = "", notations: bool = False) -> Update:
+    async def get_match(
+        self, match_id: str, *, code: str = "", notations: bool = False, actions: bool = False
+    ) -> Update:
         """The newest update, with its `match`."""
         request = service.GetMatchRequest(
-            match_id=match_id, invitation_code=code, legal_forms=LegalForms(notations=notations)
+            match_id=match_id,
+            invitation_code=code,
+            legal_forms=LegalForms(notations=notations, actions=actions),
         )
         return (await self._read(lambda node: node.matches.GetMatch, request)).update
 
@@ -207,7 +214,13 @@ class Client:
         return (await self._read(lambda node: node.matches.GetMatch, request)).invitation_code
 
     async def watch(
-        self, match_id: str, *, after_version: int = 0, code: str = "", notations: bool = False
+        self,
+        match_id: str,
+        *,
+        after_version: int = 0,
+        code: str = "",
+        notations: bool = False,
+        actions: bool = False,
     ) -> AsyncGenerator[Update, None]:
         """Each update after a version, once and in order, whatever breaks, until the last.
 
@@ -219,7 +232,7 @@ class Client:
             match_id=match_id,
             after_version=after_version,
             invitation_code=code,
-            legal_forms=LegalForms(notations=notations),
+            legal_forms=LegalForms(notations=notations, actions=actions),
         )
         async with aclosing(watching.watch(self._connection, request, self._token)) as updates:
             async for update in updates:
@@ -282,6 +295,23 @@ class Client:
     def list_games(self) -> AsyncGenerator[game_pb2.Game, None]:
         request = game_pb2.ListGamesRequest()
         return self._list(lambda node: node.games.ListGames, request, lambda page: page.games)
+
+    async def get_games(self) -> list[Game]:
+        """The server's games. A generic one is only described: it need not be installed here."""
+        return [
+            DescribedGame(each) if each.generic else find_game(each.name)
+            async for each in self.list_games()
+            if each.generic or each.name in BUILT_IN
+        ]
+
+    async def get_game(self, name: str) -> Game:
+        """A built-in game, or else one of `get_games`. Raises `BadRules` if there is none."""
+        if tidy(name) in BUILT_IN:
+            return find_game(name)
+        games = {game.name: game for game in await self.get_games()}
+        if (game := games.get(tidy(name))) is None:
+            raise no_such_game(name, games)
+        return game
 
     def list_matches(
         self,

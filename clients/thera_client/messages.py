@@ -11,7 +11,9 @@ from thera.v1.match_pb2 import (
 from thera_client.clocks import parse_clock
 from thera_games import wire
 from thera_games.game import Rules, View
-from thera_games.registry import find_game
+from thera_games.generic import GenericView
+from thera_games.generic.wire import complete_view
+from thera_games.registry import rules_for_server
 
 
 def is_over(subject: Match | Update) -> bool:
@@ -20,14 +22,15 @@ def is_over(subject: Match | Update) -> bool:
 
 
 def read_rules(match: Match) -> Rules:
-    return wire.rules_from_proto(match.rules)
+    return wire.sent_rules(match.rules)
 
 
 def read_view(update: Update, rules: Rules) -> View:
     """The view in an update of a match that has started."""
     seat = update.seat if update.HasField("seat") else None
     to_move = update.to_move if update.HasField("to_move") else None
-    return wire.view_from_proto(update.view, rules, seat, to_move)
+    view = wire.view_from_proto(update.view, rules, seat, to_move)
+    return complete_view(view, update) if isinstance(view, GenericView) else view
 
 
 def make_seek(
@@ -41,7 +44,7 @@ def make_seek(
 
 def as_rules(rules: Rules | str) -> Rules:
     """A game's name stands for its default rules."""
-    return find_game(rules).rules() if isinstance(rules, str) else rules
+    return rules_for_server(rules) if isinstance(rules, str) else rules
 
 
 def as_clock(clock: TimeControl | str | None) -> TimeControl | None:

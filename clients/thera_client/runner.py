@@ -30,7 +30,6 @@ from thera_client.thoughts import NOTE_LENGTH, BotFault, Cause, Thought
 from thera_client.turns import BotMatch, LiveTurn
 from thera_games import wire
 from thera_games.game import GameError
-from thera_games.registry import GAMES
 from thera_games.text import as_sentence
 
 PlayCall: TypeAlias = "StreamStreamCall[PlayRequest, PlayResponse]"
@@ -73,9 +72,7 @@ class Runner:
         self._terms = Terms()
         self._terms.CopyFrom(terms or Terms())
         if not self._terms.games:
-            # A newer server may have games whose views this SDK cannot read.
             self._terms.games.extend([bot.games] if isinstance(bot.games, str) else bot.games)
-            self._terms.games.extend(() if bot.games else GAMES)
         self._think = think
         self._on_end = on_end
         self._on_thought = on_thought
@@ -285,7 +282,8 @@ class Runner:
         if reason in _GONE:
             self._forget(refusal.match_id)
         elif reason in _BOTS_FAULT:
-            action = turn.match.actions[turn.answer or 0]
+            actions, answer = turn.match.actions, turn.answer or 0
+            action = f"Action {answer}" if actions is None else actions[answer]
             why = f"{action} was refused. {as_sentence(refusal.message)}"
             self._give_up(turn, Cause.ILLEGAL, why)
         else:

@@ -10,7 +10,8 @@ from thera_client.bot import Bot, Choice
 from thera_client.messages import read_rules, read_view
 from thera_client.thoughts import Cause, Thought, with_note
 from thera_games.game import Action, Rules, View
-from thera_games.registry import find_game
+from thera_games.generic.wire import read_legal
+from thera_games.registry import MOST_ACTIONS, find_game
 
 MARGIN_SECONDS = 0.05
 """Kept back from every deadline, for the network."""
@@ -32,7 +33,9 @@ class BotMatch:
     def __init__(self, match: Match, think: float, busy_threads: Callable[[], int]) -> None:
         self.match_id = match.id
         self.rules = read_rules(match)
-        self.actions = find_game(self.rules.game).actions
+        generic = match.rules.HasField("generic")
+        self.actions = None if generic else find_game(self.rules.game).actions
+        """None in a generic game, whose legal actions come with their notation."""
         self.base_ms = match.time_control.base_ms
         self.increment_ms = match.time_control.increment_ms
         self.think = think
@@ -88,7 +91,10 @@ class LiveTurn:
     def legal(self) -> Sequence[Action]:
         if self._legal is None:
             actions = self.match.actions
-            self._legal = [actions[each] for each in self.update.legal.ids[:]]
+            if actions is None:
+                self._legal = read_legal(self.update.legal)
+            else:
+                self._legal = [actions[each] for each in self.update.legal.ids[:]]
         return self._legal
 
     @property
@@ -146,6 +152,7 @@ class LiveTurn:
             action_id = operator.index(choice)
         else:
             raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
-        if not 0 <= action_id < len(self.match.actions):
+        actions = self.match.actions
+        if not 0 <= action_id < (MOST_ACTIONS if actions is None else len(actions)):
             raise ValueError(f"choose returned {action_id}, which is no action's id")
         return action_id

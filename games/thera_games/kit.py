@@ -338,7 +338,7 @@ def _snapshot(state: State) -> object:
     if not isinstance(state, GenericState):
         return copy.deepcopy(state)
     position = state.position
-    if type(position).__eq__ is not object.__eq__:
+    if getattr(type(position), "__eq__", None) is not object.__eq__:
         with suppress(ValueError):  # numpy's arrays have no one answer.
             if (copied := copy.deepcopy(position)) == position:
                 return copied

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 
-from thera_games.game import BadRules, Game, GameFault
+from thera_games.game import BadRules, Game, GameFault, OptionValue, Rules
 from thera_games.generic import GenericGame
 from thera_games.parts import BUILT_IN, GENERIC
 from thera_games.text import listed, quote, tidy, with_stop
@@ -70,6 +70,17 @@ def find_game(name: str) -> Game:
     if why := _REGISTRY.failures.get(tidy(name)):
         raise BadRules(f"The game {quote(name)} is installed, but failed to load. {why}")
     raise no_such_game(name, _REGISTRY.names())
+
+
+def rules_for_server(
+    name: str, seats: int | None = None, options: Mapping[str, OptionValue] | None = None
+) -> Rules:
+    """A rule set to ask a server for. That of a generic game is left for the server to check."""
+    if tidy(name) in BUILT_IN or not _NAME.fullmatch(tidy(name)):
+        return find_game(name).rules(seats, options)
+    if not 0 <= (seats or 0) <= MOST_SEATS:
+        raise BadRules(f"A match has 2 to {MOST_SEATS} seats, not {quote(seats)}.")
+    return Rules(tidy(name), seats or 0, tuple((options or {}).items()))
 
 
 def installed_names() -> list[str]:

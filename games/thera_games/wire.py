@@ -1,6 +1,6 @@
 """The protobuf forms of any game's values. Reading a message raises only `GameError`."""
 
-from typing import Any
+from typing import Any, cast
 
 from thera.v1 import game_pb2
 from thera_games.codec import Codec
@@ -10,6 +10,7 @@ from thera_games.game import (
     Deal,
     Game,
     GameError,
+    OptionValue,
     Outcome,
     Rules,
     UnreadableAction,
@@ -63,6 +64,17 @@ def rules_from_proto(message: game_pb2.Rules) -> Rules:
         raise BadRules(f"The options are for {case}, but the game is {game.name}.")
     options = _CODECS[game.name].read_options(getattr(message, form))
     return game.rules(message.seat_count or None, options)
+
+
+def sent_rules(message: game_pb2.Rules) -> Rules:
+    """Rules that a server has checked. A generic game need not be installed here."""
+    try:
+        return rules_from_proto(message)
+    except BadRules:
+        if not message.HasField("generic"):
+            raise
+    options = cast("dict[str, OptionValue]", _CODECS[GENERIC].read_options(message.generic))
+    return Rules(message.game, message.seat_count, tuple(options.items()))
 
 
 def deal_to_proto(game: Game, deal: Deal) -> game_pb2.Deal:

@@ -98,8 +98,8 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
                 f"{self.agent_selection} is to move, so step() needs an action id, not None."
             )
         chosen = self.game.action(operator.index(action))
-        self._state = self._state.play(chosen)
-        self._actions.append(str(chosen))
+        before, self._state = self._state, self._state.play(chosen)
+        self._actions.append(self.game.notate(before, chosen))
         self._select_next_agent()
 
     def record(self) -> Record:

@@ -1,13 +1,13 @@
 """A view as arrays. The environment and the live bot share this, so a policy sees the same."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from thera_games.game import View
+from thera_games.parts import find_part
 from thera_games.registry import find_game
 
 Observation: TypeAlias = dict[str, NDArray[Any]]
@@ -18,5 +18,5 @@ def observe(view: View, legal_ids: Sequence[int]) -> Observation:
     game = find_game(view.rules.game)
     mask = np.zeros(len(game.actions), dtype=np.int8)
     mask[list(legal_ids)] = 1
-    encoded = import_module(f"{__package__}.{game.name}").encode(view)
+    encoded = find_part("thera_bots.rl.{}", game.name).encode(view)
     return {"observation": encoded, "action_mask": mask}

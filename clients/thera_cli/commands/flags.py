@@ -94,6 +94,13 @@ def parse_rules(game: str, seats: int | None, options: Sequence[str] | None) -> 
     return find_game(game).rules(seats, parse_options(options))
 
 
+def server_rules(game: str, seats: int | None, options: Sequence[str] | None) -> Rules:
+    """The same, to send to a server, whose game need not be installed here. Seats may be 0."""
+    from thera_games.registry import rules_for_server
+
+    return rules_for_server(game, seats, parse_options(options))
+
+
 def parse_clock(text: str | None) -> "TimeControl | None":
     """The time control that --clock describes: None if untimed."""
     from thera_client import clocks

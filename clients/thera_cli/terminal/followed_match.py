@@ -5,23 +5,26 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Self
 
-from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Update
+from thera.v1 import game_pb2
+from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Event, Update
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import boards, wording
 from thera_client import Client, is_over, read_rules, read_view
 from thera_client.addresses import DEFAULT_SERVER
 from thera_client.text import printable
-from thera_games.game import Action, View
-from thera_games.registry import find_game
+from thera_games.game import Action, BadRules, Game, View
+from thera_games.generic import GenericView
+from thera_games.generic.described import DescribedGame
+from thera_games.generic.wire import CODEC
 
 
 class FollowedMatch:
-    def __init__(self, client: Client, access: MatchAccess, first: Update) -> None:
+    def __init__(self, client: Client, access: MatchAccess, first: Update, game: Game) -> None:
         self.client = client
         self.access = access
         self.match = first.match
         self.rules = read_rules(first.match)
-        self.game = find_game(self.rules.game)
+        self.game = game
         self.went_back = False
         """Whether the last update undid others, which the server's store has lost."""
         self.consequences: list[str] = []
@@ -31,10 +34,20 @@ class FollowedMatch:
 
     @classmethod
     async def open(cls, client: Client, access: MatchAccess) -> Self:
-        first = await client.get_match(access.match_id, code=access.code)
+        first = await client.get_match(access.match_id, code=access.code, actions=True)
         if first.match.invite_only and first.status == MATCH_STATUS_WAITING and not access.code:
             access = MatchAccess(access.match_id, await client.get_invitation_code(access.match_id))
-        return cls(client, access, first)
+        rules = first.match.rules
+        try:
+            game = await client.get_game(rules.game)
+        except BadRules:
+            if not rules.HasField("generic"):
+                raise
+            # The host has stopped offering it since the match began.
+            game = DescribedGame(
+                game_pb2.Game(name=rules.game, title=rules.game, seat_counts=[rules.seat_count])
+            )
+        return cls(client, access, first, game)
 
     def _take(self, update: Update) -> None:
         self.update = update
@@ -50,7 +63,12 @@ class FollowedMatch:
         """Each later update, once it is the present; `with_past`, the earlier ones before them."""
         # From the present one, by which the client can tell if the match has gone back.
         after = before = 0 if with_past else self.update.version - 1
-        stream = self.client.watch(self.match.id, after_version=after, code=self.access.code)
+        stream = self.client.watch(
+            self.match.id,
+            after_version=after,
+            code=self.access.code,
+            actions=self.match.rules.HasField("generic"),
+        )
         async with aclosing(stream):
             async for update in stream:
                 self.went_back, before = update.version <= before, update.version
@@ -85,7 +103,17 @@ class FollowedMatch:
 
     @property
     def legal(self) -> Sequence[Action]:
-        return [self.game.action(each) for each in self.update.legal.ids] if self.is_my_turn else []
+        if not self.is_my_turn:
+            return []
+        if isinstance(self.view, GenericView):
+            return self.view.legal
+        return [self.game.action(each) for each in self.update.legal.ids]
+
+    def action_of(self, event: Event) -> Action | None:
+        """None if it is no action, or a secret one."""
+        if event.action.HasField("generic"):
+            return CODEC.read_action(event.action.generic)
+        return self.game.action(event.action_id) if event.HasField("action_id") else None
 
     def clocks(self) -> list[str]:
         """Each seat's time left now. Empty if the match is untimed."""
@@ -103,7 +131,7 @@ class FollowedMatch:
             return ""
         if self.is_waiting:
             return f"Aborted in {left} if not full."
-        if not self.update.event.notation:
+        if not wording.notation(self.update.event):
             return f"Aborted in {left} if nobody acts."
         return "" if self.update.clocks_ms else f"This turn may take {left} more."
 
@@ -116,7 +144,7 @@ class FollowedMatch:
             raise
 
     def heading(self) -> str:
-        return f"{wording.rule_set(self.rules)}, {wording.terms(self.match)}"
+        return f"{wording.rule_set(self.rules, self.game)}, {wording.terms(self.match)}"
 
     def invitation(self) -> str | None:
         """What someone else types to take an open seat, if there is one."""

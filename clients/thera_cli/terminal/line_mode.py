@@ -160,7 +160,7 @@ class Dialogue:
     async def _obey(self, word: str, line: str) -> None:
         followed = self._followed
         if word in ("help", "?", "rules"):
-            say(f"{boards.GUIDES.get(followed.rules.game, '')}\n\n{_COMMANDS}")
+            say(f"{boards.guide(followed.game)}\n\n{_COMMANDS}")
         elif word == "board":
             _show(followed)
         elif word == "resign" and followed.is_waiting:

@@ -8,8 +8,8 @@ from thera.v1.lobby_pb2 import OnlinePlayer
 from thera.v1.match_pb2 import Event, Match
 from thera_client import format_clock, read_rules
 from thera_client.text import printable
-from thera_games.game import GameError, OptionValue, Rules
-from thera_games.registry import find_game
+from thera_games.game import Game, GameError, OptionValue, Rules
+from thera_games.registry import GAMES
 from thera_games.text import listed
 
 _STATUSES = {
@@ -32,6 +32,7 @@ _ABORTS = {
     match_pb2.ABORT_REASON_DECLINED: "the challenge was declined",
     match_pb2.ABORT_REASON_CANCELLED: "its creator left",
     match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
+    match_pb2.ABORT_REASON_GAME_FAILED: "the game's own code failed",
     match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }
 BUSY_BOT = "A bot that has all the matches it takes joins when one of them ends."
@@ -56,13 +57,15 @@ def options_of(match: Match) -> dict[str, OptionValue]:
         return {}
 
 
-def rule_set(rules: Rules) -> str:
-    """The game's title, and whatever differs from its defaults."""
-    game = find_game(rules.game)
-    defaults = {option.name: option.default for option in game.options}
-    parts = [f"{rules.seats} seats"] if rules.seats != min(game.seat_counts) else []
-    parts += [f"{key}={str(v).lower()}" for key, v in rules.options if v != defaults[key]]
-    return f"{game.title} ({', '.join(parts)})" if parts else game.title
+def rule_set(rules: Rules, game: Game | None = None) -> str:
+    """The game's title and whatever differs from its defaults, so far as those are known here."""
+    game = game or GAMES.get(rules.game)
+    title, fewest = (game.title, min(game.seat_counts)) if game else (rules.game, 2)
+    usual = {f"{o.name}={str(o.default).lower()}" for o in (game.options if game else ())}
+    parts = [f"{rules.seats} seats"] if rules.seats > fewest else []
+    chosen = (f"{key}={str(value).lower()}" for key, value in rules.options)
+    parts += [option for option in chosen if option not in usual]
+    return printable(f"{title} ({', '.join(parts)})" if parts else title)
 
 
 def game_of(match: Match) -> str:
@@ -129,13 +132,18 @@ def standing(match: Match) -> str:
     return f"{listed(best) + ' won' if best else 'drawn'} ({printable(match.outcome.reason)})"
 
 
+def notation(happened: Event) -> str:
+    """Empty unless the event is an action, a resignation or a time-out."""
+    return "(a secret action)" if happened.secret else printable(happened.notation)
+
+
 def event(happened: Event, players: Sequence[str]) -> str | None:
     seated = happened.HasField("seat") and 0 <= happened.seat < len(players)
     who = printable(happened.player) or (players[happened.seat] if seated else "")
     return {
         match_pb2.EVENT_KIND_JOINED: f"{who} joins.",
         match_pb2.EVENT_KIND_LEFT: f"{who} leaves.",
-        match_pb2.EVENT_KIND_ACTED: f"{who}: {printable(happened.notation)}",
+        match_pb2.EVENT_KIND_ACTED: f"{who}: {notation(happened)}",
         match_pb2.EVENT_KIND_RESIGNED: f"{who} resigns.",
         match_pb2.EVENT_KIND_TIMED_OUT: f"{who} runs out of time.",
     }.get(happened.kind)

@@ -21,7 +21,8 @@ from thera_openspiel.catalogue import GAMES
 _GUIDE = """\
 {title}, as OpenSpiel plays it under the name {name}.
 
-Actions are written as OpenSpiel writes them. Its list of games says where to read the rules."""
+Actions are written as OpenSpiel writes them, and seats have the numbers of its
+players. So the first seat need not start: in chess, the second has White."""
 
 
 class OpenSpielGame(GenericGame[Any]):

@@ -4,10 +4,11 @@ import pytest
 
 from thera_cli.terminal import boards
 from thera_cli.terminal.full_screen.canvas import Canvas
-from thera_cli.terminal.full_screen.match import GAME_UIS
 from thera_cli.terminal.full_screen.scene import Scene
+from thera_cli.terminal.full_screen.scene import game_ui as ui_of
 from thera_cli.terminal.full_screen.steps import nearest
-from thera_games.registry import GAMES, find_game
+from thera_games.parts import BUILT_IN
+from thera_games.registry import find_game
 
 RULE_SETS = [
     ("santorini", 2, {}),
@@ -29,8 +30,9 @@ def turns(game_name, seats, options, seed=1):
 
 
 def test_every_game_has_a_guide_that_fits_the_screen_and_a_front():
-    assert set(boards.GUIDES) == set(GAME_UIS) == set(GAMES)
-    assert max(len(line) for guide in boards.GUIDES.values() for line in guide.splitlines()) <= 80
+    for name in BUILT_IN:
+        assert ui_of(name).first_step.__module__.startswith(f"thera_cli.terminal.{name}.")
+        assert max(map(len, boards.guide(find_game(name)).splitlines())) <= 80
 
 
 def test_santorini_shows_levels_domes_and_workers():
@@ -79,7 +81,7 @@ def reachable(first):
 
 @pytest.mark.parametrize("rule_set", RULE_SETS)
 def test_the_screen_offers_exactly_the_legal_actions_and_has_room_for_them(rule_set):
-    game_ui, rng = GAME_UIS[rule_set[0]], Random(2)
+    game_ui, rng = ui_of(rule_set[0]), Random(2)
     for view, legal in turns(*rule_set):
         steps, actions = reachable(game_ui.first_step(view, legal))
         assert actions == set(legal)

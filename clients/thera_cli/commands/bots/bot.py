@@ -21,7 +21,6 @@ from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
 from thera_client.stdio import PREFIX, running
 from thera_client.text import printable
-from thera_games.registry import find_game
 
 app = typer.Typer(add_completion=False)
 log = logging.getLogger(__name__)
@@ -104,7 +103,7 @@ def bot(
     except ValueError as error:
         raise CommandError(str(error)) from None
     terms = Terms(
-        games=[find_game(each).name for each in game or ()],
+        games=[flags.server_rules(each, None, None).game for each in game or ()],
         challengers=challenger,
         rated=rated,
         min_time_ms=min_time_ms,
@@ -113,7 +112,7 @@ def bot(
         ignore_challenges=not challenges,
         seeks=[
             make_seek(
-                flags.parse_rules(each, seats, option),
+                flags.server_rules(each, seats, option),
                 clock=flags.parse_clock(clock),
                 rated=bool(rated),
             )

@@ -23,7 +23,7 @@ def leaderboard(
     ca: flags.Ca = None,
 ) -> None:
     """Show a game's ladder. Each rule set has its own."""
-    rules = flags.parse_rules(game, seats, option)
+    rules = flags.server_rules(game, seats, option)
 
     async def fetch(client: Client) -> list[Rating]:
         return [rating async for rating in client.list_ratings(rules, limit=limit or None)]

@@ -9,8 +9,11 @@ from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, session
-from thera_client import Client
+from thera_client import Client, TheraError
+from thera_games.game import Game
 from thera_games.match_request import Clock, MatchRequest
+from thera_games.parts import BUILT_IN
+from thera_games.text import as_clause, listed, quote
 
 app = typer.Typer(add_completion=False)
 
@@ -19,7 +22,7 @@ app = typer.Typer(add_completion=False)
 def play(
     game: Annotated[
         str | None,
-        typer.Argument(metavar="GAME", help="santorini or akrotiri. Without it, the lobby."),
+        typer.Argument(metavar="GAME", help="One of `thera games`. Without it, the lobby."),
     ] = None,
     against: Annotated[
         list[str] | None,
@@ -56,17 +59,29 @@ def play(
         raise CommandError("The flag --seat needs --against, --open or --invite-only.")
     if seats is None and len(opponents) > 1:
         seats = 1 + len(opponents)
-    request = None
     if game is not None:
-        request = MatchRequest(
-            flags.parse_rules(game, seats, option), Clock.of(flags.parse_clock(clock)), rated
-        )
+        flags.server_rules(game, seats, option)  # What can be refused with no server is.
+    control = Clock.of(flags.parse_clock(clock))
     login = Login(server, ca, name, invitation)
 
     async def sit(client: Client) -> None:
+        request = None
+        if game is not None:
+            rules = (await _find_game(client, game)).rules(seats, flags.parse_options(option))
+            request = MatchRequest(rules, control, rated)
         start: MatchAccess | MatchRequest | None = request
         if request and creating:
             start = await joining.create(client, request, opponents, seat or 0, invite_only)
         await session.play(client, login, start, plain)
 
     login.run(sit)
+
+
+async def _find_game(client: Client, name: str) -> Game:
+    try:
+        return await client.get_game(name)
+    except TheraError as error:
+        raise CommandError(
+            f"Only a server can tell if {quote(name)} is a game, unlike {listed(BUILT_IN)},"
+            f" but {as_clause(error)}"
+        ) from None

@@ -118,7 +118,8 @@ class Adviser:
             action = _action_of(choice, turn.view)
             line = (action,)
         moment.state.play(action)
-        advice = {"action": str(action), "id": action.id, "line": list(map(str, line))}
+        notation = find_game(turn.rules.game).notate(moment.state, action)
+        advice = {"action": notation, "id": action.id, "line": [notation, *map(str, line[1:])]}
         return advice | details | {"note": turn.noted}
 
     def _turn(self, moment: Moment, at: int, state: State) -> LocalTurn:

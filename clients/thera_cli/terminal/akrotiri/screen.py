@@ -175,4 +175,4 @@ def _paint_legend(canvas: Canvas, y: int, scene: Scene[AkrotiriView]) -> None:
         x = canvas.put(canvas.put(x + 1, y + 2, mark, style), y + 2, f" {word}", FAINT)
 
 
-GAME_UI = GameUI(NAMES, first_step, paint_board, paint_panel)
+GAME_UI = GameUI(SIZE, lambda _, square: NAMES[square], first_step, paint_board, paint_panel)

@@ -68,6 +68,7 @@ class TheraApp(App[None]):
                 await self.push_screen_wait(MatchScreen(first, watching=True))
                 first = None
             me = (await self._client.sign_in()).name
+            games = await self._client.get_games()
         except TheraError as error:
             self.exit(message=str(error))
             return
@@ -76,7 +77,7 @@ class TheraApp(App[None]):
             if isinstance(first, FollowedMatch)
             else first
         )
-        self._lobby = Lobby(self._client, me, self._enter, request)
+        self._lobby = Lobby(self._client, me, self._enter, request, games)
         await self.push_screen(self._lobby)
         self._stay_online(self._lobby)
         start = (

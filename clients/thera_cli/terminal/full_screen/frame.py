@@ -1,9 +1,9 @@
-"""What surrounds the board, in either game: the title, the prompt and what has been played."""
+"""What surrounds the board, in any game: the title, the prompt and what has been played."""
 
 import textwrap
 from collections.abc import Sequence
 
-from thera.v1.match_pb2 import Event
+from thera.v1.match_pb2 import EVENT_KIND_ACTED, Event
 from thera_cli.terminal import wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.canvas import Canvas
@@ -21,16 +21,16 @@ class History:
         self._last_seat: int | None = None
 
     def note(self, event: Event, followed: FollowedMatch) -> None:
-        if not event.notation or not (text := wording.event(event, followed.names)):
+        if not wording.notation(event) or not (text := wording.event(event, followed.names)):
             return
         self.lines += [text, *followed.consequences]
-        acted = event.HasField("action_id")
+        acted = event.kind == EVENT_KIND_ACTED
         if acted and event.seat == self._last_seat:
-            self._last_turn += f" {printable(event.notation)}"
+            self._last_turn += f" {wording.notation(event)}"
         else:
             self._last_turn = text
         self._last_seat = event.seat if acted else None
-        self.last_action = followed.game.action(event.action_id) if acted else None
+        self.last_action = followed.action_of(event)
 
     def paint_last_turn(self, canvas: Canvas) -> None:
         text = shorten(self._last_turn, canvas.width - 1)

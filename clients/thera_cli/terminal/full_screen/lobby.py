@@ -23,7 +23,7 @@ from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking, comp
 from thera_cli.terminal.full_screen.match_form import MatchForm
 from thera_client import Client, TheraError
 from thera_client.text import printable
-from thera_games.game import GameError
+from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
 
 Deed: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
@@ -81,10 +81,12 @@ class Lobby(Screen[None]):
         me: str,
         enter: Callable[[MatchAccess], Awaitable[None]],
         request: MatchRequest | None,
+        games: Sequence[Game],
     ) -> None:
         super().__init__()
         self._client, self._me, self._enter = client, me, enter
         self._first_request = request
+        self._games = games
         self._mine: Sequence[Match] = ()
         self._my_turn: set[str] = set()
         self._opponents: Sequence[Entry] = ()
@@ -96,7 +98,7 @@ class Lobby(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._title
         with Horizontal():
-            yield MatchForm(self._first_request)
+            yield MatchForm(self._games, self._first_request)
             with TabbedContent():
                 yield TabPane("Play", self._menus["play"], id="play-tab")
                 yield TabPane("Matches", self._menus["matches"], id="matches-tab")
@@ -123,7 +125,7 @@ class Lobby(Screen[None]):
         tabs.active = panes[(panes.index(tabs.active) + by) % len(panes)]
 
     def action_help(self) -> None:
-        self.app.push_screen(Page("\n\n\n".join(reversed(boards.GUIDES.values()))))
+        self.app.push_screen(Page(boards.guide(self.query_one(MatchForm).game)))
 
     def show_own(self, entries: Sequence[alerts.Entry]) -> None:
         self._mine = [entry.match for entry in entries]

@@ -1,6 +1,5 @@
 """The screen of one match, for a player or a spectator."""
 
-import math
 from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
@@ -15,19 +14,16 @@ from textual.widgets import Footer, Input
 
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import boards, joining, wording
-from thera_cli.terminal.akrotiri import screen as akrotiri
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen import frame
 from thera_cli.terminal.full_screen.canvas import Canvas, Picture
 from thera_cli.terminal.full_screen.dialogs import Page, Question, complain
-from thera_cli.terminal.full_screen.scene import GameUI, Scene
+from thera_cli.terminal.full_screen.scene import Scene, game_ui
 from thera_cli.terminal.full_screen.steps import Step, Target, nearest
-from thera_cli.terminal.santorini import screen as santorini
 from thera_client import TheraError
+from thera_client.text import printable
 from thera_games.game import Action, GameError
 from thera_games.text import listed
-
-GAME_UIS: dict[str, GameUI[Any]] = {"akrotiri": akrotiri.GAME_UI, "santorini": santorini.GAME_UI}
 
 BACK, REMATCH, LOBBY = "Back", "Rematch", "Lobby"
 
@@ -62,7 +58,7 @@ class MatchScreen(Screen[MatchAccess | None]):
         self.is_playing = followed.seat is not None and not watching
         self.step = Step("")
         self.cursor: Target | None = None
-        self._game_ui = GAME_UIS[followed.rules.game]
+        self._game_ui = game_ui(followed.rules.game)
         self._history = frame.History()
         self._ticked: object = None
         self._may_resign = False
@@ -197,7 +193,7 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._show(step, target if stays else first)
 
     def _send(self, action: Action) -> None:
-        self._show(Step(f"{action}…"))
+        self._show(Step(printable(f"{action}…")))
         self.run_worker(self._act(action, self.followed.update.version))
 
     async def _act(self, action: Action, version: int) -> None:
@@ -209,7 +205,7 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._begin_turn()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        text = event.value.strip().lower()
+        typed, text = event.value, event.value.strip().lower()
         event.input.clear()
         self._drop_refusal()
         commands: dict[str, Callable[[], object]] = {
@@ -221,13 +217,16 @@ class MatchScreen(Screen[MatchAccess | None]):
             "rematch": self._rematch,
             "lobby": self.action_lobby,
         }
-        squares = {self._game_ui.square_names[square]: square for square in self.step.squares}
+        squares = {
+            self._game_ui.square_name(self.followed.view, square): square
+            for square in self.step.squares
+        }
         if text in commands:
             commands[text]()
         elif text in squares:
             self._pick(squares[text], by_key=True)
         elif text:
-            self._send_typed(text)
+            self._send_typed(typed)
         elif self.cursor is None:
             self.action_cycle(1)
         else:
@@ -253,7 +252,7 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._show(self.step, targets[index % len(targets)])
 
     def action_arrow(self, east: int, north: int) -> None:
-        squares, size = self.step.squares, math.isqrt(len(self._game_ui.square_names))
+        squares, size = self.step.squares, self._game_ui.size
         if isinstance(self.cursor, int):
             square = nearest(squares, self.cursor, east, north, size)
             if square is not None:
@@ -273,7 +272,7 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._show(self.step.back)
 
     def action_help(self) -> None:
-        self._open_page(f"{boards.GUIDES[self.followed.rules.game]}\n\n{_CONTROLS}")
+        self._open_page(f"{boards.guide(self.followed.game)}\n\n{_CONTROLS}")
 
     def action_details(self) -> None:
         followed = self.followed

@@ -1,20 +1,23 @@
 """The lobby's form: which game, with which options, seats and clock."""
 
+from collections.abc import Sequence
+
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.message import Message
 from textual.widgets import Label, Select, Static
 
 from thera_client import format_clock, parse_clock
+from thera_client.text import printable
 from thera_games.game import Game, Rules
 from thera_games.match_request import Clock, MatchRequest
-from thera_games.registry import GAMES
 
 _CLOCKS = ("untimed", "1m+1s", "3m+2s", "5m+3s", "15m+10s", "30s/turn", "1d/turn")
 
 
 def _field(label: str, values: list[str], value: str, id: str) -> Horizontal:
-    choices = [(each, each) for each in values]
+    choices = [(Text(printable(each)), each) for each in values]
     select = Select(choices, value=value, allow_blank=False, compact=True, id=id)
     return Horizontal(Label(label.replace("_", " ").capitalize()), select, classes="field")
 
@@ -27,34 +30,41 @@ def _rule_fields(game: Game, rules: Rules) -> ComposeResult:
         values = [str(value).lower() for value in option.values]
         value = str(dict(rules.options)[option.name]).lower()
         field = _field(option.name, values, value, f"{game.name}-{option.name}")
-        yield field.with_tooltip(option.description)
+        yield field.with_tooltip(Text(printable(option.description)))
 
 
 class MatchForm(VerticalScroll, can_focus=False):
     class Changed(Message):
         pass
 
-    def __init__(self, first: MatchRequest | None) -> None:
+    def __init__(self, games: Sequence[Game], first: MatchRequest | None) -> None:
         super().__init__()
-        self._first = first or MatchRequest(GAMES["santorini"].rules())
+        self._games = {game.name: game for game in games}
+        if first is None or first.rules.game not in self._games:
+            first = MatchRequest(self._games.get("santorini", games[0]).rules())
+        self._first = first
+
+    @property
+    def game(self) -> Game:
+        return self._games[self._value("game")]
 
     def compose(self) -> ComposeResult:
         first, clock = self._first, format_clock(self._first.clock.to_proto())
         yield Label("New match", classes="heading")
-        yield _field("game", list(GAMES), first.rules.game, "game")
-        for game in GAMES.values():
+        yield _field("game", list(self._games), first.rules.game, "game")
+        for game in self._games.values():
             rules = first.rules if first.rules.game == game.name else game.rules()
-            yield Vertical(*_rule_fields(game, rules), id=game.name, classes="rules")
+            yield Vertical(*_rule_fields(game, rules), id=f"rules-of-{game.name}", classes="rules")
         yield _field("clock", list(dict.fromkeys((*_CLOCKS, clock))), clock, "clock")
         yield _field("rated", ["no", "yes"], "yes" if first.rated else "no", "rated")
         yield Static(id="summary", markup=False)
 
     def on_select_changed(self, event: Select.Changed) -> None:
         event.stop()
-        game = GAMES[self._value("game")]
+        game = self.game
         for rules in self.query(".rules"):
-            rules.display = rules.id == game.name
-        self.query_one("#summary", Static).update(game.summary)
+            rules.display = rules.id == f"rules-of-{game.name}"
+        self.query_one("#summary", Static).update(printable(game.summary))
         self.post_message(self.Changed())
 
     def _value(self, id: str) -> str:
@@ -62,7 +72,7 @@ class MatchForm(VerticalScroll, can_focus=False):
 
     def request(self) -> MatchRequest:
         """Raises `BadRules` if the choices do not go together."""
-        game = GAMES[self._value("game")]
+        game = self.game
         seats = int(self._value(f"{game.name}-seats")) if len(game.seat_counts) > 1 else None
         options = {each.name: self._value(f"{game.name}-{each.name}") for each in game.options}
         rated = self._value("rated") == "yes"

@@ -1,12 +1,13 @@
-"""What a game's painter is given, and the pieces that both games draw alike."""
+"""What a game's painter is given, and the pieces that all games draw alike."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.steps import Step, Target
 from thera_games.game import Action, View
+from thera_games.parts import find_part
 
 GameView = TypeVar("GameView", bound=View)
 
@@ -35,10 +36,16 @@ class Scene(Generic[GameView]):
 class GameUI(Generic[GameView]):
     """How one game looks and is played."""
 
-    square_names: Sequence[str]
+    size: int
+    """A square is the number `file + size * rank`."""
+    square_name: Callable[[GameView, int], str]
     first_step: Callable[[GameView, Sequence[Action]], Step]
     paint_board: Callable[[Canvas, Scene[GameView]], None]
     paint_panel: Callable[[Canvas, Scene[GameView]], None]
+
+
+def game_ui(game: str) -> GameUI[Any]:
+    return cast("GameUI[Any]", find_part("thera_cli.terminal.{}.screen", game).GAME_UI)
 
 
 def piece(side: int) -> str:

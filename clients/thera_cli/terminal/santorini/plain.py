@@ -29,7 +29,7 @@ def workers_of(view: SantoriniView) -> dict[int, int]:
     return {square: number for number, side in enumerate(view.sides) for square in side.workers}
 
 
-def draw(view: SantoriniView, names: Sequence[str]) -> list[str]:
+def draw(view: SantoriniView, names: Sequence[str], legal: Sequence[Action]) -> list[str]:
     workers, levels, domes = workers_of(view), view.levels, view.domes
 
     def cell(square: int) -> str:

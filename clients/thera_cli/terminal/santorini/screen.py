@@ -137,4 +137,4 @@ def paint_panel(canvas: Canvas, scene: Scene[SantoriniView]) -> None:
     paint_history(canvas, y + 3, canvas.height, scene.history)
 
 
-GAME_UI = GameUI(NAMES, first_step, paint_board, paint_panel)
+GAME_UI = GameUI(SIZE, lambda _, square: NAMES[square], first_step, paint_board, paint_panel)

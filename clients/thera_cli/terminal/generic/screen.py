@@ -1,0 +1,190 @@
+"""A generic game on the full screen: pick an action's cells in order, or pick it from a list."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+from typing import cast
+
+from thera_cli.terminal.full_screen.canvas import Canvas
+from thera_cli.terminal.full_screen.scene import (
+    CURSOR,
+    FAINT,
+    OFFERED,
+    GameUI,
+    Scene,
+    paint_history,
+    paint_seat,
+    shorten,
+)
+from thera_cli.terminal.full_screen.steps import Next, Step
+from thera_cli.terminal.generic.plain import axes, glyph, lines_of
+from thera_client.text import printable
+from thera_games.game import Action
+from thera_games.generic import SEAT_COLOURS, Cell, GenericAction, GenericView
+from thera_games.generic.picture import LARGEST_SIDE
+
+MORE = "More actions"
+
+_SIZE = 2 * LARGEST_SIDE
+"""A cell's square is its place on a grid of half units."""
+_CELL_SIZES = ((7, 3), (5, 2), (4, 2), (3, 1), (2, 1))
+_LIST_WIDTH, _LIST_ROWS = 31, 8
+_BARE = "#30363f"
+_DARK, _LIGHT = "#101010", "#ffffff"
+_SHADES = {
+    "blue": ("#5fafff", _DARK),
+    "red": ("#ff6b6b", _DARK),
+    "purple": ("#d787ff", _DARK),
+    "orange": ("#ffaf5f", _DARK),
+    "green": ("#3f8f5f", _DARK),
+    "yellow": ("#f4d35e", _DARK),
+    "black": (_DARK, _LIGHT),
+    "white": (_LIGHT, _DARK),
+    "grey": ("#8a8f98", _DARK),
+    "light": ("#8c7355", _DARK),
+    "dark": ("#5c4733", _LIGHT),
+}
+
+
+def square_of(cell: Cell) -> int:
+    return round(2 * cell.x) + _SIZE * (_SIZE - 1 - round(2 * cell.y))
+
+
+def square_name(view: GenericView, square: int) -> str:
+    return next(cell.name for cell in view.picture.cells if square_of(cell) == square).lower()
+
+
+def first_step(view: GenericView, legal: Sequence[Action]) -> Step:
+    squares = {cell.name: square_of(cell) for cell in view.picture.cells}
+    paths = {
+        action: action.cells if squares.keys() >= set(action.cells) else ()
+        for action in cast("Sequence[GenericAction]", legal)
+    }
+
+    def step(picked: tuple[str, ...], page: int = 0) -> Step:
+        depth = len(picked)
+        here = [action for action, path in paths.items() if path == picked]
+        onward: dict[str, list[GenericAction]] = {}
+        for action, path in paths.items():
+            if len(path) > depth and path[:depth] == picked:
+                onward.setdefault(path[depth], []).append(action)
+        offers: dict[int, Next] = {
+            squares[name]: (
+                actions[0]
+                if len(actions) == 1 and len(paths[actions[0]]) == depth + 1
+                else partial(step, (*picked, name))
+            )
+            for name, actions in onward.items()
+        }
+        room = _LIST_ROWS * _columns([str(action) for action in here])
+        pages = -(-len(here) // room)
+        wanted = " or ".join(["a marked cell"] * bool(offers) + ["a listed action"] * bool(here))
+        return Step(
+            printable(f"{' '.join(picked)}, then {wanted}." if picked else f"Pick {wanted}."),
+            buttons={MORE: partial(step, picked, (page + 1) % pages)} if pages > 1 else {},
+            squares=offers,
+            cards={str(action): action for action in here[page * room : (page + 1) * room]},
+            back=step(picked[:-1]) if picked else None,
+            chosen=tuple(squares[name] for name in picked),
+        )
+
+    return step(())
+
+
+def paint_board(canvas: Canvas, scene: Scene[GenericView]) -> None:
+    picture = scene.view.picture
+    if not picture.cells:
+        for y, line in enumerate(lines_of(picture.text)):
+            canvas.put(1, y, line)
+        return
+    across = 1 + max(cell.x for cell in picture.cells)
+    down = 1 + max(cell.y for cell in picture.cells)
+    fitting = (
+        s for s in _CELL_SIZES if across * s[0] + 3 <= canvas.width and down * s[1] < canvas.height
+    )
+    width, height = next(fitting, _CELL_SIZES[-1])
+    left = max(3, int(canvas.width - across * width) // 2)
+    top = max(0, int(canvas.height - down * height - 1) // 2)
+    middles = {}
+    for cell in picture.cells:
+        x, y = left + round(cell.x * width), top + round(cell.y * height)
+        middles[cell.name] = x + width // 2, y + height // 2
+    for start, end in picture.lines:
+        _paint_line(canvas, middles[start], middles[end])
+    for cell in picture.cells:
+        x, y = middles[cell.name]
+        _paint_cell(canvas, x - width // 2, y - height // 2, width, height, cell, scene)
+    files, ranks = axes(picture.cells)
+    for place, letter in files.items():
+        canvas.put(
+            left + round(place * width) + (width - 1) // 2,
+            top + round(down * height),
+            letter,
+            FAINT,
+        )
+    for place, number in ranks.items():
+        canvas.put(left - 3, top + round(place * height) + (height - 1) // 2, f"{number:>2}", FAINT)
+
+
+def _paint_line(canvas: Canvas, start: tuple[int, int], end: tuple[int, int]) -> None:
+    right, down = end[0] - start[0], end[1] - start[1]
+    mark = "│" if not right else "─" if not down else "·"
+    for n in range(length := max(abs(right), abs(down))):
+        canvas.put(start[0] + right * n // length, start[1] + down * n // length, mark, FAINT)
+
+
+def _paint_cell(
+    canvas: Canvas, x: int, y: int, width: int, height: int, cell: Cell, scene: Scene[GenericView]
+) -> None:
+    square, middle = square_of(cell), y + (height - 1) // 2
+    ground = _SHADES[cell.ground][0] if cell.ground else _BARE
+    for row in range(height):
+        canvas.put(x, y + row, " " * width, f"on {ground}", square)
+    text = glyph(cell) if cell.piece or cell.label else "·"
+    if cell.piece and width > 4:
+        text = text.center(3)
+    style = "bold {1} on {0}".format(*_SHADES[cell.piece]) if cell.piece else "#d0d4da"
+    canvas.put(x + max(0, width - len(text)) // 2, middle, text, style)
+    last = cast("GenericAction | None", scene.last_action)
+    if square == scene.cursor or square in scene.step.chosen:
+        style = CURSOR if square == scene.cursor else OFFERED
+        canvas.put(x + width - 1, middle, "]" if width > 2 else "◂", style)
+        canvas.put(x, middle, "[" if width > 2 else "", style)
+    elif square in scene.step.squares:
+        canvas.put(x + width - 1, y, "●", OFFERED)
+    elif last and cell.name in last.cells:
+        canvas.put(x + width - 1, y, "○", "#a8c8b0")
+
+
+def paint_panel(canvas: Canvas, scene: Scene[GenericView]) -> None:
+    for seat in range(len(scene.names)):
+        shade, _ = _SHADES[SEAT_COLOURS[seat % len(SEAT_COLOURS)]]
+        paint_seat(canvas, 1 + seat, scene, seat, 0, str(seat))
+        canvas.put(2, 1 + seat, f" {seat} ", shade)
+    labels = list(scene.step.cards)
+    columns = _columns(labels)
+    bottom = canvas.height - -(-len(labels) // columns)
+    lines: list[tuple[str, str]] = []
+    for title, text in scene.view.picture.panels.items():
+        lines.append((printable(title), "bold"))
+        for line in lines_of(text):
+            lines += [(part, "") for part in textwrap.wrap(line, max(1, canvas.width))]
+    top = len(scene.names) + 2
+    for y, (line, style) in zip(range(top, bottom - 1), lines, strict=False):
+        canvas.put(0, y, line, style)
+    paint_history(canvas, top + len(lines) + bool(lines), bottom - 1, scene.history)
+    width = _LIST_WIDTH // columns
+    for number, label in enumerate(labels):
+        row, column = divmod(number, columns)
+        text, style = (
+            shorten(printable(label), width - 1),
+            CURSOR if label == scene.cursor else OFFERED,
+        )
+        canvas.put(column * width, bottom + row, text, style, label)
+
+
+def _columns(labels: Sequence[str]) -> int:
+    return max(1, _LIST_WIDTH // (2 + max(map(len, labels), default=0)))
+
+
+GAME_UI = GameUI(_SIZE, square_name, first_step, paint_board, paint_panel)

@@ -1,0 +1,66 @@
+"""A tournament's entrants, the tables that they are put at, and who takes which seat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import NamedTuple
+
+
+@dataclass(slots=True, eq=False)
+class Entrant:
+    """One player's tournament so far."""
+
+    name: str
+    seed: int = 0
+    """From 1: by rating at the start, and then in order of late entry."""
+    withdrawn: bool = False
+    points: float = 0.0
+    played: int = 0
+    """Matches with a result, forfeits included."""
+    wins: int = 0
+    draws: int = 0
+    forfeits: int = 0
+    byes: int = 0
+    due: int = 0
+    """Matches that have been paired, and have no result."""
+    seats: Counter[int] = field(default_factory=Counter)
+    """How often they have been given each seat."""
+    met: Counter[str] = field(default_factory=Counter)
+    """How many matches they have been given with each other entrant."""
+    scored: dict[str, float] = field(default_factory=dict)
+    """Their points from the matches with each other entrant."""
+    pairings: list[int] = field(default_factory=list)
+
+
+class Table(NamedTuple):
+    """Entrants who are to play each other, by their seats in the first of the matches."""
+
+    round: int
+    number: int
+    """From 1, within its round."""
+    players: tuple[str, ...]
+    """A player alone has a bye."""
+    matches: int
+
+
+def fairest_seats(players: Sequence[str], had: dict[str, Counter[int]]) -> tuple[str, ...]:
+    """The order that gives the players the seats that they have had least. `had` is updated."""
+    order = min(
+        permutations(players), key=lambda order: sum(had[n][seat] for seat, n in enumerate(order))
+    )
+    for seat, name in enumerate(order):
+        had[name][seat] += 1
+    return order
+
+
+def line_up(players: tuple[str, ...], match: int, *, teams: bool) -> tuple[str, ...]:
+    """The seats in a table's match, counted from 0. Partners change after every second match."""
+    if teams:
+        players = players[:1] + _rotated(players[1:], match // 2)
+    return _rotated(players, match)
+
+
+def _rotated(players: tuple[str, ...], shift: int) -> tuple[str, ...]:
+    shift %= len(players)
+    return players[shift:] + players[:shift]

@@ -1,0 +1,72 @@
+"""What can happen in a tournament. The server stores these, so their names and fields are fixed."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple, TypeAlias
+
+from thera_contests.entrants import Table
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+
+class Entered(NamedTuple):
+    players: Sequence[str]
+
+
+class Withdrew(NamedTuple):
+    player: str
+
+
+class Started(NamedTuple):
+    seeded: Sequence[str]
+    """Every entrant, best first."""
+
+
+class Changed(NamedTuple):
+    """It was paused, resumed, finished or cancelled."""
+
+    status: str
+
+
+class Paired(NamedTuple):
+    tables: Sequence[Table]
+
+
+class Called(NamedTuple):
+    """The players of a pairing are challenged to a new match."""
+
+    pairing: int
+    bots: Sequence[int] = ()
+    """The seats whose players were online as bots."""
+
+
+class PutOff(NamedTuple):
+    """A pairing's match came to nothing, and it waits to be called again."""
+
+    pairing: int
+
+
+class Decided(NamedTuple):
+    pairing: int
+    ranks: Sequence[int]
+    """Empty for a walkover."""
+    reason: str = ""
+    forfeits: Sequence[tuple[int, str]] = ()
+    """Seats, each with the cause."""
+
+
+class Reopened(NamedTuple):
+    """These pairings lose their results, and are played again."""
+
+    pairings: Sequence[int]
+
+
+Event: TypeAlias = (
+    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Decided | Reopened
+)

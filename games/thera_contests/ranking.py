@@ -1,0 +1,51 @@
+"""A tournament's entrants in order, with the tie-breaks of its format."""
+
+from typing import NamedTuple
+
+from thera_contests.entrants import Entrant
+from thera_contests.tournament import Format, Tournament
+
+TIE_BREAKS = {
+    Format.ROUND_ROBIN: ("Sonneborn-Berger", "Wins"),
+    Format.SWISS: ("Buchholz", "Sonneborn-Berger"),
+    Format.KNOCKOUT: ("Round",),
+}
+"""In the order in which they count. In a knockout, the round reached counts before points."""
+
+_DIGITS = 9
+
+
+class Place(NamedTuple):
+    rank: int
+    """From 1. Those who are level on everything share it."""
+    entrant: Entrant
+    points: float
+    tie_breaks: tuple[float, ...]
+
+
+def rank(tournament: Tournament) -> list[Place]:
+    """Best first, and by seed where level."""
+    form, entrants = tournament.shape.format, tournament.entrants
+    points = {name: abs(round(entrant.points, _DIGITS)) for name, entrant in entrants.items()}
+    reached = tournament.bracket().reached if form is Format.KNOCKOUT else {}
+
+    def tie_breaks(entrant: Entrant) -> tuple[float, ...]:
+        if form is Format.KNOCKOUT:
+            return (reached.get(entrant.name, 0),)
+        berger = sum(scored * points[other] for other, scored in entrant.scored.items())
+        if form is Format.ROUND_ROBIN:
+            return abs(round(berger, 6)), entrant.wins
+        buchholz = sum(matches * points[other] for other, matches in entrant.met.items())
+        return round(buchholz / tournament.shape.matches_per_pair, 6), abs(round(berger, 6))
+
+    def merit(place: Place) -> tuple[float, ...]:
+        if form is Format.KNOCKOUT:
+            return (*place.tie_breaks, place.points)
+        return (place.points, *place.tie_breaks)
+
+    unranked = (Place(0, each, points[name], tie_breaks(each)) for name, each in entrants.items())
+    places: list[Place] = []
+    for number, place in enumerate(sorted(unranked, key=merit, reverse=True), 1):
+        level = places and merit(places[-1]) == merit(place)
+        places.append(place._replace(rank=places[-1].rank if level else number))
+    return places

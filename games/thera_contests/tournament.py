@@ -1,0 +1,334 @@
+"""A tournament as its events leave it, and what follows from that: the tables to pair next."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from math import comb
+
+from thera_contests import events, knockout, round_robin, swiss
+from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
+from thera_contests.events import Event, Status
+from thera_contests.scoring import match_points, walkover_points
+
+MOST_SEATS = 4
+
+
+class Format(StrEnum):
+    ROUND_ROBIN = "round-robin"
+    SWISS = "swiss"
+    KNOCKOUT = "knockout"
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """All that pairing and scoring need to know of a tournament's set-up."""
+
+    format: Format
+    teams: tuple[tuple[int, ...], ...]
+    """The seats of a match, grouped by who wins together."""
+    matches_per_pair: int
+    rounds: int = 0
+    """Of a Swiss. Zero leaves it to the number of entrants at the start."""
+
+    @property
+    def seats(self) -> int:
+        return sum(map(len, self.teams))
+
+    def round_count(self, entrants: int) -> int:
+        if entrants < self.seats:
+            return self.rounds
+        if self.format is Format.ROUND_ROBIN:
+            return round_robin.round_count(entrants, self.seats)
+        if self.format is Format.SWISS:
+            return self.rounds or swiss.default_rounds(entrants)
+        return knockout.round_count(entrants)
+
+    def match_count(self, entrants: int) -> int:
+        """If all stay to the end, and no tie needs breaking."""
+        tables = {
+            Format.ROUND_ROBIN: comb(entrants, self.seats),
+            Format.SWISS: entrants // self.seats * self.round_count(entrants),
+            Format.KNOCKOUT: max(0, entrants - 1),
+        }
+        return tables[self.format] * self.matches_per_pair
+
+
+class Stage(Enum):
+    WAITING = auto()
+    CALLED = auto()
+    DECIDED = auto()
+    BYE = auto()
+    ANNULLED = auto()
+    """In a knockout, what led to it has changed."""
+
+
+@dataclass(slots=True, eq=False)
+class Pairing:
+    """One match to be played, or a bye."""
+
+    number: int
+    """From 1."""
+    round: int
+    table: int
+    players: tuple[str, ...]
+    leg: int = 0
+    """How many matches its table has before it."""
+    stage: Stage = Stage.WAITING
+    attempt: int = 0
+    """How often it has been called."""
+    bots: Sequence[int] = ()
+    result: events.Decided | None = None
+    points: tuple[float, ...] = ()
+    changed_ms: int = 0
+
+
+class Tournament:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.status = Status.OPEN
+        self.entrants: dict[str, Entrant] = {}
+        """Once it has started, by seed."""
+        self.pairings: list[Pairing] = []
+        self.waiting: dict[int, Pairing] = {}
+        self.called: dict[int, Pairing] = {}
+        self.changes: list[Pairing] = []
+        """A pairing is added whenever it changes, so a reader can go on from where it stopped."""
+        self.decided = 0
+        self.round = 0
+        """The latest that has been paired, not counting a latecomer's in a round robin."""
+        self.rounds = 0
+        self._starters = self._latecomers_paired = 0
+        self._places: list[str | None] = []
+        self._tables: dict[tuple[int, int], list[Pairing]] = {}
+        """Of a knockout, by round and number."""
+        self._now_ms = 0
+
+    @property
+    def over(self) -> bool:
+        return self.status in (Status.FINISHED, Status.CANCELLED)
+
+    @property
+    def match_count(self) -> int:
+        """The matches that have been paired, and those that are expected."""
+        shape, paired = self.shape, self.decided + len(self.waiting) + len(self.called)
+        if self.status is Status.FINISHED:
+            return paired
+        if shape.format is Format.SWISS and self.rounds:
+            tables = len(self._staying()) // shape.seats * (self.rounds - self.round)
+            return paired + tables * shape.matches_per_pair
+        return max(paired, shape.match_count(len(self.entrants)))
+
+    def apply(self, event: Event, now_ms: int = 0) -> None:
+        self._now_ms = now_ms
+        match event:
+            case events.Entered():
+                for name in event.players:
+                    self._enter(name)
+            case events.Withdrew() if self.status is Status.OPEN:
+                del self.entrants[event.player]
+            case events.Withdrew():
+                self.entrants[event.player].withdrawn = True
+            case events.Started():
+                self._start(event.seeded)
+            case events.Changed():
+                self.status = Status(event.status)
+            case events.Paired():
+                self._pair([Table(*table) for table in event.tables])
+            case events.Called():
+                pairing = self.pairings[event.pairing - 1]
+                pairing.attempt += 1
+                pairing.bots = event.bots
+                self._move(pairing, Stage.CALLED)
+            case events.PutOff():
+                self._move(self.pairings[event.pairing - 1], Stage.WAITING)
+            case events.Decided():
+                self._decide(self.pairings[event.pairing - 1], event)
+            case events.Reopened():
+                self._reopen([self.pairings[number - 1] for number in event.pairings])
+
+    def next_tables(self) -> list[Table]:
+        """What can be paired now. A round robin gives a round at a time, whenever it is asked."""
+        if self.shape.format is Format.ROUND_ROBIN:
+            return self._next_of_round_robin()
+        if self.shape.format is Format.KNOCKOUT:
+            return self.bracket().due
+        staying = self._staying()
+        ready = not (self.waiting or self.called) and len(staying) >= self.shape.seats
+        if not ready or self.round == self.rounds:
+            return []
+        groups = [[each.name for each in group] for group in swiss.pair(staying, self.shape.seats)]
+        return self._seated(self.round + 1, groups)
+
+    def has_latecomer_to_pair(self) -> bool:
+        late = len(self.entrants) - self._starters
+        return self.shape.format is Format.ROUND_ROBIN and self._latecomers_paired < late
+
+    def free_places(self) -> list[int]:
+        """Where latecomers can enter a knockout: against a bye whose next table is not paired."""
+        free = [n for n, name in enumerate(self._places) if name is None]
+        free = [n for n in free if (2, n // 4 + 1) not in self._tables]
+        return sorted(free, key=lambda n: -self.entrants[self._places[n ^ 1] or ""].seed)
+
+    def bracket(self) -> knockout.Progress:
+        def standing(round_number: int, table: int) -> knockout.Standing | None:
+            if (pairings := self._tables.get((round_number, table))) is None:
+                return None
+            if not all(pairing.result for pairing in pairings):
+                return knockout.Standing(len(pairings), None)
+            points = dict.fromkeys(pairings[0].players, 0.0)
+            for pairing in pairings:
+                for name, point in zip(pairing.players, pairing.points, strict=True):
+                    points[name] += point
+            return knockout.Standing(len(pairings), points)
+
+        matches = self.shape.matches_per_pair
+        return knockout.progress(self._places, matches, standing, lambda n: self.entrants[n].seed)
+
+    def _staying(self) -> list[Entrant]:
+        return [entrant for entrant in self.entrants.values() if not entrant.withdrawn]
+
+    def _next_of_round_robin(self) -> list[Table]:
+        seats, late = self.shape.seats, self._latecomers_paired
+        if self.has_latecomer_to_pair():
+            number = self.rounds + late + 1
+            groups = round_robin.groups_of_latecomer(self._starters + late, seats)
+        elif self.round < self.rounds:
+            number = self.round + 1
+            groups = round_robin.groups_of_round(self._starters, seats, number)
+        else:
+            return []
+        names, matches = list(self.entrants), self.shape.matches_per_pair
+        if seats > 2:
+            return self._seated(number, [[names[n] for n in group] for group in groups])
+        return [
+            Table(number, table, tuple(names[n] for n in round_robin.alternate(*group)), matches)
+            for table, group in enumerate(groups, 1)
+        ]
+
+    def _seated(self, round_number: int, groups: list[list[str]]) -> list[Table]:
+        had = {name: Counter(entrant.seats) for name, entrant in self.entrants.items()}
+        # Where seats are owed alike, the better placed start at every other table.
+        groups = [group[::-1] if n % 2 else group for n, group in enumerate(groups)]
+        return [
+            Table(round_number, number, fairest_seats(group, had), self.shape.matches_per_pair)
+            for number, group in enumerate(groups, 1)
+        ]
+
+    def _enter(self, name: str) -> None:
+        if name in self.entrants:
+            self.entrants[name].withdrawn = False
+            return
+        self.entrants[name] = Entrant(name)
+        if self.status is not Status.OPEN:
+            self.entrants[name].seed = len(self.entrants)
+        if self._places:
+            place = self.free_places()[0]
+            self._places[place] = name
+            self._annul((1, place // 2 + 1))
+
+    def _start(self, seeded: Sequence[str]) -> None:
+        self.entrants = {name: Entrant(name, seed) for seed, name in enumerate(seeded, 1)}
+        self.status, self._starters = Status.RUNNING, len(seeded)
+        self.rounds = self.shape.round_count(len(seeded))
+        if self.shape.format is Format.KNOCKOUT:
+            self._places = knockout.draw(seeded)
+
+    def _pair(self, tables: list[Table]) -> None:
+        if (latest := max(table.round for table in tables)) > self.rounds:
+            self._latecomers_paired += 1
+        else:
+            self.round = max(self.round, latest)
+        teams = len(self.shape.teams) < self.shape.seats
+        for table in tables:
+            players = tuple(self.entrants[name].name for name in table.players)
+            if len(players) == 1:
+                self._give_bye(self._add(table, players), table.matches)
+                continue
+            earlier = len(self._tables.get((table.round, table.number), ()))
+            for match in range(table.matches):
+                pairing = self._add(table, line_up(players, match, teams=teams))
+                pairing.leg = earlier + match
+                self._move(pairing, Stage.WAITING)
+                for seat, name in enumerate(pairing.players):
+                    entrant = self.entrants[name]
+                    entrant.seats[seat] += 1
+                    for other in players:
+                        if other != name:
+                            entrant.met[other] += 1
+
+    def _add(self, table: Table, players: tuple[str, ...]) -> Pairing:
+        pairing = Pairing(len(self.pairings) + 1, table.round, table.number, players)
+        self.pairings.append(pairing)
+        for name in players:
+            self.entrants[name].pairings.append(pairing.number)
+        if self._places:
+            self._tables.setdefault((table.round, table.number), []).append(pairing)
+        return pairing
+
+    def _give_bye(self, pairing: Pairing, matches: int) -> None:
+        entrant = self.entrants[pairing.players[0]]
+        pairing.points = (0.0 if self._places else float(matches),)
+        entrant.byes += 1
+        entrant.points += pairing.points[0]
+        self._move(pairing, Stage.BYE)
+
+    def _move(self, pairing: Pairing, stage: Stage) -> None:
+        if pairing.result:
+            self._count(pairing, pairing.result, -1)
+            pairing.result, pairing.points = None, ()
+        was_due = self.waiting.pop(pairing.number, None) or self.called.pop(pairing.number, None)
+        for name in pairing.players:
+            self.entrants[name].due += (stage in (Stage.WAITING, Stage.CALLED)) - bool(was_due)
+        if stage is Stage.WAITING:
+            self.waiting[pairing.number] = pairing
+        elif stage is Stage.CALLED:
+            self.called[pairing.number] = pairing
+        pairing.stage, pairing.changed_ms = stage, self._now_ms
+        self.changes.append(pairing)
+
+    def _decide(self, pairing: Pairing, result: events.Decided) -> None:
+        self._move(pairing, Stage.DECIDED)
+        pairing.result = result
+        if result.ranks:
+            pairing.points = match_points(result.ranks, self.shape.teams)
+        else:
+            pairing.points = walkover_points(self.shape.seats, dict(result.forfeits))
+        self._count(pairing, result, 1)
+
+    def _count(self, pairing: Pairing, result: events.Decided, sign: int) -> None:
+        self.decided += sign
+        forfeited = dict(result.forfeits)
+        for seat, (name, points) in enumerate(zip(pairing.players, pairing.points, strict=True)):
+            entrant = self.entrants[name]
+            entrant.points += sign * points
+            entrant.played += sign
+            entrant.wins += sign * (points > 0.5)
+            entrant.draws += sign * (points == 0.5)
+            entrant.forfeits += sign * (seat in forfeited)
+            for other in pairing.players:
+                if other != name:
+                    entrant.scored[other] = entrant.scored.get(other, 0.0) + sign * points
+
+    def _reopen(self, pairings: list[Pairing]) -> None:
+        for pairing in sorted(pairings, key=lambda pairing: pairing.number):
+            if pairing.stage is not Stage.DECIDED:
+                continue
+            self._move(pairing, Stage.WAITING)
+            if self._places:
+                table = (pairing.round, pairing.table)
+                place = self._tables[table].index(pairing)
+                self._annul(table, keep=max(place + 1, self.shape.matches_per_pair))
+                for later in knockout.later_tables(*table, self.rounds):
+                    self._annul(later)
+                self.round = max(round_number for round_number, _ in self._tables)
+        if self.status is Status.FINISHED:
+            self.status = Status.RUNNING
+
+    def _annul(self, table: tuple[int, int], keep: int = 0) -> None:
+        pairings = self._tables.pop(table, [])
+        if keep:
+            self._tables[table] = pairings[:keep]
+        for pairing in pairings[keep:]:
+            self.entrants[pairing.players[0]].byes -= pairing.stage is Stage.BYE
+            self._move(pairing, Stage.ANNULLED)

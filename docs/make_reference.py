@@ -21,7 +21,7 @@ PROTOS = DOCS.parent / "protos"
 PACKAGE = ".thera.v1."
 
 # In reading order. A file that is not named here comes last.
-ORDER = ["match_service", "match", "game", "player", "lobby", "error"]
+ORDER = ["match_service", "match", "game", "player", "lobby", "tournament", "error"]
 
 HEADING = """\
 # Protocol reference

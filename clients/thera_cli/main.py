@@ -45,9 +45,12 @@ SECTIONS = {
         "new-game": "Write a package with a small game, to change into your own.",
         "check-game": "Find what an installed game gets wrong.",
     },
+    "Contests": {
+        "tournament": "Run a tournament, enter one, or see how one stands.",
+    },
     "Host": {
         "serve": "Run a server.",
-        "admin": "Manage players, matches and backups.",
+        "admin": "Manage players, classes, matches and backups.",
     },
 }
 _FOLDERS = {
@@ -56,6 +59,7 @@ _FOLDERS = {
     "Records": "records",
     "Bots": "bots",
     "New games": "authoring",
+    "Contests": "contests",
     "Host": "hosting",
 }
 

@@ -4,12 +4,10 @@ import operator
 import os
 import secrets
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
-
-from grpc.aio import UnaryUnaryMultiCallable
+from typing import Self
 
 from thera.v1 import game_pb2, lobby_pb2, player_pb2
 from thera.v1 import match_service_pb2 as service
@@ -24,9 +22,10 @@ from thera.v1.match_pb2 import (
 from thera_client import watching
 from thera_client.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.bot import Choice
-from thera_client.connection import Connection, Node, Request, Response
+from thera_client.connection import Connection
 from thera_client.identity import Identity, setting
 from thera_client.messages import as_clock, as_rules, is_over, make_seek
+from thera_client.tournaments import TournamentCalls
 from thera_games import wire
 from thera_games.game import Deal, Game, Rules
 from thera_games.generic.described import DescribedGame
@@ -34,31 +33,18 @@ from thera_games.parts import BUILT_IN
 from thera_games.registry import find_game, no_such_game, rules_for_server
 from thera_games.text import tidy
 
-_PAGE_SIZE = 200
 _SEEK_LEASE_MS = 5000
 """So soon the server drops a seek that cannot be cancelled, as its connection has died."""
 
 
-class _PageRequest(Protocol):
-    page_size: int
-    page_token: str
-
-
-class _Page(Protocol):
-    next_page_token: str
-
-
-PageRequest = TypeVar("PageRequest", bound=_PageRequest)
-Page = TypeVar("Page", bound=_Page)
-Item = TypeVar("Item")
-
-
-class Client:
+class Client(TournamentCalls):
     """One player's connection to a server. Use it as `async with Client() as client:`.
 
     A setting that is left out comes from THERA_SERVER, THERA_NAME, THERA_TOKEN, THERA_CA or
     THERA_INVITATION. With no token, the first call that needs one registers, and saves the token.
     With no name, that is the user's login, followed by the `role`, if any, as in `ada-greedy`.
+    A client with a role is a bot: it registers as belonging to the user's own player, if there is
+    one. With `throwaway_of`, it registers as that client's bot for one run.
     With `remember=False` the client takes no name or token from the environment or from files, and
     saves none. Once a server has answered, calls are retried for `patience` seconds, and streams
     for good.
@@ -74,13 +60,22 @@ class Client:
         invitation: str | None = None,
         role: str = "",
         remember: bool = True,
+        throwaway_of: "Client | None" = None,
         patience: float = 30.0,
     ) -> None:
         server = server or setting("THERA_SERVER") or DEFAULT_SERVER
         addresses = parse_addresses(server if isinstance(server, str) else ",".join(server))
         ca = ca or setting("THERA_CA")
         self._connection = Connection(addresses, Path(ca) if ca else None, patience)
-        self._identity = Identity(self._connection, name, token, invitation, role, remember)
+        self._identity = Identity(
+            self._connection,
+            name,
+            token,
+            invitation,
+            role,
+            remember,
+            throwaway_of._identity if throwaway_of else None,
+        )
 
     async def __aenter__(self) -> Self:
         return self
@@ -112,6 +107,11 @@ class Client:
         """Who this client is. Registers if need be, as do all calls that need a token."""
         return await self._identity.sign_in()
 
+    async def signed_in_as(self) -> player_pb2.Player | None:
+        """Who this client is, if it has a token already. This never registers."""
+        await self._identity.recognise()
+        return self._identity.player
+
     async def replace_token(self) -> str:
         """Make, save and return a new token. The old one stops working."""
         return await self._identity.replace_token()
@@ -119,6 +119,11 @@ class Client:
     async def get_player(self, name: str) -> player_pb2.Player:
         request = player_pb2.GetPlayerRequest(name=name)
         return (await self._read(lambda node: node.players.GetPlayer, request)).player
+
+    async def list_bots(self, owner: str) -> list[str]:
+        """The names of the bots that belong to a player."""
+        request = player_pb2.GetPlayerRequest(name=owner)
+        return list((await self._read(lambda node: node.players.GetPlayer, request)).bots)
 
     # Before a match
 
@@ -337,38 +342,3 @@ class Client:
         """The ladder of a rule set, best first."""
         request = lobby_pb2.ListRatingsRequest(rules=wire.rules_to_proto(as_rules(rules)))
         return self._list(lambda n: n.lobby.ListRatings, request, lambda p: p.ratings, limit)
-
-    async def _list(
-        self,
-        method: "Callable[[Node], UnaryUnaryMultiCallable[PageRequest, Page]]",
-        request: PageRequest,
-        items: Callable[[Page], Sequence[Item]],
-        limit: int | None = None,
-    ) -> AsyncGenerator[Item, None]:
-        request.page_size = min(limit or _PAGE_SIZE, _PAGE_SIZE)
-        while limit is None or limit > 0:
-            page = await self._read(method, request)
-            for item in items(page)[:limit]:
-                yield item
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
-            limit = None if limit is None else limit - len(items(page))
-
-    def _token(self) -> str | None:
-        return self._identity.token
-
-    async def _read(
-        self,
-        method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
-        request: Request,
-    ) -> Response:
-        return await self._connection.call(method, request, await self._identity.recognise())
-
-    async def _write(
-        self,
-        method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
-        request: Request,
-    ) -> Response:
-        await self.sign_in()
-        return await self._connection.call(method, request, self.token)

@@ -13,7 +13,13 @@ import grpc
 from grpc import StatusCode
 from grpc.aio import AioRpcError, UnaryStreamMultiCallable, UnaryUnaryMultiCallable
 
-from thera.v1 import game_pb2_grpc, lobby_pb2_grpc, match_service_pb2_grpc, player_pb2_grpc
+from thera.v1 import (
+    game_pb2_grpc,
+    lobby_pb2_grpc,
+    match_service_pb2_grpc,
+    player_pb2_grpc,
+    tournament_pb2_grpc,
+)
 from thera_client.addresses import Address
 from thera_client.errors import TheraError
 from thera_client.text import printable
@@ -74,6 +80,7 @@ class Node:
         self.lobby = lobby_pb2_grpc.LobbyServiceStub(self.channel)
         self.matches = match_service_pb2_grpc.MatchServiceStub(self.channel)
         self.players = player_pb2_grpc.PlayerServiceStub(self.channel)
+        self.tournaments = tournament_pb2_grpc.TournamentServiceStub(self.channel)
 
 
 class Connection:

@@ -12,6 +12,8 @@ from thera_client.errors import TheraError
 from thera_client.tokens import TOKEN, SavedTokens, new_token
 
 _LONGEST_NAME = 32
+_OWNER = "_owner"
+"""Where the token of the user's first player is also saved, if it has a name of their choosing."""
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 
 
@@ -40,10 +42,13 @@ class Identity:
         invitation: str | None,
         role: str,
         remember: bool,
+        throwaway_of: "Identity | None" = None,
     ) -> None:
         self.player: Player | None = None
         self.token: str | None = None
         self._default_name = own_name(role)
+        self._is_bot = bool(role)
+        self._throwaway_of = throwaway_of
         self._connection = connection
         self._chosen_name = (name and name.strip()) or (setting("THERA_NAME") if remember else None)
         self._given_token = token or (setting("THERA_TOKEN") if remember else None)
@@ -142,10 +147,33 @@ class Identity:
             player = await self._register_as(f"{self._name[: _LONGEST_NAME - 5]}-{suffix}", token)
             log.warning("The name %s is taken, so you are %s.", self._name, player.name)
         self._become(player, token)
+        may_own = not player.owner and (self._invitation or not self._is_bot)
+        if self._saved and may_own and self._name.lower() != own_name().lower():
+            self._saved.confirm(_OWNER, token, self._refused)
         return player
 
+    async def _owner_token(self) -> str:
+        """Of the player to whom a new one is to belong. Empty if there is none."""
+        if self._throwaway_of:
+            await self._throwaway_of.sign_in()
+            return self._throwaway_of.token or ""
+        if not (self._is_bot and self._saved):
+            return ""
+        names = filter(None, [setting("THERA_NAME"), own_name(), _OWNER])
+        saved = [token for name in names for token in self._saved.find(name)]
+        for token in filter(None, [self._given_token, *saved]):
+            if await self._owner(token.strip()):
+                return token.strip()
+        return ""
+
     async def _register_as(self, name: str, token: str) -> Player:
-        request = RegisterRequest(name=name, token=token, invitation_code=self._invitation)
+        request = RegisterRequest(
+            name=name,
+            token=token,
+            invitation_code=self._invitation,
+            owner_token=await self._owner_token(),
+            throwaway=self._throwaway_of is not None,
+        )
         try:
             response = await self._connection.call(lambda node: node.players.Register, request)
         except TheraError as error:

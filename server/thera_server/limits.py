@@ -27,6 +27,9 @@ class Limits(BaseModel):
     registration: Literal["open", "invitation"] = Field(
         "open", description="Whether anyone may register, or only holders of an invitation code."
     )
+    organisers: Annotated[tuple[str, ...], LIST] = Field(
+        (), description="The players who may create tournaments. If none is named, anyone may."
+    )
     buckets: int = Field(
         0,
         ge=0,
@@ -45,7 +48,7 @@ class Limits(BaseModel):
         0,
         ge=0,
         le=36500,
-        description="Days after its end that a match is deleted. 0 keeps matches for ever.",
+        description="Days after its end that a match or tournament is deleted. 0 is never.",
     )
     fill_seconds: float = Field(
         600, ge=0.1, le=_WEEK, description="A match or challenge not filled by then is aborted."
@@ -64,6 +67,22 @@ class Limits(BaseModel):
     max_name_length: int = Field(32, ge=1, le=32, description="Characters in a new player's name.")
     max_open_matches: int = Field(
         1000, ge=1, description="Matches, not yet over, that one player has created or sits in."
+    )
+    max_bots: int = Field(
+        10, ge=0, description="Bots that belong to one player, and so need no invitation."
+    )
+    max_throwaways: int = Field(
+        1000, ge=0, description="The same for the arena's throwaway players, in any 24 hours."
+    )
+    max_open_tournaments: int = Field(
+        10, ge=0, description="Tournaments, not yet over, that one player organises."
+    )
+    max_entrants: int = Field(1024, ge=2, le=4096, description="Entrants in one tournament.")
+    max_tournament_matches: int = Field(
+        200_000, ge=1, description="Matches that one tournament's format may call for."
+    )
+    max_tournament_matches_at_once: int = Field(
+        256, ge=1, le=4096, description="Matches of one tournament that are under way together."
     )
     max_streams: int = Field(
         1024, ge=1, description="Play and WatchMatch streams of one player, on each node."
@@ -84,6 +103,9 @@ class Limits(BaseModel):
     )
     creations_per_minute: int = Field(
         12000, ge=1, description="Matches and seeks that one player makes, on each node."
+    )
+    tournament_changes_per_minute: int = Field(
+        600, ge=1, description="One player's calls that create or change tournaments, on each node."
     )
     registrations_per_minute: int = Field(
         300, ge=1, description="Registrations from one address, on each node."

@@ -18,5 +18,13 @@ LIVE_MATCHES = Gauge(
     "Matches in the whole store that are not over. Every node reports the same number.",
     multiprocess_mode="livemostrecent",
 )
+TOURNAMENTS = Gauge(
+    "thera_running_tournaments",
+    "Tournaments in the whole store that have matches to play. Every node reports the same number.",
+    multiprocess_mode="livemostrecent",
+)
+TOURNAMENT_RESULTS = Counter(
+    "thera_tournament_results", "Results of pairings: played, or a forfeit's cause.", ["how"]
+)
 STREAMS = Gauge("thera_streams", "Open streams.", ["kind"], multiprocess_mode="livesum")
 STORE_UP = Gauge("thera_store_up", "Whether Redis answers.", multiprocess_mode="livemin")

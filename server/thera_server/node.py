@@ -22,6 +22,10 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store, pubsub
 from thera_server.tasks import Tasks
+from thera_server.tournaments import director, reading
+from thera_server.tournaments.calls import Matches
+from thera_server.tournaments.logs import Logs
+from thera_server.tournaments.organising import Organising
 
 _DAY_MS = 86_400_000
 
@@ -51,6 +55,11 @@ class Node:
         self.seating = seating = Seating(store, limits, tasks, cache, referee, listings, accounts)
         self.watching = Watching(cache, tasks)
         self.bots = Bots(limits, tasks, cache, referee, seating, self.presence, self.matchmaker)
+        self.tournament_logs = logs = Logs(store.tournaments)
+        self.organising = Organising(store, limits, logs)
+        self.tournaments = reading.Reading(store.tournaments, logs, cache)
+        matches = Matches(store, limits, cache, referee, listings)
+        self._directors = director.Directors(matches, logs, tasks, lambda: self.streams.draining)
         self.rate_limits = RateLimits(limits)
         store.redis.on_new_history = self._distrust
         if self._serving:
@@ -115,10 +124,17 @@ class Node:
         every(0.5, self._heartbeat)
         every(0.5, store.redis.follow_masters)
         every(0.5, self.repairs.reconcile)
+        every(director.INTERVAL, self._directors.take_turns)
+        every(reading.INTERVAL, self.tournaments.refresh)
+        every(10, self.tournament_logs.forget_unused)
         every(10, self.rate_limits.forget_full)
         if days := self.limits.retention_days:
             age_ms = int(days * _DAY_MS)
-            every(min(60, max(0.1, age_ms / 1000)), lambda: self.listings.retire(age_ms))
+            every(min(60, max(0.1, age_ms / 1000)), lambda: self._retire(age_ms))
+
+    async def _retire(self, age_ms: int) -> None:
+        await self.listings.retire(age_ms)
+        await self.organising.retire(age_ms)
 
     async def _sweep(self) -> None:
         if not self.streams.draining:  # Clocks run only while some node can take an action.

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 
 from thera_server.errors import StartupError
 from thera_server.store.keys import MAX_BUCKETS, is_match_id
-from thera_server.store.players import Account
+from thera_server.store.players import Account, InvitationNote
 
 FORMAT = 1
 
@@ -53,6 +53,20 @@ class Invitation(_Line):
     uses: int
 
 
+class Note(_Line):
+    kind: Literal["invitation-note"] = "invitation-note"
+    hash: str
+    note: InvitationNote
+
+
+class TournamentEntry(_Line):
+    """One entry of a tournament's log. They come in order."""
+
+    kind: Literal["tournament"] = "tournament"
+    tournament_id: _MatchId
+    entry: bytes
+
+
 class Log(_Line):
     kind: Literal["log"] = "log"
     match_id: _MatchId
@@ -80,7 +94,7 @@ class End(_Line):
     """How many come before this one."""
 
 
-Line: TypeAlias = Head | Player | Invitation | Log | Result | Clocks | End
+Line: TypeAlias = Head | Player | Invitation | Note | TournamentEntry | Log | Result | Clocks | End
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
 
 

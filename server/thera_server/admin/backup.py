@@ -4,11 +4,11 @@ import contextlib
 import logging
 import secrets
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import IO
 
-from thera_games.text import counted
+from thera_games.text import counted, listed
 from thera_server.admin import archive
 from thera_server.matches.listings import listing
 from thera_server.node import Node
@@ -21,14 +21,22 @@ log = logging.getLogger(__name__)
 class Counts:
     players: int = 0
     matches: int = 0
+    tournaments: set[str] = field(default_factory=set)
 
     def count(self, line: archive.Line) -> None:
         self.players += isinstance(line, archive.Player)
         self.matches += isinstance(line, archive.Log)
+        if isinstance(line, archive.TournamentEntry):
+            self.tournaments.add(line.tournament_id)
 
     def __str__(self) -> str:
-        players = counted(self.players, "player", "players")
-        return f"{players} and {counted(self.matches, 'match', 'matches')}"
+        parts = [
+            counted(self.players, "player", "players"),
+            counted(self.matches, "match", "matches"),
+        ]
+        if self.tournaments:
+            parts.append(counted(len(self.tournaments), "tournament", "tournaments"))
+        return listed(parts)
 
 
 async def back_up(node: Node, output: IO[bytes]) -> Counts:
@@ -53,6 +61,12 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         saved.update(match_id for match_id, data in logs.items() if data)
         deleted.extend(match_id for match_id, data in logs.items() if not data)
         return [archive.Log(match_id=match_id, log=data) for match_id, data in logs.items() if data]
+
+    # Tournaments come first, so that every match whose result they have is saved with that result.
+    tournaments = node.store.tournaments
+    for tournament_id in await tournaments.all_ids():
+        for entry in await tournaments.whole_log(tournament_id):
+            yield archive.TournamentEntry(tournament_id=tournament_id, entry=entry.pack())
 
     everything = await contents.match_ids()
     under_way = await contents.under_way()
@@ -83,3 +97,5 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         yield archive.Player(account=account)
     for code, uses in sorted((await contents.invitations()).items()):
         yield archive.Invitation(hash=code, uses=uses)
+    for code, note in sorted((await contents.invitation_notes()).items()):
+        yield archive.Note(hash=code, note=note)

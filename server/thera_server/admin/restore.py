@@ -18,7 +18,8 @@ from thera_server.matches.state import MatchState
 from thera_server.node import Node
 from thera_server.store import keys
 from thera_server.store.backup import Contents, batches
-from thera_server.store.players import Account
+from thera_server.store.players import Account, InvitationNote
+from thera_server.store.tournaments import Entry
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,8 @@ class Backup:
     counts: Counts = field(default_factory=Counts)
     accounts: list[Account] = field(default_factory=list)
     invitations: dict[str, int] = field(default_factory=dict)
+    notes: dict[str, InvitationNote] = field(default_factory=dict)
+    tournaments: dict[str, list[Entry]] = field(default_factory=dict)
     playing_ms: list[int] = field(default_factory=list)
     ended: list[_Ended] = field(default_factory=list)
     retired: list[Match] = field(default_factory=list)
@@ -74,6 +77,10 @@ class Backup:
                 self.accounts.append(line.account)
             case archive.Invitation():
                 self.invitations[line.hash] = line.uses
+            case archive.Note():
+                self.notes[line.hash] = line.note
+            case archive.TournamentEntry():
+                self.tournaments.setdefault(line.tournament_id, []).append(Entry.unpack(line.entry))
             case archive.Clocks():
                 self.playing_ms = line.playing_ms
             case archive.Result():
@@ -131,7 +138,16 @@ async def restore(node: Node, backup: Backup) -> None:
     # On a running server, play resumes here: players can sign in, and clocks run.
     await contents.add_deadlines({match.id: backup.deadline(match) for match in backup.under_way})
     await contents.add_invitations(backup.invitations)
+    await contents.add_invitation_notes(backup.notes)
     await contents.add_accounts(backup.accounts)
+    for tournament_id, entries in backup.tournaments.items():
+        await node.store.tournaments.restore(tournament_id, entries)
+        try:
+            async with node.tournament_logs.opened(tournament_id) as tournament:
+                await node.tournament_logs.index(tournament)
+        except UnsupportedMatch as error:
+            log.warning("Tournament %s is kept, but not listed. %s", tournament_id, error.message)
+            await node.store.tournaments.put_on_agenda(tournament_id)
     await contents.mark_restore(None)
 
 

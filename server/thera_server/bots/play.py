@@ -192,6 +192,7 @@ class _Session:
         self._forms = terms.forms
         self.responder.adopt(terms)
         self.subscription.games = () if terms.ignore_challenges else terms.games
+        self.subscription.terms = terms.pack()
 
     def _submit(self, actions: Sequence[ActRequest]) -> None:
         self._stream.check()

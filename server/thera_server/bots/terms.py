@@ -1,6 +1,8 @@
 """What a bot says that it will play."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
 
 from thera.v1 import match_pb2 as pb
 from thera.v1 import match_service_pb2
@@ -11,6 +13,7 @@ from thera_server.limits import Limits
 from thera_server.lobby.matchmaker import read_seek
 from thera_server.matches.offer import check_offered, offered_games
 from thera_server.matches.updates import Forms
+from thera_server.store.fields import known_fields
 
 _DEFAULT_MATCHES = 16
 _MOST_SEEKS = 16
@@ -18,9 +21,9 @@ _MOST_SEEKS = 16
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    games: tuple[str, ...]
-    seat_counts: frozenset[int]
-    challengers: frozenset[str]
+    games: Sequence[str]
+    seat_counts: Collection[int]
+    challengers: Collection[str]
     rated: bool | None
     min_time_ms: int
     max_matches: int
@@ -55,12 +58,31 @@ class Terms:
             Forms.of(message.legal_forms)._replace(picture=False),
         )
 
+    def pack(self) -> bytes:
+        """For tournaments, which ask on any node whether a bot would accept their challenges."""
+        return json.dumps({name: getattr(self, name) for name in _PACKED}, default=sorted).encode()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Terms":
+        return cls(**known_fields(cls, json.loads(packed)), seeks_wanted=(), forms=Forms())
+
     def fit(self, match: pb.Match) -> bool:
+        return not self.misfit(match)
+
+    def misfit(self, match: pb.Match) -> str:
+        """Why the bot declines a challenge, as a sentence. Empty if it does not."""
         time_ms = match.time_control.base_ms or match.time_control.per_turn_ms
-        return (
-            match.rules.game in self.games
-            and (not self.seat_counts or len(match.seats) in self.seat_counts)
-            and (not self.challengers or match.creator.lower() in self.challengers)
-            and self.rated in (None, match.rated)
-            and (not time_ms or time_ms >= self.min_time_ms)
-        )
+        if match.rules.game not in self.games:
+            return f"It does not accept {match.rules.game}."
+        if self.seat_counts and len(match.seats) not in self.seat_counts:
+            return f"It does not accept matches of {len(match.seats)} seats."
+        if self.challengers and match.creator.lower() not in self.challengers:
+            return f"It does not accept challenges from {match.creator}."
+        if self.rated not in (None, match.rated):
+            return f"It accepts only {'rated' if self.rated else 'unrated'} matches."
+        if time_ms and time_ms < self.min_time_ms:
+            return f"It wants a clock of at least {self.min_time_ms / 1000:g} s."
+        return ""
+
+
+_PACKED = [field.name for field in fields(Terms) if field.name not in ("seeks_wanted", "forms")]

@@ -29,6 +29,7 @@ _PLACEHOLDERS = {
     "metrics": "HOST:PORT",
     "redis": "URL",
     "data": "DIR",
+    "organisers": "NAME",
     "games": "GAME",
     "trusted_proxies": "NETWORK",
     "allowed_origins": "ORIGIN",

@@ -21,7 +21,16 @@ _AUDITED_AT_ONCE = 4
 class Subscription:
     """One stream's knowledge of a player's matches. News may come twice or late; it leaves once."""
 
-    __slots__ = ("_changed", "_ended", "_ended_earlier", "_open", "games", "player", "stream")
+    __slots__ = (
+        "_changed",
+        "_ended",
+        "_ended_earlier",
+        "_open",
+        "games",
+        "player",
+        "stream",
+        "terms",
+    )
 
     def __init__(
         self, stream: Stream, player: str, changed: Callable[[pb.Match, bool], None]
@@ -31,6 +40,8 @@ class Subscription:
         self.player = player
         self.games: Sequence[str] | None = None
         """What a Play stream accepts. None for other streams."""
+        self.terms = b""
+        """All of its terms, packed."""
         self._changed = changed
         self._open: dict[str, tuple[int, int]] = {}
         self._ended: dict[str, None] = {}
@@ -149,6 +160,7 @@ class Presence:
                 online=bool(each.subscriptions),
                 games=each.bot.games if each.bot else None,
                 new_stream=each.bot is not each.announced_bot,
+                terms=each.bot.terms if each.bot else b"",
             )
             for name, each in announced.items()
         ]

@@ -64,6 +64,7 @@ class Setup:
     request: str = ""
     """A digest of the request, to tell its repeat from another with the same id."""
     rematch_of: str = ""
+    tournament: str = ""
 
     def pack(self) -> bytes:
         fields = {

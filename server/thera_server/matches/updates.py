@@ -142,6 +142,7 @@ def _summary(match: MatchState, version: int) -> pb.Match:
         chosen_deal=setup.chosen_deal,
         creator=setup.creator,
         rematch_of=setup.rematch_of,
+        tournament_id=setup.tournament,
     )
     for player, reserved in zip(match.players, setup.reserved, strict=True):
         message.seats.add(player=player, reserved_for=reserved)

@@ -3,13 +3,15 @@
 import hashlib
 import re
 import secrets
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thera.v1 import error_pb2 as why
-from thera_server.errors import BadRequest, Refused
+from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.limits import Limits
 from thera_server.store import Store
-from thera_server.store.players import Account, Conflict
+from thera_server.store.players import Account, Conflict, InvitationNote, Registration
 from thera_server.tasks import Batcher, Tasks
 
 HOUSE_NAMES = frozenset({"random", "greedy", "search", "search-easy", "search-medium"})
@@ -39,6 +41,10 @@ def is_name(text: str) -> bool:
 def _digest(secret: str) -> str:
     """Secrets here are long and random, so a fast hash with no salt is enough."""
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def code_digest(invitation: str) -> str:
+    return _digest(invitation.strip().lower())
 
 
 def _new_token(chosen: str = "") -> str:
@@ -75,7 +81,9 @@ class Accounts:
         self._by_token = Batcher(tasks, self._look_up)
         self._by_name = Batcher(tasks, store.players.by_name)
 
-    async def register(self, name: str, token: str, invitation: str) -> tuple[Account, str]:
+    async def register(
+        self, name: str, token: str, invitation: str, owner_token: str = "", throwaway: bool = False
+    ) -> tuple[Account, str]:
         longest = self._limits.max_name_length
         if len(name) > longest or not is_name(name):
             raise Refused(
@@ -89,9 +97,15 @@ class Accounts:
                 f"The name {name} is kept for a house bot: choose another.",
             )
         token = _new_token(token)
-        invited = self._limits.registration == "invitation"
-        code = _digest(invitation.strip().lower()) if invited else ""
-        match await self._players.register(name, _digest(token), invitation=code):
+        setting = "max_throwaways" if throwaway else "max_bots"
+        asked = Registration(
+            by_invitation=self._limits.registration == "invitation",
+            invitation=code_digest(invitation),
+            owner=owner_token and await self._owner(owner_token),
+            throwaway=throwaway,
+            most_bots=getattr(self._limits, setting),
+        )
+        match await self._players.register(name, _digest(token), asked):
             case Account() as account:
                 return _admitted(account), token
             case Conflict.NAME:
@@ -105,6 +119,11 @@ class Accounts:
                 )
             case Conflict.TOKEN:
                 raise _token_taken()
+            case Conflict.BOTS:
+                raise LimitReached(
+                    f"The player {asked.owner} has as many bots as anyone may, {asked.most_bots} "
+                    f"({setting}): use one's name again, or ask the host for an invitation code."
+                )
         raise Refused(
             why.ERROR_REASON_INVITATION_NEEDED,
             "That invitation code is unknown or used up: ask the host for another."
@@ -170,19 +189,37 @@ class Accounts:
         return token
 
     async def set_banned(self, name: str, banned: bool) -> None:
-        await self._amend((await self.find(name)).name, banned=banned)
+        """For a player, and for their bots."""
+        player = (await self.find(name)).name
+        await self._amend(player, banned=banned)
+        for bot in await self.bots(player) + await self._players.bots(player, throwaway=True):
+            await self._amend(bot, banned=banned)
+
+    async def bots(self, player: str) -> list[str]:
+        return await self._players.bots(player)
 
     async def invite(self, uses: int = 1) -> str:
-        code = secrets.token_hex(10)
-        await self._players.invite(_digest(code), uses)
-        return code
+        return (await self.invite_each([{}], uses))[0]
+
+    async def invite_each(self, rows: Sequence[dict[str, str]], uses: int = 1) -> list[str]:
+        """A code for each row of a class list."""
+        codes, now_ms = [secrets.token_hex(10) for _ in rows], time.time_ns() // 1_000_000
+        notes = (InvitationNote(now_ms + n, uses, row) for n, row in enumerate(rows))  # In order.
+        await self._players.invite(dict(zip(map(_digest, codes), notes, strict=True)))
+        return codes
 
     async def house_token(self, name: str) -> str:
         """A new token for one of HOUSE_NAMES, whose player is made if need be."""
         token = _new_token()
-        if isinstance(await self._players.register(name, _digest(token), house=True), Account):
+        outcome = await self._players.register(name, _digest(token), Registration(house=True))
+        if isinstance(outcome, Account):
             return token
         return await self.reissue_token(name)
+
+    async def _owner(self, token: str) -> str:
+        ((_, found),) = await self._by_token.submit([_digest(token)])
+        account = _admitted(found)
+        return account.owner or account.name
 
     async def _amend(self, name: str, *, if_token: str = "", **changes: str | bool) -> None:
         outcome = await self._players.amend(name, if_token=if_token, **changes)

@@ -40,9 +40,10 @@ class RateLimits:
 
         self.refusals = limit("refused calls", "refusals_per_minute")
         self.creations = limit("new matches and seeks", "creations_per_minute")
+        self.tournament_changes = limit("changes to tournaments", "tournament_changes_per_minute")
         self.registrations = limit("registrations", "registrations_per_minute")
         self.new_tokens = limit("new tokens", "new_tokens_per_minute")
 
     async def forget_full(self) -> None:
-        for limit in (self.refusals, self.creations, self.registrations, self.new_tokens):
+        for limit in vars(self).values():
             limit.forget_full()

@@ -14,6 +14,7 @@ from thera_server.store.players import Players
 from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 from thera_server.store.seeks import Seeks
+from thera_server.store.tournaments import TournamentLogs
 from thera_server.store.troubles import FAILURES
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class Store:
         self.players = Players(redis)
         self.online = OnlinePlayers(redis, self.node)
         self.seeks = Seeks(redis, self.node)
+        self.tournaments = TournamentLogs(redis, self.node)
         self.buckets = 0
         self.revocations = 0
         self.reconciled = ""

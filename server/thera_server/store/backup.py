@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from thera_server.store import Store, keys
 from thera_server.store.pipelined_connection import Command
-from thera_server.store.players import Account
+from thera_server.store.players import Account, InvitationNote
 
 _Item = TypeVar("_Item")
 
@@ -44,6 +44,10 @@ class Contents:
 
     async def invitations(self) -> dict[str, int]:
         return {code: int(uses) for code, uses in (await self._hash(keys.INVITATIONS)).items()}
+
+    async def invitation_notes(self) -> dict[str, InvitationNote]:
+        stored = await self._hash(keys.INVITATION_NOTES)
+        return {code: InvitationNote.unpack(note) for code, note in stored.items()}
 
     async def retired(self) -> dict[str, bytes]:
         return await self._hash(keys.RETIRED)
@@ -93,6 +97,8 @@ class Contents:
     async def add_accounts(self, accounts: Sequence[Account]) -> None:
         present = {account.name.lower() for account in await self.accounts()}
         missing = [(a.name.lower(), a) for a in accounts if a.name.lower() not in present]
+        bots = [a for _, a in missing if a.owner and not a.throwaway]
+        await self._run([("ZADD", keys.owned(a.owner), a.created_ms, a.name) for a in bots])
         await self._run([("HSET", keys.TOKENS, a.token, name) for name, a in missing])
         await self._run(
             [("HSET", keys.PLAYERS, name, json.dumps(asdict(a))) for name, a in missing]
@@ -100,6 +106,9 @@ class Contents:
 
     async def add_invitations(self, uses: Mapping[str, int]) -> None:
         await self._run([("HSETNX", keys.INVITATIONS, *invitation) for invitation in uses.items()])
+
+    async def add_invitation_notes(self, notes: Mapping[str, InvitationNote]) -> None:
+        await self._run([("HSETNX", keys.INVITATION_NOTES, c, n.pack()) for c, n in notes.items()])
 
     async def add_logs(self, logs: Mapping[str, bytes]) -> None:
         await self._run([("SETNX", keys.log(match_id), log) for match_id, log in logs.items()])

@@ -70,6 +70,8 @@ TOKENS = _D + "tokens"
 """Hash: a token's hash -> player."""
 INVITATIONS = _D + "invitations"
 """Hash: an invitation code's hash -> uses left."""
+INVITATION_NOTES = _D + "invitation-notes"
+"""Hash: an invitation code's hash -> what the host knows of it, as JSON."""
 SUMMARIES = _D + "summaries"
 """Hash: match -> its version (4 bytes), whether it is over (1), and a thera.v1.Match."""
 ENDED = _D + "ended"
@@ -84,6 +86,16 @@ ONLINE = _D + "online"
 """Sorted set, by text: "player node"."""
 BOTS = _D + "bots"
 """Hash: player -> "node game...", for their newest Play stream."""
+TERMS = _D + "terms"
+"""Hash: player -> "node terms", for the same stream. It counts only if BOTS has the same node."""
+TOURNAMENTS = _D + "tournaments"
+"""Hash: tournament -> a thera.v1.Tournament without standings."""
+TOURNAMENTS_ENDED = _D + "tournaments-ended"
+"""Sorted set: each tournament that is over, by the wall time of its end."""
+AGENDA = _D + "agenda"
+"""Sorted set: tournaments, by the wall time from which a node must work on them."""
+TURNS = _D + "turns"
+"""Hash: tournament -> "node time", for the node that works on it until that wall time."""
 PAIRINGS = _D + "pairings"
 """Hash: match -> its set-up, from its pairing until its bucket has it."""
 NOTICES = _D + "notices:"
@@ -98,6 +110,26 @@ def listing(player: str | None, *, open_only: bool) -> str:
 def engagements(player: str) -> str:
     """Set: matches, not yet over, that the player created or sits in."""
     return f"{_D}engagements:{player.lower()}"
+
+
+def owned(player: str, *, throwaway: bool = False) -> str:
+    """Sorted set: the player's bots, or their throwaway ones of the last day, by creation time."""
+    return f"{_D}{'throwaways' if throwaway else 'owned'}:{player.lower()}"
+
+
+def tournament(tournament_id: str) -> str:
+    """List: its log. Each entry is a random mark (8 bytes), the wall time (6) and JSON."""
+    return f"{_D}tournament:{tournament_id}"
+
+
+def tournaments_of(player: str | None) -> str:
+    """Sorted set, by text: "creation time in hex:tournament", for a player's or for all."""
+    return f"{_D}tournaments-of:{(player or '').lower()}"
+
+
+def organising(player: str) -> str:
+    """Set: tournaments, not yet over, that the player organises."""
+    return f"{_D}organising:{player.lower()}"
 
 
 def ratings(ladder_name: str) -> str:

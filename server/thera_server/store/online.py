@@ -9,7 +9,7 @@ from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _ANNOUNCE, _HEARTBEAT = Script("announce"), Script("heartbeat")
-_KEYS = [keys.NODES, keys.ONLINE, keys.BOTS]
+_KEYS = [keys.NODES, keys.ONLINE, keys.BOTS, keys.TERMS]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,8 @@ class Entry:
     games: Sequence[str] | None
     """What their Play stream accepts. None if they have no such stream here."""
     new_stream: bool
+    terms: bytes = b""
+    """Of that stream, for tournaments."""
 
 
 class OnlinePlayers:
@@ -38,7 +40,7 @@ class OnlinePlayers:
                 _ANNOUNCE(
                     _KEYS,
                     *(self._node, keys.NOTICES, each.player.lower(), int(each.online)),
-                    *(entry, int(each.new_stream)),
+                    *(entry, int(each.new_stream), each.terms),
                 )
                 for each, entry in zip(players, entries, strict=True)
             ]

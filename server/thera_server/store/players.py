@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from enum import Enum
 
 from thera_server.store import keys
@@ -26,9 +26,43 @@ class Account:
     banned: bool
     previous_token: str = ""
     """Recognises a repeat of the call that replaced it."""
+    owner: str = ""
+    """The player whose bot this is."""
+    throwaway: bool = False
+    invitation: str = ""
+    """The hash of the code that it used."""
 
     @classmethod
     def unpack(cls, stored: bytes) -> "Account":
+        return cls(**known_fields(cls, json.loads(stored)))
+
+
+@dataclass(frozen=True, slots=True)
+class Registration:
+    house: bool = False
+    by_invitation: bool = False
+    """Whether the player needs a code or an owner."""
+    invitation: str = ""
+    owner: str = ""
+    throwaway: bool = False
+    most_bots: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class InvitationNote:
+    """Only the host sees this."""
+
+    created_ms: int = 0
+    uses: int = 0
+    row: dict[str, str] = field(default_factory=dict)
+    """Of a class list, by heading."""
+    revoked: bool = False
+
+    def pack(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def unpack(cls, stored: bytes) -> "InvitationNote":
         return cls(**known_fields(cls, json.loads(stored)))
 
 
@@ -36,6 +70,7 @@ class Conflict(Enum):
     NAME = b"name"
     TOKEN = b"token"
     INVITATION = b"invitation"
+    BOTS = b"bots"
     STALE = b"stale"
 
 
@@ -43,11 +78,10 @@ class Players:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
 
-    async def register(
-        self, name: str, token: str, *, invitation: str = "", house: bool = False
-    ) -> Account | Conflict:
-        script_keys = [keys.PLAYERS, keys.TOKENS, keys.INVITATIONS]
-        command = _REGISTER(script_keys, name, token, invitation, int(house))
+    async def register(self, name: str, token: str, asked: Registration) -> Account | Conflict:
+        bots = keys.owned(asked.owner, throwaway=asked.throwaway)
+        script_keys = [keys.PLAYERS, keys.TOKENS, keys.INVITATIONS, keys.INVITATION_NOTES, bots]
+        command = _REGISTER(script_keys, name, token, json.dumps(asdict(asked)))
         return _outcome(await self._redis.call(*command))
 
     async def amend(
@@ -67,8 +101,20 @@ class Players:
         found = await self._redis.call("HMGET", keys.PLAYERS, *map(str.lower, names))
         return list(map(_account, found))
 
-    async def invite(self, code: str, uses: int) -> None:
-        await self._redis.call("HSET", keys.INVITATIONS, code, uses)
+    async def bots(self, owner: str, *, throwaway: bool = False) -> list[str]:
+        found = await self._redis.call("ZRANGE", keys.owned(owner, throwaway=throwaway), 0, -1)
+        return [name.decode() for name in found]
+
+    async def invite(self, notes: Mapping[str, InvitationNote]) -> None:
+        await self._redis.pipeline(
+            [("HSET", keys.INVITATION_NOTES, code, note.pack()) for code, note in notes.items()]
+            + [("HSET", keys.INVITATIONS, code, note.uses) for code, note in notes.items()]
+        )
+
+    async def revoke(self, code: str, note: InvitationNote) -> None:
+        await self._redis.pipeline(
+            [("HDEL", keys.INVITATIONS, code), ("HSET", keys.INVITATION_NOTES, code, note.pack())]
+        )
 
 
 def _account(stored: bytes | None) -> Account | None:

@@ -1,11 +1,17 @@
 """`thera export`."""
 
 import json
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
+from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
@@ -15,32 +21,56 @@ from thera_client import Client
 app = typer.Typer(add_completion=False)
 
 
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="FILE", help="Write to this file, which must be new."),
+]
+
+
 @app.command()
 def export(
     matches: Annotated[
-        list[str], typer.Argument(metavar="MATCH", help="Ids, or the page's links.")
-    ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write to this file, which must be new.")
+        list[str] | None, typer.Argument(metavar="[MATCH]...", help="Ids, or the page's links.")
     ] = None,
+    player: Annotated[
+        str, typer.Option(metavar="NAME", help="Every finished match of this player, newest first.")
+    ] = "",
+    out: Out = None,
     code: flags.Code = "",
     server: flags.Server = None,
     name: flags.Name = None,
     ca: flags.Ca = None,
 ) -> None:
     """Print each match's record on a line, as `thera replay` reads it."""
-    accesses = [read_match_access(text, code) for text in matches]
-    records = Login(server, ca, name).run(lambda client: _fetch(client, accesses))
-    text = "".join(f"{_in_ascii(record)}\n" for record in records)
-    if out is None:
-        print(text, end="")
-    else:
-        with out.open("x", encoding="ascii", newline="\n") as file:
-            file.write(text)
+    if not (matches or player.strip()):
+        raise typer.BadParameter("name a MATCH, or give --player NAME")
+    accesses = [read_match_access(text, code) for text in matches or ()]
+    Login(server, ca, name).run(
+        lambda client: write_records(_fetch(client, accesses, player.strip()), out)
+    )
 
 
-async def _fetch(client: Client, accesses: list[MatchAccess]) -> list[str]:
-    return [await client.export_match(each.match_id, code=each.code) for each in accesses]
+async def write_records(records: AsyncIterator[str], out: Path | None) -> None:
+    """All of them or, if one cannot be had, none."""
+    with tempfile.TemporaryFile("w+", encoding="ascii", newline="\n") as draft:
+        async for record in records:
+            print(_in_ascii(record), file=draft)
+        _deliver(draft, out)
+
+
+def _deliver(draft: IO[str], out: Path | None) -> None:
+    draft.seek(0)
+    with out.open("x", encoding="ascii", newline="\n") if out else nullcontext(sys.stdout) as file:
+        shutil.copyfileobj(draft, file)
+
+
+async def _fetch(client: Client, accesses: list[MatchAccess], player: str) -> AsyncIterator[str]:
+    for each in accesses:
+        yield await client.export_match(each.match_id, code=each.code)
+    if player:
+        async for match in client.list_matches(player=player, status=MATCH_STATUS_FINISHED):
+            if any(seat.player.lower() == player.lower() for seat in match.seats):
+                yield await client.export_match(match.id)
 
 
 def _in_ascii(record: str) -> str:

@@ -12,7 +12,7 @@ from thera_server.store.players import Account
 
 
 def player_message(account: Account) -> pb.Player:
-    message = pb.Player(name=account.name, house=account.house)
+    message = pb.Player(name=account.name, house=account.house, owner=account.owner)
     message.create_time.FromMilliseconds(account.created_ms)
     return message
 
@@ -25,13 +25,18 @@ class PlayerService:
     async def Register(self, request: pb.RegisterRequest, call: Call) -> pb.RegisterResponse:
         self.rate_limits.registrations.spend(call.caller.address)
         account, token = await self.accounts.register(
-            request.name, request.token, request.invitation_code
+            request.name,
+            request.token,
+            request.invitation_code,
+            request.owner_token,
+            request.throwaway,
         )
         return pb.RegisterResponse(player=player_message(account), token=token)
 
     async def GetPlayer(self, request: pb.GetPlayerRequest, call: Call) -> pb.GetPlayerResponse:
         account = await self.accounts.find(request.name or call.player)
-        return pb.GetPlayerResponse(player=player_message(account))
+        bots = await self.accounts.bots(account.name)
+        return pb.GetPlayerResponse(player=player_message(account), bots=bots)
 
     async def ReplaceToken(
         self, request: pb.ReplaceTokenRequest, call: Call

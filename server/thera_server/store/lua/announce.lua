@@ -1,8 +1,8 @@
 -- Puts a player online at a node, or takes them off, and settles whose Play stream is the newest.
 --
--- KEYS  nodes, online, bots
+-- KEYS  nodes, online, bots, terms
 -- ARGV  the node, the prefix of notice channels, the player, 1 if they have streams at this node,
---       their Play stream's entry or '', and 1 if that stream is new and so replaces any other
+--       their Play stream's entry or '', 1 if that stream is new and so replaces any other, and its terms
 -- Returns the entry of the Play stream that stands, or ''.
 --include now
 local node, player, entry = ARGV[1], ARGV[3], ARGV[5]
@@ -24,7 +24,9 @@ if holder and holder ~= node then
 end
 if entry == '' then
   redis.call('HDEL', KEYS[3], player)
-elseif entry ~= standing then
+  redis.call('HDEL', KEYS[4], player)
+elseif entry ~= standing or redis.call('HGET', KEYS[4], player) ~= node .. ' ' .. ARGV[7] then
   redis.call('HSET', KEYS[3], player, entry)
+  redis.call('HSET', KEYS[4], player, node .. ' ' .. ARGV[7])
 end
 return entry

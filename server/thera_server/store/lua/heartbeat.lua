@@ -1,6 +1,6 @@
 -- A node's heartbeat in the directory. Takes the players of dead nodes offline.
 --
--- KEYS  nodes, online, bots
+-- KEYS  nodes, online, bots, terms
 -- ARGV  the node, and 'busy', 'idle' (it has no players or seeks) or 'gone'
 -- Returns 1 if a busy node had been given up for dead, and so must announce its players again.
 --include now
@@ -25,6 +25,7 @@ if next(dead) then
       redis.call('ZREM', KEYS[2], entry)
       if string.match(redis.call('HGET', KEYS[3], player) or '', '^%S+') == node then
         redis.call('HDEL', KEYS[3], player)
+        redis.call('HDEL', KEYS[4], player)
       end
     end
   end

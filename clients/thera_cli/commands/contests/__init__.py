@@ -1,0 +1,1 @@
+"""Commands for those who run or enter a contest."""

@@ -1,0 +1,75 @@
+"""`thera tournament show`: once, or again at each change."""
+
+import asyncio
+import json
+import sys
+from contextlib import aclosing
+from typing import Literal
+
+from thera.v1.tournament_pb2 import Pairing, Tournament
+from thera_cli.login import Login
+from thera_cli.terminal import tournaments
+from thera_client import Client
+from thera_client.text import printable
+from thera_system.spreadsheets import print_csv
+
+_CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
+
+class Display:
+    def __init__(self, login: Login, form: Literal["text", "json", "csv"]) -> None:
+        self._login = login
+        self._form = form
+        self._forfeited: list[Pairing] = []
+        self._forfeit_counts: dict[str, int] = {}
+        self._shown = ""
+
+    async def show(self, client: Client, tournament_id: str) -> None:
+        await self._draw(client, await client.get_tournament(tournament_id))
+
+    async def watch(self, client: Client, tournament_id: str) -> None:
+        """Until the end. An entrant stays online meanwhile, and is told of their matches."""
+        player = await client.signed_in_as()
+        me = player.name if player else ""
+        presence: asyncio.Task[None] | None = None
+        told: set[str] = set()
+        redraws = self._form == "text" and sys.stdout.isatty()
+        try:
+            async with aclosing(client.watch_tournament(tournament_id)) as changes:
+                async for tournament in changes:
+                    if presence is None and any(s.player == me for s in tournament.standings):
+                        presence = asyncio.create_task(_stay_online(client))
+                    if self._form != "csv" or tournament.HasField("end_time"):
+                        await self._draw(client, tournament, _CLEAR_SCREEN * redraws)
+                    for each in tournament.under_way:
+                        if me in each.players and (redraws or each.match_id not in told):
+                            bell = "\a" * (redraws and each.match_id not in told)
+                            command = printable(self._login.command("join", each.match_id))
+                            print(f"{bell}Your match is ready: {command}", file=sys.stderr)
+                            told.add(each.match_id)
+        finally:
+            if presence:
+                presence.cancel()
+
+    async def _draw(self, client: Client, tournament: Tournament, before: str = "") -> None:
+        if self._form == "csv":
+            print_csv(tournaments.to_rows(tournament))
+            return
+        counts = {each.player: each.forfeits for each in tournament.standings if each.forfeits}
+        if counts != self._forfeit_counts:
+            self._forfeit_counts = counts
+            self._forfeited = [p async for p in client.list_pairings(tournament.id, forfeited=True)]
+        if self._form == "json":
+            text = json.dumps(tournaments.to_json(tournament, self._forfeited))
+        else:
+            text = "\n".join(tournaments.as_lines(tournament, self._forfeited))
+            before = before or "\n" * bool(self._shown)
+        if text != self._shown or before == _CLEAR_SCREEN:
+            print(f"{before}{text}", flush=True)
+        self._shown = text
+
+
+async def _stay_online(client: Client) -> None:
+    async with aclosing(client.watch_lobby()) as lobby:
+        async for _ in lobby:
+            pass

@@ -1,0 +1,322 @@
+"""`thera tournament`."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thera.v1.tournament_pb2 import READINESS_BOT, READINESS_OFFLINE, Tournament
+from thera_cli.commands import flags
+from thera_cli.commands.contests.following import Display
+from thera_cli.commands.contests.inputs import read_entrants, read_id, read_time
+from thera_cli.commands.records.export import Out, write_records
+from thera_cli.errors import CommandError
+from thera_cli.login import Login
+from thera_cli.terminal import tournaments
+from thera_cli.terminal.listing import print_list
+from thera_client import Client
+from thera_client.clocks import parse_duration
+from thera_client.text import printable
+from thera_contests.tournament import Format
+from thera_games.text import counted
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    help="Run a tournament on the server, enter one, or see how one stands.",
+)
+
+_Id = Annotated[
+    str, typer.Argument(metavar="ID", help="A tournament's id, or its link from the page.")
+]
+_Players = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PLAYER]...", help="Your bots or, for the organiser, anyone. [default: you]"
+    ),
+]
+_Entrant = Annotated[
+    list[str] | None, typer.Option("--entrant", metavar="NAME", help="An entrant. Repeatable.")
+]
+_EntrantsFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--entrants",
+        metavar="FILE",
+        help="A file with a player on each line, or a CSV with a column called player.",
+    ),
+]
+
+
+class Openings(StrEnum):
+    USUAL = "usual"
+    RANDOM = "random"
+
+
+def _tell(sentence: str) -> None:
+    print(printable(sentence), file=sys.stderr)
+
+
+def _names(file: Path | None, *lists: list[str] | None) -> list[str]:
+    typed = [part for names in lists for name in names or () for part in name.split(",")]
+    return [name.strip().removeprefix("@") for name in typed] + (
+        read_entrants(file) if file else []
+    )
+
+
+@app.command()
+def create(
+    game: flags.Game,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="What it is called.")] = "",
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Who plays whom.")
+    ] = Format.ROUND_ROBIN,
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=100, help="Of a Swiss. [default: enough for one winner]"
+        ),
+    ] = None,
+    matches_per_pair: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=1000,
+            help="The matches of each table. [default: one from each seat]",
+        ),
+    ] = None,
+    openings: Annotated[
+        Openings, typer.Option(case_sensitive=False, help="How matches begin.")
+    ] = Openings.USUAL,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="Such as 14:30, 2027-03-01 14:30, 10m or now. [default: by hand]"
+        ),
+    ] = None,
+    grace: Annotated[
+        str, typer.Option(metavar="TIME", help="How long an absent entrant is waited for.")
+    ] = "2m",
+    entrant: _Entrant = None,
+    entrants: _EntrantsFile = None,
+    is_open: Annotated[bool, typer.Option("--open", help="Let players enter themselves.")] = False,
+    rated: Annotated[
+        bool, typer.Option("--rated", help="Count its matches on the ladder.")
+    ] = False,
+    clock: flags.Clock = None,
+    seats: flags.Seats = None,
+    option: flags.Options = None,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+    invitation: flags.Invitation = None,
+) -> None:
+    """Create a tournament, and print its id."""
+    rules, control = flags.server_rules(game, seats, option), flags.parse_clock(clock)
+    names = _names(entrants, entrant)
+    start_time = None if start is None else read_time(start, ahead=True)
+    if start_time and start_time < datetime.now().astimezone() - timedelta(minutes=2):
+        raise CommandError(
+            f"The time {start_time:%Y-%m-%d %H:%M %Z} has passed: write now to start at once."
+        )
+    try:
+        grace_ms = parse_duration(grace)
+    except ValueError as error:
+        raise CommandError(str(error)) from None
+    if grace_ms < 1000:
+        raise CommandError("The grace must be at least 1s.")
+    login = Login(server, ca, name, invitation)
+    made = login.run(
+        lambda client: client.create_tournament(
+            rules,
+            names,
+            title=title.encode(errors="replace").decode(),
+            format=form,
+            rounds=rounds or 0,
+            matches_per_pair=matches_per_pair or 0,
+            random_openings=openings is Openings.RANDOM,
+            start=start_time,
+            grace=grace_ms / 1000,
+            open=is_open,
+            clock=control,
+            rated=rated,
+        )
+    )
+    print(printable(made.id))
+    if start_time:
+        _tell(f"It starts at {start_time:%Y-%m-%d %H:%M:%S %Z}.")
+    else:
+        _tell(f"Start it with `{login.command('tournament', 'start', made.id)}`.")
+
+
+@app.command()
+def join(
+    tournament: _Id,
+    players: _Players = None,
+    entrant: _Entrant = None,
+    entrants: _EntrantsFile = None,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+    invitation: flags.Invitation = None,
+) -> None:
+    """Enter a tournament, or enter others."""
+    tournament_id, names = read_id(tournament), _names(entrants, players, entrant)
+
+    async def enter(client: Client) -> None:
+        joined = await client.join_tournament(tournament_id, *names)
+        entered = {each.lower() for each in names or [(await client.sign_in()).name]}
+        for each in joined.standings:
+            if each.player.lower() in entered:
+                how = {
+                    READINESS_OFFLINE: ", but is not online",
+                    READINESS_BOT: ", and is online with terms that fit",
+                }.get(each.readiness, ", but its terms do not fit" if each.misfit else "")
+                _tell(f"{each.player} is entered{how}. {each.misfit}".rstrip())
+
+    Login(server, ca, name, invitation).run(enter)
+
+
+@app.command()
+def leave(
+    tournament: _Id,
+    players: _Players = None,
+    entrant: _Entrant = None,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+) -> None:
+    """Withdraw from a tournament, or withdraw others. Results so far stand."""
+    tournament_id = read_id(tournament)
+
+    async def withdraw(client: Client) -> None:
+        names = _names(None, players, entrant) or [(await client.sign_in()).name]
+        standings = (await client.get_tournament(tournament_id)).standings
+        entered = {each.player.lower() for each in standings}
+        if stranger := next((each for each in names if each.lower() not in entered), None):
+            raise CommandError(f"The player {stranger} is not entered in that tournament.")
+        for each in names:
+            await client.leave_tournament(tournament_id, each)
+            _tell(f"{each} has withdrawn.")
+
+    Login(server, ca, name).run(withdraw)
+
+
+def _add_change(
+    word: str, summary: str, change: Callable[[Client, str], Awaitable[Tournament]]
+) -> None:
+    @app.command(word, help=summary)
+    def command(
+        tournament: _Id, server: flags.Server = None, name: flags.Name = None, ca: flags.Ca = None
+    ) -> None:
+        tournament_id = read_id(tournament)
+        changed = Login(server, ca, name).run(lambda client: change(client, tournament_id))
+        _tell(f"{changed.setup.title} is {tournaments.status(changed)}.")
+
+
+_add_change("start", "Seed the entrants by rating, and start.", Client.start_tournament)
+_add_change("pause", "Start no more matches, and forfeit none.", Client.pause_tournament)
+_add_change("resume", "End a pause.", Client.resume_tournament)
+_add_change("cancel", "End a tournament for good.", Client.cancel_tournament)
+
+
+@app.command()
+def redo(
+    tournament: _Id,
+    player: Annotated[
+        str,
+        typer.Option("--player", "--entrant", metavar="NAME", help="Only this entrant's forfeits."),
+    ] = "",
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Only those since 14:30, 2027-03-01 14:30 or 10m ago."),
+    ] = None,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+) -> None:
+    """Have forfeited matches played again."""
+    tournament_id = read_id(tournament)
+    moment = None if since is None else read_time(since, ahead=False)
+    count = Login(server, ca, name).run(
+        lambda client: client.redo_forfeits(tournament_id, player=player.strip(), since=moment)
+    )
+    if count:
+        _tell(f"{counted(count, 'match', 'matches')} will be played again.")
+    else:
+        _tell("There is no such forfeit. Those with an entrant who has withdrawn are left alone.")
+
+
+@app.command("list")
+def list_all(
+    player: Annotated[
+        str, typer.Option(metavar="NAME", help="Only those that this player organises or is in.")
+    ] = "",
+    limit: flags.Limit = 50,
+    as_json: flags.Json = False,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+) -> None:
+    """List tournaments, newest first."""
+
+    async def fetch(client: Client) -> list[Tournament]:
+        return [
+            t async for t in client.list_tournaments(player=player.strip(), limit=limit or None)
+        ]
+
+    print_list(
+        Login(server, ca, name).run(fetch),
+        as_json=as_json,
+        to_json=tournaments.summary_to_json,
+        headings=("Id", "Status", "Game", "Format", "Entrants", "Title"),
+        to_row=lambda each: (
+            each.id,
+            tournaments.status(each),
+            each.setup.rules.game,
+            tournaments.format_of(each),
+            each.entrant_count,
+            each.setup.title,
+        ),
+        if_empty="There are no such tournaments.",
+    )
+
+
+@app.command()
+def show(
+    tournament: _Id,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Show each change, until it is over.")
+    ] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the standings as CSV.")] = False,
+    as_json: flags.Json = False,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+) -> None:
+    """Show the standings, who is ready, and each forfeit's cause."""
+    if as_csv and as_json:
+        raise CommandError("Give --csv or --json, not both.")
+    tournament_id, login = read_id(tournament), Login(server, ca, name)
+    display = Display(login, "csv" if as_csv else "json" if as_json else "text")
+    login.run(lambda client: (display.watch if watch else display.show)(client, tournament_id))
+
+
+@app.command()
+def export(
+    tournament: _Id,
+    out: Out = None,
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
+) -> None:
+    """Print the record of each result on a line, as `thera replay` reads it."""
+    tournament_id = read_id(tournament)
+    Login(server, ca, name).run(
+        lambda client: write_records(client.export_tournament(tournament_id), out)
+    )

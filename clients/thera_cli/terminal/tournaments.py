@@ -1,0 +1,209 @@
+"""A tournament as text that fits 80 columns, as JSON, and as rows for a spreadsheet."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC
+from typing import Any
+
+from google.protobuf.descriptor import EnumDescriptor
+
+from thera.v1 import tournament_pb2 as pb
+from thera.v1.match_pb2 import Match
+from thera_cli.terminal import wording
+from thera_client import format_clock
+from thera_client.text import printable
+from thera_games.text import counted
+
+WIDTH = 80
+_MOST_UNDER_WAY = 10
+_SHORT = {"Sonneborn-Berger": "SB"}
+_READINESS = {
+    pb.READINESS_OFFLINE: "offline",
+    pb.READINESS_PERSON: "online",
+    pb.READINESS_BOT: "ready",
+    pb.READINESS_MISFIT: "terms do not fit",
+}
+_COUNTS = ("played", "wins", "draws", "losses", "forfeits", "byes")
+
+
+def _word(kind: EnumDescriptor, number: int) -> str:
+    """The value's name, without the two words of its enum."""
+    value = kind.values_by_number.get(number)
+    return str(value.name).split("_", 2)[2].lower().replace("_", "-") if value else "unknown"
+
+
+def status(tournament: pb.Tournament) -> str:
+    return _word(pb.TournamentStatus.DESCRIPTOR, tournament.status)
+
+
+def format_of(tournament: pb.Tournament) -> str:
+    return _word(pb.TournamentFormat.DESCRIPTOR, tournament.setup.format)
+
+
+def readiness(standing: pb.Standing) -> str:
+    return "withdrawn" if standing.withdrawn else _READINESS.get(standing.readiness, "")
+
+
+def _number(value: float) -> int | float:
+    return int(value) if value.is_integer() else round(value, 2)
+
+
+def as_lines(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> list[str]:
+    setup, standings = tournament.setup, tournament.standings
+    game = wording.game_of(Match(rules=setup.rules))
+    kind = f"{game}, {format_of(tournament)}, {format_clock(setup.time_control)}"
+    sections = [
+        [
+            setup.title,
+            f"{kind}{', rated' * setup.rated}, organised by {tournament.organiser}.",
+            _progress(tournament),
+        ],
+        _table(tournament),
+        [f"The terms of {s.player} do not fit. {s.misfit}" for s in standings if s.misfit],
+        _under_way(tournament.under_way),
+        _forfeits(forfeited),
+    ]
+    lines = [printable(line) for part in sections if part for line in (*part, "")][:-1]
+    return [
+        piece
+        for line in lines
+        for piece in (
+            [line] if len(line) <= WIDTH else textwrap.wrap(line, WIDTH, break_on_hyphens=False)
+        )
+    ]
+
+
+def _progress(tournament: pb.Tournament) -> str:
+    setup, entrants = tournament.setup, counted(tournament.entrant_count, "entrant", "entrants")
+    if tournament.status != pb.TOURNAMENT_STATUS_OPEN:
+        matches = f"{tournament.decided_count} of {tournament.match_count} matches"
+        by_rounds = setup.format != pb.TOURNAMENT_FORMAT_ROUND_ROBIN
+        rounds = f"round {tournament.round} of {tournament.round_count}, " * by_rounds
+        return f"{status(tournament).capitalize()}: {entrants}, {rounds}{matches}."
+    when = "when its organiser says"
+    if setup.HasField("start_time"):
+        when = f"at {setup.start_time.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M %Z}"
+    return f"{'Open to all' if setup.open else 'Not started'}: {entrants}. It starts {when}."
+
+
+def _table(tournament: pb.Tournament) -> list[str]:
+    standings = tournament.standings
+    if not standings:
+        return []
+    columns: dict[str, list[object]] = {"PLAYER": [each.player for each in standings]}
+    if tournament.status != pb.TOURNAMENT_STATUS_OPEN:
+        columns = {
+            "#": [each.rank for each in standings],
+            **columns,
+            "POINTS": [_number(each.points) for each in standings],
+            "PLAYED": [each.played for each in standings],
+            "W-D-L": [f"{each.wins}-{each.draws}-{each.losses}" for each in standings],
+            "FORFEITS": [each.forfeits for each in standings],
+        }
+        for n, name in enumerate(tournament.tie_breaks):
+            columns[_SHORT.get(name, name).upper()] = [_number(s.tie_breaks[n]) for s in standings]
+    if any(map(readiness, standings)):
+        columns["NOW"] = [readiness(each) for each in standings]
+    widths = {name: max(len(str(c)) for c in (name, *cells)) for name, cells in columns.items()}
+    for spare in ("W-D-L", "WINS", "FORFEITS", "PLAYED", "SB"):
+        if sum(widths.values()) + 2 * (len(widths) - 1) > WIDTH:
+            widths.pop(spare, None)
+    aligned = [
+        [
+            f"{cell!s:{'<' if name in ('PLAYER', 'NOW') else '>'}{width}}"
+            for cell in (name, *columns[name])
+        ]
+        for name, width in widths.items()
+    ]
+    return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)]
+
+
+def _under_way(pairings: Sequence[pb.Pairing]) -> list[str]:
+    lines = [f"  {each.match_id}  {' v '.join(each.players)}" for each in pairings]
+    if len(lines) > _MOST_UNDER_WAY:
+        lines[_MOST_UNDER_WAY:] = [f"  and {len(lines) - _MOST_UNDER_WAY} more"]
+    return ["Under way:", *lines] if lines else []
+
+
+def _forfeits(pairings: Sequence[pb.Pairing]) -> list[str]:
+    causes = Counter((p.players[f.seat], f.description) for p in pairings for f in p.forfeits)
+    lines = [
+        f"  {player} {description}: {counted(count, 'match', 'matches')}"
+        for (player, description), count in sorted(causes.items())
+    ]
+    return ["Forfeits:", *lines] if lines else []
+
+
+def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
+    setup = tournament.setup
+    return {
+        "id": tournament.id,
+        "title": setup.title,
+        "status": status(tournament),
+        "organiser": tournament.organiser,
+        "format": format_of(tournament),
+        "game": setup.rules.game,
+        "seats": setup.rules.seat_count,
+        "options": wording.options_of(Match(rules=setup.rules)),
+        "clock": format_clock(setup.time_control),
+        "rated": setup.rated,
+        "open": setup.open,
+        "matches_per_pair": setup.matches_per_pair,
+        "grace_seconds": setup.grace_ms / 1000,
+        "created": tournament.create_time.ToJsonString(),
+        "start": setup.start_time.ToJsonString() if setup.HasField("start_time") else None,
+        "ended": tournament.end_time.ToJsonString() if tournament.HasField("end_time") else None,
+        "entrants": tournament.entrant_count,
+        "round": tournament.round,
+        "rounds": tournament.round_count,
+        "matches": tournament.match_count,
+        "decided": tournament.decided_count,
+    }
+
+
+def to_json(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> dict[str, Any]:
+    return summary_to_json(tournament) | {
+        "standings": [
+            {
+                **{name: getattr(each, name) for name in ("rank", "player", "points", *_COUNTS)},
+                "tie_breaks": dict(zip(_tie_break_keys(tournament), each.tie_breaks, strict=True)),
+                "seed": each.seed or None,
+                "withdrawn": each.withdrawn,
+                "online": each.readiness != pb.READINESS_OFFLINE if each.readiness else None,
+                "misfit": each.misfit or None,
+            }
+            for each in tournament.standings
+        ],
+        "under_way": [
+            {"match": each.match_id, "round": each.round, "players": list(each.players)}
+            for each in tournament.under_way
+        ],
+        "forfeits": [
+            {
+                "player": each.players[forfeit.seat],
+                "cause": forfeit.cause,
+                "round": each.round,
+                "players": list(each.players),
+                "time": each.change_time.ToJsonString(),
+            }
+            for each in forfeited
+            for forfeit in each.forfeits
+        ],
+    }
+
+
+def to_rows(tournament: pb.Tournament) -> list[list[object]]:
+    """Headings, and then a row for each of the standings."""
+    # The wins are a column already.
+    extra = [(n, key) for n, key in enumerate(_tie_break_keys(tournament)) if key not in _COUNTS]
+    rows: list[list[object]] = [["rank", "player", "points", *_COUNTS, *(key for _, key in extra)]]
+    for each in tournament.standings:
+        counts = [getattr(each, name) for name in _COUNTS]
+        breaks = [_number(each.tie_breaks[n]) for n, _ in extra]
+        rows.append([each.rank, each.player, _number(each.points), *counts, *breaks])
+    return rows
+
+
+def _tie_break_keys(tournament: pb.Tournament) -> list[str]:
+    return [name.lower().replace("-", "_") for name in tournament.tie_breaks]

@@ -1,0 +1,133 @@
+"""The calls of `Client` that concern tournaments."""
+
+import secrets
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from datetime import datetime
+
+from thera.v1 import tournament_pb2 as pb
+from thera.v1.match_pb2 import TimeControl
+from thera_client.calls import Calls
+from thera_client.messages import as_clock, as_rules
+from thera_games import wire
+from thera_games.game import Rules
+
+_FORMATS = {
+    "round-robin": pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
+    "swiss": pb.TOURNAMENT_FORMAT_SWISS,
+    "knockout": pb.TOURNAMENT_FORMAT_KNOCKOUT,
+}
+
+
+class TournamentCalls(Calls):
+    async def create_tournament(
+        self,
+        rules: Rules | str,
+        entrants: Sequence[str] = (),
+        *,
+        title: str = "",
+        format: str = "round-robin",
+        rounds: int = 0,
+        matches_per_pair: int = 0,
+        random_openings: bool = False,
+        start: datetime | None = None,
+        grace: float = 0,
+        open: bool = False,
+        clock: TimeControl | str | None = None,
+        rated: bool = False,
+    ) -> pb.Tournament:
+        """Create a tournament, as its organiser. `grace` is in seconds. Zero is the default."""
+        if format not in _FORMATS:
+            raise ValueError(f"A format is round-robin, swiss or knockout, not {format!r}.")
+        setup = pb.TournamentSetup(
+            title=title,
+            rules=wire.rules_to_proto(as_rules(rules)),
+            time_control=as_clock(clock),
+            rated=rated,
+            format=_FORMATS[format],
+            rounds=rounds,
+            matches_per_pair=matches_per_pair,
+            random_openings=random_openings,
+            grace_ms=round(1000 * grace),
+            open=open,
+        )
+        if start:
+            setup.start_time.FromDatetime(start.astimezone())
+        request = pb.CreateTournamentRequest(
+            request_id=secrets.token_hex(16), setup=setup, entrants=entrants
+        )
+        return (await self._write(lambda n: n.tournaments.CreateTournament, request)).tournament
+
+    async def join_tournament(self, tournament_id: str, *players: str) -> pb.Tournament:
+        """Enter oneself, or those named: one's own bots or, for the organiser, anyone."""
+        request = pb.JoinTournamentRequest(tournament_id=tournament_id, players=players)
+        return (await self._write(lambda n: n.tournaments.JoinTournament, request)).tournament
+
+    async def leave_tournament(self, tournament_id: str, player: str = "") -> pb.Tournament:
+        request = pb.LeaveTournamentRequest(tournament_id=tournament_id, player=player)
+        return (await self._write(lambda n: n.tournaments.LeaveTournament, request)).tournament
+
+    async def start_tournament(self, tournament_id: str) -> pb.Tournament:
+        request = pb.StartTournamentRequest(tournament_id=tournament_id)
+        return (await self._write(lambda n: n.tournaments.StartTournament, request)).tournament
+
+    async def pause_tournament(self, tournament_id: str) -> pb.Tournament:
+        request = pb.PauseTournamentRequest(tournament_id=tournament_id)
+        return (await self._write(lambda n: n.tournaments.PauseTournament, request)).tournament
+
+    async def resume_tournament(self, tournament_id: str) -> pb.Tournament:
+        request = pb.ResumeTournamentRequest(tournament_id=tournament_id)
+        return (await self._write(lambda n: n.tournaments.ResumeTournament, request)).tournament
+
+    async def cancel_tournament(self, tournament_id: str) -> pb.Tournament:
+        request = pb.CancelTournamentRequest(tournament_id=tournament_id)
+        return (await self._write(lambda n: n.tournaments.CancelTournament, request)).tournament
+
+    async def redo_forfeits(
+        self, tournament_id: str, *, player: str = "", since: datetime | None = None
+    ) -> int:
+        """Have forfeited matches played again. Returns how many."""
+        request = pb.RedoForfeitsRequest(tournament_id=tournament_id, player=player)
+        if since:
+            request.since_time.FromDatetime(since.astimezone())
+        return (await self._write(lambda n: n.tournaments.RedoForfeits, request)).count
+
+    async def get_tournament(self, tournament_id: str) -> pb.Tournament:
+        """The tournament, with its `standings`."""
+        request = pb.GetTournamentRequest(tournament_id=tournament_id)
+        return (await self._read(lambda n: n.tournaments.GetTournament, request)).tournament
+
+    async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[pb.Tournament, None]:
+        """The tournament at once and whenever it changes, until it is finished or cancelled."""
+        await self._identity.recognise()
+        request = pb.WatchTournamentRequest(tournament_id=tournament_id)
+        stream = self._connection.stream(
+            lambda n: n.tournaments.WatchTournament, request, self._token
+        )
+        async with aclosing(stream):
+            async for response, _ in stream:
+                yield response.tournament
+                if response.tournament.HasField("end_time"):
+                    return
+
+    def list_tournaments(
+        self, *, player: str = "", limit: int | None = None
+    ) -> AsyncGenerator[pb.Tournament, None]:
+        """Newest first, without standings: all, or those that a player organises or is in."""
+        request = pb.ListTournamentsRequest(player=player)
+        return self._list(
+            lambda n: n.tournaments.ListTournaments, request, lambda p: p.tournaments, limit
+        )
+
+    def list_pairings(
+        self, tournament_id: str, *, player: str = "", forfeited: bool = False
+    ) -> AsyncGenerator[pb.Pairing, None]:
+        request = pb.ListPairingsRequest(
+            tournament_id=tournament_id, player=player, forfeited=forfeited
+        )
+        return self._list(lambda n: n.tournaments.ListPairings, request, lambda p: p.pairings)
+
+    def export_tournament(self, tournament_id: str) -> AsyncGenerator[str, None]:
+        """The record of each pairing that has a result, as one line of JSON."""
+        request = pb.ExportTournamentRequest(tournament_id=tournament_id)
+        return self._list(lambda n: n.tournaments.ExportTournament, request, lambda p: p.records)

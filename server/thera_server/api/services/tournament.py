@@ -1,0 +1,121 @@
+"""TournamentService."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+from thera.v1 import tournament_pb2 as pb
+from thera_contests.events import Status
+from thera_server.api.gate import Call
+from thera_server.api.services import paging
+from thera_server.players.accounts import Accounts
+from thera_server.players.rate_limits import RateLimits
+from thera_server.players.streams import Stream
+from thera_server.tournaments.organising import Organising
+from thera_server.tournaments.reading import Reading
+
+
+@dataclass(frozen=True)
+class TournamentService:
+    organising: Organising
+    reading: Reading
+    accounts: Accounts
+    rate_limits: RateLimits
+
+    async def CreateTournament(
+        self, request: pb.CreateTournamentRequest, call: Call
+    ) -> pb.CreateTournamentResponse:
+        tournament_id = await self.organising.create(self._changer(call), request)
+        return pb.CreateTournamentResponse(tournament=await self.reading.get(tournament_id))
+
+    async def JoinTournament(
+        self, request: pb.JoinTournamentRequest, call: Call
+    ) -> pb.JoinTournamentResponse:
+        await self.organising.join(self._changer(call), request.tournament_id, request.players)
+        return pb.JoinTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def LeaveTournament(
+        self, request: pb.LeaveTournamentRequest, call: Call
+    ) -> pb.LeaveTournamentResponse:
+        await self.organising.leave(self._changer(call), request.tournament_id, request.player)
+        return pb.LeaveTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def StartTournament(
+        self, request: pb.StartTournamentRequest, call: Call
+    ) -> pb.StartTournamentResponse:
+        await self.organising.start(self._changer(call), request.tournament_id)
+        return pb.StartTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def PauseTournament(
+        self, request: pb.PauseTournamentRequest, call: Call
+    ) -> pb.PauseTournamentResponse:
+        await self.organising.set_status(self._changer(call), request.tournament_id, Status.PAUSED)
+        return pb.PauseTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def ResumeTournament(
+        self, request: pb.ResumeTournamentRequest, call: Call
+    ) -> pb.ResumeTournamentResponse:
+        await self.organising.set_status(self._changer(call), request.tournament_id, Status.RUNNING)
+        return pb.ResumeTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def CancelTournament(
+        self, request: pb.CancelTournamentRequest, call: Call
+    ) -> pb.CancelTournamentResponse:
+        await self.organising.set_status(
+            self._changer(call), request.tournament_id, Status.CANCELLED
+        )
+        return pb.CancelTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def RedoForfeits(
+        self, request: pb.RedoForfeitsRequest, call: Call
+    ) -> pb.RedoForfeitsResponse:
+        since, tournament_id = request.since_time, request.tournament_id
+        since_ms = 1000 * since.seconds + since.nanos // 1_000_000
+        count = await self.organising.redo(
+            self._changer(call), tournament_id, request.player, since_ms
+        )
+        return pb.RedoForfeitsResponse(
+            tournament=await self.reading.get(tournament_id), count=count
+        )
+
+    async def GetTournament(
+        self, request: pb.GetTournamentRequest, call: Call
+    ) -> pb.GetTournamentResponse:
+        return pb.GetTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+
+    async def ListTournaments(
+        self, request: pb.ListTournamentsRequest, call: Call
+    ) -> pb.ListTournamentsResponse:
+        player = request.player and await self.accounts.spelling(request.player)
+        found, token = await self.reading.page(
+            player, request.page_token, paging.page_size(request.page_size)
+        )
+        return pb.ListTournamentsResponse(tournaments=found, next_page_token=token)
+
+    async def ListPairings(
+        self, request: pb.ListPairingsRequest, call: Call
+    ) -> pb.ListPairingsResponse:
+        found, token = await self.reading.pairings(
+            request.tournament_id,
+            request.player and await self.accounts.spelling(request.player),
+            request.forfeited,
+            paging.offset(request.page_token),
+            paging.page_size(request.page_size),
+        )
+        return pb.ListPairingsResponse(pairings=found, next_page_token=token)
+
+    def WatchTournament(
+        self, request: pb.WatchTournamentRequest, call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        return self.reading.watch(stream, request.tournament_id, request.pairings)
+
+    async def ExportTournament(
+        self, request: pb.ExportTournamentRequest, call: Call
+    ) -> pb.ExportTournamentResponse:
+        after, size = paging.offset(request.page_token), paging.page_size(request.page_size)
+        records, token = await self.reading.export(request.tournament_id, after, size)
+        return pb.ExportTournamentResponse(records=records, next_page_token=token)
+
+    def _changer(self, call: Call) -> str:
+        """The caller of a method that adds to a log."""
+        self.rate_limits.tournament_changes.spend(call.player)
+        return call.player

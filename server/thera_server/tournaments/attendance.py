@@ -1,0 +1,132 @@
+"""Which entrants could play now, and for how long the others have been missed."""
+
+import time
+from functools import lru_cache
+from typing import NamedTuple
+
+from thera.v1 import match_pb2
+from thera.v1 import tournament_pb2 as pb
+from thera_server.bots.terms import Terms
+from thera_server.store.tournaments import Online, TournamentLogs
+from thera_server.tournaments.logs import StoredTournament
+
+_EVERY_SECONDS = 0.25
+_OUTAGE_SECONDS = 2.0
+"""A longer gap between two looks means that the server was not serving."""
+_SETTLE_SECONDS = 3.0
+"""For clients to reconnect after that."""
+_ANY_NUMBER = 1 << 30
+
+
+class Readiness(NamedTuple):
+    kind: pb.Readiness.ValueType
+    room: int = 0
+    """For how many of the tournament's matches at once."""
+    misfit: str = ""
+
+
+OFFLINE, _PERSON = Readiness(pb.READINESS_OFFLINE), Readiness(pb.READINESS_PERSON, 1)
+_WITHOUT_TERMS = {
+    Online.NO: OFFLINE,
+    Online.WITHOUT_PLAY: _PERSON,
+    Online.TERMS_UNKNOWN: Readiness(pb.READINESS_BOT, 1),
+}
+
+
+async def look(store: TournamentLogs, tournament: StoredTournament) -> dict[str, Readiness]:
+    setup, names = tournament.setup, list(tournament.entrants)
+    challenge = match_pb2.Match(
+        rules=setup.message.rules,
+        seats=[match_pb2.Seat()] * setup.rules.seats,
+        time_control=setup.message.time_control,
+        rated=setup.message.rated,
+        creator=setup.organiser,
+    ).SerializeToString()
+    return {
+        name: _judge(found, challenge) if isinstance(found, bytes) else _WITHOUT_TERMS[found]
+        for name, found in zip(names, await store.attendance(names), strict=True)
+    }
+
+
+@lru_cache(maxsize=1024)
+def _judge(packed_terms: bytes, challenge: bytes) -> Readiness:
+    terms = Terms.unpack(packed_terms)
+    if terms.ignore_challenges:
+        return _PERSON
+    if misfit := terms.misfit(match_pb2.Match.FromString(challenge)):
+        return Readiness(pb.READINESS_MISFIT, 0, misfit)
+    return Readiness(pb.READINESS_BOT, min(terms.max_matches, terms.max_matches_per_challenger))
+
+
+class Attendance:
+    """Kept only in memory: a node that takes over gives everyone the whole grace again."""
+
+    def __init__(self, store: TournamentLogs, tournament: StoredTournament) -> None:
+        self._store = store
+        self._tournament = tournament
+        self._grace = tournament.setup.message.grace_ms / 1000
+        self._readiness: dict[str, Readiness] = {}
+        self._missed: dict[str, float] = {}
+        """Seconds for which each has been away with a match due."""
+        self._unanswered: dict[str, float] = {}
+        """Those who are online but let a challenge lapse, each with when to try them again."""
+        self._looked = self._settled = -_OUTAGE_SECONDS
+
+    async def refresh(self) -> None:
+        entrants, before = self._tournament.entrants, self._readiness
+        if time.monotonic() - self._looked < _EVERY_SECONDS and len(before) == len(entrants):
+            return
+        self._readiness = await look(self._store, self._tournament)
+        now = time.monotonic()
+        passed, self._looked = now - self._looked, now
+        if passed > _OUTAGE_SECONDS:
+            passed, self._settled = 0, now + _SETTLE_SECONDS
+        self._missed = {
+            name: self._missed.get(name, 0) + passed * bool(entrants[name].due)
+            for name, readiness in self._readiness.items()
+            if not readiness.room
+        }
+        self._unanswered = {
+            name: until
+            for name, until in self._unanswered.items()
+            if now < until and entrants[name].due and self._readiness[name] == before[name]
+        }
+
+    def room(self) -> dict[str, int]:
+        """How many more matches each entrant can be called to. One who withdrew holds up none."""
+        room = {name: readiness.room for name, readiness in self._readiness.items()}
+        room |= dict.fromkeys(self._unanswered, 0)
+        room |= {name: _ANY_NUMBER for name, e in self._tournament.entrants.items() if e.withdrawn}
+        for pairing in self._tournament.called.values():
+            for name in pairing.players:
+                room[name] -= 1
+        return room
+
+    def is_bot(self, name: str) -> bool:
+        return self._readiness[name].kind == pb.READINESS_BOT
+
+    def is_offline(self, name: str) -> bool:
+        return self._readiness[name] == OFFLINE
+
+    def absence(self, name: str) -> str:
+        """Why an entrant cannot play now, as a forfeit's cause. Empty if they can."""
+        if self._tournament.entrants[name].withdrawn:
+            return "withdrew"
+        if name in self._unanswered:
+            return "unanswered"
+        return "" if self._readiness[name].room else "offline" if self.is_offline(name) else "terms"
+
+    def is_overdue(self, name: str) -> bool:
+        """Whether an absent entrant has had their grace."""
+        if self._tournament.entrants[name].withdrawn:
+            return True
+        waited = name in self._unanswered or self._missed.get(name, 0) >= self._grace
+        return waited and self._looked >= self._settled
+
+    def did_not_answer(self, name: str) -> None:
+        if self._readiness[name].room:
+            self._unanswered[name] = time.monotonic() + self._grace + _SETTLE_SECONDS
+
+    def excuse(self, name: str) -> None:
+        self._missed.pop(name, None)
+        self._unanswered.pop(name, None)

@@ -1,0 +1,170 @@
+"""A tournament's matches under way: making them, and turning their ends into its events."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from thera.v1 import match_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_contests.events import Decided, Event, PutOff, Status
+from thera_contests.tournament import Pairing
+from thera_server.errors import Refused, StoreUnavailable
+from thera_server.limits import Limits
+from thera_server.matches import decisions, log_format, updates
+from thera_server.matches.cache import Cache
+from thera_server.matches.listings import Listings
+from thera_server.matches.log_format import NO_SEAT
+from thera_server.matches.referee import Referee
+from thera_server.matches.state import ACTIVE, FINISHED, WAITING, WITHDRAWALS, MatchState
+from thera_server.store import Store
+from thera_server.tournaments.attendance import Attendance
+from thera_server.tournaments.logs import StoredTournament
+
+_AUDIT_SECONDS, _TROUBLED_AUDIT_SECONDS = 5.0, 0.25
+_AUDITED_AT_ONCE = 16
+_ATTEMPTS_OF_A_FAILING_GAME = 3
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The parts of a node through which a tournament reaches its matches."""
+
+    store: Store
+    limits: Limits
+    cache: Cache
+    referee: Referee
+    listings: Listings
+
+
+@dataclass(slots=True)
+class _Call:
+    match_id: str
+    audited: float = -_AUDIT_SECONDS
+
+
+class Calls:
+    def __init__(self, node: Matches, tournament: StoredTournament, attendance: Attendance) -> None:
+        self._node = node
+        self._tournament = tournament
+        self._attendance = attendance
+        self._calls: dict[tuple[Pairing, int], _Call] = {}
+
+    async def create(self, pairings: list[Pairing]) -> None:
+        """The matches of pairings that have just been called. An audit makes up for a failure."""
+        await asyncio.gather(*map(self._create, pairings))
+
+    async def results(self) -> list[Event]:
+        """What has become of the matches.
+
+        The directory tells which have ended. A failover can part it from the logs, so each match
+        is also read now and then.
+        """
+        tournament, now = self._tournament, time.monotonic()
+        self._calls = {
+            (each, each.attempt): self._calls.get((each, each.attempt))
+            or _Call(tournament.match_id(each))
+            for each in tournament.called.values()
+        }
+        pairings = {call.match_id: pairing for (pairing, _), call in self._calls.items()}
+        news: list[Event] = []
+        to_read = []
+        for summary in await self._node.store.tournaments.ended_matches(list(pairings)):
+            match = pb.Match.FromString(summary)
+            pairing = pairings.pop(match.id)
+            if match.status == FINISHED and not self._gone(pairing):
+                news.append(self._played(pairing, match))
+            else:
+                to_read.append(pairing)
+        for (pairing, _), call in self._calls.items():
+            waited = now - call.audited
+            if call.match_id not in pairings or waited < _TROUBLED_AUDIT_SECONDS:
+                continue
+            due = waited > _AUDIT_SECONDS or self._unwanted(pairing) or self._gone(pairing)
+            if due and len(to_read) < _AUDITED_AT_ONCE:
+                call.audited = now
+                to_read.append(pairing)
+        return news + [each for each in await asyncio.gather(*map(self._read, to_read)) if each]
+
+    async def _create(self, pairing: Pairing) -> None:
+        tournament, node = self._tournament, self._node
+        match_id = tournament.match_id(pairing)
+        setup = tournament.setup.of_match(tournament.id, pairing, node.limits)
+        await node.referee.create(match_id, setup)
+        self._calls[pairing, pairing.attempt] = _Call(match_id, time.monotonic())
+
+    def _gone(self, pairing: Pairing) -> list[int]:
+        """The seats of bots that have gone offline. A person can play without being online."""
+        return [seat for seat in pairing.bots if self._attendance.is_offline(pairing.players[seat])]
+
+    def _unwanted(self, pairing: Pairing) -> bool:
+        tournament = self._tournament
+        withdrawn = any(tournament.entrants[name].withdrawn for name in pairing.players)
+        return withdrawn or tournament.status is not Status.RUNNING
+
+    async def _read(self, pairing: Pairing) -> Event | None:
+        node, match_id = self._node, self._tournament.match_id(pairing)
+        try:
+            match = await node.cache.fresh(match_id)
+        except Refused as error:
+            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
+                raise
+            # A log that the directory knows of has been lost, and its id is spent.
+            if any(await node.listings.summaries([match_id])):
+                return PutOff(pairing.number)
+            await self._create(pairing)
+            return None
+        if self._step_in(pairing, match):
+            try:
+                match = await node.referee.change(
+                    match_id, partial(self._step_in, pairing), any_time=True
+                )
+            except StoreUnavailable:
+                raise
+            except Refused:
+                return None
+        if not match.over:
+            return None
+        await node.listings.apply([(updates.summary(match), match.departed)])
+        if match.status != FINISHED:
+            return self._aborted(pairing, match)
+        out = {event.seat for event, _ in match.events() if event.kind in WITHDRAWALS}
+        lost_touch = [seat for seat in self._gone(pairing) if seat in out]
+        return self._played(pairing, updates.summary(match), lost_touch)
+
+    def _step_in(self, pairing: Pairing, match: MatchState) -> log_format.Event | None:
+        """Takes back a challenge that is in vain, and times out a bot that has had its grace."""
+        gone = self._gone(pairing)
+        if match.status == WAITING and (gone or self._unwanted(pairing)):
+            return decisions.abort(match, pb.ABORT_REASON_CANCELLED)
+        if match.status == ACTIVE and match.to_move in gone:
+            assert match.to_move is not None
+            if self._attendance.is_overdue(pairing.players[match.to_move]):
+                return decisions.expiry(match)
+        return None
+
+    def _played(self, pairing: Pairing, match: pb.Match, gone: Sequence[int] = ()) -> Event:
+        for seat, name in enumerate(pairing.players):
+            if seat not in pairing.bots:
+                self._attendance.excuse(name)
+        forfeits = [(seat, "disconnected") for seat in gone]
+        return Decided(pairing.number, tuple(match.outcome.ranks), match.outcome.reason, forfeits)
+
+    def _aborted(self, pairing: Pairing, match: MatchState) -> Event:
+        reason, seat = match.event.value, match.event.seat
+        if reason == pb.ABORT_REASON_NEVER_FILLED:
+            for name, seated in zip(pairing.players, match.players, strict=True):
+                if not seated:
+                    self._attendance.did_not_answer(name)
+        elif reason == pb.ABORT_REASON_GAME_FAILED:
+            if pairing.attempt >= _ATTEMPTS_OF_A_FAILING_GAME:
+                return Decided(pairing.number, (1,) * len(pairing.players), "game_failed")
+        elif seat != NO_SEAT:
+            if reason == pb.ABORT_REASON_NO_FIRST_ACTION:
+                cause = "disconnected" if seat in self._gone(pairing) else "no_first_action"
+            else:
+                cause = "declined"
+            others = dict.fromkeys(self._gone(pairing), "offline")
+            return Decided(pairing.number, (), "", sorted((others | {seat: cause}).items()))
+        return PutOff(pairing.number)

@@ -1,0 +1,199 @@
+"""A node's copies of tournaments. As with a match, the version check catches a stale one.
+
+A log's first entry is the set-up. Each other is JSON: a list of events, each its name and fields.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import get_args
+
+from thera.v1 import tournament_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
+from thera_contests import events
+from thera_contests.events import Event, Status
+from thera_contests.tournament import Pairing, Tournament
+from thera_games.game import GameError
+from thera_games.text import as_clause
+from thera_server.errors import LimitReached, Refused, UnsupportedMatch
+from thera_server.store import keys
+from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
+from thera_server.tournaments.setup import TournamentSetup
+
+_EVENTS = {kind.__name__: kind for kind in get_args(Event)}
+_LINGER_SECONDS = 60.0
+_LONGEST_HOLD_SECONDS = 0.005
+
+
+class Overtaken(Exception):
+    """Another node has added to the log first."""
+
+
+class StoredTournament(Tournament):
+    def __init__(self, tournament_id: str, first: Entry) -> None:
+        self.id = tournament_id
+        self.setup = TournamentSetup.unpack(first.text)
+        super().__init__(self.setup.shape)
+        self.created_ms = first.wall_ms
+        self.ended_ms: int | None = None
+        self.position = Position(1, first.mark)
+        self.indexed = Position()
+        self.fresh_starts = 0
+        """How often it has been paused, resumed or reopened. Each gives everyone a new grace."""
+        self.unindexed: set[str] = set()
+        """Players whose lists may be wrong about this tournament."""
+
+    def take(self, entry: Entry, news: Sequence[Event] | None = None) -> None:
+        for event in news or _unpack(entry.text):
+            self.apply(event, entry.wall_ms)
+            if isinstance(event, events.Entered):
+                self.unindexed.update(event.players)
+            elif isinstance(event, events.Withdrew):
+                self.unindexed.add(event.player)
+            self.fresh_starts += isinstance(event, events.Changed | events.Reopened)
+        self.ended_ms = (self.ended_ms or entry.wall_ms) if self.over else None
+        self.position = Position(self.position.length + 1, entry.mark)
+
+    def match_id(self, pairing: Pairing) -> str:
+        """Of its latest attempt. The players count, since a failover may undo a pairing."""
+        seed = f"{self.setup.secret} {pairing.number} {pairing.attempt} {' '.join(pairing.players)}"
+        return keys.match_id(seed.encode(), buckets=self.setup.buckets)
+
+    def summary(self) -> pb.Tournament:
+        message = pb.Tournament(
+            id=self.id,
+            setup=self.setup.message,
+            organiser=self.setup.organiser,
+            status=pb.TournamentStatus.Value(f"TOURNAMENT_STATUS_{self.status.name}"),
+            entrant_count=len(self.entrants),
+            round=self.round,
+            round_count=self.rounds or self.shape.round_count(len(self.entrants)),
+            match_count=self.match_count,
+            decided_count=self.decided,
+        )
+        message.create_time.FromMilliseconds(self.created_ms)
+        if self.ended_ms is not None:
+            message.end_time.FromMilliseconds(self.ended_ms)
+        return message
+
+    def index(self, players: set[str]) -> Index:
+        due_ms = 0 if self.status is Status.RUNNING or self.called else None
+        if self.status is Status.OPEN and len(self.entrants) >= self.shape.seats:
+            due_ms = self.setup.start_ms
+        return Index(
+            self.id,
+            self.summary().SerializeToString(),
+            self.setup.organiser,
+            self.created_ms,
+            self.ended_ms,
+            due_ms,
+            entered=players & self.entrants.keys(),
+            left=players - self.entrants.keys(),
+        )
+
+
+def _unpack(text: bytes) -> list[Event]:
+    """Newer nodes may have written more fields."""
+    stored = ((_EVENTS[name], fields) for name, *fields in json.loads(text))
+    return [kind(*fields[: len(kind._fields)]) for kind, fields in stored]
+
+
+@dataclass(slots=True)
+class _Copy:
+    tournament: StoredTournament | None = None
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    used: float = 0.0
+
+
+def _not_found() -> Refused:
+    return Refused(ERROR_REASON_TOURNAMENT_NOT_FOUND, "There is no tournament with that id.")
+
+
+class Logs:
+    def __init__(self, store: TournamentLogs) -> None:
+        self._store = store
+        self._copies: dict[str, _Copy] = {}
+
+    async def create(self, tournament_id: str, setup: TournamentSetup, most_open: int) -> None:
+        """Does nothing if there is a tournament with that id."""
+        text, organiser = setup.pack(), setup.organiser
+        outcome = await self._store.append(tournament_id, organiser, Position(), text, most_open)
+        if outcome is Obstacle.LIMIT:
+            raise LimitReached(
+                f"A player may organise {most_open} tournaments at once (max_open_tournaments): "
+                "finish or cancel one."
+            )
+
+    @asynccontextmanager
+    async def opened(self, tournament_id: str) -> AsyncIterator[StoredTournament]:
+        """The tournament as the store has it now. No other task changes it meanwhile."""
+        if not keys.is_match_id(tournament_id):
+            raise _not_found()
+        copy = self._copies.setdefault(tournament_id, _Copy())
+        copy.used = time.monotonic()
+        async with copy.lock:
+            await self._catch_up(tournament_id, copy)
+            if copy.tournament is None:
+                self._copies.pop(tournament_id, None)
+                raise _not_found()
+            yield copy.tournament
+
+    async def commit(self, tournament: StoredTournament, news: Sequence[Event]) -> None:
+        """Call within `opened`. Raises `Overtaken`."""
+        if not news:
+            return
+        text = json.dumps([(type(e).__name__, *e) for e in news], separators=(",", ":")).encode()
+        organiser = tournament.setup.organiser
+        entry = await self._store.append(tournament.id, organiser, tournament.position, text)
+        if not isinstance(entry, Entry):
+            raise Overtaken
+        tournament.take(entry, news)
+
+    async def index(self, tournament: StoredTournament) -> None:
+        """Call within `opened`. If this fails, the tournament is still on the agenda."""
+        if await self._store.index(tournament.index(tournament.unindexed), tournament.position):
+            tournament.indexed = tournament.position
+            tournament.unindexed.clear()
+
+    async def forget_unused(self) -> None:
+        oldest = time.monotonic() - _LINGER_SECONDS
+        self._copies = {
+            key: copy
+            for key, copy in self._copies.items()
+            if copy.used > oldest or copy.lock.locked()
+        }
+
+    async def _catch_up(self, tournament_id: str, copy: _Copy) -> None:
+        more = True
+        while more:
+            known = copy.tournament.position if copy.tournament else Position()
+            if (found := await self._store.read(tournament_id, known)) is None:
+                copy.tournament = None
+                continue
+            entries, more = found
+            rested = time.monotonic()
+            for entry in entries:
+                _take(tournament_id, copy, entry)
+                if time.monotonic() - rested > _LONGEST_HOLD_SECONDS:
+                    await asyncio.sleep(0)  # A long log must not hold up matches.
+                    rested = time.monotonic()
+
+
+def _take(tournament_id: str, copy: _Copy, entry: Entry) -> None:
+    tournament, copy.tournament = copy.tournament, None  # None is left if this fails halfway.
+    try:
+        if tournament is None:
+            tournament = StoredTournament(tournament_id, entry)
+        else:
+            tournament.take(entry)
+    except GameError as error:
+        raise UnsupportedMatch(
+            f"This node cannot play the tournament: {as_clause(error)}"
+        ) from None
+    except (ValueError, LookupError, TypeError):
+        message = "The tournament's log is damaged, or was written by a newer Thera."
+        raise UnsupportedMatch(message) from None
+    copy.tournament = tournament

@@ -1,0 +1,159 @@
+"""Reading tournaments: once, in pages, or as they change."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import islice
+
+from thera.v1 import tournament_pb2 as pb
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_contests.tournament import Pairing
+from thera_games.records import Record
+from thera_server.errors import BadRequest, Refused, StoreUnavailable
+from thera_server.matches import updates
+from thera_server.matches.cache import Cache
+from thera_server.players.streams import Stream
+from thera_server.store.tournaments import TournamentLogs
+from thera_server.tournaments import attendance, views
+from thera_server.tournaments.logs import Logs, StoredTournament
+
+INTERVAL = 0.5
+_PAGE_TOKEN = re.compile(r"[0-9a-f]{11}:[0-9a-z]{14}")
+_PAIRINGS_AT_ONCE = 500
+_REPLAYED_AT_ONCE = 8
+_LARGEST_PAGE_BYTES = 1 << 20
+
+
+@dataclass(slots=True)
+class _Feed:
+    """What all the watchers of one tournament share."""
+
+    tournament: StoredTournament
+    response: bytes
+    watchers: set[Stream] = field(default_factory=set)
+
+
+class Reading:
+    def __init__(self, store: TournamentLogs, logs: Logs, cache: Cache) -> None:
+        self._store = store
+        self._logs = logs
+        self._cache = cache
+        self._feeds: dict[str, _Feed] = {}
+
+    async def get(self, tournament_id: str) -> pb.Tournament:
+        return (await self._look(tournament_id))[1]
+
+    async def page(self, player: str, token: str, size: int) -> tuple[list[pb.Tournament], str]:
+        if token and not _PAGE_TOKEN.fullmatch(token):
+            raise BadRequest("That page_token is not from this list: start again without one.")
+        found = await self._store.page(player or None, token, size + 1)
+        tournaments = [pb.Tournament.FromString(summary) for _, summary in found[:size] if summary]
+        return tournaments, found[size - 1][0] if len(found) > size else ""
+
+    async def pairings(
+        self, tournament_id: str, player: str, forfeited: bool, after: int, size: int
+    ) -> tuple[list[pb.Pairing], str]:
+        """Those with numbers above `after`, and the token of the next page."""
+        async with self._logs.opened(tournament_id) as tournament:
+            every, entrant = tournament.pairings, tournament.entrants.get(player)
+            numbers = entrant.pairings if entrant else range(after + 1, len(every) + 1)
+            wanted = (
+                every[number - 1]
+                for number in (() if player and not entrant else numbers)
+                if number > after
+            )
+            matching = (p for p in wanted if not forfeited or (p.result and p.result.forfeits))
+            found = [views.pairing_message(tournament, p) for p in islice(matching, size + 1)]
+        return found[:size], str(found[size - 1].number) if len(found) > size else ""
+
+    async def export(self, tournament_id: str, after: int, size: int) -> tuple[list[str], str]:
+        async with self._logs.opened(tournament_id) as tournament:
+            every = tournament.pairings
+            decided = (every[n] for n in range(after, len(every)) if every[n].result)
+            found = list(map(copy, islice(decided, size + 1)))
+        records: list[str] = []
+        while len(records) < len(found[:size]) and sum(map(len, records)) < _LARGEST_PAGE_BYTES:
+            some = found[:size][len(records) :][:_REPLAYED_AT_ONCE]
+            played = await asyncio.gather(*(self._played(tournament, each) for each in some))
+            records += [
+                views.record(tournament, *e).to_json() for e in zip(some, played, strict=True)
+            ]
+        return records, str(found[len(records) - 1].number) if found[len(records) :] else ""
+
+    async def watch(
+        self, stream: Stream, tournament_id: str, with_pairings: bool
+    ) -> AsyncGenerator[bytes]:
+        feed = await self._refresh(tournament_id)
+        self._feeds[tournament_id] = feed
+        feed.watchers.add(stream)
+        try:
+            tournament, seen, sent = feed.tournament, len(feed.tournament.changes), b""
+            news = list(tournament.pairings)
+            while True:
+                response = feed.response
+                for start in range(0, len(news) * with_pairings, _PAIRINGS_AT_ONCE):
+                    some = news[start : start + _PAIRINGS_AT_ONCE]
+                    messages = [views.pairing_message(tournament, each) for each in some]
+                    part = pb.WatchTournamentResponse(pairings=messages).SerializeToString()
+                    if start + _PAIRINGS_AT_ONCE >= len(news):
+                        response += part
+                    else:
+                        yield part
+                        await asyncio.sleep(0)
+                if response != sent:
+                    yield (sent := response)
+                while not await stream.wait():
+                    yield b""
+                news = list(dict.fromkeys(tournament.changes[seen:])) if with_pairings else []
+                seen = len(tournament.changes)
+        finally:
+            feed.watchers.discard(stream)
+            if not feed.watchers and self._feeds.get(tournament_id) is feed:
+                del self._feeds[tournament_id]
+
+    async def refresh(self) -> None:
+        """Look at each tournament that is being watched."""
+        for tournament_id, feed in list(self._feeds.items()):
+            try:
+                await self._refresh(tournament_id)
+            except StoreUnavailable:
+                raise
+            except Refused as refusal:
+                for stream in feed.watchers:
+                    stream.end(refusal)
+
+    async def _refresh(self, tournament_id: str) -> _Feed:
+        tournament, message = await self._look(tournament_id)
+        response = pb.WatchTournamentResponse(tournament=message).SerializeToString()
+        if (feed := self._feeds.get(tournament_id)) is None:
+            return _Feed(tournament, response)
+        if feed.tournament is not tournament:
+            for stream in self._feeds.pop(tournament_id).watchers:
+                stream.end(
+                    StoreUnavailable("The store has lost events of this tournament: reconnect.")
+                )
+            return _Feed(tournament, response)
+        if response != feed.response:
+            feed.response = response
+            for stream in feed.watchers:
+                stream.wake()
+        return feed
+
+    async def _look(self, tournament_id: str) -> tuple[StoredTournament, pb.Tournament]:
+        async with self._logs.opened(tournament_id) as tournament:
+            readiness = {} if tournament.over else await attendance.look(self._store, tournament)
+            return tournament, views.tournament_message(tournament, readiness)
+
+    async def _played(self, tournament: StoredTournament, pairing: Pairing) -> Record | None:
+        if not views.has_match(pairing):
+            return None
+        try:
+            match = await self._cache.fresh(tournament.match_id(pairing))
+        except Refused as error:
+            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
+                raise
+            return None
+        # A failover may have lost its end, and a match under way keeps its secrets.
+        return updates.record(match) if match.over else None

@@ -1,0 +1,151 @@
+"""What is fixed when a tournament is created, and the matches that follow from it."""
+
+import base64
+import hashlib
+import json
+import secrets
+import unicodedata
+from dataclasses import dataclass, field
+from random import Random
+
+from thera.v1 import tournament_pb2 as pb
+from thera_contests.tournament import MOST_SEATS, Format, Pairing, Shape
+from thera_games import wire
+from thera_games.game import Rules
+from thera_games.match_request import Clock
+from thera_games.registry import find_game
+from thera_server.errors import BadRequest
+from thera_server.limits import Limits
+from thera_server.matches.setup import Setup, Timeouts, random_deal, read_clock
+
+FORMATS = {
+    pb.TOURNAMENT_FORMAT_ROUND_ROBIN: Format.ROUND_ROBIN,
+    pb.TOURNAMENT_FORMAT_SWISS: Format.SWISS,
+    pb.TOURNAMENT_FORMAT_KNOCKOUT: Format.KNOCKOUT,
+}
+_LONGEST_TITLE, _MOST_ROUNDS, _MOST_MATCHES_PER_PAIR = 100, 100, 1000
+_MATCHES_OF_TEAMS = 6
+"""Two with each of the three partners."""
+_DEFAULT_GRACE_MS, _SHORTEST_GRACE_MS, _LONGEST_GRACE_MS = 120_000, 1000, 7 * 86_400_000
+_SHORTEST_FILL_MS = 6000
+"""The bots of a node that has died seem to be online for five seconds more."""
+_UNTIMED_TURN_MS = 600_000
+_YEAR_3000 = 32_503_680_000
+
+
+@dataclass(frozen=True, slots=True)
+class TournamentSetup:
+    message: pb.TournamentSetup
+    """With the defaults filled in. It is shared: copy it, and do not change it."""
+    rules: Rules
+    organiser: str
+    request: str
+    """A digest of the request, to tell its repeat from another with the same id."""
+    secret: str = field(repr=False)
+    """Keeps anyone from working out an opening, or taking a match's id, beforehand."""
+    buckets: int
+    """The store's number then, so that a match's id stays the same when that grows."""
+
+    @classmethod
+    def read(
+        cls, organiser: str, request: pb.CreateTournamentRequest, buckets: int
+    ) -> "TournamentSetup":
+        """What a caller asks for, or a refusal."""
+        rules = wire.rules_from_proto(request.setup.rules)
+        digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:8]
+        message = _completed(request.setup, rules)
+        return cls(message, rules, organiser, digest, secrets.token_hex(16), buckets)
+
+    def pack(self) -> bytes:
+        message = base64.b64encode(self.message.SerializeToString()).decode()
+        return json.dumps({"setup": message, **{n: getattr(self, n) for n in _STORED}}).encode()
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "TournamentSetup":
+        fields = json.loads(data)
+        message = pb.TournamentSetup.FromString(base64.b64decode(fields["setup"]))
+        return cls(message, wire.rules_from_proto(message.rules), *map(fields.get, _STORED))
+
+    @property
+    def shape(self) -> Shape:
+        teams, message = find_game(self.rules.game).teams(self.rules), self.message
+        return Shape(FORMATS[message.format], teams, message.matches_per_pair, message.rounds)
+
+    @property
+    def start_ms(self) -> int | None:
+        message = self.message
+        return message.start_time.ToMilliseconds() if message.HasField("start_time") else None
+
+    def of_match(self, tournament_id: str, pairing: Pairing, limits: Limits) -> Setup:
+        game, message, usual = find_game(self.rules.game), self.message, Timeouts.of(limits)
+        if not message.random_openings:
+            deal = random_deal(self.rules)
+        elif game.secret_deal:
+            deal = game.opening(self.rules, secrets.SystemRandom())
+        else:
+            rotation = pairing.leg // self.rules.seats
+            seed = f"{self.secret} {pairing.round} {pairing.table} {rotation}"
+            deal = game.opening(self.rules, Random(seed))
+        timeouts = usual._replace(
+            fill_ms=max(message.grace_ms, _SHORTEST_FILL_MS),
+            idle_ms=min(usual.idle_ms, max(message.grace_ms, _UNTIMED_TURN_MS)),
+        )
+        return Setup(
+            self.rules,
+            deal,
+            Clock.of(message.time_control),
+            timeouts,
+            pairing.players,
+            creator=self.organiser,
+            rated=message.rated,
+            tournament=tournament_id,
+        )
+
+
+_STORED = ("organiser", "request", "secret", "buckets")
+
+
+def _completed(asked: pb.TournamentSetup, rules: Rules) -> pb.TournamentSetup:
+    game, number = find_game(rules.game), asked.format or pb.TOURNAMENT_FORMAT_ROUND_ROBIN
+    if (form := FORMATS.get(number)) is None:
+        raise BadRequest(f"There is no tournament format numbered {number}.")
+    teams = len(game.teams(rules))
+    if teams < 2 or rules.seats > MOST_SEATS:
+        raise BadRequest(f"A tournament's matches need rivals, and at most {MOST_SEATS} seats.")
+    if form is Format.KNOCKOUT and rules.seats != 2:
+        raise BadRequest("A knockout is for two seats: choose a round robin or a Swiss.")
+    if asked.rounds and form is not Format.SWISS:
+        raise BadRequest("Only a Swiss takes a number of rounds: set the matches per pair instead.")
+    if not 0 <= asked.rounds <= _MOST_ROUNDS:
+        raise BadRequest(f"A Swiss has 1 to {_MOST_ROUNDS} rounds.")
+    if not 0 <= asked.matches_per_pair <= _MOST_MATCHES_PER_PAIR:
+        raise BadRequest(f"A pair plays 1 to {_MOST_MATCHES_PER_PAIR} matches.")
+    if asked.grace_ms and not _SHORTEST_GRACE_MS <= asked.grace_ms <= _LONGEST_GRACE_MS:
+        raise BadRequest("The grace must be from 1 second to 7 days.")
+    start = asked.start_time
+    if not (0 <= start.seconds < _YEAR_3000 and 0 <= start.nanos < 10**9):
+        raise BadRequest("The start time must be between the years 1970 and 3000.")
+    usual_matches = rules.seats if teams == rules.seats else _MATCHES_OF_TEAMS
+    name = "Swiss" if form is Format.SWISS else form.replace("-", " ")
+    return pb.TournamentSetup(
+        title=_read_title(asked.title) or f"{game.title} {name}",
+        rules=wire.rules_to_proto(rules),
+        time_control=read_clock(asked.time_control).to_proto(),
+        rated=asked.rated,
+        format=number,
+        rounds=asked.rounds,
+        matches_per_pair=asked.matches_per_pair or usual_matches,
+        random_openings=asked.random_openings,
+        start_time=start if asked.HasField("start_time") else None,
+        grace_ms=asked.grace_ms or _DEFAULT_GRACE_MS,
+        open=asked.open,
+    )
+
+
+def _read_title(text: str) -> str:
+    title = " ".join(text.split())
+    if len(title) > _LONGEST_TITLE:
+        raise BadRequest(f"A title has at most {_LONGEST_TITLE} characters.")
+    if any(unicodedata.category(character) == "Cc" for character in title):
+        raise BadRequest("A title cannot have control characters.")
+    return title

@@ -1,0 +1,120 @@
+"""The way from a tournament's state to a client: standings, pairings and records."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from random import Random
+
+from thera.v1 import tournament_pb2 as pb
+from thera_contests.ranking import TIE_BREAKS, Place, rank
+from thera_contests.tournament import Pairing, Stage
+from thera_games.game import GameError
+from thera_games.records import Record
+from thera_games.registry import find_game
+from thera_server.store.tournaments import Position
+from thera_server.tournaments.attendance import Readiness
+from thera_server.tournaments.logs import StoredTournament
+
+_CAUSES = {
+    "offline": "was offline",
+    "terms": "had terms that do not fit",
+    "unanswered": "did not take the seat",
+    "declined": "declined",
+    "no_first_action": "made no first action",
+    "disconnected": "went offline in the match",
+    "withdrew": "had withdrawn",
+}
+
+
+def tournament_message(
+    tournament: StoredTournament, readiness: Mapping[str, Readiness]
+) -> pb.Tournament:
+    message = tournament.summary()
+    message.tie_breaks.extend(TIE_BREAKS[tournament.shape.format])
+    for place in _places(tournament, tournament.position):
+        entrant, ready = place.entrant, readiness.get(place.entrant.name)
+        message.standings.add(
+            rank=place.rank,
+            player=entrant.name,
+            points=place.points,
+            played=entrant.played,
+            wins=entrant.wins,
+            draws=entrant.draws,
+            losses=entrant.played - entrant.wins - entrant.draws,
+            forfeits=entrant.forfeits,
+            byes=entrant.byes,
+            tie_breaks=place.tie_breaks,
+            seed=entrant.seed,
+            withdrawn=entrant.withdrawn,
+            readiness=ready and ready.kind,
+            misfit=ready and ready.misfit,
+        )
+    message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
+    return message
+
+
+@lru_cache(maxsize=4)
+def _places(tournament: StoredTournament, _position: Position) -> list[Place]:
+    return rank(tournament)
+
+
+def has_match(pairing: Pairing) -> bool:
+    return pairing.stage is Stage.CALLED or bool(pairing.result and pairing.result.ranks)
+
+
+def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairing:
+    message = pb.Pairing(
+        number=pairing.number,
+        round=pairing.round,
+        table=pairing.table,
+        players=pairing.players,
+        status=pb.PairingStatus.Value(f"PAIRING_STATUS_{pairing.stage.name}"),
+        match_id=tournament.match_id(pairing) if has_match(pairing) else "",
+        points=pairing.points,
+    )
+    message.change_time.FromMilliseconds(pairing.changed_ms)
+    if pairing.result:
+        message.reason = pairing.result.reason
+        for seat, cause in pairing.result.forfeits:
+            message.forfeits.add(seat=seat, cause=cause, description=_CAUSES.get(cause, cause))
+    return message
+
+
+def record(tournament: StoredTournament, pairing: Pairing, played: Record | None) -> Record:
+    """`played` is None for a walkover, and for a match that has been deleted."""
+    assert pairing.result is not None
+    result = pairing.result
+    found = played or _unplayed(tournament, pairing)
+    extra = {
+        **found.extra,
+        "tournament": tournament.id,
+        "round": pairing.round,
+        "table": pairing.table,
+        "pairing": pairing.number,
+        "points": pairing.points,
+        "forfeits": {str(seat): cause for seat, cause in result.forfeits},
+    }
+    return replace(found, extra=extra)
+
+
+def _unplayed(tournament: StoredTournament, pairing: Pairing) -> Record:
+    """A record that replays, from a deal that nobody played. In a walkover the absent resign."""
+    assert pairing.result is not None
+    rules, result = tournament.setup.rules, pairing.result
+    game = find_game(rules.game)
+    deal = game.deal(rules, Random(f"{tournament.id} {pairing.number}"))
+    actions, outcome = [], None
+    if result.ranks:
+        outcome = {"ranks": result.ranks, "reason": result.reason}
+    elif any(pairing.points):
+        outcome = {"ranks": [2 - int(points) for points in pairing.points], "reason": "forfeit"}
+        state = game.start(rules, deal)
+        for seat, _ in result.forfeits:
+            with suppress(GameError):  # Its partner's resignation has taken it out already.
+                state = state.withdraw(seat, "resign")
+                actions.append(f"resign:{seat}")
+    kind = "deleted" if result.ranks else "walkover"
+    return Record(
+        rules, deal, tuple(actions), {"players": pairing.players, "outcome": outcome, kind: True}
+    )

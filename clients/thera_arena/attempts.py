@@ -88,11 +88,16 @@ def _with_absences(
 
 
 def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record | None:
-    """The record in which the absent seats go out at once, if that ends the match."""
+    """The record in which the absent seats go out at once, if that ends the match.
+
+    If every seat is absent, it has no action and no outcome.
+    """
     if not absent:
         return None
     game, rules = plan.game, plan.rules
     deal = plan.opening(pairing.round) or game.deal(rules, SystemRandom())
+    if len(absent) == rules.seats:
+        return Record(rules, deal, ())
     state = game.start(rules, deal)
     actions: list[str] = []
     for side in game.teams(rules):

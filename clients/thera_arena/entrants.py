@@ -116,19 +116,19 @@ class RemoteEntrant(Entrant):
         self._given_up_on = False
 
     async def arrive(self) -> bool:
-        if await self._is_there():
-            return True
+        return await self._is_there()
+
+    async def is_unknown(self) -> bool:
         try:
             await self._venue.organiser.get_player(self._player.name)
         except TheraError as error:
             if error.reason != "PLAYER_NOT_FOUND":
                 raise
-            server = self._venue.organiser.server
-            raise ArenaError(f"There is no player {self.label} at {server}.") from None
+            return True
         return False
 
     async def claim(self, seats: int) -> list[Player]:
-        return [self._player.take()] if not self.out and await self._is_there() else []
+        return [self._player.take()] if seats and not self.out and await self._is_there() else []
 
     async def _is_there(self) -> bool:
         """Waits once for each absence."""

@@ -14,6 +14,7 @@ from thera_client.errors import TheraError
 from thera_client.stdio import PREFIX as STDIO
 from thera_client.turns import hang_seconds
 from thera_contests.schedule import Schedule
+from thera_contests.tournament import MOST_SEATS, Format
 from thera_games.game import Deal, Game, Rules
 from thera_games.registry import find_game
 
@@ -52,12 +53,16 @@ class Plan:
     """Seconds for each action. If None, the clock alone decides."""
     clock: str | None = None
     """As `format_clock` writes it. If None, there is only a limit that catches a hung bot."""
+    format: Format = Format.ROUND_ROBIN
+    rounds: int | None = None
+    matches_per_pair: int | None = None
 
     def __post_init__(self) -> None:
         if len(self.bots) < 2:
             raise ArenaError("The arena needs two bots or more; the same one may be given twice.")
         if self.think is None and self.clock is None:
             raise ArenaError("A tournament needs a thinking time or a clock.")
+        self._check_format()
         for bot, spec in zip(self.bots, self.specs, strict=True):
             if not spec.removeprefix(EXEC).removeprefix(STDIO).removeprefix(REMOTE).strip():
                 raise ArenaError(
@@ -75,13 +80,28 @@ class Plan:
                     "rules without teams and at least as many bots as seats."
                 )
 
+    def _check_format(self) -> None:
+        sides = len(self.game.teams(self.rules))
+        if self.rounds and self.format is not Format.SWISS:
+            raise ArenaError("The flag --rounds needs --format swiss.")
+        if self.format is Format.ROUND_ROBIN:
+            if self.matches_per_pair:
+                raise ArenaError("In a round robin, set the number of matches with --matches.")
+        elif self.format is Format.KNOCKOUT and sides != 2:
+            raise ArenaError("A knockout is for two sides: choose a round robin or a Swiss.")
+        elif not 2 <= sides <= min(MOST_SEATS, len(self.bots)):
+            raise ArenaError(f"A Swiss needs 2 to {MOST_SEATS} sides, and a bot for each of them.")
+
     @cached_property
     def game(self) -> Game:
         return find_game(self.rules.game)
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(len(self.bots), self.game.teams(self.rules), self.gauntlet)
+        """Of a round robin. Other formats take only its sizes, which one table's bots give."""
+        sides = self.game.teams(self.rules)
+        bots = len(self.bots) if self.format is Format.ROUND_ROBIN else len(sides)
+        return Schedule(bots, sides, self.gauntlet)
 
     @cached_property
     def remote(self) -> frozenset[int]:

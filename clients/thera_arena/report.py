@@ -1,24 +1,31 @@
-"""The arena's standings, for people and as JSON."""
+"""The arena's standings, for people, as JSON and for a spreadsheet."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from thera_arena.plan import Plan
+from thera_arena.rounds import Rounds
 from thera_client.text import printable
+from thera_contests.ranking import TIE_BREAKS
 from thera_contests.standings import Standings, Tally
 from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
+from thera_contests.tournament import Format
 from thera_games.text import counted
 
+_WIDTH = 80
+_MOST_WITH_INTERVALS = 8
+_LONGEST_CROSS_LABEL = 24
 
-def report_text(plan: Plan, standings: Standings) -> str:
+
+def report_text(plan: Plan, standings: Standings, rounds: Rounds | None = None) -> str:
     labels = [printable(label) for label in plan.labels]
-    order = _order(plan, standings)
+    order = _order(plan, standings, rounds)
     parts = [
         [_heading(plan, standings)],
-        _ranking(standings, labels, order),
+        _by_points(plan, rounds, labels) if rounds else _ranking(standings, labels, order),
         _cross_table(standings, labels, order) if standings.bots > 2 else [],
         [*_forfeits(standings, labels, order)],
         [_verdict(standings.test, labels)] if standings.test else [],
@@ -26,9 +33,12 @@ def report_text(plan: Plan, standings: Standings) -> str:
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def report_json(plan: Plan, standings: Standings, matches: int | None) -> dict[str, Any]:
+def report_json(
+    plan: Plan, standings: Standings, matches: int | None, rounds: Rounds | None = None
+) -> dict[str, Any]:
     rules, test = plan.rules, standings.test
-    order = _order(plan, standings)
+    order = _order(plan, standings, rounds)
+    places = _places(standings, rounds, order)
 
     def entry(bot: int) -> dict[str, Any]:
         return {"entrant": bot, "bot": plan.specs[bot], "label": plan.labels[bot]}
@@ -37,15 +47,17 @@ def report_json(plan: Plan, standings: Standings, matches: int | None) -> dict[s
         "game": rules.game,
         "seats": rules.seats,
         "options": dict(rules.options),
+        "format": plan.format,
         "gauntlet": plan.gauntlet,
         "seed": plan.seed,
         "think": plan.think,
         "clock": plan.clock,
         "matches": len(standings.played),
-        "complete": standings.is_complete(matches),
+        "complete": not rounds.due() if rounds else standings.is_complete(matches),
         "standings": [
             {
                 **entry(bot),
+                **places[bot],
                 **_tally_to_json(standings.tally(bot)),
                 "forfeits": dict(sorted(standings.forfeits[bot].items())),
                 "against": [
@@ -68,8 +80,44 @@ def report_json(plan: Plan, standings: Standings, matches: int | None) -> dict[s
     }
 
 
-def _order(plan: Plan, standings: Standings) -> list[int]:
+def report_rows(plan: Plan, standings: Standings, rounds: Rounds | None) -> list[list[object]]:
+    counts = ("wins", "draws", "losses")
+    rows: list[list[object]] = [
+        [
+            "rank",
+            "player",
+            "points",
+            "played",
+            *counts,
+            "forfeits",
+            "score",
+            "elo",
+            "elo_low",
+            "elo_high",
+        ]
+    ]
+    for each in report_json(plan, standings, None, rounds)["standings"]:
+        row = [each[name] for name in ("rank", "label", "points", "matches", *counts)]
+        row += [sum(each["forfeits"].values()), each["score"], each["elo"]]
+        rows.append(row + (each["interval"] or [None, None]))
+    return rows
+
+
+def _places(
+    standings: Standings, rounds: Rounds | None, order: Sequence[int]
+) -> dict[int, dict[str, float]]:
+    if rounds:
+        return {bot: {"rank": p.rank, "points": p.points} for bot, p in rounds.places().items()}
+    return {
+        bot: {"rank": place, "points": round(standings.tally(bot).points, 6)}
+        for place, bot in enumerate(order, 1)
+    }
+
+
+def _order(plan: Plan, standings: Standings, rounds: Rounds | None) -> list[int]:
     """In a gauntlet the first bot has met other rivals than the rest, so it is not ranked."""
+    if rounds:
+        return list(rounds.places())
     return sorted(standings.ranking(), key=lambda bot: plan.gauntlet and bot != 0)
 
 
@@ -95,6 +143,7 @@ def _heading(plan: Plan, standings: Standings) -> str:
     defaults = {(option.name, option.default) for option in game.options}
     terms = [game.title, f"{rules.seats} seats"]
     terms += [f"{k}={v}".lower() for k, v in rules.options if (k, v) not in defaults]
+    terms += [] if plan.format is Format.ROUND_ROBIN else [plan.format]
     terms += ["gauntlet"] if plan.gauntlet else []
     terms += [] if plan.think is None else [f"{plan.think:g} s an action"]
     terms += [f"clock {plan.clock}"] if plan.clock else []
@@ -112,13 +161,35 @@ def _ranking(standings: Standings, labels: Sequence[str], order: Sequence[int]) 
     return _columns(rows)
 
 
-def _cross_table(standings: Standings, labels: Sequence[str], order: Sequence[int]) -> list[str]:
-    rows = [["", "Elo against", *(str(place) for place in range(1, len(order) + 1))]]
-    for place, bot in enumerate(order, 1):
-        cells = [_elo_cells(standings.tally(bot, rival).estimate) for rival in order]
-        rows.append([str(place), labels[bot], *(elo for elo, _ in cells)])
-        rows.append(["", "", *(interval for _, interval in cells)])
+def _by_points(plan: Plan, rounds: Rounds, labels: Sequence[str]) -> list[str]:
+    rows = [["", "Bot", "Points", "Matches", "Byes", *TIE_BREAKS[plan.format]]]
+    for bot, (place, entrant, points, tie_breaks) in rounds.places().items():
+        numbers = (points, entrant.played, entrant.byes, *tie_breaks)
+        rows.append([str(place), labels[bot], *(f"{round(each, 2):g}" for each in numbers)])
     return _columns(rows)
+
+
+def _cross_table(standings: Standings, labels: Sequence[str], order: Sequence[int]) -> list[str]:
+    """A few bots get Elo with intervals, and a class gets scores. It is cut into parts that fit."""
+    few = len(order) <= _MOST_WITH_INTERVALS
+    rows = [["", "Elo against" if few else "% against", *(str(n + 1) for n in range(len(order)))]]
+    for place, bot in enumerate(order, 1):
+        tallies, label = [standings.tally(bot, rival) for rival in order], labels[bot]
+        if cell_len(label) > _LONGEST_CROSS_LABEL:
+            label = f"{set_cell_size(label, _LONGEST_CROSS_LABEL - 3)}..."
+        if few:
+            cells = [_elo_cells(tally.estimate) for tally in tallies]
+            rows.append([str(place), label, *(elo for elo, _ in cells)])
+            rows.append(["", "", *(interval for _, interval in cells)])
+        else:
+            scores = ("-" if each.score is None else f"{100 * each.score:.0f}" for each in tallies)
+            rows.append([str(place), label, *scores])
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
+    at_once = max(1, (_WIDTH + 2 - sum(widths[:2])) // max(widths[2:]))
+    lines = []
+    for start in range(2, len(widths), at_once):
+        lines += [*_columns([row[:2] + row[start : start + at_once] for row in rows]), ""]
+    return lines[:-1]
 
 
 def _elo_cells(estimate: Estimate | None) -> tuple[str, str]:

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from thera_arena.plan import ArenaError, Plan
+from thera_arena.rounds import Rounds
 from thera_contests.schedule import Pairing
 from thera_contests.standings import Result
+from thera_contests.tournament import Format
 from thera_games.game import GameError
 from thera_games.records import Record, RecordLimits, outcome_to_json, read_records
 from thera_games.text import as_clause
@@ -26,7 +28,6 @@ def conclude(
 ) -> tuple[Result, Record]:
     """The result of a finished match, and its record as the arena writes it."""
     outcome = record.extra.get("outcome") or outcome_to_json(record.replay().outcome)
-    assert outcome is not None
     place = {
         "match": pairing.number,
         "round": pairing.round,
@@ -36,7 +37,8 @@ def conclude(
     }
     players = [plan.names[bot] for bot in pairing.entrants]
     extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
-    return Result(pairing, tuple(outcome["ranks"]), forfeits), replace(record, extra=extra)
+    ranks = tuple(outcome["ranks"]) if outcome else (1,) * plan.rules.seats
+    return Result(pairing, ranks, forfeits), replace(record, extra=extra)
 
 
 def _terms(plan: Plan) -> dict[str, Any]:
@@ -46,6 +48,10 @@ def _terms(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "think": plan.think,
         "clock": plan.clock,
+        # A round robin's are null, as in a file from before there were formats.
+        "format": None if plan.format is Format.ROUND_ROBIN else plan.format,
+        "rounds": plan.rounds,
+        "matches_per_pair": plan.matches_per_pair,
     }
 
 
@@ -89,17 +95,19 @@ class ResultsFile:
         seed = self._records[0].extra["arena"].get("seed") if self._records else None
         return seed if isinstance(seed, int) else None
 
-    def take_results(self, plan: Plan) -> list[Result]:
-        """The results that the file had. Refuses those of any other plan."""
+    def take_results(self, plan: Plan, rounds: Rounds | None = None) -> list[Result]:
+        """The file's results, which `rounds` is told. Refuses those of any other plan."""
         results: dict[int, Result] = {}
         for position, record in enumerate(self._records, 1):
             self._check_terms(record, plan)
             try:
-                result = _result_of(record, plan)
+                result = _result_of(record, plan, rounds)
                 if results.setdefault(result.pairing.number, result) is not result:
                     raise GameError(f"Match {result.pairing.number} is in the file twice.")
             except GameError as error:
                 raise self._unreadable(position, error) from None
+            if rounds:
+                rounds.add(result)
         self._records = []
         return list(results.values())
 
@@ -198,17 +206,18 @@ def _ends_in_mid_record(data: bytes) -> bool:
     return False
 
 
-def _result_of(record: Record, plan: Plan) -> Result:
+def _result_of(record: Record, plan: Plan, rounds: Rounds | None) -> Result:
     match record.extra["arena"]:
         case {"match": int(number), "entrants": list(entrants), "forfeits": dict(faults)}:
-            pairing = plan.schedule.pairing(number)
+            pairing = rounds.due().get(number) if rounds else plan.schedule.pairing(number)
         case _:
             raise GameError('Its "arena" field is damaged.')
-    if number < 1 or tuple(entrants) != pairing.entrants:
+    if number < 1 or pairing is None or tuple(entrants) != pairing.entrants:
         raise GameError(f"Its seats are not those of match {number}.")
-    outcome = record.replay().outcome
-    if outcome is None:
-        raise GameError("Its match is not over.")
     seats = range(plan.rules.seats)
     forfeits = {seat: str(faults[str(seat)]) for seat in seats if str(seat) in faults}
-    return Result(pairing, outcome.ranks, forfeits)
+    if outcome := record.replay().outcome:
+        return Result(pairing, outcome.ranks, forfeits)
+    if len(forfeits) < len(seats):
+        raise GameError("Its match is not over.")
+    return Result(pairing, (1,) * len(seats), forfeits)

@@ -10,10 +10,12 @@ from thera_arena.attempts import play_pairing
 from thera_arena.entrants import Entrant, LocalEntrant, RemoteEntrant
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.results import conclude
+from thera_arena.rounds import Rounds
 from thera_arena.venue import Venue
 from thera_contests.schedule import Pairing
 from thera_contests.standings import Result, Standings
 from thera_games.records import Record
+from thera_games.text import listed
 
 _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
@@ -23,6 +25,8 @@ _LOOK_AHEAD = 256
 
 class Arena:
     """Plays the matches up to number `matches` that have no result, or until the test decides.
+
+    Given `rounds`, it plays what they pair instead.
 
     By default there is a match for each core, since one seat thinks at a time. While all the bots
     answer at once, there are many more, and a remote bot is in one at a time. `concurrency` sets
@@ -36,18 +40,22 @@ class Arena:
         standings: Standings,
         *,
         matches: int | None,
+        rounds: Rounds | None = None,
         concurrency: int | None = None,
         on_result: Callable[[Result, Record], object],
     ) -> None:
         self._venue = venue
         self._plan = plan
         self._standings = standings
+        self._rounds = rounds
         self._concurrency = concurrency
         self._on_result = on_result
         numbers = itertools.count(1) if matches is None else range(1, matches + 1)
         self._unplayed: Iterator[Pairing] = (
             plan.schedule.pairing(number) for number in numbers if number not in standings.played
         )
+        if rounds:
+            self._unplayed = iter(())
         self._next: list[Pairing] = []
         self._running: dict[asyncio.Task[None], Pairing] = {}
         self._holding: set[Pairing] = set()
@@ -87,6 +95,10 @@ class Arena:
 
     async def _assemble(self) -> None:
         await self._venue.organiser.sign_in()
+        remote = [each for each in self._entrants if isinstance(each, RemoteEntrant)]
+        if unknown := [each.label for each in remote if await each.is_unknown()]:
+            server = self._venue.organiser.server
+            raise ArenaError(f"There is no player {listed(unknown, 'or')} at {server}.")
         arrivals = [asyncio.create_task(entrant.arrive()) for entrant in self._entrants]
         try:
             present = await asyncio.gather(*arrivals)
@@ -99,6 +111,8 @@ class Arena:
             raise ArenaError(f"There is nothing to play without {' or '.join(missing)}.")
 
     def _start_what_fits(self) -> None:
+        if self._rounds and not (self._next or self._running):
+            self._unplayed = iter(self._rounds.due().values())
         self._next += itertools.islice(self._unplayed, _LOOK_AHEAD - len(self._next))
         room = self._limit() - sum(map(self._counts, self._running.values()))
         remote = self._plan.remote
@@ -138,4 +152,6 @@ class Arena:
         )
         result, record = conclude(self._plan, pairing, record, forfeits)
         self._standings.add(result)
+        if self._rounds:
+            self._rounds.add(result)
         self._on_result(result, record)

@@ -60,6 +60,7 @@ class Venue:
             ca=self._ca,
             invitation=self._invitation,
             remember=False,
+            throwaway_of=self.organiser,
         )
         self._clients.append(client)
         await client.sign_in()

@@ -7,6 +7,7 @@ from itertools import permutations
 from statistics import fmean
 
 from thera_contests.schedule import Pairing
+from thera_contests.scoring import taken
 from thera_contests.statistics import Estimate, SequentialTest, estimate
 
 
@@ -16,6 +17,11 @@ class Result:
     ranks: tuple[int, ...]
     forfeits: Mapping[int, str] = field(default_factory=dict)
     """The seats that failed to play on, each with what it did: "crashed"."""
+
+    @property
+    def nobody_came(self) -> bool:
+        """A match that has begun is over before its last seat can forfeit."""
+        return len(self.forfeits) == len(self.ranks)
 
 
 @dataclass(slots=True)
@@ -90,11 +96,11 @@ class Standings:
         self.played.add(pairing.number)
         for bot, fault in {pairing.entrants[s]: f for s, f in result.forfeits.items()}.items():
             self.forfeits[bot][fault] += 1
-        for key, score in _scores([result]):
+        for key, score in _scores([result], unplayed=0):
             self._tallies[key].add_match(score)
         self._open_rounds[pairing.round].append(result)
         if len(self._open_rounds[pairing.round]) == self._round_length:
-            scores = dict(_scores(self._open_rounds.pop(pairing.round)))
+            scores = dict(_scores(self._open_rounds.pop(pairing.round), unplayed=0.5))
             for key, score in scores.items():
                 self._tallies[key].rounds[score] += 1
             if self.test:
@@ -108,14 +114,19 @@ class Standings:
             self._next_to_test += 1
 
 
-def _scores(results: Sequence[Result]) -> Iterator[tuple[tuple[int, int | None], float]]:
-    """Each bot's mean score against each rival, and against None: all of them."""
+def _scores(
+    results: Sequence[Result], *, unplayed: float
+) -> Iterator[tuple[tuple[int, int | None], float]]:
+    """Each bot's mean score against each rival, and against None: all of them.
+
+    A match to which nobody came counts as `unplayed`: it gives no point, and shows no strength.
+    """
     points: defaultdict[tuple[int, int | None], list[float]] = defaultdict(list)
     for result in results:
         seats = zip(result.pairing.entrants, result.ranks, strict=True)
         for (bot, rank), (rival, rival_rank) in permutations(seats, 2):
             if bot != rival:
-                point = 0.5 if rank == rival_rank else float(rank < rival_rank)
+                point = unplayed if result.nobody_came else taken(rank, rival_rank)
                 points[bot, rival].append(point)
                 points[bot, None].append(point)
     return ((key, fmean(taken)) for key, taken in points.items())

@@ -15,8 +15,9 @@ from thera_arena.lifetime import open_venue, until_signalled
 from thera_arena.plan import Plan
 from thera_arena.progress import Progress
 from thera_arena.repeats import Repeats
-from thera_arena.report import report_json, report_text
+from thera_arena.report import report_json, report_rows, report_text
 from thera_arena.results import ResultsFile
+from thera_arena.rounds import Rounds
 from thera_arena.runner import Arena
 from thera_arena.venue import usable_cores
 from thera_cli.commands import flags
@@ -25,8 +26,10 @@ from thera_client import format_clock
 from thera_client.identity import setting
 from thera_contests.standings import Result, Standings
 from thera_contests.statistics import SequentialTest
+from thera_contests.tournament import Format
 from thera_games.records import Record
 from thera_games.text import counted
+from thera_system.spreadsheets import print_csv
 
 app = typer.Typer(add_completion=False)
 
@@ -65,6 +68,28 @@ def arena(
     clock: flags.Clock = None,
     seats: flags.Seats = None,
     option: flags.Options = None,
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Who plays whom.")
+    ] = Format.ROUND_ROBIN,
+    round_count: Annotated[
+        int | None,
+        typer.Option(
+            "--rounds",
+            metavar="N",
+            min=1,
+            max=100,
+            help="Of a Swiss. [default: enough for one winner]",
+        ),
+    ] = None,
+    matches_per_pair: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=1000,
+            help="In a Swiss or a knockout. [default: one from each side]",
+        ),
+    ] = None,
     gauntlet: Annotated[
         bool, typer.Option("--gauntlet", help="Play only the first bot against the others.")
     ] = False,
@@ -98,6 +123,7 @@ def arena(
         bool, typer.Option("--overwrite", help="Replace the --out file if it exists.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")] = False,
     show_output: Annotated[
         bool, typer.Option("--show-output", help="Pass on all that the bots print.")
     ] = False,
@@ -116,6 +142,10 @@ def arena(
     _check_seconds("--think", think)
     _check_seconds("--wait", wait)
     _check_file_flags(out, resume, overwrite)
+    if as_csv and as_json:
+        raise CommandError("Give --csv or --json, not both.")
+    if form is not Format.ROUND_ROBIN and (matches or gauntlet or sprt):
+        raise CommandError("The flags --matches, --gauntlet and --sprt are for a round robin.")
     clock = None if clock is None else format_clock(flags.parse_clock(clock))
     if think is None and clock in (None, "untimed"):
         think = DEFAULT_THINK
@@ -126,13 +156,19 @@ def arena(
         gauntlet=gauntlet,
         think=think,
         clock=clock,
+        format=form,
+        rounds=round_count,
+        matches_per_pair=matches_per_pair,
     )
     if plan.remote and not (server := server or setting("THERA_SERVER")):
         raise CommandError(
             "Entrants written @PLAYER need --server: the server to which they connect."
         )
     standings = Standings(len(bots), plan.schedule.round_length, _sequential_test(sprt, len(bots)))
-    if matches is None and not sprt:
+    rounds = None if form is Format.ROUND_ROBIN else Rounds(plan)
+    if rounds:
+        matches = rounds.match_count
+    elif matches is None and not sprt:
         matches = plan.schedule.whole_cycles(DEFAULT_MATCHES)
     progress = Progress(standings, plan.labels, matches, show_output)
 
@@ -149,7 +185,13 @@ def arena(
             server, progress, name=name, wait=wait, ca=ca, invitation=invitation
         ) as venue:
             await Arena(
-                venue, plan, standings, matches=matches, concurrency=concurrency, on_result=keep
+                venue,
+                plan,
+                standings,
+                matches=matches,
+                rounds=rounds,
+                concurrency=concurrency,
+                on_result=keep,
             ).run()
 
     with ExitStack() as stack:
@@ -157,22 +199,25 @@ def arena(
         if file and resume:
             if seed is None and file.seed is not None:
                 plan = replace(plan, seed=file.seed)
-            _resume(file, plan, standings, progress)
+            _resume(file, plan, standings, rounds, progress)
         repeats = Repeats(out, plan.think)
-        _warn(plan, matches, concurrency, progress)
+        _warn(plan, None if rounds else matches, concurrency, progress)
         stopped_by = 0
         try:
-            if not standings.is_complete(matches):
+            if rounds.due() if rounds else not standings.is_complete(matches):
                 with progress:
                     logging.basicConfig(format="%(message)s")
                     stopped_by = asyncio.run(until_signalled(play))
         finally:
-            if standings.played and as_json:
-                print(json.dumps(report_json(plan, standings, matches)))
+            if standings.played and (as_json or as_csv):
+                if as_csv:
+                    print_csv(report_rows(plan, standings, rounds))
+                else:
+                    print(json.dumps(report_json(plan, standings, matches, rounds)))
                 for line in repeats.lines():
                     progress.notice(line)
             elif standings.played:
-                print(report_text(plan, standings), *repeats.lines(), sep="\n")
+                print(report_text(plan, standings, rounds), *repeats.lines(), sep="\n")
     if stopped_by:
         advice = "; the same command with --resume goes on" if out and standings.played else ""
         progress.notice(
@@ -206,8 +251,10 @@ def _sequential_test(bounds: tuple[float, float] | None, bots: int) -> Sequentia
     return SequentialTest(*bounds)
 
 
-def _resume(file: ResultsFile, plan: Plan, standings: Standings, progress: Progress) -> None:
-    for result in file.take_results(plan):
+def _resume(
+    file: ResultsFile, plan: Plan, standings: Standings, rounds: Rounds | None, progress: Progress
+) -> None:
+    for result in file.take_results(plan, rounds):
         standings.add(result)
     cut = ", and part of another, which does not count" if file.cut else ""
     progress.notice(f"{file.path} has {counted(len(standings.played), 'result', 'results')}{cut}.")

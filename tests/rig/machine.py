@@ -40,9 +40,13 @@ def require_tool(name):
     """The tool's path. Without it the test is skipped, or fails in CI."""
     if path := shutil.which(name) or shutil.which(name, path="/usr/sbin:/usr/local/sbin"):
         return path
+    return skip_unless_in_ci(f"{name} is not installed")
+
+
+def skip_unless_in_ci(reason):
     if os.environ.get("CI"):
-        pytest.fail(f"{name} is not installed, and CI may not skip")
-    pytest.skip(f"{name} is not installed")
+        pytest.fail(f"{reason}, and CI may not skip")
+    pytest.skip(reason)
 
 
 def wait_until(condition, timeout=PATIENCE_SECONDS, what=None):

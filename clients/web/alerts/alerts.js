@@ -188,8 +188,11 @@ function alertCard(entries, describe) {
     "section.alert",
     { key: entries[0].match.id + title, "aria-label": title },
     h("div", h("strong", title), h("p.quiet", detail, more)),
-    controls,
-    button("×", dismiss, { class: "dismiss", "aria-label": "Put away" }),
+    h(
+      "div.buttons",
+      controls,
+      button("×", dismiss, { class: "dismiss", "aria-label": "Put away" }),
+    ),
   );
 }
 

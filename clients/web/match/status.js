@@ -56,7 +56,7 @@ export function deadlineWords({ newest, match, elapsed }) {
   const { toMove, seat, event, clocksMs, dueMs = 0 } = newest;
   if (toMove === undefined) return "";
   const left = timeWords(dueMs - elapsed);
-  if (!isPlayed(event)) return `The match is called off in ${left} if it has no first move.`;
+  if (!isPlayed(event)) return `Called off in ${left} if nobody moves.`;
   if (clocksMs) return "";
   return toMove === seat
     ? `You lose if this turn takes another ${left}.`

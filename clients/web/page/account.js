@@ -13,10 +13,11 @@ import { playerRoute, rebuildScreen } from "./routes.js";
 export function watchAccount() {
   identityEvents.addEventListener("rejected", (event) => {
     const name = /** @type {CustomEvent<string>} */ (event).detail;
-    notify(
+    const dismiss = notify(
       `You are signed out, because the server no longer accepts the token of ${name}. If it was replaced, click "Choose a name", then "I have a token".`,
       { lasting: true },
     );
+    identityEvents.addEventListener("chosen", dismiss, { once: true });
   });
   if (identity() || !load("unanswered")) return;
   signIn(load("unconfirmed") ?? "").then(

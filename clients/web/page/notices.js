@@ -20,6 +20,7 @@ function drawNotices() {
  * @param {string} text
  * @param {{href?: string, link?: string, lasting?: boolean}} [options] A lasting notice stays until
  *   it is dismissed or its link is followed.
+ * @returns {() => void} Takes it away.
  */
 export function notify(text, { href, link = "Open", lasting = false } = {}) {
   const notice = h(
@@ -39,6 +40,7 @@ export function notify(text, { href, link = "Open", lasting = false } = {}) {
   notices.set(text, notice);
   drawNotices();
   if (!lasting) setTimeout(expire, NOTICE_MS);
+  return dismiss;
 }
 
 /** @param {unknown} error Shown if it is a failed call, and thrown again if it is a bug. */

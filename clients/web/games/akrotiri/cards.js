@@ -104,7 +104,7 @@ export function holdings({ fish = 0, gold = 0, scored = [], handSize = 0 }) {
       h("span", { title: "Fish" }, resourceIcon("fish"), fish, h("span.visually-hidden", " fish")),
       h("span", { title: "Gold" }, resourceIcon("gold"), gold, h("span.visually-hidden", " gold")),
       h("span", `${handSize} in hand`),
-      h("span", `${scored.length} scored`),
+      h("span.count", `${scored.length} scored`),
     ),
     scored.length > 0 && h("div.goals.scored", scored.map(faceUp)),
   ];

@@ -1,0 +1,97 @@
+"""axe-core looks at every screen, in light and in dark."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rig.machine import skip_unless_in_ci
+from tests.web.remote import Remote, start
+from tests.web.test_clicks import ready_to_score
+
+pytestmark = pytest.mark.slow
+
+AXE = Path(__file__).parents[2] / "clients/web/node_modules/axe-core/axe.min.js"
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+SERIOUS = """async (options) => (await axe.run({resultTypes: ["violations"], ...options}))
+    .violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .flatMap(({id, nodes}) => nodes.map(({target}) => `${id}: ${target}`))"""
+
+
+def screens(server, me, ann, bob):
+    """Brings each screen up in turn, and yields its name."""
+    bots = [{"player": {"name": name}, "bot": True} for name in ("search-easy", "search", "greedy")]
+    online = {"players": [*bots, {"player": {"name": bob.name}}]}
+    me.page.route("**/ListOnlinePlayers", lambda route: route.fulfill(json=online))
+    me.go("#/ladder")  # The lobby would take them into each match that starts.
+    ann.resign(start(ann, bob, rated=True))
+    akrotiri = ready_to_score(ann, bob)
+    bob.challenge(bob, ann)
+    expect(me.page.locator(".alert")).to_have_count(2)
+    me.go("#/")
+    me.page.get_by_text("Settings", exact=True).click()
+    me.page.get_by_text("Your own table").click()
+    me.sees("Easy")
+    me.sees("The whole ladder")
+    yield "lobby with alerts"
+    me.click("Decline")
+    me.click("Put away")
+    me.click("Dismiss")
+    for button, name in (("How to play", "rules"), ("Alerts", "alerts"), (ann.name, "account")):
+        me.click(button)
+        yield f"{name} dialog"
+        me.click("Close")
+    me.click("Find an opponent")
+    me.sees("Looking for an opponent")
+    yield "seek"
+    me.click("Stop looking")
+    me.click("Invite a friend")
+    me.click("Copy")
+    yield "invitation"
+    me.click("Dismiss")
+    me.click("Cancel the match")
+    me.sees("Play a bot")
+    me.go(f"#/match/{akrotiri}")
+    me.click("Stay")
+    yield "akrotiri"
+    ann.resign(akrotiri)
+    position = "01200/00310/01000/00000/00000 c3,a1 e5,e4 a5,b5 0"
+    trio = start(
+        ann,
+        bob,
+        Remote(server),
+        deal={"santorini": {"start": position}},
+        time_control={"base_ms": 600_000},
+    )
+    me.go(f"#/match/{trio}")
+    me.click_squares("c3 c2")
+    yield "santorini"
+    ann.resign(trio)
+    bob.resign(trio)
+    me.sees("Rematch")
+    yield "finished match"
+    me.tolerate("status of 404")
+    for route, text in (
+        (f"player/{ann.name}", "Ratings"),
+        ("ladder", "Rating"),
+        ("match/none", "That did not work"),
+    ):
+        me.go(f"#/{route}")
+        expect(me.page.locator(".loading")).to_have_count(0)
+        me.sees(text)
+        yield route.partition("/")[0]
+
+
+def test_axe_finds_nothing_serious_on_any_screen(server, visit, ann, bob):
+    if not AXE.exists():
+        skip_unless_in_ci("axe-core is not installed: run npm install in clients/web")
+    me = visit(server, player=ann)
+    me.page.evaluate(AXE.read_text())
+    found = []
+    for screen in screens(server, me, ann, bob):
+        # A theme changes only colours.
+        for theme, options in (("light", {}), ("dark", COLOUR_RULES)):
+            me.page.emulate_media(color_scheme=theme)
+            found += [f"{screen}, {theme}: {each}" for each in me.page.evaluate(SERIOUS, options)]
+    assert not found, "\n".join(found)

@@ -1,0 +1,147 @@
+"""A whole match of each game in Firefox, and in WebKit, which every browser on an iPhone uses."""
+
+import contextlib
+import os
+import secrets
+import signal
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from selenium import webdriver
+from selenium.common import exceptions
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.proxy import Proxy, ProxyType
+from selenium.webdriver.common.utils import is_connectable
+from selenium.webdriver.remote.client_config import ClientConfig
+from selenium.webdriver.remote.remote_connection import RemoteConnection
+from selenium.webdriver.support.wait import WebDriverWait
+
+from tests.rig import free_port, require_tool, wait_until
+from tests.rig.machine import PATIENCE_SECONDS
+from tests.web.remote import Remote
+from tests.web.test_clicks import SCORING
+
+pytestmark = pytest.mark.slow
+
+NOT_YET = (
+    exceptions.NoSuchElementException,
+    exceptions.StaleElementReferenceException,
+    exceptions.ElementClickInterceptedException,
+    exceptions.ElementNotInteractableException,
+)
+RECORD_ERRORS = """
+    window.errors = [];
+    addEventListener("error", (event) => errors.push(event.message));
+    addEventListener("unhandledrejection", (event) => errors.push(String(event.reason)));
+"""
+# With no name look-ups, Firefox can reach only the address that it is given.
+OFFLINE = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "ui.prefersReducedMotion": 1,
+}
+
+
+def firefox(port):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = str(Path(require_tool("firefox-esr")).resolve())
+    options.add_argument("-headless")
+    for name, value in OFFLINE.items():
+        options.set_preference(name, value)
+    return [require_tool("geckodriver"), f"--port={port}"], options
+
+
+def webkit(port):
+    screen = [require_tool("xvfb-run"), "--auto-servernum"]
+    return [
+        *screen,
+        require_tool("WebKitWebDriver"),
+        f"--port={port}",
+    ], webdriver.WebKitGTKOptions()
+
+
+@contextlib.contextmanager
+def launched(browser, home):
+    command, options = browser(port := free_port())
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "WEBKIT_DISABLE_COMPOSITING_MODE": "1"}
+    with subprocess.Popen(command, env=env, start_new_session=True) as process:
+        try:
+            wait_until(lambda: is_connectable(port, "127.0.0.1"))
+            direct = Proxy({"proxyType": ProxyType.DIRECT})
+            connection = RemoteConnection(
+                client_config=ClientConfig(f"http://127.0.0.1:{port}", proxy=direct)
+            )
+            with webdriver.Remote(connection, options=options) as driver:
+                yield driver
+        finally:
+            os.killpg(process.pid, signal.SIGTERM)
+
+
+class Person:
+    def __init__(self, driver):
+        self.driver = driver
+        self.wait = WebDriverWait(driver, PATIENCE_SECONDS, 0.05, NOT_YET)
+
+    def press(self, by, selector):
+        self.wait.until(lambda _: not self.driver.find_element(by, selector).click(), selector)
+
+    def click(self, *labels):
+        for label in labels:
+            self.press(By.XPATH, f"//button[. = '{label}' or starts-with(@aria-label, '{label}')]")
+
+    def click_squares(self, names):
+        for name in names.split():
+            self.press(By.CSS_SELECTOR, f".offered[data-square={name}]")
+
+    def sees(self, text):
+        self.wait.until(
+            lambda _: text in self.driver.execute_script("return document.body.innerText"), text
+        )
+
+
+@pytest.mark.parametrize("browser", [firefox, webkit])
+def test_a_whole_match_of_each_game(server, browser, tmp_path):
+    rival, me = Remote(server), SimpleNamespace(name=f"guest-{secrets.token_hex(3)}")
+
+    def answer(*notations):
+        wait_until(lambda: "legal" in rival.update(match))
+        rival.act(match, *notations)
+
+    with launched(browser, tmp_path) as driver:
+        person = Person(driver)
+        driver.get(server.web_url)
+        driver.execute_script(RECORD_ERRORS)
+        person.click("Choose a name")
+        driver.find_element(By.NAME, "name").send_keys(me.name)
+        person.click("Continue")
+        person.sees(me.name)
+
+        match = rival.challenge(me, rival, time_control={"base_ms": 600_000})
+        person.click("Accept")
+        person.click_squares("a1 c2")
+        answer("e5", "e4")
+        for mine, theirs in [
+            ("a1 b1 a1", "e5-d5+e5"),
+            ("b1 a1 b1", "d5-c5+d5"),
+            ("c2 c1 b1", "c5-b5+c5"),
+            ("a1 b1 a1", "b5-a5+b5"),
+            ("b1 a1 b1", "e4-d4+e4"),
+        ]:
+            person.click_squares(mine)
+            answer(theirs)
+        person.click_squares("a1 b1")
+        person.sees("You climbed to level 3.")
+
+        match = rival.challenge(me, rival, options={"goals_to_end": 1}, **SCORING)
+        person.click("Accept", "Take red temple in a corner of mountain", "Take it")
+        answer("tile", "e6/90", "go:e6")
+        person.click("Draw a tile")
+        person.click_squares("d5")
+        person.click("Place", "Stay", "Score red mountain corner (+3)")
+        person.sees("The score is 3 to 1.")
+        assert driver.execute_script("return errors") == []

@@ -21,6 +21,9 @@ from thera_client.turns import LiveTurn, hang_seconds
 from thera_games import wire
 from thera_games.game import GameError
 from thera_games.generic import GenericView
+from thera_games.memo import Memo
+from thera_games.parts import BUILT_IN
+from thera_games.registry import find_game
 from thera_games.text import quote
 
 PREFIX = "stdio:"
@@ -28,6 +31,10 @@ PREFIX = "stdio:"
 _DEADLINE_SLACK_SECONDS = 0.25
 """By how much the server's deadline may seem to come before ours."""
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_NOTATIONS = {
+    game: Memo[int, str](partial(lambda game, at: str(find_game(game).actions[at]), game))
+    for game in BUILT_IN
+}
 
 
 class StdioBot(Bot):
@@ -38,7 +45,7 @@ class StdioBot(Bot):
     """Whether a turn may take for ever, as under a debugger."""
 
     async def choose(self, turn: Turn) -> int:
-        notations = [str(action) for action in turn.legal]
+        notations = _notations(turn)
         seconds = math.inf if self.patient else _seconds_allowed(turn)
         deadline = time.monotonic() + seconds
         program = self.copies.take()
@@ -101,6 +108,12 @@ def turn_line(turn: Turn, notations: Sequence[str]) -> bytes:
         "legal_ids": turn.legal_ids[:],
     }
     return _encode(fields).encode() + b"\n"
+
+
+def _notations(turn: Turn) -> list[str]:
+    if (game := turn.rules.game) in BUILT_IN:  # Only their notation is the same in every position.
+        return list(map(_NOTATIONS[game].__getitem__, turn.legal_ids[:]))
+    return [str(action) for action in turn.legal]
 
 
 def _view_json(turn: Turn) -> Mapping[str, Any]:

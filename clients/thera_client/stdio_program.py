@@ -3,6 +3,8 @@
 import asyncio
 import math
 import os
+import select
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -19,6 +21,8 @@ FLOOD_LINES = 100
 STOP_SECONDS = 5.0
 """How long a program has to end once its input has."""
 
+_INSTANT_MS = 3
+_QUICK_SECONDS = 0.02
 _LAUNCH_SECONDS = 0.1
 _LATE_SECONDS = 0.3
 _FLUSH_SECONDS = 1.0
@@ -46,6 +50,10 @@ class Program:
         self._answer: asyncio.Future[list[str]] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._diagnosis: asyncio.Task[None] | None = None
+        self._asked = 0.0
+        self._was_quick = False
+        self._poll = select.poll()
+        self._poll.register(self._output, select.POLLIN)
         self._loop.add_reader(self._output, self._read)
         self.child.exit.add_done_callback(self._exited)
 
@@ -55,12 +63,16 @@ class Program:
         if self.child.exit.done():
             self._exited(self.child.exit)
             return answer
-        if seconds < math.inf:
-            self._timer = self._loop.call_later(seconds, self._overdue, seconds)
+        self._asked = time.monotonic()
         self._unsent += turn
         self._write()
         if self._unread:
             self._deliver()
+        # Holding the loop for an instant answer lets many go to the server in one message.
+        elif self._was_quick and self._output >= 0 and self._poll.poll(_INSTANT_MS):
+            self._read()
+        if not answer.done() and seconds < math.inf:
+            self._timer = self._loop.call_later(seconds, self._overdue, seconds)
         return answer
 
     def innermost_pid(self) -> int:
@@ -127,6 +139,7 @@ class Program:
     def _settle(self) -> asyncio.Future[list[str]]:
         answer, self._answer = self._answer, None
         assert answer is not None
+        self._was_quick = time.monotonic() - self._asked < _QUICK_SECONDS
         if self._timer:
             self._timer.cancel()
         return answer

@@ -1,5 +1,6 @@
 // One record, drawn by the components of a match's screen.
 
+import { genericUI } from "../games/generic/ui.js";
 import { GAME_UIS } from "../games/registry.js";
 import { actionList, revealCurrent } from "../match/history.js";
 import { players } from "../match/players.js";
@@ -86,7 +87,7 @@ export async function showRecord(root, signal, listing, place) {
 
 /** @param {FullRecord} record @param {Match} match */
 function uiOf({ game }, match) {
-  const ui = GAME_UIS.get(match.rules.game);
+  const ui = match.rules.generic ? genericUI(game, match) : GAME_UIS.get(match.rules.game);
   if (!ui) throw new Unavailable(`This page cannot draw ${game.title}. Use thera view --plain.`);
   return ui;
 }

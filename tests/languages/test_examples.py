@@ -1,16 +1,19 @@
 """Each example bot is built and run as its README says, and then plays."""
 
 import asyncio
+import json
 import re
 import shutil
+import socket
 from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 
+from tests.arena.running import records
 from tests.docs.pages import ROOT, blocks
 from tests.docs.reader import Reader
-from tests.rig import require_tool, wait_until
+from tests.rig import require_tool, thera, wait_until
 from thera_bots.registry import load_bot
 from thera_client import Client, Runner
 from thera_games.records import Record
@@ -44,12 +47,20 @@ async def test_example_bot(language, start_server, tmp_path, monkeypatch):
     folder = tmp_path / language
     shutil.copytree(ROOT / "clients/examples" / language, folder, ignore=built_files(language))
     *build, run = blocks(folder / "README.md")
-    server = start_server()
+    server = start_server("--registration", "invitation")
+    code = thera("admin", "invite", "--uses", 2, "--data", server.data).stdout.strip()
+    monkeypatch.setenv("THERA_INVITATION", code)
     with Reader(folder, tmp_path, server) as reader:
         for block in build:
             reader.do(block)
-        bot, name = reader.bring_online(run)
-        async with Client(server.address, name="host", remember=False, patience=90) as client:
+        proxy = reader.enter_context(socket.create_server(("127.0.0.1", 0)))
+        proxies = ("http_proxy", "https_proxy", "grpc_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+        behind_a_proxy = dict.fromkeys(proxies, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        behind_a_proxy |= dict.fromkeys(("no_proxy", "NO_PROXY", "no_grpc_proxy"), "")
+        bot, name = reader.bring_online(run, **behind_a_proxy)
+        async with Client(
+            server.address, name="host", remember=False, patience=90, invitation=code
+        ) as client:
             await plays_both_games(client, name)
             await takes_a_winning_move(client, name)
             assert "Refused" not in bot.output
@@ -57,6 +68,24 @@ async def test_example_bot(language, start_server, tmp_path, monkeypatch):
             await plays_on_after_restarts(client, name, server)
             await gives_way_to_a_newer_stream(client, name, bot, reader, run)
         stops_on_a_bad_token(reader, run)
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+
+
+@pytest.mark.slow
+def test_rust_example_builds_with_debians_packages_and_plays(start_server, tmp_path, monkeypatch):
+    require_tool("/usr/bin/cargo")
+    monkeypatch.setenv("PATH", "/usr/bin", prepend=":")  # before any toolchain from rustup
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo"))
+    folder = tmp_path / "rust"
+    shutil.copytree(ROOT / "clients/examples/rust", folder, ignore=built_files("rust"))
+    with Reader(folder, tmp_path, start_server()) as reader:
+        reader.follow(folder / "README.md")
+    built_with = json.loads((folder / "target/.rustc_info.json").read_text())["outputs"].values()
+    assert any("\n/usr\n" in each["stdout"] for each in built_with)  # the compiler's sysroot
+    played = records(folder / "m.jsonl")
+    assert all(each["faults"] == [] and any(each["notes"]) for each in played)
 
 
 def require_toolchain(language):

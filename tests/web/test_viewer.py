@@ -45,7 +45,7 @@ def test_an_author_filters_by_loser_and_steps_to_the_note(visit, viewer):
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".next")).to_contain_text("(d4), after 12.5 ms")
-    expect(page.locator(".next .note")).to_have_text("<i>far</i> corner\x1b[2J")
+    expect(page.locator(".next .noted")).to_have_text("<i>far</i> corner\x1b[2J")
     page.reload()
     expect(page.locator(".viewer")).to_have_attribute("data-at", "1")
     author.click("To the end")

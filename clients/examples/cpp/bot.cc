@@ -88,6 +88,7 @@ grpc::Status Play(pb::MatchService::Stub& matches, grpc::ClientContext& context)
 std::string Register(const std::shared_ptr<grpc::Channel>& channel) {
   pb::RegisterRequest request;
   request.set_name("cpp-" + std::to_string(generator() % 1'000'000));
+  request.set_invitation_code(Setting("THERA_INVITATION"));
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + 10s);
   pb::RegisterResponse response;
@@ -124,8 +125,13 @@ int main() {
   arguments.SetInt("grpc.http2.ping_timeout_ms", 20'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
-  const auto channel = grpc::CreateCustomChannel(Setting("THERA_SERVER", "127.0.0.1:50051"),
-                                                 grpc::InsecureChannelCredentials(), arguments);
+  const std::string server = Setting("THERA_SERVER", "127.0.0.1:50051");
+  // A proxy, named by http_proxy or the like, cannot reach this machine's own server.
+  for (const char* local : {"localhost:", "127.", "[::1]:"}) {
+    if (server.rfind(local, 0) == 0) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+  const auto channel =
+      grpc::CreateCustomChannel(server, grpc::InsecureChannelCredentials(), arguments);
   std::string token = Setting("THERA_TOKEN");
   if (token.empty()) token = Register(channel);
 

@@ -1,6 +1,6 @@
 module therabot
 
-go 1.19
+go 1.20
 
 require (
 	google.golang.org/grpc v1.64.1

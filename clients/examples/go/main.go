@@ -116,7 +116,8 @@ func register(conn *grpc.ClientConn) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	name := fmt.Sprintf("go-%06x", random.Intn(1<<24))
-	response, err := pb.NewPlayerServiceClient(conn).Register(ctx, &pb.RegisterRequest{Name: name})
+	request := &pb.RegisterRequest{Name: name, InvitationCode: os.Getenv("THERA_INVITATION")}
+	response, err := pb.NewPlayerServiceClient(conn).Register(ctx, request)
 	if err != nil {
 		log.Fatalf("Cannot register: %s", status.Convert(err).Message())
 	}

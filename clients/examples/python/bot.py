@@ -3,6 +3,7 @@
 import os
 import queue
 import random
+import re
 import secrets
 import sys
 import time
@@ -81,7 +82,8 @@ def play(channel: grpc.Channel, token: str) -> None:
 
 
 def register(channel: grpc.Channel) -> str:
-    request = RegisterRequest(name=f"python-{secrets.token_hex(3)}")
+    invitation = os.environ.get("THERA_INVITATION")
+    request = RegisterRequest(name=f"python-{secrets.token_hex(3)}", invitation_code=invitation)
     try:
         response = PlayerServiceStub(channel).Register(request, timeout=10)
     except grpc.RpcError as error:
@@ -96,7 +98,10 @@ def log(line: str) -> None:
 
 def main() -> None:
     server = os.environ.get("THERA_SERVER") or "127.0.0.1:50051"
-    with grpc.insecure_channel(server, CHANNEL_OPTIONS) as channel:
+    # A proxy, named by http_proxy or the like, cannot reach this machine's own server.
+    is_local = re.match(r"(localhost|127\.[0-9.]+|\[::1\]):", server)
+    options = [*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not is_local))]
+    with grpc.insecure_channel(server, options) as channel:
         token = os.environ.get("THERA_TOKEN") or register(channel)
         while True:
             try:

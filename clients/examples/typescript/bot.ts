@@ -72,7 +72,7 @@ async function play(token: string): Promise<void> {
 async function register(): Promise<string> {
   const name = `typescript-${randomBytes(3).toString("hex")}`;
   const { token } = await createClient(PlayerService, transport)
-    .register({ name }, { timeoutMs: 10_000 })
+    .register({ name, invitationCode: process.env.THERA_INVITATION }, { timeoutMs: 10_000 })
     .catch((error) => stop(`Cannot register: ${ConnectError.from(error).rawMessage}`));
   console.error(`Registered as ${name}. To keep the name: THERA_TOKEN=${token}`);
   return token;

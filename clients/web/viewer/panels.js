@@ -37,7 +37,7 @@ function thought(label, { record, at, ui, names }) {
       h("b", `${label}: `),
       `${names[event.seat ?? 0]} ${describeEvent(event, ui)}${notation}${time}.`,
     ),
-    note && h("pre.note", note),
+    note && h("pre.noted", note),
   );
 }
 

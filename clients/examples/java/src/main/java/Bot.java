@@ -133,10 +133,12 @@ public final class Bot {
 
   static String register(ManagedChannel channel) {
     var name = "java-%06x".formatted(new Random().nextInt(1 << 24));
+    var invitation = System.getenv().getOrDefault("THERA_INVITATION", "");
+    var request = RegisterRequest.newBuilder().setName(name).setInvitationCode(invitation);
     var token =
         PlayerServiceGrpc.newBlockingStub(channel)
             .withDeadlineAfter(10, TimeUnit.SECONDS)
-            .register(RegisterRequest.newBuilder().setName(name).build())
+            .register(request.build())
             .getToken();
     System.err.println("Registered as " + name + ". To keep the name: THERA_TOKEN=" + token);
     return token;

@@ -88,13 +88,21 @@ class Site(contextlib.ExitStack):
         nodes: int = 1,
         under: Sequence[object] = (),
         flags: Sequence[object] = (),
+        games: Sequence[str] = (),
     ) -> Server:
-        """`thera serve`, on its embedded store unless given one. `under` are flags for Python."""
+        """`thera serve`, on its embedded store unless given one. `under` are flags for Python.
+
+        `games` are entry points to offer besides, such as `tally = bench.tally:Tally`.
+        """
         flags = [*flags, "--listen", "127.0.0.1:0", "--web", "127.0.0.1:0"]
         flags += [str(word) for pair in RAISED_LIMITS.items() for word in pair]
         flags += ["--redis", stores[0].url] if stores else ["--data", "data"]
         command = [sys.executable, *under, "-m", "thera_cli", "serve", *flags]
-        programs = [self.start("thera", *command) for _ in range(nodes)]
+        rooms = [self._room("thera") for _ in range(nodes)]
+        for room in rooms if games else ():  # `python -m` finds packages in the current folder.
+            (package := room / "bench-1.dist-info").mkdir()
+            (package / "entry_points.txt").write_text("\n".join(["[thera.games]", *games]))
+        programs = [self.enter_context(Program(room, *command)) for room in rooms]
         return Server(programs, [_address(program) for program in programs], stores)
 
     def peer(self, name: str) -> Server:

@@ -17,6 +17,7 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "replicas": safety.replicas,
     "challenges": safety.challenges,
     "akrotiri": speed.akrotiri,
+    "generic": speed.generic,
     "unary": speed.unary,
     "echo": speed.echo,
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.report import Result, Trial, ratios
 from bench.servers import Server
-from bench.trials import EFFICIENCY, LEAD, MEDIAN, P99, Contender, Run, loaded
+from bench.trials import CPU, EFFICIENCY, LEAD, MEDIAN, P99, Contender, Run, loaded
 
 _SYNC = "append and fdatasync, median, ms"
 _SYNCS = 500
@@ -33,6 +33,16 @@ def throughput(run: Run) -> Result:
 def akrotiri(run: Run) -> Result:
     """The throughput load, in Akrotiri."""
     return run.compare({"Thera": racing(run, run.site.thera(), "bots", "akrotiri")})
+
+
+def generic(run: Run) -> Result:
+    """The throughput load, in a generic game with trivial rules and in Santorini."""
+    server = run.site.thera(games=["tally = bench.tally:Tally"])
+    result = run.compare(
+        {game: racing(run, server, "bots", game) for game in ("tally", "santorini")}
+    )
+    result.mark(f"{CPU}, tally / santorini", result.ratios(CPU, "tally", "santorini"), "at most", 2)
+    return result
 
 
 def unary(run: Run) -> Result:

@@ -30,7 +30,7 @@ from thera_games import wire
 from thera_games.game import Deal, Game, Rules
 from thera_games.generic.described import DescribedGame
 from thera_games.parts import BUILT_IN
-from thera_games.registry import find_game, no_such_game, rules_for_server
+from thera_games.registry import find_game, no_such_game
 from thera_games.text import tidy
 
 _SEEK_LEASE_MS = 5000
@@ -144,7 +144,7 @@ class Client(TournamentCalls):
         """
         me = (await self.sign_in()).name.lower()
         if isinstance(rules, str):
-            rules = rules_for_server(rules, len(players) or None)
+            rules = (await self.get_game(rules)).rules(len(players) or None)
         request = service.CreateMatchRequest(
             request_id=secrets.token_hex(16),
             rules=wire.rules_to_proto(rules),
@@ -186,6 +186,8 @@ class Client(TournamentCalls):
     ) -> Match:
         """Wait to be paired. Cancelling the wait ends the seek."""
         await self.sign_in()
+        if isinstance(rules, str):
+            rules = (await self.get_game(rules)).rules()
         request = lobby_pb2.SeekMatchRequest(
             request_id=secrets.token_hex(16),
             seek=make_seek(rules, clock=clock, rated=rated),

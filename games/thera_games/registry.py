@@ -32,9 +32,8 @@ class _Registry(Mapping[str, Game]):
         found: dict[str, list[EntryPoint]] = {}
         for entry in entry_points(group=GROUP):
             found.setdefault(entry.name, []).append(entry)
-        for name in BUILT_IN:  # An editable install keeps the entry points that it was made with.
-            own = EntryPoint(name, f"thera_games.{name}:{name.capitalize()}", GROUP)
-            found.setdefault(name, [own])
+        for name in BUILT_IN:  # Stored matches need them, so no other package may take their place.
+            found[name] = [EntryPoint(name, f"thera_games.{name}:{name.capitalize()}", GROUP)]
         return found
 
     def __getitem__(self, name: str) -> Game:
@@ -146,8 +145,6 @@ def check_description(game: Game) -> None:
 
 
 def _load(name: str, entries: list[EntryPoint]) -> Game:
-    if name in BUILT_IN:  # No other package can take its place.
-        entries = [entry for entry in entries if entry.module.startswith("thera_games.")]
     if len(values := sorted({entry.value for entry in entries})) > 1:
         raise GameFault(f"Both {listed(values)} have that name: uninstall one.")
     kind = entries[0].load()

@@ -3,8 +3,10 @@ from random import Random
 
 import numpy as np
 import pytest
+from bluff import Bluff
 from pettingzoo.test import api_test, seed_test
 
+import thera_openspiel
 from tests.bots.playing import choice, share_won
 from tests.games.playing import RULE_SETS, label, random_match
 from tests.games.test_docs import run_examples
@@ -12,7 +14,7 @@ from tests.rig import thera
 from thera_bots import rl
 from thera_bots.rl import example
 from thera_games.game import GameError
-from thera_games.registry import GAMES
+from thera_games.registry import GAMES, registered
 
 CONFIGURATIONS = [(name, seats, {}) for name, game in GAMES.items() for seats in game.seat_counts]
 CONFIGURATIONS.append(("santorini", 4, {"teams": True, "supply": "box"}))
@@ -87,3 +89,18 @@ def test_the_pages_examples_run_and_its_shapes_are_right():
     assert rl.env("akrotiri").observation_space("seat_0")["observation"].shape == (2499,)
     opening = random_match(GAMES["santorini"].rules(), 0)[1][0]
     assert str(choice(names["FirstAllowed"], opening)) == "a1"
+
+
+@pytest.mark.parametrize("kind", [Bluff, thera_openspiel.einstein_wurfelt_nicht])
+def test_added_game_is_an_environment_whose_record_replays(kind):
+    with registered(kind()) as game:
+        environment, rng, seen = rl.env(game.name), np.random.default_rng(0), set()
+        environment.reset(seed=1)
+        for agent in environment.agent_iter():
+            observation, _, over, _, _ = environment.last()
+            assert environment.observation_space(agent).contains(observation)
+            seen.add(observation["observation"].tobytes())
+            environment.step(None if over else rng.choice(observation["action_mask"].nonzero()[0]))
+        record = environment.unwrapped.record()
+        assert record.replay().outcome
+        assert len(seen) > len(record.actions) / 2

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.docs.pages import ROOT, Block
+from tests.docs.pages import ROOT, Block, blocks
 from tests.docs.reader import Reader, fits, online_bots
 from tests.rig import require_tool, wait_until
 
@@ -33,6 +33,29 @@ def test_page_can_be_followed(page, tools, house_bots, start_server, tmp_path, t
     shutil.copytree(ROOT / "clients/examples/python", tmp_path / "clients/examples/python")
     with Reader(tmp_path, tmp_path_factory.mktemp("reader"), server) as reader:
         reader.follow(ROOT / page)
+
+
+@pytest.mark.slow
+def test_game_can_be_added_as_its_page_says(tmp_path, tmp_path_factory, monkeypatch):
+    """pip installs into a folder that only this test's processes see."""
+    page, site = ROOT / "docs/add-a-game.md", str(tmp_path_factory.mktemp("site"))
+    for name, value in {
+        "PYTHONPATH": site,
+        "PIP_TARGET": site,
+        "PIP_NO_BUILD_ISOLATION": "0",
+    }.items():
+        monkeypatch.setenv(name, value)  # For that variable, pip takes 0 to mean no isolation.
+    shutil.copytree(ROOT / "games/examples", tmp_path / "games/examples")
+    no_server = SimpleNamespace(address="", web_url="")
+    with Reader(tmp_path, tmp_path_factory.mktemp("reader"), no_server) as reader:
+        reader.follow(page)
+
+
+def test_what_the_page_quotes_of_the_dice_game_is_in_it():
+    source, page = (ROOT / "games/examples/bluff.py").read_text(), ROOT / "docs/add-a-game.md"
+    quoted = [b.text for b in blocks(page) if (b.mark, b.language) == ("not run", "python")]
+    assert len(quoted) == 2
+    assert all(" ".join(text.split()) in " ".join(source.split()) for text in quoted)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from tests.rig import RedisProcess, thera
+from tests.rig.games import EXAMPLES, installed
 from tests.rig.release import install_release
+from thera_client import Client
 
 pytestmark = pytest.mark.slow
 
@@ -42,3 +44,28 @@ def test_released_node_and_todays_share_a_store(release, start_server):
     assert lists[0] == lists[1]
     assert records[0] == records[1]
     assert records[0].count("\n") == 8
+
+
+async def test_released_programs_bear_with_a_game_that_they_lack(release, start_server, tmp_path):
+    with RedisProcess() as store:
+        games = installed(tmp_path, EXAMPLES)
+        old, new = (start_server("--redis", store.url, env=env) for env in (release, games))
+        async with Client(new.address, name="ann") as ann, Client(new.address, name="bob") as bob:
+            await bob.sign_in()
+            match_id = (await ann.create_match("bluff", ["ann", "bob"], rated=True)).match.id
+            await bob.join_match(match_id)
+            await ann.act(match_id, 2, "reroll")
+
+            def released(*words, server=new):
+                done = thera(*words, "--server", server.address, env=release)
+                assert "Traceback" not in done.stderr, done.stderr
+                return done.stdout + done.stderr
+
+            assert "bluff, for 2, 3 or 4" in released("games")
+            assert match_id in released("matches")
+            assert match_id in released("matches", "--json", server=old)
+            assert "there is no game 'bluff'" in released("watch", match_id)
+            assert "no match" in released("watch", match_id, server=old)
+            assert played("santorini", new.address, release) == [(4, {})] * 2
+            await bob.resign(match_id)
+            assert json.loads(await ann.export_match(match_id))["actions"] == ["reroll", "resign:1"]

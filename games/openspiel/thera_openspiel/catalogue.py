@@ -61,7 +61,7 @@ GAMES = {
     "ultimate_tic_tac_toe": Entry(longest_turn=2),
     "xiangqi": Entry(),
     "y": Entry(),
-    "yacht": Entry(longest_turn=4, seat_counts=(2, 3, 4, 5, 6), largest_count=50),
+    "yacht": Entry(longest_turn=4, seat_counts=(2, 3, 4), largest_count=50),
 }
 
 _ALONE = "It has one player, and a match needs two."

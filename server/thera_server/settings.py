@@ -1,5 +1,6 @@
 """Every setting of a server, defined once: flags, variables, the file and the docs follow."""
 
+import re
 from dataclasses import dataclass
 from ipaddress import ip_network
 from pathlib import Path
@@ -76,6 +77,14 @@ def _origin(text: str) -> str:
     return f"{url.scheme}://{url.netloc.removesuffix(default_port)}"
 
 
+def _frame_ancestor(text: str) -> str:
+    """An origin that is safe to write into a Content-Security-Policy."""
+    origin = _origin(text)
+    if not re.fullmatch(r"\*|https?://(\*\.)?[a-z0-9.-]+(:[0-9]{1,5})?", origin):
+        raise ValueError("give * or a site's name in ASCII, such as https://*.school.example")
+    return origin
+
+
 def _redis_url(text: str) -> str:
     if not text.startswith(SCHEMES):
         raise ValueError(
@@ -138,6 +147,9 @@ class Settings(Limits):
     allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], LIST] = Field(
         (), description="Other sites whose pages may call this server, or * for any."
     )
+    frame_ancestors: Annotated[
+        tuple[Annotated[str, AfterValidator(_frame_ancestor)], ...], LIST
+    ] = Field((), description="Sites whose pages may show this server's in a frame, or * for any.")
     metrics: Annotated[Address | Literal["off"], _address_or("off"), _AS_TEXT] = Field(
         "off", description="Where to serve Prometheus metrics, with no TLS or password, or off."
     )

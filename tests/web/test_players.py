@@ -1,10 +1,15 @@
 """A player's page, the ladders, and the page inside another site's."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.rig import wait_until
 from tests.web.remote import Remote, start
+from tests.web.visitor import HOST
+from thera_server.settings import Settings
 
 pytestmark = pytest.mark.slow
 
@@ -39,3 +44,32 @@ def test_a_player_far_down_finds_their_row_and_all_their_matches(server, visit, 
     me.tolerate("status of 404")
     me.go("#/player/nobody")
     me.sees("There is no player")
+
+
+class CoursePage(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("content-type", "text/html")
+        self.end_headers()
+        self.wfile.write(f'<iframe src="{self.server.shows}"></iframe>'.encode())
+
+
+def test_only_a_site_that_the_host_names_may_frame_the_page(server, start_server, browser):
+    with ThreadingHTTPServer(("127.0.0.1", 0), CoursePage) as site, browser.new_page() as page:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        course = f"http://{HOST}:{site.server_port}"
+        friendly = start_server("--frame-ancestors", f"https://*.school.example, {course}/")
+        site.shows = f"{friendly.web_url.replace('127.0.0.1', HOST)}/#/ladder"
+        page.goto(course)
+        expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Ladder")
+
+        site.shows = server.web_url.replace("127.0.0.1", HOST)
+        with page.expect_console_message(lambda said: "frame-ancestors 'none'" in said.text):
+            page.reload()
+        site.shutdown()
+
+
+@pytest.mark.parametrize("site", ["school.example", "https://a.example;script-src *"])
+def test_a_site_that_is_no_origin_is_refused(site):
+    with pytest.raises(ValueError, match="such as https://"):
+        Settings(frame_ancestors=site)

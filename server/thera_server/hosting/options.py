@@ -33,6 +33,7 @@ _PLACEHOLDERS = {
     "games": "GAME",
     "trusted_proxies": "NETWORK",
     "allowed_origins": "ORIGIN",
+    "frame_ancestors": "ORIGIN",
 }
 
 

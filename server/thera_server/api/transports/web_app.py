@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from thera_server.api.transports import grpc_web_text
 from thera_server.api.transports.web_calls import REASON_KEY, Calls
-from thera_server.api.transports.web_page import CONTENT_SECURITY_POLICY, load_page
+from thera_server.api.transports.web_page import content_security_policy, load_page
 from thera_server.node import Node
 from thera_server.settings import Settings
 
@@ -17,7 +17,7 @@ _Headers = Mapping[str, str]
 HEALTH_PATH = "/healthz"
 
 _ALWAYS = {
-    "content-security-policy": CONTENT_SECURITY_POLICY,
+    "content-security-policy": content_security_policy(),
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
 }
@@ -53,6 +53,8 @@ class WebApp:
         self._origins = settings.allowed_origins
         self._calls = Calls(node, settings.max_message_kb, settings.trusted_proxies)
         self._page = load_page()
+        policy = content_security_policy(settings.frame_ancestors)
+        self._on_page = _ALWAYS | {"content-security-policy": policy}
 
     async def __call__(self, scope: _Event, receive: Any, send: _Send) -> None:
         # The protocols' own headers are ASCII, and connectrpc fails on others that are not UTF-8.
@@ -65,7 +67,7 @@ class WebApp:
             send = _adding(_ALWAYS | _ON_CALLS | self._cross_origin(headers), send)
             answer = self._intercept_call(scope, headers)
         else:
-            send = _adding(_ALWAYS, send)
+            send = _adding(self._on_page, send)
             answer = self._get(scope["method"], scope["path"], headers)
         if answer is None:
             if grpc_web_text.is_text(headers.get("content-type", "")):

@@ -1,15 +1,10 @@
 """The files of the browser client. They are read once, so no request ever names a path on disk."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-
-CONTENT_SECURITY_POLICY = (
-    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'"
-)
 
 _CONTENT_TYPES = {
     "html": "text/html; charset=utf-8",
@@ -29,6 +24,14 @@ class PageFile:
     content_type: str
     body: bytes
     etag: str
+
+
+def content_security_policy(frame_ancestors: Sequence[str] = ()) -> str:
+    framers = " ".join(frame_ancestors) or "'none'"
+    return (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
+        f"frame-ancestors {framers}"
+    )
 
 
 def load_page() -> dict[str, PageFile]:

@@ -18,6 +18,8 @@ import { LOBBY, parseMatchRoute } from "./page/routes.js";
 import { setTitle } from "./page/title.js";
 import { showLadder } from "./players/ladder.js";
 import { showPlayer } from "./players/player.js";
+import { showTournaments } from "./tournament/list.js";
+import { showTournament } from "./tournament/tournament.js";
 
 /**
  * The screens at `#/NAME/REST`, besides a match's. Any other address shows the lobby.
@@ -27,6 +29,8 @@ const SCREENS = new Map([
   ["seek", showSeek],
   ["player", showPlayer],
   ["ladder", showLadder],
+  ["tournaments", showTournaments],
+  ["tournament", showTournament],
 ]);
 
 const BELL = "M10 2a5 5 0 0 0-5 5v4l-2 3v1h14v-1l-2-3V7a5 5 0 0 0-5-5M8 16a2 2 0 0 0 4 0z";

@@ -5,6 +5,7 @@ export interface Player {
   name: string;
   house?: boolean;
   createTime?: string;
+  owner?: string;
 }
 export interface OnlinePlayer {
   player: Player;
@@ -210,7 +211,7 @@ export interface Calls {
     { name: string; token: string; invitationCode?: string },
     { player: Player },
   ];
-  "PlayerService/GetPlayer": [{ name?: string }, { player: Player }];
+  "PlayerService/GetPlayer": [{ name?: string }, { player: Player; bots?: string[] }];
   "GameService/ListGames": [Page, { games?: Game[]; nextPageToken?: string }];
   "LobbyService/ListOnlinePlayers": [Page, { players?: OnlinePlayer[]; nextPageToken?: string }];
   "LobbyService/ListRatings": [

@@ -7,6 +7,7 @@ import { GAME_UIS } from "../games/registry.js";
 import { button, h, render } from "../page/dom.js";
 import { openDialog, report } from "../page/notices.js";
 import { ladderCard } from "../players/ladder.js";
+import { listTournaments, tournamentsCard } from "../tournament/list.js";
 import { matchList } from "./lists.js";
 import { newMatchControls } from "./new-match.js";
 import { listOnline } from "./online.js";
@@ -17,6 +18,7 @@ import { select, Setup } from "./setup.js";
 const REFRESH_MS = 4000;
 const MOST_CARDS = 3;
 const LISTED = 6;
+const TOURNAMENT_ROWS = 3;
 const LADDER_ROWS = 10;
 
 /** @param {HTMLElement} root @param {AbortSignal} signal */
@@ -28,6 +30,8 @@ export async function showLobby(root, signal) {
   let lists;
   /** @type {Calls["LobbyService/ListRatings"][1] | undefined} */
   let ladder;
+  /** @type {import("../tournament/protocol.js").Tournament[] | undefined} */
+  let tournaments;
   let ladderRequests = 0;
   let loaded = false;
 
@@ -56,6 +60,7 @@ export async function showLobby(root, signal) {
       live: await list("MATCH_STATUS_ACTIVE"),
       finished: await list("MATCH_STATUS_FINISHED", identity()?.name),
     };
+    tournaments = await listTournaments(signal, TOURNAMENT_ROWS);
     loaded = true;
     await refreshLadder();
   }
@@ -137,6 +142,7 @@ export async function showLobby(root, signal) {
             others(lists?.live),
             loaded ? `No ${mine.length ? "other " : ""}match is under way.` : "Loading…",
           ),
+          tournamentsCard(tournaments),
           ladderCard(title, ladder),
           matchList(identity() ? "Your last matches" : "Just finished", others(lists?.finished)),
         ),

@@ -81,12 +81,12 @@ export class Setup {
     return seat === "random" ? Math.floor(Math.random() * this.seatCount) : parseInt(seat) - 1;
   }
 
-  /** @param {() => void} changed */
-  form(changed) {
+  /** @param {() => void} changed @param {{seated?: boolean}} [player] Whether they take a seat. */
+  form(changed, { seated = true } = {}) {
     const { seats, seat, clock, rated } = this.#menus;
     const menus = [
       ...(seats.values.length > 1 ? [seats] : []),
-      seat,
+      ...(seated ? [seat] : []),
       clock,
       rated,
       ...this.#options,

@@ -5,8 +5,9 @@ import { identity } from "../api/identity.js";
 import { matchRow } from "../lobby/lists.js";
 import { h, render } from "../page/dom.js";
 import { playerName } from "../page/names.js";
-import { ladderRoute } from "../page/routes.js";
+import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
+import { listTournaments, tournamentsCard } from "../tournament/list.js";
 import { ladderWords, listLadders, RATING_WORDS, ratingWords } from "./ladder.js";
 import { Pages } from "./pages.js";
 
@@ -24,16 +25,26 @@ function day(time) {
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {string} name */
 export async function showPlayer(root, signal, name) {
   const patiently = { signal, retryForMs: Infinity };
-  const { player } = await call("PlayerService/GetPlayer", { name }, patiently);
+  const { player, bots = [] } = await call("PlayerService/GetPlayer", { name }, patiently);
   setTitle(playerName(player.name));
   const ladders = await listLadders(signal, player.name);
+  const tournaments = await listTournaments(signal, PAGE_SIZE, player.name);
   const request = { player: player.name, pageSize: PAGE_SIZE };
   const pages = new Pages(
     (pageToken, stop) =>
       call("MatchService/ListMatches", { ...request, pageToken }, { signal: stop }),
     ({ matches = [] }) => {
       const buttons = pages.buttons("Newer", "Older");
-      render(root, h("div.sheet", about(player), ratings(ladders), history(matches, buttons)));
+      render(
+        root,
+        h(
+          "div.sheet",
+          about(player, bots),
+          ratings(ladders),
+          tournaments.length > 0 && tournamentsCard(tournaments),
+          history(matches, buttons),
+        ),
+      );
     },
   );
   await pages.open(signal);
@@ -44,8 +55,8 @@ function section(title, ...content) {
   return h("section.card", { key: title, "aria-label": title }, h("h2", title), content);
 }
 
-/** @param {Player} player */
-function about({ name, house, createTime }) {
+/** @param {Player} player @param {string[]} bots */
+function about({ name, house, createTime, owner }, bots) {
   return h(
     "section.card",
     h("h1", playerName(name), name === identity()?.name && " (you)"),
@@ -54,6 +65,13 @@ function about({ name, house, createTime }) {
       house && `One of this server's own bots. In commands, its name is ${name}. `,
       createTime && `Here since ${day(createTime)}.`,
     ),
+    owner && h("p", "A bot of ", playerLink(owner), "."),
+    bots.length > 0 &&
+      h(
+        "p",
+        "Bots: ",
+        bots.map((bot, n) => [n > 0 && ", ", playerLink(bot)]),
+      ),
   );
 }
 

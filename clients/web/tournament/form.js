@@ -1,0 +1,126 @@
+// The form that makes a tournament.
+
+import { call } from "../api/connect.js";
+import { randomText } from "../api/identity.js";
+import { select, Setup } from "../lobby/setup.js";
+import { ensureNamed } from "../page/account.js";
+import { h, render } from "../page/dom.js";
+import { notify } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
+import { setTitle } from "../page/title.js";
+import { FORMATS, readNames, tournamentRoute } from "./words.js";
+
+/** @import {Attributes} from "../page/dom.js" */
+/** @import {Format} from "./protocol.js" */
+
+const GRACES = [
+  ["30000", "30 seconds"],
+  ["120000", "2 minutes"],
+  ["600000", "10 minutes"],
+  ["3600000", "1 hour"],
+  ["86400000", "1 day"],
+];
+
+/** @param {HTMLElement} root @param {AbortSignal} signal */
+export async function showForm(root, signal) {
+  const setup = await Setup.load(signal);
+  const chosen = { format: "TOURNAMENT_FORMAT_ROUND_ROBIN", grace: "120000" };
+  setTitle("New tournament");
+
+  /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+  async function create(event) {
+    event.preventDefault();
+    const form = new FormData(event.target);
+    const typed = (/** @type {string} */ name) => String(form.get(name) ?? "");
+    const request = {
+      requestId: randomText(),
+      entrants: readNames(typed("entrants")),
+      setup: {
+        ...setup.terms,
+        title: typed("title"),
+        format: /** @type {Format} */ (chosen.format),
+        rounds: Number(typed("rounds")),
+        matchesPerPair: Number(typed("matches")),
+        randomOpenings: form.has("openings"),
+        startTime: typed("start") ? new Date(typed("start")).toISOString() : undefined,
+        graceMs: Number(chosen.grace),
+        open: form.has("open"),
+      },
+    };
+    if (!(await ensureNamed())) return;
+    await attempt(
+      "Creating the tournament",
+      (stop) => call("TournamentService/CreateTournament", request, { signal: stop }),
+      ({ tournament }) => location.assign(tournamentRoute(tournament.id)),
+      ({ tournament }) =>
+        notify("Your tournament is ready.", { href: tournamentRoute(tournament.id) }),
+    );
+  }
+
+  /** @param {string} label @param {Attributes} attributes */
+  const field = (label, attributes, tag = "input") =>
+    h("label.field", { key: label }, label, h(tag, attributes));
+  /** @param {string} label @param {string} name */
+  const tick = (label, name, on = false) =>
+    // In capitals it is the attribute, which sets only how the box begins.
+    h("label.tick", h("input", { type: "checkbox", name, CHECKED: on }), label);
+  /** @param {string} label @param {string[][]} choices @param {keyof chosen} name */
+  const menu = (label, choices, name) =>
+    select(label, choices, chosen[name], (value) => {
+      chosen[name] = value;
+      draw();
+    });
+  /** @param {string} game */
+  function chooseGame(game) {
+    setup.choose("game", game);
+    draw();
+  }
+
+  function draw() {
+    const games = setup.games.map(({ name, title }) => [name, title]);
+    const number = { type: "number", min: 1 };
+    render(
+      root,
+      h(
+        "form.sheet",
+        { onsubmit: create },
+        h(
+          "section.card.new-match.new-tournament",
+          h("h1", "New tournament"),
+          field("Title", { name: "title", maxlength: 100 }),
+          h(
+            "div.fields",
+            select("Game", games, setup.game.name, chooseGame),
+            menu("Format", Object.entries(FORMATS), "format"),
+            chosen.format === "TOURNAMENT_FORMAT_SWISS" &&
+              field("Rounds", {
+                ...number,
+                name: "rounds",
+                max: 100,
+                placeholder: "Enough for one winner",
+              }),
+            field("Matches per pair", {
+              ...number,
+              name: "matches",
+              max: 1000,
+              placeholder: "One from each seat",
+            }),
+            menu("Wait for the absent", GRACES, "grace"),
+            field("Start time, unless by hand", { name: "start", type: "datetime-local" }),
+          ),
+          setup.form(draw, { seated: false }),
+          field(
+            "Entrants",
+            { name: "entrants", rows: 3, placeholder: "Players' names. You can add more later." },
+            "textarea",
+          ),
+          tick("Let players enter themselves", "open", true),
+          tick("Start matches from random openings", "openings"),
+          h("div.buttons", h("button.primary", "Create the tournament")),
+        ),
+      ),
+    );
+  }
+
+  draw();
+}

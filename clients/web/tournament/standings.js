@@ -1,0 +1,90 @@
+// The standings, or before the start the entrants, and whether each could play now.
+
+import { identity } from "../api/identity.js";
+import { h } from "../page/dom.js";
+import { playerLink } from "../page/routes.js";
+import { hasStarted, pointWords } from "./words.js";
+
+/** @import {Standing, Tournament} from "./protocol.js" */
+
+const READINESS = {
+  READINESS_OFFLINE: "offline",
+  READINESS_PERSON: "online",
+  READINESS_BOT: "ready",
+  READINESS_MISFIT: "terms do not fit",
+};
+/** @type {Record<string, [string, string]>} A heading, and what it means. */
+const TIE_BREAKS = {
+  "Sonneborn-Berger": [
+    "SB",
+    "SB (Sonneborn-Berger) adds up the points of those whom one beat, and half for a draw.",
+  ],
+  Buchholz: ["Buch", "Buch (Buchholz) adds up the points of one's opponents."],
+  Round: [
+    "Round",
+    "A level table plays up to two more matches. Then the better seed goes through.",
+  ],
+};
+
+/** @param {Tournament} tournament */
+export function standingsCard(tournament) {
+  const { standings = [], tieBreaks = [] } = tournament;
+  const started = hasStarted(tournament);
+  const title = started ? "Standings" : "Entrants";
+  /** @param {string} name */
+  const heading = (name, kind = "") => h("th", { scope: "col", class: kind }, name);
+  const table = h(
+    "table.ladder.standings",
+    started &&
+      h(
+        "thead",
+        h(
+          "tr",
+          ["#", "Player", "Points"].map((name) => heading(name)),
+          ["Played", "W–D–L", "Forfeits"].map((name) => heading(name, "spare")),
+          tieBreaks.map((name) => heading(TIE_BREAKS[name]?.[0] ?? name)),
+        ),
+      ),
+    h(
+      "tbody",
+      standings.map((each, place) => row(each, started ? each.rank : place + 1, started)),
+    ),
+  );
+  return h(
+    "section.card",
+    { key: "standings", "aria-label": title },
+    h("h2", title),
+    standings.length ? table : h("p.quiet", "Nobody has entered yet."),
+    started && h("p.quiet", tieBreaks.map((name) => TIE_BREAKS[name]?.[1] ?? "").join(" ")),
+  );
+}
+
+/** @param {Standing} standing @param {number} place @param {boolean} started */
+function row(standing, place, started) {
+  const { player, played = 0, wins = 0, draws = 0, losses = 0, forfeits = 0 } = standing;
+  const able = standing.readiness === "READINESS_BOT" || standing.readiness === "READINESS_PERSON";
+  const state = standing.withdrawn
+    ? "withdrawn"
+    : standing.readiness && READINESS[standing.readiness];
+  return h(
+    "tr",
+    { key: player, class: player === identity()?.name && "own" },
+    h("td", place),
+    h(
+      "th",
+      { scope: "row" },
+      playerLink(player),
+      state &&
+        !(started && state === "ready") && [
+          " ",
+          h("span.state", { class: able && !standing.withdrawn && "able" }, state),
+        ],
+      standing.misfit && h("p.quiet", standing.misfit),
+    ),
+    started && [
+      h("td.points", pointWords(standing.points)),
+      [played, `${wins}–${draws}–${losses}`, forfeits].map((value) => h("td.spare", String(value))),
+      standing.tieBreaks.map((value) => h("td", pointWords(value))),
+    ],
+  );
+}

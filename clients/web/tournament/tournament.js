@@ -1,0 +1,214 @@
+// A tournament's live page.
+
+import { call, follow } from "../api/connect.js";
+import { identity, identityEvents } from "../api/identity.js";
+import { select } from "../lobby/setup.js";
+import { button, h, render } from "../page/dom.js";
+import { playerName } from "../page/names.js";
+import { report } from "../page/notices.js";
+import { matchRoute, playerLink } from "../page/routes.js";
+import { setTitle } from "../page/title.js";
+import { conjunction, termsWords } from "../page/wording.js";
+import { entrantControls, organiserCard } from "./controls.js";
+import { standingsCard } from "./standings.js";
+import { overviewCard } from "./tables.js";
+import {
+  forfeitWords,
+  hasStarted,
+  kindWords,
+  playersWords,
+  pointWords,
+  progressWords,
+} from "./words.js";
+
+/** @import {Pairing, Tournament} from "./protocol.js" */
+
+/** Of a larger tournament, the page loads one entrant's results at a time. */
+const MOST_PAIRINGS = 6000;
+const LISTED = 10;
+const [ALL, FORFEITS] = ["*all", "*forfeits"];
+
+/** @param {HTMLElement} root @param {AbortSignal} signal @param {string} id */
+export async function showTournament(root, signal, id) {
+  const patiently = { signal, retryForMs: Infinity };
+  const of = { tournamentId: id.toLowerCase() };
+  let { tournament } = await call("TournamentService/GetTournament", of, patiently);
+  const whole = (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
+  /** @type {Map<number, Pairing>} */
+  const pairings = new Map();
+  /** @type {string[]} */
+  let bots = [];
+  let [filter, shown] = [ALL, LISTED];
+
+  async function loadBots() {
+    const name = identity()?.name;
+    bots = (name && (await call("PlayerService/GetPlayer", { name }, patiently)).bots) || [];
+    draw();
+  }
+
+  /** @param {string} chosen */
+  async function chooseFilter(chosen) {
+    [filter, shown] = [chosen, LISTED];
+    draw();
+    /** @type {string | undefined} */
+    let pageToken = whole || chosen === ALL ? undefined : "";
+    while (pageToken !== undefined && filter === chosen) {
+      /** @type {{pairings?: Pairing[], nextPageToken?: string}} */
+      const page = await call(
+        "TournamentService/ListPairings",
+        { ...of, player: chosen, pageSize: 200, pageToken },
+        patiently,
+      );
+      for (const each of page.pairings ?? []) pairings.set(each.number, each);
+      pageToken = page.nextPageToken;
+      draw();
+    }
+  }
+
+  /** @param {Pairing[]} counting */
+  function resultsCard(counting) {
+    const results = counting
+      .filter(({ status }) => status === "PAIRING_STATUS_DECIDED")
+      .filter((each) =>
+        filter === FORFEITS
+          ? each.forfeits
+          : filter === ALL
+            ? whole
+            : each.players.includes(filter),
+      )
+      .map((each) => /** @type {const} */ ([Date.parse(each.changeTime), each]))
+      .sort(([a], [b]) => b - a);
+    const names = (tournament.standings ?? []).map(({ player }) => player).sort();
+    const choices = [
+      ...(whole
+        ? [
+            [ALL, "Everyone's"],
+            [FORFEITS, "Forfeits"],
+          ]
+        : [[ALL, "Choose an entrant"]]),
+      ...names.map((name) => [name, playerName(name)]),
+    ];
+    function showMore() {
+      shown *= 3;
+      draw();
+    }
+    return h(
+      "section.card.stack",
+      { key: "results", "aria-label": "Results" },
+      h("h2", "Results"),
+      select("Show", choices, filter, (chosen) => chooseFilter(chosen).catch(report)),
+      h(
+        "ul.matches",
+        results.slice(0, shown).map(([, each]) => pairingRow(each)),
+      ),
+      results.length > shown && button("Show more", showMore),
+    );
+  }
+
+  function draw() {
+    if (signal.aborted) return;
+    setTitle(tournament.setup.title);
+    const counting = [...pairings.values()].filter(
+      ({ status }) => status !== "PAIRING_STATUS_ANNULLED",
+    );
+    render(
+      root,
+      h(
+        "div.tournament",
+        headCard(tournament, bots),
+        h("div.main.stack", standingsCard(tournament), whole && overviewCard(tournament, counting)),
+        h(
+          "div.side.stack",
+          organiserCard(tournament),
+          underWayCard(tournament),
+          hasStarted(tournament) && resultsCard(counting),
+        ),
+      ),
+    );
+  }
+
+  draw();
+  loadBots().catch(report);
+  identityEvents.addEventListener("chosen", draw, { signal });
+  await follow("TournamentService/WatchTournament", {
+    signal,
+    request: () => ({ ...of, pairings: whole }),
+    receive(news, first) {
+      if (first && whole) pairings.clear();
+      for (const each of news.pairings ?? []) pairings.set(each.number, each);
+      if (!news.tournament) return;
+      tournament = news.tournament;
+      draw();
+    },
+  });
+}
+
+/** @param {Tournament} tournament @param {string[]} bots */
+function headCard(tournament, bots) {
+  const { setup, status, standings = [], underWay = [], decidedCount = 0, matchCount } = tournament;
+  const winners = standings
+    .filter(({ rank, points }) => rank === 1 && points)
+    .map(({ player }) => playerName(player));
+  const won = status === "TOURNAMENT_STATUS_FINISHED" && winners.length > 0 && winners.length < 4;
+  const mine = underWay.find(({ players }) => players.includes(identity()?.name ?? ""));
+  return h(
+    "section.card.head",
+    h(
+      "div",
+      h("h1", setup.title),
+      h(
+        "p.quiet",
+        `${kindWords(tournament)} · ${termsWords(setup)} · organised by `,
+        playerLink(tournament.organiser),
+      ),
+    ),
+    h(
+      "p.progress",
+      { role: status === "TOURNAMENT_STATUS_RUNNING" ? undefined : "status" },
+      progressWords(tournament),
+      won &&
+        `: ${conjunction.format(winners)} ${winners.length > 1 ? "share first place" : "wins"}`,
+    ),
+    hasStarted(tournament) &&
+      !tournament.endTime &&
+      h("progress", { max: matchCount || 1, value: decidedCount, "aria-label": "Matches played" }),
+    mine?.matchId && h("a.button.primary", { href: matchRoute(mine.matchId) }, "Go to your match"),
+    entrantControls(tournament, bots),
+  );
+}
+
+/** @param {Tournament} tournament */
+function underWayCard({ underWay = [], status }) {
+  if (!underWay.length && status !== "TOURNAMENT_STATUS_RUNNING") return undefined;
+  const more = underWay.length - LISTED;
+  return h(
+    "section.card",
+    { key: "under way", "aria-label": "Under way" },
+    h("h2", "Under way"),
+    h("ul.matches", underWay.slice(0, LISTED).map(pairingRow)),
+    more > 0 && h("p.quiet", `And ${more} more.`),
+    !underWay.length && h("p.quiet", "Waiting for the next players to be ready."),
+  );
+}
+
+/** @param {Pairing} pairing */
+function pairingRow(pairing) {
+  const { number, round, matchId, points, forfeits } = pairing;
+  const about = [
+    `Round ${round}`,
+    points?.map(pointWords).join("–"),
+    forfeits && `forfeit: ${forfeitWords(pairing)}`,
+  ];
+  const words = h(
+    "span",
+    h("strong", playersWords(pairing)),
+    h("span.quiet", about.filter(Boolean).join(" · ")),
+  );
+  if (!matchId) return h("li.walkover", { key: number }, words);
+  const href = matchRoute(matchId, { replay: !!points });
+  return h(
+    "li",
+    { key: number },
+    h("a", { href }, words, h("span.verb", points ? "Replay" : "Watch")),
+  );
+}

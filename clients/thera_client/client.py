@@ -22,10 +22,10 @@ from thera.v1.match_pb2 import (
 from thera_client import watching
 from thera_client.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.bot import Choice
+from thera_client.calls.tournaments import TournamentCalls
 from thera_client.connection import Connection
 from thera_client.identity import Identity, setting
 from thera_client.messages import as_clock, as_rules, is_over, make_seek
-from thera_client.tournaments import TournamentCalls
 from thera_games import wire
 from thera_games.game import Deal, Game, Rules
 from thera_games.generic.described import DescribedGame

@@ -52,6 +52,7 @@ async def soak(options, folder):
             folder, options.seed, cluster=options.cluster, replicas=options.replicas
         )
     report = await storm.run(options.matches, options.faults, at_once=24, patience=400)
+    print(f"{report.tournaments} tournaments with {report.tournament_matches} matches, and besides")
     print(f"{report.matches} matches, {report.actions} actions, {report.faults.total()} faults:")
     print(*(f"{count:5} {name}" for name, count in sorted(report.faults.items())), sep="\n")
     if options.replicas is not None:

@@ -15,6 +15,7 @@ import redis
 from tests.faults import checker, witnesses
 from tests.faults.migration import migrate
 from tests.faults.proxy import Proxy
+from tests.faults.tournaments import Tournaments
 from tests.rig import RedisCluster, RedisProcess, ServerProcess
 from thera.v1.match_pb2 import EVENT_KIND_ACTED
 from thera_client import Client
@@ -34,6 +35,8 @@ BOTS, PEOPLE = ["bot-1", "bot-2", "bot-3"], ["person-1", "person-2"]
 class Report:
     matches: int = 0
     actions: int = 0
+    tournaments: int = 0
+    tournament_matches: int = 0
     faults: Counter = field(default_factory=Counter)
     findings: list = field(default_factory=list)
 
@@ -47,6 +50,7 @@ class Storm:
         self.testimony = witnesses.Testimony()
         self.created, self.deserted = [], set()
         self.report = Report()
+        self.tournaments = Tournaments()
         self.faults = [
             self.kill_node,
             self.kill_redis,
@@ -71,7 +75,8 @@ class Storm:
                 while (number := next(numbers)) < matches or not weather.done():
                     await self._match(random.Random(f"{self.seed} {number}"), patience)
 
-            await asyncio.gather(weather, *(keep_playing() for _ in range(at_once)))
+            contests = self.tournaments.run(weather, patience) if faults else asyncio.sleep(0)
+            await asyncio.gather(weather, contests, *(keep_playing() for _ in range(at_once)))
             await self._judge(patience)
         return self.report
 
@@ -99,6 +104,7 @@ class Storm:
             return client
 
         self.organiser = await connect("organiser", 0)
+        await self.tournaments.set_up(stack, connect)
         self.people = {}
         for number, name in enumerate(PEOPLE):
             client = await connect(name, number)
@@ -170,6 +176,9 @@ class Storm:
             for node in self.nodes
             if "Traceback" in node.log
         ]
+        report.findings += await self.tournaments.judge(self.testimony.lossy, patience)
+        report.tournaments = len(self.tournaments.held)
+        report.tournament_matches = self.tournaments.matches
         report.matches = len(logs)
         seen = dict(self.testimony.watches).values()
         report.actions = sum(event[1] == EVENT_KIND_ACTED for events in seen for event in events)

@@ -14,6 +14,7 @@ async def test_nothing_is_lost_doubled_or_stuck_whatever_fails(tmp_path, cluster
     report = await storm.run(matches=12, faults=len(storm.faults), at_once=8)
     assert report.findings == []
     assert report.actions > 300
+    assert report.tournament_matches >= 10
     assert len(report.faults) == len(storm.faults)
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import aclosing
 
 from thera.v1 import match_pb2, tournament_pb2
-from thera_client import Bot, Runner, Terms
+from thera_client import Bot, Runner, Terms, TheraError
 from thera_games.records import Record
 from thera_games.registry import find_game
 
@@ -43,28 +43,46 @@ class Tournaments:
             made = await self.organiser.create_tournament(
                 rules, ENTRANTS, format=form, matches_per_pair=matches, clock="30m+1s"
             )
-            await self.organiser.start_tournament(made.id)
-            self.held.append(made.id)
-            try:
-                async with asyncio.timeout(patience):
-                    async with aclosing(self.organiser.watch_tournament(made.id)) as changes:
-                        async for _ in changes:
-                            pass
-            except TimeoutError:
-                self.findings.append(f"stuck: tournament {made.id} never ended")
+            if await self._see_through(made.id, patience):
+                self.held.append(made.id)
             if until.done():
                 return
 
-    async def judge(self):
-        """Every fault found, as a sentence."""
+    async def _see_through(self, tournament_id, patience):
+        """Whether it ended. A failover may lose its start, or all of it."""
+        client = self.organiser
+        try:
+            async with (
+                asyncio.timeout(patience),
+                aclosing(client.watch_tournament(tournament_id)) as changes,
+            ):
+                async for tournament in changes:
+                    if tournament.status == tournament_pb2.TOURNAMENT_STATUS_OPEN:
+                        await client.join_tournament(tournament_id, *ENTRANTS)
+                        await client.start_tournament(tournament_id)
+        except TimeoutError:
+            self.findings.append(f"stuck: tournament {tournament_id} never ended")
+        except TheraError as error:
+            if error.reason != "TOURNAMENT_NOT_FOUND":
+                raise
+            self.findings.append(f"lost: tournament {tournament_id} is not in the store")
+        else:
+            return True
+        return False
+
+    async def judge(self, lossy, patience):
+        """Every fault found, as a sentence. If the store is `lossy`, a miscount is a loss."""
+        kind = "lost" if lossy else "miscounted"
         client, counted = self.organiser, Counter()
         for tournament_id in self.held:
+            if not await self._see_through(tournament_id, patience):
+                continue
             tournament = await client.get_tournament(tournament_id)
             pairings = [each async for each in client.list_pairings(tournament_id)]
             records = [each async for each in client.export_tournament(tournament_id)]
             counted.update(each.match_id for each in pairings if each.match_id)
             found = check(tournament, pairings, records)
-            self.findings += [f"tournament {tournament_id}: {each}" for each in found]
+            self.findings += [f"{kind}: in tournament {tournament_id}, {each}" for each in found]
         played = Counter(
             [
                 match.id
@@ -74,7 +92,7 @@ class Tournaments:
         )
         if played != counted:
             odd = sorted((played - counted) + (counted - played))
-            self.findings.append(f"tournaments: these were not played and counted once: {odd}")
+            self.findings.append(f"{kind}: these were not played and counted once: {odd}")
         self.matches = played.total()
         return self.findings
 

@@ -19,6 +19,7 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
         pytest.param("docs/write-a-bot.md", [], False, marks=SLOW),
         pytest.param("docs/grpcurl.md", ["grpcurl", "jq"], True, marks=SLOW),
         pytest.param("docs/arena.md", [], False, marks=SLOW),
+        pytest.param("docs/tournaments.md", [], True, marks=SLOW),
         pytest.param("docs/sdk.md", [], True, marks=SLOW),
         pytest.param("docs/cli.md", [], True, marks=SLOW),
         pytest.param("docs/protocol.md", ["curl"], False, marks=SLOW),
@@ -87,3 +88,15 @@ def test_reader_notices_a_page_that_is_wrong(tmp_path):
         ]:
             with pytest.raises(AssertionError, match="wrong"):
                 reader.do(wrong)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_a_teacher_gets_from_a_class_list_to_grades(start_server, tmp_path, monkeypatch):
+    server = start_server("--registration", "invitation", "--organisers", "teacher")
+    monkeypatch.setenv("THERA_DATA", str(server.data))
+    (folder := tmp_path / "folder").mkdir()
+    with Reader(folder, tmp_path, server) as reader:
+        reader.follow(ROOT / "docs/class.md")
+    assert len((folder / "all.jsonl").read_text().splitlines()) == 2
+    assert len((folder / "owl.jsonl").read_text().splitlines()) == 2

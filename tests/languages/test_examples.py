@@ -63,6 +63,7 @@ async def test_example_bot(language, start_server, tmp_path, monkeypatch):
         ) as client:
             await plays_both_games(client, name)
             await takes_a_winning_move(client, name)
+            await plays_a_tournament(client, name)
             assert "Refused" not in bot.output
             assert "Reconnecting" not in bot.output
             await plays_on_after_restarts(client, name, server)
@@ -99,6 +100,17 @@ def built_files(language):
     """What someone who has built the example in place will have left there."""
     lines = (ROOT / "clients/examples" / language / ".gitignore").read_text().split()
     return shutil.ignore_patterns(*(line.strip("/").rpartition("/")[2] for line in lines))
+
+
+async def plays_a_tournament(client, name):
+    async with Client(client.server, name="rival", remember=False, throwaway_of=client) as rival:
+        runner = asyncio.create_task(Runner(rival, load_bot("random")).run())
+        await rival.sign_in()
+        made = await client.create_tournament("santorini", [name, "rival"])
+        await client.start_tournament(made.id)
+        *_, ended = [each async for each in client.watch_tournament(made.id)]
+        runner.cancel()
+    assert [(each.played, each.forfeits) for each in ended.standings] == [(2, 0)] * 2
 
 
 async def finished_record(client, match_id):

@@ -1,12 +1,15 @@
 """The release's own wheel, as a client of today's server and as a node beside it."""
 
+import contextlib
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.rig import RedisProcess, thera
+from tests.docs.reader import online_bots
+from tests.rig import THERA, RedisProcess, thera, wait_until
 from tests.rig.games import EXAMPLES, installed
 from tests.rig.release import install_release
 from thera_client import Client
@@ -69,3 +72,19 @@ async def test_released_programs_bear_with_a_game_that_they_lack(release, start_
             assert played("santorini", new.address, release) == [(4, {})] * 2
             await bob.resign(match_id)
             assert json.loads(await ann.export_match(match_id))["actions"] == ["reroll", "resign:1"]
+
+
+async def test_released_bots_play_a_tournament_on_either_node(release, start_server):
+    with RedisProcess() as store, contextlib.ExitStack() as bots:
+        old, new = (start_server("--redis", store.url, env=env) for env in (release, None))
+        for name, node in (("at-old", old), ("at-new", new)):
+            command = [*THERA, "bot", "random", "--name", name, "--server", node.address]
+            bot = bots.enter_context(subprocess.Popen(command, env={**os.environ, **release}))
+            bots.callback(bot.kill)
+        wait_until(lambda: len(online_bots(new)) == 2)
+        async with Client(new.address, name="organiser") as client:
+            made = await client.create_tournament("santorini", ["at-old", "at-new"], rated=True)
+            await client.start_tournament(made.id)
+            *_, ended = [each async for each in client.watch_tournament(made.id)]
+        assert [(each.played, each.forfeits) for each in ended.standings] == [(2, 0)] * 2
+        assert "Traceback" not in old.log + new.log

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.report import Result
-from bench.scenarios import audience, history, safety, scale, speed
+from bench.scenarios import arena, audience, history, safety, scale, speed
 from bench.trials import Run
 
 SCENARIOS: dict[str, Callable[[Run], Result]] = {
@@ -20,4 +20,5 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "generic": speed.generic,
     "unary": speed.unary,
     "echo": speed.echo,
+    "arena": arena.arena,
 }

@@ -55,7 +55,21 @@ def test_only_the_seat_to_move_has_a_mask_and_an_action_outside_it_changes_nothi
     for action in (-1, 100):
         with pytest.raises(GameError):
             environment.step(action)
-    assert json.loads(environment.render())["actions"] == []
+    assert json.loads(environment.unwrapped.record().to_json())["actions"] == []
+
+
+def test_render_draws_the_board_and_step_takes_an_array_of_one():
+    environment = rl.env("santorini", render_mode="ansi")
+    environment.reset(seed=0)
+    empty = environment.render()
+    environment.step(np.array([12]))
+    assert environment.unwrapped.record().actions == ("c3",)
+    assert empty != environment.render()
+    assert "seat_0" in empty
+    assert len(empty.splitlines()) > 5
+    for action in (np.array([1, 2]), np.array([1.5]), "c3"):
+        with pytest.raises(TypeError, match="one whole number"):
+            environment.step(action)
 
 
 def test_an_observation_tells_each_state_apart_but_not_what_is_hidden():

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from thera_bots.rl.observations import Observation, observe
 from thera_games.game import Outcome, State
+from thera_games.parts import find_part
 from thera_games.records import Record, outcome_to_json
 from thera_games.registry import find_game
 
@@ -88,7 +90,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         seat, state = self.possible_agents.index(agent), self._state
         return observe(state.view(seat), state.legal_ids() if seat == state.to_move else ())
 
-    def step(self, action: int | None) -> None:
+    def step(self, action: ArrayLike | None) -> None:
         """An action outside the mask raises `GameError` with the rule, and changes nothing."""
         if self._state.outcome:
             self._was_dead_step(action)
@@ -97,7 +99,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
             raise ValueError(
                 f"{self.agent_selection} is to move, so step() needs an action id, not None."
             )
-        chosen = self.game.action(operator.index(action))
+        chosen = self.game.action(_one_id(action))
         before, self._state = self._state, self._state.play(chosen)
         self._actions.append(self.game.notate(before, chosen))
         self._select_next_agent()
@@ -108,7 +110,12 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         return Record(self.rules, self._deal, tuple(self._actions), {"outcome": outcome})
 
     def render(self) -> str | None:
-        return self.record().to_json() if self.render_mode == "ansi" else None
+        """The board in text, as a spectator sees it."""
+        if self.render_mode != "ansi":
+            return None
+        plain = find_part("thera_games.{}.plain", self.game.name)
+        lines = plain.draw(self._state.view(None), self.possible_agents, ())
+        return "\n".join(line.rstrip() for line in lines)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -137,3 +144,12 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
             other for team in self.game.teams(self.rules) if seat not in team for other in team
         ]
         return float(np.mean([np.sign(ranks[rival] - ranks[seat]) for rival in rivals]))
+
+
+def _one_id(action: ArrayLike) -> int:
+    """A model that works on batches gives its action as an array of one."""
+    ids = np.asarray(action)
+    if ids.size != 1 or ids.dtype.kind not in "iubO":
+        given = f"{ids.size} of type {ids.dtype}"
+        raise TypeError(f"step() takes one whole number, an action's id, not {given}.")
+    return operator.index(ids.item())

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol, cast
 
-from thera_cli.terminal.generic.plain import lines_of
 from thera_client.text import printable
 from thera_games.game import Action, Game, View
+from thera_games.generic.plain import lines_of
 from thera_games.parts import find_part
 
 
@@ -22,7 +22,7 @@ class _Plain(Protocol):
 
 
 def _plain(game: str) -> _Plain:
-    return cast("_Plain", find_part("thera_cli.terminal.{}.plain", game))
+    return cast("_Plain", find_part("thera_games.{}.plain", game))
 
 
 def guide(game: Game) -> str:

@@ -90,7 +90,7 @@ def check(
             )
             stack.push_async_callback(subject.close)
             chosen = games
-            if is_remote and not game:
+            if not game:
                 hosted = {each.name async for each in venue.organiser.list_games()}
                 chosen = [each for each in games if each.name in hosted]
             trials = Trials(Sparring(venue, subject), chosen, think, short_clock)

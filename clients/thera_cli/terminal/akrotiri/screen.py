@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from thera_cli.terminal.akrotiri.plain import LETTERS, TEXTURES, extent
 from thera_cli.terminal.akrotiri.steps import first_step
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import (
@@ -16,6 +15,7 @@ from thera_cli.terminal.full_screen.scene import (
     piece,
 )
 from thera_games.akrotiri import AkrotiriView, Colour, Goal, Place, Resource, Terrain, Tile
+from thera_games.akrotiri.plain import LETTERS, TEXTURES, extent
 from thera_games.akrotiri.squares import NAMES, SIZE
 
 _TILE_SIZES = ((11, 5), (9, 4), (7, 3), (5, 2))

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from thera_client.text import printable
 from thera_games.game import Action
 from thera_games.generic import Cell, GenericView
+from thera_games.text import printable
 
 GUIDE = ""
 """Each generic game brings its own."""

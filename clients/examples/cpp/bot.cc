@@ -85,6 +85,11 @@ grpc::Status Play(pb::MatchService::Stub& matches, grpc::ClientContext& context)
   return stream->Finish();
 }
 
+std::string Setting(const char* name, const char* fallback = "") {
+  const char* value = std::getenv(name);
+  return value && *value ? value : fallback;
+}
+
 std::string Register(const std::shared_ptr<grpc::Channel>& channel) {
   pb::RegisterRequest request;
   request.set_name("cpp-" + std::to_string(generator() % 1'000'000));
@@ -109,11 +114,6 @@ bool IsFatal(const grpc::Status& status, const grpc::ClientContext& context) {
   const auto code = status.error_code();
   return code == grpc::UNAUTHENTICATED || code == grpc::PERMISSION_DENIED ||
          code == grpc::INVALID_ARGUMENT;
-}
-
-std::string Setting(const char* name, const char* fallback = "") {
-  const char* value = std::getenv(name);
-  return value && *value ? value : fallback;
 }
 
 }  // namespace

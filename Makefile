@@ -27,7 +27,7 @@ protos: ## Regenerate the package thera.v1.
 	$(BIN)/python hatch_build.py
 
 stubs: .venv/.run ## Write client stubs for every language into stubs/.
-	@failed=0; for language in proto python typescript go cpp java; do \
+	@failed=0; for language in proto python typescript go cpp java csharp ruby; do \
 	  $(BIN)/thera stubs $$language --out stubs/$$language || failed=1; \
 	done; exit $$failed
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.rig.games import EXAMPLES, installed
 from tests.rig.machine import skip_unless_in_ci
 from tests.web.remote import Remote, start
 from tests.web.test_clicks import ready_to_score
@@ -17,6 +18,48 @@ SERIOUS = """async (options) => (await axe.run({resultTypes: ["violations"], ...
     .violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .flatMap(({id, nodes}) => nodes.map(({target}) => `${id}: ${target}`))"""
+
+
+@pytest.fixture(scope="module")
+def server(start_module_server, tmp_path_factory):
+    return start_module_server(env=installed(tmp_path_factory.mktemp("games"), EXAMPLES))
+
+
+def tournament_screens(server, me, ann, bob):
+    me.go("#/tournaments/new")
+    me.sees("Create the tournament")
+    yield "new tournament"
+    players = [bob, Remote(server), Remote(server)]
+    for form in ("ROUND_ROBIN", "KNOCKOUT"):
+        setup = {"title": "The spring cup", "rules": {"game": "santorini"}, "grace_ms": 1000}
+        made = ann.call(
+            "TournamentService/CreateTournament",
+            setup=setup | {"format": f"TOURNAMENT_FORMAT_{form}", "matches_per_pair": 1},
+            entrants=[each.name for each in players],
+        )
+        me.go(f"#/tournament/{made['tournament']['id']}")
+        me.sees("Entrants")
+        if form == "KNOCKOUT":
+            yield "open tournament"
+        me.click("Start")
+        me.sees("was offline")
+        yield form.lower()
+    me.go("#/tournaments")
+    me.sees("New tournament")
+    yield "tournaments"
+
+
+def generic_screens(me, ann, bob):
+    for game in ("connect_four", "bluff"):
+        me.go(f"#/match/{(match := start(ann, bob, game=game))}")
+        if game == "bluff":
+            me.click("keep")
+            me.reach(3)
+            bob.act(match, "keep")
+        expect(me.headline).to_have_text("Your turn")
+        yield game
+        ann.resign(match)
+        me.sees("Rematch")
 
 
 def screens(server, me, ann, bob):
@@ -56,6 +99,7 @@ def screens(server, me, ann, bob):
     me.click("Stay")
     yield "akrotiri"
     ann.resign(akrotiri)
+    me.sees("Rematch")
     position = "01200/00310/01000/00000/00000 c3,a1 e5,e4 a5,b5 0"
     trio = start(
         ann,
@@ -71,9 +115,11 @@ def screens(server, me, ann, bob):
     bob.resign(trio)
     me.sees("Rematch")
     yield "finished match"
+    yield from generic_screens(me, ann, bob)
+    yield from tournament_screens(server, me, ann, bob)
     me.tolerate("status of 404")
     for route, text in (
-        (f"player/{ann.name}", "Ratings"),
+        (f"player/{bob.name}", "Ratings"),
         ("ladder", "Rating"),
         ("match/none", "That did not work"),
     ):

@@ -1,6 +1,7 @@
 """Wherever a player is, they learn what needs them and what has happened."""
 
 import re
+from random import Random
 
 import pytest
 import redis
@@ -8,7 +9,9 @@ from playwright.sync_api import expect
 
 from tests.rig import RedisProcess, wait_until
 from tests.web.remote import Remote, start
+from tests.web.test_matches import deal
 from tests.web.visitor import PHONE
+from thera_games.registry import find_game
 from thera_server.store import keys
 
 pytestmark = pytest.mark.slow
@@ -20,6 +23,16 @@ COUNT_CHIMES = """
     const start = OscillatorNode.prototype.start;
     OscillatorNode.prototype.start = function (time) { tones++; start.call(this, time); };
 """
+# The page is on plain http here, where browsers have no notifications.
+FAKE_DESKTOP = """() => {
+    Object.defineProperty(window, "isSecureContext", {value: true});
+    document.hasFocus = () => false;
+    window.shown = [];
+    window.Notification = class extends EventTarget {
+        static requestPermission = async () => "granted";
+        constructor(title, {body}) { super(); shown.push(body); }
+    };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +94,8 @@ def test_every_deadline_is_on_show(server, visit, ann, bob):
     me.page.get_by_role("link", name="Go", exact=True).click()
     me.click_squares("c3")
     me.sees("You lose if this turn takes another 24 hours.")
+    bob.challenge(bob, ann)
+    me.sees(re.compile(r"9:\d\d to answer"))
 
 
 def test_looking_back_hides_neither_the_turn_nor_the_end(server, visit, ann, bob):
@@ -120,6 +135,52 @@ def test_a_player_who_is_blocked_is_told(server, visit, ann, bob):
     cat.act(match, "a2-a3+b4")
     expect(me.headline).to_have_text(f"You are out. {bob.name} to move")
     expect(me.page.locator(".notice")).to_contain_text(f"{ann.name} has no move left, and is out.")
+
+
+def test_a_discarded_tile_and_a_broken_tie_are_said(server, visit, ann, bob):
+    unfit = {"akrotiri": deal(["forest-forest-forest", "forest-fish-mountain"], [])}
+    me = visit(server, player=ann, at=f"#/match/{start(ann, bob, game='akrotiri', deal=unfit)}")
+    me.click("Draw a tile")
+    expect(me.page.locator(".notice")).to_contain_text("A tile fitted nowhere, and was discarded.")
+
+    chosen, turns = tied_match()
+    match = start(
+        ann, bob, game="akrotiri", options={"goals_to_end": 1}, deal={"akrotiri": chosen["deal"]}
+    )
+    for seat, notation in turns:
+        (ann, bob)[seat].act(match, notation)
+    me.go(f"#/match/{match}")
+    me.sees("so the number of goals scored decides: 1 to 0.")
+
+
+def tied_match():
+    """The deal and the actions of a match that is won with level scores."""
+    game = find_game("akrotiri")
+    rules = game.rules(2, {"goals_to_end": 1})
+    rng = Random(1)
+    while True:
+        chosen, turns = game.deal(rules, rng), []
+        state = game.start(rules, chosen)
+        while state.outcome is None:
+            legal = [each for each in state.legal_actions() if not str(each).startswith("card")]
+            action = rng.choice([each for each in legal if "+" in str(each)] or legal)
+            turns.append((state.to_move, str(action)))
+            state = state.play(action)
+        if len(set(state.outcome.scores)) == 1 and 2 in state.outcome.ranks:
+            return chosen, turns
+
+
+def test_a_player_who_is_elsewhere_gets_the_notification_that_they_asked_for(
+    server, visit, ann, bob
+):
+    me = visit(server, player=ann)
+    me.page.evaluate(FAKE_DESKTOP)
+    me.click("Alerts")
+    me.page.get_by_label("Show a notification").check()
+    me.click("Close")
+    bob.challenge(bob, ann)
+    me.sees("challenges you")
+    assert me.page.evaluate("shown") == [f"{bob.name} challenges you to Santorini"]
 
 
 def test_a_busy_bot_and_an_absent_player_are_explained(server, visit, ann, bob):

@@ -125,7 +125,7 @@ class Visitor:
 
     def show_notation(self):
         """The list of actions then has them as a record does."""
-        self.click("Notation")
+        self.click("a1 notation")
         return self
 
     def resign(self):

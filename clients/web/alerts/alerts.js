@@ -1,13 +1,12 @@
 // Tells the player, on any screen, what needs them: a challenge, a start, a turn. And how a match
 // ended while they were elsewhere.
 
-import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { load, save } from "../api/storage.js";
+import { learnGames } from "../games/titles.js";
 import { button, h, render } from "../page/dom.js";
 import { announce, closeDialogs, notify } from "../page/notices.js";
 import { ALERTS, dialogEvents } from "../page/overlay.js";
-import { attempt } from "../page/requests.js";
 import { LOBBY, matchRoute, parseMatchRoute } from "../page/routes.js";
 import { setUrgentTitle } from "../page/title.js";
 import {
@@ -20,6 +19,7 @@ import {
   termsWords,
   timeWords,
 } from "../page/wording.js";
+import { accept, decline, timeToAnswer } from "./challenges.js";
 import {
   challengesMe,
   followMyMatches,
@@ -90,6 +90,7 @@ function offerWords(match) {
 function onNews(before, after) {
   const { match, turn } = after;
   const href = matchRoute(match.id);
+  learnGames([match.rules]);
   if (isOver(match)) {
     if (before && !onShow(match)) tellEnd(before.match, match);
     return;
@@ -209,25 +210,16 @@ function turnAlert(entry) {
 
 /** @param {Entry} entry */
 function challengeAlert({ match }) {
+  const left = timeToAnswer(match);
   return {
     title: offerWords(match),
-    detail: `${match.seats.length} players · ${termsWords(match)}`,
+    detail: [
+      `${match.seats.length} players · ${termsWords(match)}`,
+      left !== undefined && ` · ${timeWords(left)} to answer`,
+    ],
     controls: [
-      button("Accept", () => acceptChallenge(match.id), { class: "primary" }),
-      button("Decline", () =>
-        attempt("Declining", (stop) =>
-          call("MatchService/DeclineMatch", { matchId: match.id }, { signal: stop }),
-        ),
-      ),
+      button("Accept", () => accept(match), { class: "primary" }),
+      button("Decline", () => decline(match)),
     ],
   };
-}
-
-/** @param {string} matchId */
-function acceptChallenge(matchId) {
-  return attempt(
-    "Joining the match",
-    (stop) => call("MatchService/JoinMatch", { matchId }, { signal: stop }),
-    () => location.assign(matchRoute(matchId)),
-  );
 }

@@ -83,7 +83,7 @@ export function actionList(timeline, ui, names) {
         "button.notation",
         {
           "aria-pressed": inNotation,
-          "aria-label": "Notation",
+          "aria-label": "a1 notation",
           title: "Show notation, as in records",
           onclick: switchForm,
         },

@@ -1,5 +1,6 @@
 // A match that has not started: its seats, its link, and the buttons to join or leave.
 
+import { decline } from "../alerts/challenges.js";
 import { challengesMe, myMatches } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
@@ -42,12 +43,12 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
       rebuildScreen,
     );
   }
-  /** @param {"MatchService/LeaveMatch" | "MatchService/DeclineMatch"} method */
-  const quit = (method) => () =>
+  const toLobby = () => location.replace(LOBBY);
+  const leave = () =>
     attempt(
       "Leaving the match",
-      (signal) => call(method, { matchId }, { signal }),
-      () => location.replace(LOBBY),
+      (signal) => call("MatchService/LeaveMatch", { matchId }, { signal }),
+      toLobby,
     );
   const linked = !aborted && !mayJoin && open > 0 && (code || !match.inviteOnly);
   const left = timeWords((newest.dueMs ?? 0) - elapsed);
@@ -101,17 +102,15 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
     !aborted &&
       h(
         "p.deadline",
-        `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. Then the match is called off.`,
+        `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. ${match.tournamentId ? "Whoever has not come by then can lose it." : "Then the match is called off."}`,
       ),
     h(
       "div.buttons",
       mayJoin &&
         button(challenged ? "Accept" : "Join the match", () => join(), { class: "primary" }),
-      challenged && button("Decline", quit("MatchService/DeclineMatch")),
+      challenged && button("Decline", () => decline(match, toLobby)),
       aborted ? h("a.button.primary", { href: LOBBY }, "Lobby") : guideButton,
-      !aborted &&
-        (seated || created) &&
-        button(created ? "Cancel the match" : "Leave", quit("MatchService/LeaveMatch")),
+      !aborted && (seated || created) && button(created ? "Cancel the match" : "Leave", leave),
     ),
   );
 }

@@ -3,6 +3,7 @@
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { GAME_UIS } from "../games/registry.js";
+import { learnGames } from "../games/titles.js";
 import { select } from "../lobby/setup.js";
 import { h, render } from "../page/dom.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
@@ -39,6 +40,7 @@ export async function listLadders(signal, player) {
     ladders.push(...(page.ladders ?? []));
     pageToken = page.nextPageToken ?? "";
   } while (pageToken);
+  await learnGames(ladders.map(({ rules }) => rules));
   return ladders;
 }
 

@@ -2,6 +2,7 @@
 
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
+import { learnGames } from "../games/titles.js";
 import { matchRow } from "../lobby/lists.js";
 import { h, render } from "../page/dom.js";
 import { playerName } from "../page/names.js";
@@ -31,8 +32,15 @@ export async function showPlayer(root, signal, name) {
   const tournaments = await listTournaments(signal, PAGE_SIZE, player.name);
   const request = { player: player.name, pageSize: PAGE_SIZE };
   const pages = new Pages(
-    (pageToken, stop) =>
-      call("MatchService/ListMatches", { ...request, pageToken }, { signal: stop }),
+    async (pageToken, stop) => {
+      const page = await call(
+        "MatchService/ListMatches",
+        { ...request, pageToken },
+        { signal: stop },
+      );
+      await learnGames((page.matches ?? []).map(({ rules }) => rules));
+      return page;
+    },
     ({ matches = [] }) => {
       const buttons = pages.buttons("Newer", "Older");
       render(

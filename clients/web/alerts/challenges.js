@@ -1,0 +1,45 @@
+// Answering a challenge, and how long there is to do that.
+
+import { call } from "../api/connect.js";
+import { confirmed } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
+import { matchRoute } from "../page/routes.js";
+
+/** @import {Match} from "../api/protocol.js" */
+
+/** @type {Map<string, number | undefined>} By match, and by this device's clock. */
+const deadlines = new Map();
+
+/** @param {Match} match Milliseconds, or undefined until the server has said. */
+export function timeToAnswer({ id }) {
+  if (!deadlines.has(id)) {
+    deadlines.set(id, undefined);
+    call("MatchService/GetMatch", { matchId: id, legalForms: { actions: false } }).then(
+      ({ update: { dueMs = 0, elapsedMs = 0 } }) =>
+        deadlines.set(id, Date.now() + dueMs - elapsedMs),
+      () => undefined, // The alert is of use without it.
+    );
+  }
+  const deadline = deadlines.get(id);
+  return deadline && deadline - Date.now();
+}
+
+/** @param {Match} match */
+export function accept({ id }) {
+  return attempt(
+    "Joining the match",
+    (signal) => call("MatchService/JoinMatch", { matchId: id }, { signal }),
+    () => location.assign(matchRoute(id)),
+  );
+}
+
+/** @param {Match} match @param {() => void} [done] */
+export async function decline({ id, tournamentId }, done) {
+  const consequence = "This is a tournament's match. If you decline it, you lose it.";
+  if (tournamentId && !(await confirmed("Forfeit the match?", consequence, "Forfeit"))) return;
+  await attempt(
+    "Declining",
+    (signal) => call("MatchService/DeclineMatch", { matchId: id }, { signal }),
+    done,
+  );
+}

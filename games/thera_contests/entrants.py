@@ -15,7 +15,8 @@ class Entrant:
     seed: int = 0
     """From 1: by rating at the start, and then in order of late entry."""
     withdrawn: bool = False
-    points: float = 0.0
+    match_points: float = 0.0
+    bye_points: float = 0.0
     played: int = 0
     """Matches with a result, forfeits included."""
     wins: int = 0
@@ -31,6 +32,15 @@ class Entrant:
     scored: dict[str, float] = field(default_factory=dict)
     """Their points from the matches with each other entrant."""
     pairings: list[int] = field(default_factory=list)
+
+    @property
+    def never_came(self) -> bool:
+        """Whether they have forfeited every match. Byes then give them nothing."""
+        return 0 < self.played == self.forfeits
+
+    @property
+    def points(self) -> float:
+        return self.match_points + (0 if self.never_came else self.bye_points)
 
 
 class Table(NamedTuple):

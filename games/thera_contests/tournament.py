@@ -270,7 +270,7 @@ class Tournament:
         entrant = self.entrants[pairing.players[0]]
         pairing.points = (0.0 if self._places else float(matches),)
         entrant.byes += 1
-        entrant.points += pairing.points[0]
+        entrant.bye_points += pairing.points[0]
         self._move(pairing, Stage.BYE)
 
     def _move(self, pairing: Pairing, stage: Stage) -> None:
@@ -301,7 +301,7 @@ class Tournament:
         forfeited = dict(result.forfeits)
         for seat, (name, points) in enumerate(zip(pairing.players, pairing.points, strict=True)):
             entrant = self.entrants[name]
-            entrant.points += sign * points
+            entrant.match_points += sign * points
             entrant.played += sign
             entrant.wins += sign * (points > 0.5)
             entrant.draws += sign * (points == 0.5)

@@ -38,7 +38,7 @@ def read_rows(path: Path) -> list[list[str]]:
 def _split(text: str, separator: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = ([" ".join(cell.split()) for cell in row] for row in reader)
-    return [row for row in rows if any(row)]
+    return [row for row in rows if any(row) and not row[0].startswith("```")]
 
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:

@@ -231,3 +231,17 @@ def test_tie_breaks_favour_points_taken_from_the_strong():
         (3, "p2", 1, (2, 1)),
         (4, "p3", 1, (1, 1)),
     ]
+
+
+def test_byes_give_nothing_to_one_who_never_came():
+    tournament = started(Format.SWISS, 3, rounds=3)
+    while tables := tournament.next_tables():
+        tournament.apply(events.Paired(tables))
+        for pairing in list(tournament.waiting.values()):
+            away = [(seat, "offline") for seat, name in enumerate(pairing.players) if name == "p2"]
+            tournament.apply(events.Decided(pairing.number, () if away else (1, 1), "", away))
+    assert [(place.points, place.entrant.byes) for place in rank(tournament)] == [
+        (2.5, 1),
+        (2.5, 1),
+        (0, 1),
+    ]

@@ -112,7 +112,7 @@ function bracket({ roundCount = 0, standings = [] }, pairings) {
       h(
         "div",
         { class: (entrants.get(player)?.tieBreaks[0] ?? 0) > round && "through" },
-        h("span.name", h("span.quiet", `${entrants.get(player)?.seed} `), playerName(player)),
+        h("span.entrant", h("span.quiet", `${entrants.get(player)?.seed} `), playerName(player)),
         h("span", marks(player, found)),
       ),
     );

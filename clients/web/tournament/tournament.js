@@ -116,9 +116,9 @@ export async function showTournament(root, signal, id) {
       h(
         "div.tournament",
         headCard(tournament, bots),
-        h("div.main.stack", standingsCard(tournament), whole && overviewCard(tournament, counting)),
+        h("div.stack", standingsCard(tournament), whole && overviewCard(tournament, counting)),
         h(
-          "div.side.stack",
+          "div.stack",
           organiserCard(tournament),
           underWayCard(tournament),
           hasStarted(tournament) && resultsCard(counting),

@@ -113,6 +113,7 @@ class Seating:
             creator=player,
             request="",
             rematch_of=old.id,
+            tournament="",
         )
         # Ids that follow from the old one bring players who ask at once into the same match.
         for offer in count():

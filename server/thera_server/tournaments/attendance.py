@@ -1,5 +1,6 @@
 """Which entrants could play now, and for how long the others have been missed."""
 
+import math
 import time
 from functools import lru_cache
 from typing import NamedTuple
@@ -70,6 +71,7 @@ class Attendance:
         """Seconds for which each has been away with a match due."""
         self._unanswered: dict[str, float] = {}
         """Those who are online but let a challenge lapse, each with when to try them again."""
+        self._tried_again: set[str] = set()
         self._looked = self._settled = -_OUTAGE_SECONDS
 
     async def refresh(self) -> None:
@@ -89,7 +91,7 @@ class Attendance:
         self._unanswered = {
             name: until
             for name, until in self._unanswered.items()
-            if now < until and entrants[name].due and self._readiness[name] == before[name]
+            if now < until and self._readiness[name] == before[name]
         }
 
     def room(self) -> dict[str, int]:
@@ -124,9 +126,20 @@ class Attendance:
         return waited and self._looked >= self._settled
 
     def did_not_answer(self, name: str) -> None:
-        if self._readiness[name].room:
-            self._unanswered[name] = time.monotonic() + self._grace + _SETTLE_SECONDS
+        """They get one more try. With more, three of them could stall a fourth for ever."""
+        if self._readiness[name].room and name not in self._unanswered:
+            again = time.monotonic() + self._grace + _SETTLE_SECONDS
+            self._unanswered[name] = math.inf if name in self._tried_again else again
+            self._tried_again.add(name)
 
-    def excuse(self, name: str) -> None:
-        self._missed.pop(name, None)
+    def has_played(self, name: str, *, as_bot: bool) -> None:
+        """A person who plays at a terminal seems to be offline meanwhile."""
+        self._tried_again.discard(name)
         self._unanswered.pop(name, None)
+        if not as_bot:
+            self._missed.pop(name, None)
+
+    def before_pairing(self) -> None:
+        """Those who let the last round's challenges lapse are offered the next one's."""
+        entrants = self._tournament.entrants
+        self._unanswered = {n: until for n, until in self._unanswered.items() if entrants[n].due}

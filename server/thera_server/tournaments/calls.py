@@ -138,7 +138,8 @@ class Calls:
         gone = self._gone(pairing)
         if match.status == WAITING and (gone or self._unwanted(pairing)):
             return decisions.abort(match, pb.ABORT_REASON_CANCELLED)
-        if match.status == ACTIVE and match.to_move in gone:
+        paused = self._tournament.status is Status.PAUSED
+        if match.status == ACTIVE and match.to_move in gone and not paused:
             assert match.to_move is not None
             if self._attendance.is_overdue(pairing.players[match.to_move]):
                 return decisions.expiry(match)
@@ -146,8 +147,7 @@ class Calls:
 
     def _played(self, pairing: Pairing, match: pb.Match, gone: Sequence[int] = ()) -> Event:
         for seat, name in enumerate(pairing.players):
-            if seat not in pairing.bots:
-                self._attendance.excuse(name)
+            self._attendance.has_played(name, as_bot=seat in pairing.bots)
         forfeits = [(seat, "disconnected") for seat in gone]
         return Decided(pairing.number, tuple(match.outcome.ranks), match.outcome.reason, forfeits)
 

@@ -13,6 +13,7 @@ from itertools import islice
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests.events import Called, Changed, Decided, Event, Paired, Status
 from thera_contests.tournament import Format, Pairing
+from thera_games.game import GameError
 from thera_server import metrics
 from thera_server.errors import Refused, UnsupportedMatch
 from thera_server.tasks import Tasks
@@ -68,8 +69,8 @@ class Directors:
                     busy = tournament.position != before
                 pause = _SHORTEST_PAUSE if busy else min(1.5 * pause, _LONGEST_PAUSE)
                 await asyncio.sleep(pause)
-        except UnsupportedMatch as error:
-            log.warning("Tournament %s is left to other nodes. %s", tournament_id, error.message)
+        except (UnsupportedMatch, GameError) as error:
+            log.warning("Tournament %s is left to other nodes. %s", tournament_id, error)
             self._unsupported.add(tournament_id)
         except Refused as error:
             if error.reason != ERROR_REASON_TOURNAMENT_NOT_FOUND:
@@ -155,6 +156,7 @@ class _Director:
         else:
             tables = tournament.next_tables()
         if tables:
+            self._attendance.before_pairing()
             await self._commit([Paired(tables)])
         else:
             self._asked_at = tournament.position.length

@@ -74,6 +74,8 @@ def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairin
         points=pairing.points,
     )
     message.change_time.FromMilliseconds(pairing.changed_ms)
+    if pairing.stage is Stage.BYE and tournament.entrants[pairing.players[0]].never_came:
+        message.points[:] = [0]
     if pairing.result:
         message.reason = pairing.result.reason
         for seat, cause in pairing.result.forfeits:

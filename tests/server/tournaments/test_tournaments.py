@@ -118,6 +118,9 @@ async def test_each_format_is_played_out_across_nodes(club, other_site, form, se
     assert tournament.decided_count == matches
     played = [match async for match in bots[0].list_matches(player=club.organiser.name)]
     assert [match.tournament_id for match in played] == [club.id] * matches
+    assert not (
+        await bots[0].rematch((await club.pairings(player=bots[0].name))[0].match_id)
+    ).tournament_id
     (listed,) = [each async for each in bots[0].list_tournaments(player=bots[1].name)]
     assert listed.id == club.id
 
@@ -196,6 +199,15 @@ async def test_a_person_gets_one_challenge_at_a_time_and_may_decline_or_miss_it(
     await person.decline_match(offered[0].id)
     await club.until()
     assert await club.causes() == {(person.name, "declined"): 1, (person.name, "unanswered"): 1}
+
+
+@pytest.mark.slow
+async def test_people_who_ignore_their_challenges_do_not_keep_it_going(club, monkeypatch):
+    monkeypatch.setattr(setup, "_SHORTEST_FILL_MS", 0)
+    bot, people = await club.bot(max_matches=1), [await club.person() for _ in range(3)]
+    await club.hold([bot, *people], matches_per_pair=1, grace=1)
+    assert standing(await club.until(), bot).points == 3
+    assert await club.causes() == {(each.name, "unanswered"): 3 for each in people}
 
 
 async def test_pause_late_entry_and_withdrawal_keep_to_each_bots_terms(club):
@@ -303,6 +315,7 @@ async def test_it_recovers_from_a_lost_match_and_from_lost_results(own_redis, ne
         assert [(p.match_id, p.points) for p in after] == [(p.match_id, p.points) for p in before]
 
 
+@pytest.mark.slow
 async def test_an_outage_longer_than_the_grace_forfeits_nothing(own_redis, new_site):
     async with Club(new_site(own_redis)) as club:
         go = asyncio.Event()
@@ -316,6 +329,7 @@ async def test_an_outage_longer_than_the_grace_forfeits_nothing(own_redis, new_s
         assert await club.faults() == []
 
 
+@pytest.mark.slow
 async def test_a_tournament_goes_on_from_a_backup_and_is_deleted_in_time(club, own_redis, new_site):
     club.site = source = new_site(own_redis)
     ann, bob, cat = await club.bot(), await club.bot(), await club.player()

@@ -8,6 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.rig import ServerProcess
+from thera_games import registry
+from thera_games.parts import BUILT_IN
+
+# Tests that go through every game mean Thera's own, whatever else is installed here.
+registry._REGISTRY.entries = {name: registry._REGISTRY.entries[name] for name in BUILT_IN}
 
 
 def _isolate(patch, config_folder):

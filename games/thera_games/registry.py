@@ -67,7 +67,7 @@ def find_game(name: str) -> Game:
     if game is not None:
         return game
     if why := _REGISTRY.failures.get(tidy(name)):
-        raise BadRules(f"The game {quote(name)} is installed, but failed to load. {why}")
+        raise BadRules(with_stop(f"The game {quote(name)} is installed, but failed to load. {why}"))
     raise no_such_game(name, _REGISTRY.names())
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from random import Random
 
 import pytest
+from bluff import Bluff
 from google.protobuf.descriptor import FieldDescriptor
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +15,7 @@ from thera.v1 import game_pb2
 from thera_games import wire
 from thera_games.game import BadRules, GameError, UnreadableAction
 from thera_games.records import Record, read_records
-from thera_games.registry import GAMES
+from thera_games.registry import GAMES, registered
 from thera_games.santorini.notation import parse_position
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
@@ -130,8 +131,12 @@ def scramble(message, rng):
             FieldDescriptor.TYPE_STRING: [*GAMES, POSITION, "\x1b[2J" * 500, ""],
             FieldDescriptor.TYPE_BOOL: [True, False],
         }.get(field.type, [0, 1, 1, 2, 2, 3, 6, 90, 25, 81, -1, 2**31 - 1, -(2**31)])
+        if field.containing_type.name == "Value" and rng.random() < 0.6:
+            continue  # A Value holds others, so filling as many would never end.
         target = getattr(message, field.name)
-        if field.message_type:
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            scramble(target[rng.choice(["id", "seed", "opening", "dice", "cells"])], rng)
+        elif field.message_type:
             scramble(target.add() if field.is_repeated else target, rng)
         elif field.is_repeated:
             target.extend(rng.choices(values, k=rng.choice([1, 24, 25, 35])))
@@ -140,9 +145,14 @@ def scramble(message, rng):
     return message
 
 
-@every_game
-def test_scrambled_messages(game):
-    rng, rules = Random(0), game.rules()
+@pytest.fixture(params=[*GAMES, "bluff"])
+def any_game(request):
+    with registered(GAMES.get(request.param) or Bluff()) as game:
+        yield game
+
+
+def test_scrambled_messages(any_game):
+    game, rng, rules = any_game, Random(0), any_game.rules()
     for _ in range(1000):
         with answered(BadRules):
             wire.rules_from_proto(scramble(game_pb2.Rules(), rng))

@@ -22,7 +22,10 @@ def scramble(message, rng, texts, depth=0):
         for _ in range(rng.choice([1, 2, 2, 5]) if field.is_repeated else 1):
             if field.message_type:
                 value = getattr(message, field.name)
-                inner = value.add() if field.is_repeated else value
+                if field.message_type.GetOptions().map_entry:
+                    inner = value[rng.choice(["id", "seed", *TEXTS])]
+                else:
+                    inner = value.add() if field.is_repeated else value
                 inner.SetInParent()
                 scramble(inner, rng, texts, depth + 1)
                 continue

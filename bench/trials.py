@@ -37,10 +37,11 @@ class Sizes:
     finished_matches: int = 100_000
     lookups: int = 100
     challenges: int = 1000
+    entrants: int = 400
 
 
 FULL = Sizes()
-QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50)
+QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50, entrants=40)
 
 
 @dataclass(frozen=True)

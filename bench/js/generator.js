@@ -18,6 +18,7 @@ const ROLES = {
   neighbours: playing("./drivers/thera.js", "neighbours"),
   seats: playing("./drivers/thera.js", "seats"),
   unary: playing("./drivers/thera.js", "unary"),
+  entrants: async (settings) => new (await import("./entrants.js")).Entrants(settings),
   visitors: async (settings) => new (await import("./visitors.js")).Visitors(settings),
 };
 

@@ -7,13 +7,14 @@ import grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 
 const protos = loadSync(
-  ["player", "match_service", "lobby"].map((name) => `thera/v1/${name}.proto`),
+  ["player", "match_service", "lobby", "tournament"].map((name) => `thera/v1/${name}.proto`),
   { includeDirs: [fileURLToPath(new URL("../../protos", import.meta.url))], enums: String },
 );
 const METHODS = {
   ...protos["thera.v1.PlayerService"],
   ...protos["thera.v1.MatchService"],
   ...protos["thera.v1.LobbyService"],
+  ...protos["thera.v1.TournamentService"],
 };
 
 /** Long enough that no flag falls while a run attends to another server. */

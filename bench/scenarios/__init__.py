@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.report import Result
-from bench.scenarios import arena, audience, history, safety, scale, speed
+from bench.scenarios import arena, audience, history, safety, scale, speed, tournaments
 from bench.trials import Run
 
 SCENARIOS: dict[str, Callable[[Run], Result]] = {
@@ -19,6 +19,8 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "akrotiri": speed.akrotiri,
     "generic": speed.generic,
     "unary": speed.unary,
+    "tournament": tournaments.round_robin,
+    "swiss": tournaments.swiss,
     "echo": speed.echo,
     "arena": arena.arena,
 }

@@ -127,6 +127,14 @@ def screens(server, me, ann, bob):
         expect(me.page.locator(".loading")).to_have_count(0)
         me.sees(text)
         yield route.partition("/")[0]
+    me.go("#/ladder")
+    me.click(ann.name)
+    me.click("Sign out")
+    me.sees("Sign out?")
+    yield "question dialog"
+    me.click("Sign out")
+    me.click("Choose a name")
+    yield "name dialog"
 
 
 def test_axe_finds_nothing_serious_on_any_screen(server, visit, ann, bob):

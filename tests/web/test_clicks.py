@@ -32,6 +32,14 @@ def hold(visitor, method):
     return held
 
 
+def open_with_time_stopped(visitor, route):
+    """The page's timers then run only as the test says, however busy the machine is."""
+    visitor.page.goto("about:blank")
+    visitor.page.clock.pause_at(time.time() + 3600)
+    with visitor.page.expect_response("**/WatchMatch"):
+        visitor.go(route)
+
+
 def ready_to_score(ann, bob):
     match = start(ann, bob, **SCORING)
     ann.act(match, "card:red-mountain-corner")
@@ -43,12 +51,10 @@ def ready_to_score(ann, bob):
 @pytest.mark.parametrize("profile", [{}, PHONE], ids=["mouse", "finger"])
 def test_the_second_half_of_a_double_click_does_nothing(server, visit, ann, bob, profile):
     match = ready_to_score(ann, bob)
-    me = visit(server, player=ann, at=f"#/match/{match}", **profile)
+    me = visit(server, player=ann, at="#/ladder", **profile)
+    open_with_time_stopped(me, f"#/match/{match}")
     box = me.button("Stay").bounding_box()
     spot = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
-    # With the page's timers stopped, the second click is in time however busy the machine is.
-    me.page.clock.install()
-    me.page.clock.pause_at(time.time() + 1)
     press = me.page.touchscreen.tap if profile else me.page.mouse.click
     press(*spot)
     me.sees("You can score a goal there.")
@@ -111,16 +117,16 @@ def test_a_reload_sends_the_move_that_was_on_its_way(server, visit, ann, bob):
 
 def test_a_silent_line_is_noticed_and_a_seek_dies_with_it(server, line, visit, ann, bob):
     match = start(ann, Remote(server), time_control={"per_turn_ms": 600_000})
-    player, seeker = visit(line, player=ann, at=f"#/match/{match}"), visit(line, player=bob)
+    player, seeker = visit(line, player=ann, at="#/ladder"), visit(line, player=bob)
     rival = visit(server, player=Remote(server))
     with seeker.page.expect_response("**/SeekMatch"):
         seeker.click("Find an opponent")
-    player.page.clock.install()
-    player.reach(2)
+    open_with_time_stopped(player, f"#/match/{match}")
     line.fall_silent()
-    player.click_squares("c3")
     player.page.clock.run_for(8000)
     player.sees("Connection lost")
+    player.page.clock.resume()
+    player.click_squares("c3")
 
     seeker.sees("Connection lost")
     seeker.click("Stop looking")

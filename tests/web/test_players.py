@@ -46,6 +46,14 @@ def test_a_player_far_down_finds_their_row_and_all_their_matches(server, visit, 
     me.sees("There is no player")
 
 
+def test_an_owner_and_their_bot_lead_to_each_other(server, visit, ann):
+    bot = f"{ann.name}-bot"
+    ann.call("PlayerService/Register", name=bot, owner_token=ann.token)
+    me = visit(server, at=f"#/player/{ann.name.upper()}")
+    me.page.get_by_role("link", name=bot).click()
+    me.sees(f"A bot of {ann.name}.")
+
+
 class CoursePage(BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200)

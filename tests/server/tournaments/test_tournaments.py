@@ -9,6 +9,8 @@ from contextlib import AsyncExitStack, aclosing
 from datetime import datetime, timedelta
 
 import pytest
+from bluff import Bluff
+from prometheus_client import REGISTRY
 
 from tests.faults.tournaments import Dice, check
 from tests.rig import RedisProcess
@@ -16,7 +18,7 @@ from thera.v1 import match_pb2
 from thera.v1 import tournament_pb2 as pb
 from thera_client import Client, Runner, Terms, TheraError
 from thera_games.records import Record
-from thera_games.registry import find_game
+from thera_games.registry import find_game, registered
 from thera_server.admin import restore
 from thera_server.admin.backup import back_up
 from thera_server.store import keys
@@ -137,6 +139,22 @@ async def test_an_opening_is_played_from_each_seat_unless_it_is_secret(club, gam
     records = list(map(Record.from_json, await club.records()))
     assert len({json.dumps(record.deal) for record in records}) == deals
     assert sorted(Counter(record.extra["players"][0] for record in records).values()) == [2, 2]
+
+
+async def test_an_added_game_of_four_seats_is_played_and_counted_in_the_metrics(club):
+    def results():
+        return REGISTRY.get_sample_value("thera_tournament_results_total", {"how": "played"}) or 0
+
+    before = results()
+    with registered(Bluff()) as game:
+        bots = [await club.bot(games=[game.name]) for _ in range(4)]
+        await club.hold(bots, game.rules(4), random_openings=True)
+        ended = await club.until()
+        records = list(map(Record.from_json, await club.records()))
+        assert all(record.replay().outcome for record in records)
+    assert len({json.dumps(record.deal) for record in records}) == 4
+    assert sum(each.points for each in ended.standings) == pytest.approx(4 * 2)
+    assert results() - before == 4
 
 
 async def test_the_absent_are_put_off_then_forfeit_and_can_play_again(club):

@@ -139,7 +139,7 @@ async def test_a_refusal_has_its_reason_and_names_the_rule(server, connect):
 
 
 async def test_lists_are_fetched_page_by_page(server, connect, monkeypatch):
-    monkeypatch.setattr("thera_client.client._PAGE_SIZE", 2)
+    monkeypatch.setattr("thera_client.calls._PAGE_SIZE", 2)
     client = await connect(server.address)
     made = {(await client.create_match("akrotiri")).match.id for _ in range(5)}
     while {match.id async for match in client.list_matches(player=client.name)} != made:

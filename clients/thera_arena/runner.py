@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import math
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -95,10 +96,7 @@ class Arena:
 
     async def _assemble(self) -> None:
         await self._venue.organiser.sign_in()
-        remote = [each for each in self._entrants if isinstance(each, RemoteEntrant)]
-        if unknown := [each.label for each in remote if await each.is_unknown()]:
-            server = self._venue.organiser.server
-            raise ArenaError(f"There is no player {listed(unknown, 'or')} at {server}.")
+        await self._check_names()
         arrivals = [asyncio.create_task(entrant.arrive()) for entrant in self._entrants]
         try:
             present = await asyncio.gather(*arrivals)
@@ -109,6 +107,22 @@ class Arena:
         if sum(present) < 2 or (self._plan.gauntlet and not present[0]):
             missing = [e.label for e, came in zip(self._entrants, present, strict=True) if not came]
             raise ArenaError(f"There is nothing to play without {' or '.join(missing)}.")
+
+    async def _check_names(self) -> None:
+        """A bot that is starting may not have registered yet, so unknown names are waited for."""
+        venue, told = self._venue, False
+        deadline = time.monotonic() + venue.wait
+        unknown = [each for each in self._entrants if isinstance(each, RemoteEntrant)]
+        while unknown := [each for each in unknown if await each.is_unknown()]:
+            names = listed((each.label for each in unknown), "or")
+            missing = f"There is no player {names} at {venue.organiser.server}"
+            if time.monotonic() >= deadline:
+                raise ArenaError(f"{missing}.")
+            if not told:
+                told = True
+                venue.reporter.notice(f"{missing} yet; waiting up to {venue.wait:g} s (--wait).")
+            # Each unknown name is a refusal, and servers limit those.
+            await asyncio.sleep(min(max(1, len(unknown) / 4), deadline - time.monotonic()))
 
     def _start_what_fits(self) -> None:
         if self._rounds and not (self._next or self._running):

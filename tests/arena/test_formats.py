@@ -75,7 +75,9 @@ async def test_nobody_scores_by_absence_and_a_full_bot_holds_nothing_up(server, 
 
 
 def test_all_unknown_players_are_named_at_once(server):
-    run = arena("santorini", "@nobody", "random", "@no-one", "--server", server.address)
+    run = arena(
+        "santorini", "@nobody", "random", "@no-one", "--wait", 0, "--server", server.address
+    )
     assert run.errors == f"thera: There is no player @nobody or @no-one at {server.address}.\n"
 
 

@@ -7,11 +7,12 @@ PROTOS := $(wildcard protos/thera/v1/*.proto)
 run: .venv/.run compiled ## Start a server with house bots. Pass flags as ARGS="...".
 	$(BIN)/thera serve --house-bots $(ARGS)
 
+# Tests spend much of their time waiting for other processes, so even two cores suit four at once.
 test: .venv/.dev compiled ## Run the tests that need no outside tools.
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(TESTS)
+	$(BIN)/pytest -n 4 --dist worksteal -m "not slow" $(TESTS)
 
 test-slow: .venv/.dev compiled ## Run the other tests.
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(TESTS)
+	$(BIN)/pytest -n 4 --dist worksteal -m slow $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -8,9 +8,9 @@ from contextlib import suppress
 import rich.progress
 from rich.console import Console
 
-from thera_client.text import printable
 from thera_contests.standings import Standings
 from thera_contests.statistics import LLR_BOUND
+from thera_system.text import printable
 
 _LOG_SECONDS = 15
 

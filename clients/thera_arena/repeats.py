@@ -8,9 +8,9 @@ from pathlib import Path
 
 from thera_arena.plan import EXEC, REMOTE
 from thera_client.stdio import PREFIX as STDIO
-from thera_client.text import printable
 from thera_client.thoughts import Cause
 from thera_games.records import Record
+from thera_system.text import printable
 
 _WORDS = {Cause.CRASHED: "crashed", Cause.SLOW: "was too slow", Cause.ILLEGAL: "chose illegally"}
 

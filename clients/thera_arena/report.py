@@ -8,12 +8,12 @@ from rich.cells import cell_len, set_cell_size
 
 from thera_arena.plan import Plan
 from thera_arena.rounds import Rounds
-from thera_client.text import printable
 from thera_contests.ranking import TIE_BREAKS
 from thera_contests.standings import Standings, Tally
 from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
 from thera_contests.tournament import Format
 from thera_games.text import counted
+from thera_system.text import printable
 
 _WIDTH = 80
 _MOST_WITH_INTERVALS = 8

@@ -9,9 +9,9 @@ from contextlib import asynccontextmanager
 
 from thera_arena.plan import ArenaError
 from thera_arena.venue import Reporter
-from thera_client.text import printable
 from thera_games.text import with_stop
 from thera_system.processes import STDERR, Child, Supervisor, describe_exit
+from thera_system.text import printable
 
 _LISTENING = "Listening on "
 _NEVER = str(10**9)

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from thera_cli.errors import CommandError
 from thera_client.errors import TheraError
-from thera_client.text import printable
+from thera_system.text import printable
 
 SECTIONS = {
     "Play": {

@@ -22,9 +22,9 @@ from thera.v1 import (
 )
 from thera_client.addresses import Address
 from thera_client.errors import TheraError
-from thera_client.text import printable
 from thera_games.text import as_sentence
 from thera_system.decoding import decode_unicode
+from thera_system.text import printable
 
 log = logging.getLogger("thera_client")
 

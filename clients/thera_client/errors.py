@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 
-from thera_client.text import printable
+from thera_system.text import printable
 
 OVERTAKEN = frozenset(
     {"MATCH_OVER", "MATCH_STARTED", "NOT_YOUR_TURN", "OUT_OF_TIME", "SEAT_TAKEN", "STALE_VERSION"}

@@ -24,13 +24,13 @@ from thera_client.connection import Ending, Retry, bearer, log
 from thera_client.errors import OVERTAKEN, TheraError
 from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over
-from thera_client.text import printable
 from thera_client.thinking import Thinking, prepare
 from thera_client.thoughts import NOTE_LENGTH, BotFault, Cause, Thought
 from thera_client.turns import BotMatch, LiveTurn
 from thera_games import wire
 from thera_games.game import GameError
 from thera_games.text import as_sentence
+from thera_system.text import printable
 
 PlayCall: TypeAlias = "StreamStreamCall[PlayRequest, PlayResponse]"
 

@@ -21,13 +21,6 @@ def squeeze(text: str) -> str:
     return tidy(text).replace(" ", "")
 
 
-def printable(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would obey."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
-
-
 def quote(value: object) -> str:
     """A short piece of a stranger's input, in printable ASCII, for an error message."""
     match value:

@@ -8,7 +8,7 @@ from thera.v1.lobby_pb2 import MatchTurn
 from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, MATCH_STATUS_WAITING, Match
 from thera_cli.terminal import joining, wording
 from thera_client import Client, TheraError, is_over
-from thera_client.text import printable
+from thera_system.text import printable
 
 
 class Entry(NamedTuple):

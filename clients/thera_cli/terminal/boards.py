@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol, cast
 
-from thera_client.text import printable
 from thera_games.game import Action, Game, View
 from thera_games.generic.plain import lines_of
 from thera_games.parts import find_part
+from thera_system.text import printable
 
 
 class _Plain(Protocol):

@@ -11,11 +11,11 @@ from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import boards, wording
 from thera_client import Client, is_over, read_rules, read_view
 from thera_client.addresses import DEFAULT_SERVER
-from thera_client.text import printable
 from thera_games.game import Action, BadRules, Game, View
 from thera_games.generic import GenericView
 from thera_games.generic.described import DescribedGame
 from thera_games.generic.wire import CODEC
+from thera_system.text import printable
 
 
 class FollowedMatch:

@@ -13,10 +13,10 @@ from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client, TheraError
 from thera_client.errors import OVERTAKEN
-from thera_client.text import printable
 from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_games.text import listed
+from thera_system.text import printable
 
 _COMMANDS = """\
   moves       list what you may do now

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from thera.v1.match_pb2 import AbortReason, Match
 from thera_cli.terminal import wording
 from thera_client import format_clock
-from thera_client.text import printable
+from thera_system.text import printable
 
 Item = TypeVar("Item")
 

@@ -11,8 +11,8 @@ from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.line_mode import remark
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client
-from thera_client.text import printable
 from thera_games.match_request import MatchRequest
+from thera_system.text import printable
 
 
 def has_screen(plain: bool) -> bool:

@@ -12,8 +12,8 @@ from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import Match
 from thera_cli.terminal import wording
 from thera_client import format_clock
-from thera_client.text import printable
 from thera_games.text import counted
+from thera_system.text import printable
 
 WIDTH = 80
 _MOST_UNDER_WAY = 10

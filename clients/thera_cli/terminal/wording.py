@@ -7,10 +7,10 @@ from thera.v1 import match_pb2
 from thera.v1.lobby_pb2 import OnlinePlayer
 from thera.v1.match_pb2 import Event, Match
 from thera_client import format_clock, read_rules
-from thera_client.text import printable
 from thera_games.game import Game, GameError, OptionValue, Rules
 from thera_games.registry import GAMES
 from thera_games.text import listed
+from thera_system.text import printable
 
 _STATUSES = {
     match_pb2.MATCH_STATUS_WAITING: "waiting",

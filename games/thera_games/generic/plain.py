@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from thera_games.game import Action
 from thera_games.generic import Cell, GenericView
-from thera_games.text import printable
+from thera_system.text import printable
 
 GUIDE = ""
 """Each generic game brings its own."""

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from thera_cli.errors import CommandError
-from thera_client.text import printable
 from thera_games.kit import check_game as find_problems
 from thera_games.registry import find_game
 from thera_games.text import counted
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from thera_cli.errors import CommandError
-from thera_client.text import printable
 from thera_games.registry import check_name
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

@@ -20,7 +20,7 @@ from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_se
 from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
 from thera_client.stdio import PREFIX, running
-from thera_client.text import printable
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 log = logging.getLogger(__name__)

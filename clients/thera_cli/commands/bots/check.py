@@ -20,9 +20,9 @@ from thera_arena.repeats import Repeats
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client.identity import setting
-from thera_client.text import printable
 from thera_games.registry import GAMES, find_game
 from thera_games.text import counted
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

@@ -11,10 +11,10 @@ from typing import Self
 from thera.v1.match_pb2 import MATCH_STATUS_ABORTED
 from thera_cli.errors import CommandError
 from thera_client import Client, TheraError, Update
-from thera_client.text import printable
 from thera_client.thoughts import Thought, annotate
 from thera_games.game import GameError
 from thera_games.records import Record
+from thera_system.text import printable
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from thera_cli.commands import flags
 from thera_cli.login import Login
 from thera_cli.terminal.listing import print_columns
 from thera_client import Client
-from thera_client.text import printable
 from thera_games.text import listed
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

@@ -10,7 +10,7 @@ import typer
 from thera_cli.commands import flags
 from thera_cli.login import Login
 from thera_client import Client
-from thera_client.text import printable
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

@@ -10,8 +10,8 @@ from thera.v1.tournament_pb2 import Pairing, Tournament
 from thera_cli.login import Login
 from thera_cli.terminal import tournaments
 from thera_client import Client
-from thera_client.text import printable
 from thera_system.spreadsheets import print_csv
+from thera_system.text import printable
 
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 

@@ -20,9 +20,9 @@ from thera_cli.terminal import tournaments
 from thera_cli.terminal.listing import print_list
 from thera_client import Client
 from thera_client.clocks import parse_duration
-from thera_client.text import printable
 from thera_contests.tournament import Format
 from thera_games.text import counted
+from thera_system.text import printable
 
 app = typer.Typer(
     add_completion=False,

@@ -23,10 +23,10 @@ from thera_cli.commands.records.record_input import (
     replay_file,
 )
 from thera_cli.errors import CommandError
-from thera_client.text import printable
 from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

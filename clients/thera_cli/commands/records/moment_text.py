@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import Moment
-from thera_client.text import printable
 from thera_games.game import View
 from thera_games.registry import find_game
 from thera_games.text import counted
+from thera_system.text import printable
 
 
 def describe_moment(number: int, moment: Moment, view: View | None = None) -> str:

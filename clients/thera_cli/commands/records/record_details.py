@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from thera_client.text import printable
 from thera_client.thoughts import NOTE_LENGTH, withdrawn_seat
 from thera_games.game import Outcome, State
 from thera_games.records import Record
 from thera_games.text import squeeze
+from thera_system.text import printable
 
 _NAME_LENGTH = 40
 _LONGEST_MS = 10**12

@@ -25,11 +25,11 @@ from thera_cli.commands.records.viewer.collection import Entry
 from thera_cli.commands.records.viewer.plain import PlainViewer
 from thera_cli.commands.records.viewer.web_server import ViewerServer
 from thera_cli.errors import CommandError
-from thera_client.text import printable
 from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits
 from thera_games.text import as_clause, listed, quote, tidy
+from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 

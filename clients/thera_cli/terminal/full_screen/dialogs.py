@@ -15,8 +15,8 @@ from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, wording
 from thera_client import Client, TheraError, format_clock
-from thera_client.text import printable
 from thera_games.match_request import MatchRequest
+from thera_system.text import printable
 
 
 class Page(Screen[None]):

@@ -9,8 +9,8 @@ from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import CURSOR, FAINT, OFFERED, shorten
 from thera_cli.terminal.full_screen.steps import Target
-from thera_client.text import printable
 from thera_games.game import Action
+from thera_system.text import printable
 
 
 class History:

@@ -22,9 +22,9 @@ from thera_cli.terminal import alerts, boards, joining, wording
 from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking, complain
 from thera_cli.terminal.full_screen.match_form import MatchForm
 from thera_client import Client, TheraError
-from thera_client.text import printable
 from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
+from thera_system.text import printable
 
 Deed: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
 Entry: TypeAlias = tuple[str, str, Deed]

@@ -21,9 +21,9 @@ from thera_cli.terminal.full_screen.dialogs import Page, Question, complain
 from thera_cli.terminal.full_screen.scene import Scene, game_ui
 from thera_cli.terminal.full_screen.steps import Step, Target, nearest
 from thera_client import TheraError
-from thera_client.text import printable
 from thera_games.game import Action, GameError
 from thera_games.text import listed
+from thera_system.text import printable
 
 BACK, REMATCH, LOBBY = "Back", "Rematch", "Lobby"
 

@@ -9,9 +9,9 @@ from textual.message import Message
 from textual.widgets import Label, Select, Static
 
 from thera_client import format_clock, parse_clock
-from thera_client.text import printable
 from thera_games.game import Game, Rules
 from thera_games.match_request import Clock, MatchRequest
+from thera_system.text import printable
 
 _CLOCKS = ("untimed", "1m+1s", "3m+2s", "5m+3s", "15m+10s", "30s/turn", "1d/turn")
 

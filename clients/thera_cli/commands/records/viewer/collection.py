@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from thera_arena.plan import REMOTE, split_label
 from thera_arena.repeats import repeat_command
 from thera_cli.commands.records.record_details import Details
-from thera_client.text import printable
 from thera_games.game import State
 from thera_games.registry import find_game
+from thera_system.text import printable
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from thera_cli.commands.records.moment_text import describe_moment
 from thera_cli.commands.records.record_input import moment_of
 from thera_cli.commands.records.viewer.collection import Entry
 from thera_cli.terminal.typed_lines import TypedLines
-from thera_client.text import printable
 from thera_games.game import GameError
 from thera_games.text import counted, quote, tidy
+from thera_system.text import printable
 
 _HELP = """\
 Enter or n   the next action          p        the action before

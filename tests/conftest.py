@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ from thera_games.parts import BUILT_IN
 
 # Tests that go through every game mean Thera's own, whatever else is installed here.
 registry._REGISTRY.entries = {name: registry._REGISTRY.entries[name] for name in BUILT_IN}
+
+
+def pytest_configure():
+    # A background job ignores Ctrl-C, and so would the programs to which tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _isolate(patch, config_folder):

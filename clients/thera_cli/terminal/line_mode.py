@@ -243,9 +243,9 @@ def _show(followed: FollowedMatch) -> None:
         say(wording.result(followed.match))
     elif followed.is_waiting:
         say(wording.awaited(followed.match))
-        if invitation := followed.invitation():
-            say(f"To join: {invitation}")
         if followed.awaits_invited:
             say(wording.BUSY_BOT)
     if followed.seat is not None and (deadline := followed.deadline()):
         say(deadline)
+    if followed.is_waiting and (invitation := followed.invitation()):
+        say(f"To join: {invitation}")

@@ -115,12 +115,13 @@ class Arena:
         unknown = [each for each in self._entrants if isinstance(each, RemoteEntrant)]
         while unknown := [each for each in unknown if await each.is_unknown()]:
             names = listed((each.label for each in unknown), "or")
-            missing = f"There is no player {names} at {venue.organiser.server}"
+            who = f"{names} at {venue.organiser.server}"
             if time.monotonic() >= deadline:
-                raise ArenaError(f"{missing}.")
+                raise ArenaError(f"There is no player {who}.")
             if not told:
                 told = True
-                venue.reporter.notice(f"{missing} yet; waiting up to {venue.wait:g} s (--wait).")
+                waiting = f"waiting up to {venue.wait:g} s (--wait)"
+                venue.reporter.notice(f"There is no player {who} yet; {waiting}.")
             # Each unknown name is a refusal, and servers limit those.
             await asyncio.sleep(min(max(1, len(unknown) / 4), deadline - time.monotonic()))
 

@@ -16,3 +16,5 @@ class Analysis:
     nodes: int
     wins_in: int | None = None
     """Plies to a forced win, negative for a forced loss, if one was proved."""
+    chances: tuple[float, ...] | None = None
+    """Each seat's chance of winning, the same for teammates. None if `value` says it all."""

@@ -7,7 +7,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,17 +23,21 @@ class BenchError(Exception):
 
 
 class Program:
-    """Runs in `folder`, which keeps its standard error, until the end of a `with` block."""
+    """Runs in `folder`, which keeps its standard error, until the end of a `with` block.
 
-    def __init__(self, folder: Path, *command: object) -> None:
+    `env` adds to its environment.
+    """
+
+    def __init__(self, folder: Path, *command: object, env: Mapping[str, str] = {}) -> None:
         self.folder = folder
         self._unread = b""
         environment = {k: v for k, v in os.environ.items() if not k.startswith("THERA_")}
+        environment |= {"NODE_ENV": "production", "PYTHONPATH": str(JS.parents[1]), **env}
         with (folder / "log").open("wb") as log:
             self._process = subprocess.Popen(
                 [str(word) for word in command],
                 cwd=folder,
-                env=environment | {"NODE_ENV": "production", "PYTHONPATH": str(JS.parents[1])},
+                env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -6,7 +6,7 @@ import itertools
 import socket
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import psutil
 import redis
 
 from bench.programs import JS, PATIENCE_SECONDS, BenchError, Generator, Program, cpu_seconds
+from bench.release import install_release
 from thera_server.embedded.engine import find_program
 
 MOST_MATCHES = 100_000
@@ -82,6 +83,11 @@ class Site(contextlib.ExitStack):
         super().__init__()
         self.folder = folder
 
+    @functools.cached_property
+    def release(self) -> dict[str, str]:
+        """The `env` with which a program imports the released Thera, which this installs."""
+        return install_release(self._room("release"))
+
     def thera(
         self,
         stores: Sequence[Redis] = (),
@@ -89,6 +95,7 @@ class Site(contextlib.ExitStack):
         under: Sequence[object] = (),
         flags: Sequence[object] = (),
         games: Sequence[str] = (),
+        env: Mapping[str, str] = {},
     ) -> Server:
         """`thera serve`, on its embedded store unless given one. `under` are flags for Python.
 
@@ -102,7 +109,7 @@ class Site(contextlib.ExitStack):
         for room in rooms if games else ():  # `python -m` finds packages in the current folder.
             (package := room / "bench-1.dist-info").mkdir()
             (package / "entry_points.txt").write_text("\n".join(["[thera.games]", *games]))
-        programs = [self.enter_context(Program(room, *command)) for room in rooms]
+        programs = [self.enter_context(Program(room, *command, env=env)) for room in rooms]
         return Server(programs, [_address(program) for program in programs], stores)
 
     def peer(self, name: str) -> Server:
@@ -163,8 +170,8 @@ class Site(contextlib.ExitStack):
         _wait_until(is_whole, "Redis Cluster to form")
         return masters
 
-    def start(self, name: str, *command: object) -> Program:
-        return self.enter_context(Program(self._room(name), *command))
+    def start(self, name: str, *command: object, env: Mapping[str, str] = {}) -> Program:
+        return self.enter_context(Program(self._room(name), *command, env=env))
 
     def _room(self, name: str) -> Path:
         folder = self.folder / f"{name}-{next(self._numbers)}"

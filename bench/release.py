@@ -1,0 +1,40 @@
+"""The released Thera, built from this repository's history, for benchmarks and tests."""
+
+import io
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from bench.programs import BenchError
+
+RELEASED_COMMIT = "7b638c6"
+
+
+class NoRelease(BenchError):
+    """The released commit cannot be read here, as in a shallow clone."""
+
+
+def install_release(folder: Path) -> dict[str, str]:
+    """Installs its wheel. Returns the variables with which this Python imports the release.
+
+    It shares today's libraries, so that only Thera's own code differs.
+    """
+    source, target = folder / "source", folder / "installed"
+    command = ["git", "archive", RELEASED_COMMIT]
+    try:
+        archive = subprocess.run(
+            command, cwd=Path(__file__).parents[1], capture_output=True, check=True
+        )
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        raise NoRelease(
+            f"The release is built from the commit {RELEASED_COMMIT}, which needs git and a clone"
+            " with its whole history: try `git fetch --unshallow`."
+        ) from None
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(source, filter="data")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation"]
+    done = subprocess.run([*pip, "--target", target, source], capture_output=True, text=True)
+    if done.returncode:
+        raise BenchError(f"pip could not install the release:\n{done.stderr[-2000:]}")
+    return {"PYTHONPATH": str(target)}

@@ -4,7 +4,7 @@ PROTOS := $(wildcard protos/thera/v1/*.proto)
 
 .PHONY: run test test-slow lint protos stubs soak bench clean compiled
 
-run: .venv/.run compiled ## Start a server with house bots. Pass flags as ARGS="...".
+run: .venv/.run ## Start a server with house bots. Pass flags as ARGS="...".
 	$(BIN)/thera serve --house-bots $(ARGS)
 
 # Tests spend much of their time waiting for other processes, so even two cores suit four at once.
@@ -41,13 +41,11 @@ bench: .venv/.dev ## Measure Thera beside its peers.
 clean:
 	rm -rf .venv generated dist stubs
 
-# Once here, so that the many processes that follow do not each compile the same code.
+# Once here, so that the many processes of the tests do not each compile the same code.
 compiled: | .venv/.run
 	@echo "Compiling the search bots, which takes up to a minute the first time."
 	@$(BIN)/python -m compileall -q generated system games server clients/thera_*
-	@for game in santorini akrotiri; do \
-	  $(BIN)/python -c "from thera_bots.$${game}_search import warm_up; warm_up()" & \
-	done; wait
+	@$(BIN)/python -c "from thera_bots.search import compile_engines; compile_engines()"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -4,6 +4,8 @@ Engines need numba, so they are imported only when such a bot is prepared.
 """
 
 import random
+import subprocess
+import sys
 from functools import cache
 from importlib.util import find_spec
 from typing import ClassVar, Protocol, cast
@@ -44,6 +46,18 @@ def require_installed() -> None:
             "BAD_BOT",
             'The search bots need numba: run `pip install ".[search]"` in Thera\'s folder.',
         )
+
+
+def compile_engines() -> None:
+    """Fill numba's cache from other processes, side by side.
+
+    Compiling takes the interpreter for most of a minute, and memory that it never gives back.
+    An engine that fails here fails again, with its reason, when its bot is prepared.
+    """
+    programs = (f"import {_PART.format(game)} as e; e.warm_up()" for game in SearchBot.games)
+    children = [subprocess.Popen([sys.executable, "-P", "-c", each]) for each in programs]
+    for child in children:
+        child.wait()
 
 
 @cache

@@ -21,6 +21,9 @@ from thera_games.text import with_stop
 _SLICE_SECONDS = 0.005
 """How long async choices may run back to back before the stream gets the event loop."""
 
+_in_threads: set[LiveTurn] = set()
+"""The turns that threads are working on, of all the runners that share this interpreter."""
+
 
 def prepare(bot: type[Bot]) -> None:
     try:
@@ -49,18 +52,19 @@ class Thinking:
         self._worker_due = False
         self._jobs: SimpleQueue[LiveTurn | None] = SimpleQueue()
         self._threads = 0
-        self._busy_threads = 0
+        self._busy: set[LiveTurn] = set()
         self._closed = False
         self.start: Callable[[LiveTurn], None] = (
             self._start_on_loop if inspect.iscoroutinefunction(bot.choose) else self._start_thread
         )
 
     def busy_threads(self) -> int:
-        return self._busy_threads
+        return len(_in_threads)
 
     async def close(self) -> None:
         self._closed = True
         self._waiting.clear()
+        _in_threads.difference_update(self._busy)
         for _ in range(self._threads):
             self._jobs.put(None)
         for worker in self._workers:
@@ -118,8 +122,9 @@ class Thinking:
     # does not wait for a bot that is deep in thought.
 
     def _start_thread(self, turn: LiveTurn) -> None:
-        self._busy_threads += 1
-        if self._busy_threads > self._threads:
+        self._busy.add(turn)
+        _in_threads.add(turn)
+        if len(self._busy) > self._threads:
             self._threads += 1
             threading.Thread(target=self._run_thread, name="thera-bot", daemon=True).start()
         self._jobs.put(turn)
@@ -137,7 +142,8 @@ class Thinking:
             del turn, result  # an idle thread must not keep a bot's memory
 
     def _thread_done(self, turn: LiveTurn, result: int | BaseException | Awaitable[Choice]) -> None:
-        self._busy_threads -= 1
+        self._busy.discard(turn)
+        _in_threads.discard(turn)
         if self._closed:
             return
         if isinstance(result, int | BaseException):

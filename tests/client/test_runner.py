@@ -305,6 +305,27 @@ def test_the_budget_runs_down_and_leaves_a_margin(
     assert table.turn.budget == pytest.approx(expected)
 
 
+async def test_the_margin_counts_the_threads_of_every_runner_in_the_process(
+    server, connect, start_bot, rival
+):
+    counts, release = [], threading.Event()
+
+    class Slow(Bot):
+        def choose(self, turn):
+            counts.append(turn.match.busy_threads())
+            release.wait()
+            return turn.legal[0]
+
+    try:
+        for thinking in (1, 2):
+            await start_bot(client := await connect(server.address), Slow)
+            await challenge(rival, client)
+            await until(lambda thinking=thinking: len(counts) == thinking)
+    finally:
+        release.set()
+    assert counts[:2] == [1, 2]
+
+
 class Frozen:
     def __init__(self, now):
         self.monotonic = lambda: now

@@ -183,7 +183,7 @@ def test_a_player_who_is_elsewhere_gets_the_notification_that_they_asked_for(
     assert me.page.evaluate("shown") == [f"{bob.name} challenges you to Santorini"]
 
 
-def test_a_busy_bot_and_an_absent_player_are_explained(server, visit, ann, bob):
+def test_a_busy_bot_an_unready_one_and_an_absent_player_are_explained(server, visit, ann, bob):
     bot = Remote(server)
     start(ann, bot)
     match = ann.challenge(ann, bot, bob)
@@ -192,6 +192,11 @@ def test_a_busy_bot_and_an_absent_player_are_explained(server, visit, ann, bob):
     me.page.route("**/ListOnlinePlayers", lambda route: route.fulfill(json=online))
     me.sees(re.compile(f"{bot.name} is busy.*You have 1 under way with it"))
     me.sees(f"{bob.name} is not online")
+    online["players"] = [{"player": {"name": bot.name, "house": True}}]
+    me.sees(f"{bot.name} is getting ready")
+    me.page.get_by_role("link", name="Thera").click()
+    expect(me.page.locator("section", has_text="Play a bot").last).to_contain_text("getting ready")
+    expect(me.page.get_by_label(f"Challenge {bot.name}")).to_have_count(0)
 
 
 @pytest.mark.parametrize("lost", [1, 3])

@@ -1,21 +1,26 @@
 """A match as one person follows it, from a seat or as a spectator."""
 
+import asyncio
 import time
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing, suppress
 from typing import Self
 
 from thera.v1 import game_pb2
 from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Event, Update
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import boards, wording
-from thera_client import Client, is_over, read_rules, read_view
+from thera_client import Client, TheraError, is_over, read_rules, read_view
 from thera_client.addresses import DEFAULT_SERVER
 from thera_games.game import Action, BadRules, Game, View
 from thera_games.generic import GenericView
 from thera_games.generic.described import DescribedGame
 from thera_games.generic.wire import CODEC
 from thera_system.text import printable
+
+_ABSENCE_SECONDS = 2
+"""How long invited players may take to sit down before it is explained, and how often again."""
+_MOST_ONLINE = 1000
 
 
 class FollowedMatch:
@@ -30,6 +35,7 @@ class FollowedMatch:
         self.consequences: list[str] = []
         """What the rules did by themselves after the last action, in sentences."""
         self._answered = 0
+        self._absences: dict[str, str] = {}
         self._take(first)
 
     @classmethod
@@ -90,8 +96,32 @@ class FollowedMatch:
         return self.update.status == MATCH_STATUS_WAITING
 
     @property
-    def awaits_invited(self) -> bool:
-        return self.is_waiting and any(s.reserved_for and not s.player for s in self.match.seats)
+    def absences(self) -> list[str]:
+        """Why invited players have not sat down, so far as `explain_absences` has found out."""
+        return [text for name in self._invited() if (text := self._absences.get(name))]
+
+    def _invited(self) -> list[str]:
+        seats = self.match.seats if self.is_waiting else ()
+        return [seat.reserved_for for seat in seats if seat.reserved_for and not seat.player]
+
+    async def explain_absences(self, tell: Callable[[str], object]) -> None:
+        """Until the match starts, keep `absences` up to date, and tell each that is new."""
+        while self.is_waiting:
+            await asyncio.sleep(_ABSENCE_SECONDS)
+            if not self._invited():
+                continue
+            with suppress(TheraError):  # Whoever follows the updates reports it.
+                listed = self.client.list_online_players(limit=_MOST_ONLINE)
+                online = {each.player.name: each async for each in listed}
+                before = self.absences
+                self._absences = {
+                    name: wording.absence(name, online.get(name))
+                    for name in self._invited()
+                    if name in online or len(online) < _MOST_ONLINE
+                }
+                for text in self.absences:
+                    if text not in before:
+                        tell(text)
 
     @property
     def is_over(self) -> bool:

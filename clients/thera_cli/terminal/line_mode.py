@@ -99,7 +99,8 @@ class Dialogue:
             return
         self._prompt()
         talk = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
-        tasks: list[asyncio.Task[Any]] = [*talk, asyncio.create_task(self._stay_online())]
+        asides = [self._stay_online(), followed.explain_absences(say)]
+        tasks: list[asyncio.Task[Any]] = [*talk, *map(asyncio.create_task, asides)]
         try:
             done, _ = await asyncio.wait(talk, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
@@ -243,8 +244,6 @@ def _show(followed: FollowedMatch) -> None:
         say(wording.result(followed.match))
     elif followed.is_waiting:
         say(wording.awaited(followed.match))
-        if followed.awaits_invited:
-            say(wording.BUSY_BOT)
     if followed.seat is not None and (deadline := followed.deadline()):
         say(deadline)
     if followed.is_waiting and (invitation := followed.invitation()):

@@ -35,7 +35,6 @@ _ABORTS = {
     match_pb2.ABORT_REASON_GAME_FAILED: "the game's own code failed",
     match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }
-BUSY_BOT = "A bot that has all the matches it takes joins when one of them ends."
 
 
 def status(match: Match) -> str:
@@ -91,6 +90,20 @@ def awaited(match: Match) -> str:
     words = [printable(name) for name in free if name]
     words += ["another player" if anyone == 1 else f"{anyone} more players"] if anyone else []
     return f"Waiting for {listed(words)}."
+
+
+def absence(name: str, online: OnlinePlayer | None) -> str:
+    """Why an invited player has not sat down. Empty for a person who has yet to answer."""
+    name = printable(name)
+    if online is None:
+        return f"{name} is not online at the moment."
+    if is_getting_ready(online):
+        return f"{name} is getting ready, which takes up to a minute the first time. Then it joins."
+    return f"{name} is busy: it joins when one of its matches ends." if online.bot else ""
+
+
+def is_getting_ready(online: OnlinePlayer) -> bool:
+    return online.player.house and not online.bot
 
 
 def winners(match: Match) -> list[str]:
@@ -168,4 +181,6 @@ def age(match: Match) -> str:
 
 
 def kind(online: OnlinePlayer) -> str:
+    if is_getting_ready(online):
+        return "house bot, getting ready"
     return "house bot" if online.player.house else "bot" if online.bot else "person"

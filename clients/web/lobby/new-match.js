@@ -10,6 +10,7 @@ import { notify } from "../page/notices.js";
 import { attempt } from "../page/requests.js";
 import { saveInvitationCode, matchRoute } from "../page/routes.js";
 import { ordinal } from "../page/wording.js";
+import { gettingReadyWords, isGettingReady } from "./online.js";
 import { startSeek } from "./seek.js";
 import { select } from "./setup.js";
 
@@ -99,7 +100,11 @@ export function newMatchControls(setup, redraw) {
       ({ bot, games }) => bot && (!games || games.includes(setup.game.name)),
     );
     const bots = availableBots.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
-    const people = others.filter(({ bot }) => !bot).map(({ player }) => player.name);
+    const people = others
+      .filter(({ player, bot }) => !bot && !player.house)
+      .map(({ player }) => player.name);
+    const unready = others.filter(isGettingReady).map(({ player }) => player.name);
+    unready.sort((a, b) => rank(a) - rank(b));
     const shown = seatMenus("bot", bots, bots);
     const custom = seatMenus("seat", [ME, OPEN, ...bots, ...people], [ME, OPEN, ...bots]);
     return [
@@ -108,6 +113,7 @@ export function newMatchControls(setup, redraw) {
         h("h2", "Play a bot"),
         online &&
           !bots.length &&
+          !unready.length &&
           h("p.quiet", "No bot is online. A host starts some with thera serve --house-bots."),
         h(
           "div.bots",
@@ -115,6 +121,7 @@ export function newMatchControls(setup, redraw) {
             botButton(name, () => create(withMe([name, ...bots.filter((bot) => bot !== name)]))),
           ),
         ),
+        unready.length > 0 && h("p.quiet", { role: "status" }, gettingReadyWords(unready)),
       ),
       h(
         "div.pair",

@@ -1,6 +1,7 @@
 // Who is online.
 
 import { call } from "../api/connect.js";
+import { playerName } from "../page/names.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 
@@ -19,4 +20,15 @@ export async function listOnline(signal) {
     pageToken = found.nextPageToken ?? "";
   }
   return online;
+}
+
+/** @param {OnlinePlayer} online A house bot has no Play stream until it has compiled its search. */
+export function isGettingReady({ player, bot }) {
+  return Boolean(player.house && !bot);
+}
+
+/** @param {string[]} names */
+export function gettingReadyWords(names) {
+  const who = new Intl.ListFormat("en-GB").format(names.map(playerName));
+  return `${who} ${names.length > 1 ? "are" : "is"} getting ready, which takes up to a minute the first time.`;
 }

@@ -5,6 +5,7 @@ import { challengesMe, myMatches } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { emblem } from "../games/pieces.js";
+import { gettingReadyWords, isGettingReady } from "../lobby/online.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { copyField } from "../page/notices.js";
@@ -119,6 +120,7 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
 function absence(name, online) {
   const found = online.find(({ player }) => player.name === name);
   if (!found) return h("p", `${playerName(name)} is not online at the moment.`);
+  if (isGettingReady(found)) return h("p", `${gettingReadyWords([name])} Then it joins.`);
   if (!found.bot) return undefined;
   const shared = myMatches().filter(
     ({ match }) =>

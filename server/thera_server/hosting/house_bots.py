@@ -1,5 +1,6 @@
-"""Keeps the house bots online, as ordinary `thera bot` processes."""
+"""Keeps the house bots online, as ordinary clients that share a process: `thera_bots.house`."""
 
+import asyncio
 import contextlib
 import functools
 import logging
@@ -8,16 +9,16 @@ import sys
 from collections.abc import AsyncIterator, Sequence
 
 from thera_server.api.transports.grpc_server import serve_grpc
-from thera_server.hosting.restarts import STOP_SECONDS, in_background, keep_running
+from thera_server.hosting.restarts import in_background, keep_running
 from thera_server.node import Node
-from thera_system.processes import Supervisor
+from thera_system.processes import STDOUT, Child, Supervisor
 
 log = logging.getLogger(__name__)
 
 # Thinking takes only the time that serving leaves.
 _NICENESS = 10
-# People abandon untimed matches, so a house bot has all the room that it may, in small shares.
-_MATCHES_PER_CHALLENGER = 16
+_THINK_IN_PYTHON = {"mcts"}
+"""These hold the interpreter for all their thinking time, so they are kept from the others."""
 
 
 @contextlib.asynccontextmanager
@@ -26,36 +27,70 @@ async def house_bots(node: Node, names: Sequence[str]) -> AsyncIterator[None]:
     first_tokens = {name: await node.accounts.house_token(name) for name in names}
     # They get a loopback port of their own, since the public one's certificate is for another name.
     async with serve_grpc(node, "127.0.0.1:0") as port, Supervisor() as supervisor:
+        command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_bots.house"]
+        command += [f"127.0.0.1:{port}", str(node.limits.max_open_matches)]
+        shared, apart = _Process(supervisor, command), _Process(supervisor, command)
 
         async def run_bot(name: str) -> str:
             token = first_tokens.pop(name, None) or await node.accounts.house_token(name)
-            room = node.limits.max_open_matches
-            return await _run_bot(supervisor, name, f"127.0.0.1:{port}", token, room)
+            return await (apart if name in _THINK_IN_PYTHON else shared).run_bot(name, token)
 
         jobs = (keep_running(f"The house bot {n}", functools.partial(run_bot, n)) for n in names)
         async with in_background(*jobs):
             yield
 
 
-async def _run_bot(supervisor: Supervisor, name: str, server: str, token: str, room: int) -> str:
-    """Returns how it ended."""
-    last_line = ""
+class _BotStopped(Exception):
+    """One bot has stopped, and its process goes on."""
 
-    def hear(_stream: int, line: str) -> None:
-        nonlocal last_line
-        last_line = line
-        log.debug("%s", line, extra={"bot": name})
 
-    environment = {
-        variable: value
-        for variable, value in os.environ.items()
-        if not variable.startswith(("THERA_", "PROMETHEUS_"))
-    }
-    environment |= {"THERA_SERVER": server, "THERA_TOKEN": token}
-    command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_cli", "bot", name]
-    command += [f"--max-matches={room}", f"--max-per-challenger={_MATCHES_PER_CHALLENGER}"]
-    bot = supervisor.start(command, environment, hear)
-    try:
-        return f"{await bot.wait()}, after saying {last_line!r}"
-    finally:
-        await bot.stop(STOP_SECONDS)
+class _Process:
+    """A process for bots. It starts with the first, and again with the first after its end."""
+
+    def __init__(self, supervisor: Supervisor, command: Sequence[str]) -> None:
+        self._supervisor = supervisor
+        self._command = command
+        self._child: Child | None = None
+        self._input = -1
+        self._last_line = ""
+        self._reports: dict[str, asyncio.Future[str]] = {}
+
+    async def run_bot(self, name: str, token: str) -> str:
+        """Returns how the process ended, unless the bot stops before that."""
+        if self._child is None or self._child.ending:
+            self._child = self._start()
+        child = self._child
+        report = self._reports[name] = asyncio.get_running_loop().create_future()
+        with contextlib.suppress(BrokenPipeError):  # Its status will say why.
+            os.write(self._input, f"{name} {token}\n".encode())
+        ends: list[asyncio.Future[str] | asyncio.Future[int]] = [report, child.exit]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        if report.done():
+            raise _BotStopped(report.result())
+        return f"{child.exit.result()}, after saying {self._last_line!r}"
+
+    def _start(self) -> Child:
+        environment = {"GRPC_VERBOSITY": "NONE"} | {
+            variable: value
+            for variable, value in os.environ.items()
+            if not variable.startswith(("THERA_", "PROMETHEUS_"))
+        }
+        its_input, ours = os.pipe()
+        try:
+            child = self._supervisor.start(self._command, environment, self._hear, stdin=its_input)
+        except OSError:
+            os.close(ours)
+            raise
+        finally:
+            os.close(its_input)
+        child.exit.add_done_callback(lambda _: os.close(ours))
+        self._input, self._last_line = ours, ""
+        return child
+
+    def _hear(self, stream: int, line: str) -> None:
+        name, _, why = line.partition(" ")
+        if stream == STDOUT and name in self._reports:
+            self._reports.pop(name).set_result(why)
+        else:
+            self._last_line = line
+            log.debug("House bots: %s", line)

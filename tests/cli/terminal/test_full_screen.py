@@ -103,6 +103,15 @@ async def sit(me, rival, game, options=None, **settings):
     return await FollowedMatch.open(me, MatchAccess(created.match.id))
 
 
+async def test_an_invited_player_who_does_not_come_is_explained(server, me, monkeypatch):
+    monkeypatch.setattr("thera_cli.terminal.followed_match._ABSENCE_SECONDS", 0.05)
+    async with Client(server.address, name="absent") as absent:
+        absent.name = (await absent.sign_in()).name
+    async with at_terminal(me, await sit(me, absent, "santorini")) as person:
+        await person.reach(MatchScreen)
+        await until(lambda: person.sees("absent is not online"))
+
+
 @pytest.mark.parametrize(
     ("game", "options", "seed", "ending"),
     [

@@ -1,13 +1,11 @@
 import asyncio
 import json
-import os
 import signal
-import socket
 
 import grpc
 import pytest
 
-from tests.rig import descendants, free_port, is_running, make_certificate, thera, wait_until
+from tests.rig import descendants, free_port, is_running, make_certificate, thera
 from tests.server.hosting.playing import (
     Hasty,
     eventually,
@@ -18,8 +16,6 @@ from tests.server.hosting.playing import (
     updates_of,
 )
 from thera.v1 import match_pb2, match_service_pb2, match_service_pb2_grpc
-from thera_bots.registry import installed_house_bots
-from thera_client import TheraError
 
 
 def refusal(tmp_path, *flags):
@@ -146,38 +142,3 @@ async def test_bots_finish_a_match_whichever_of_server_and_store_is_killed(start
 
 async def is_active(client, match_id):
     return (await client.get_match(match_id)).status == match_pb2.MATCH_STATUS_ACTIVE
-
-
-def house_bots(server):
-    commands = descendants(server.pid).items()
-    bots = ((pid, c.partition(" bot ")[2]) for pid, c in commands)
-    return {arguments.split()[0]: pid for pid, arguments in bots if arguments}
-
-
-async def test_house_bots_play_under_tls_and_invitations_and_die_with_the_server(
-    start_server, tmp_path
-):
-    certificate = make_certificate(tmp_path, names="DNS:localhost")
-    server = start_server("--house-bots", "--registration", "invitation", *certificate.flags)
-    address = f"grpcs://localhost:{server.port}"
-    assert "play santorini --against greedy" in server.output
-    wait_until(lambda: house_bots(server).keys() == set(installed_house_bots()))
-    first = house_bots(server)["random"]
-    assert os.getpriority(os.PRIO_PROCESS, first) >= min(19, os.nice(0) + 10)
-
-    async with player(address, "eve", ca=certificate.cert) as eve:
-        with pytest.raises(TheraError, match="invitation"):
-            await eve.sign_in()
-    code = thera("admin", "invite", "--data", server.data).stdout.strip()
-    ann = player(address, "ann", ca=certificate.cert, invitation=code)
-    async with online(ann):
-        os.kill(first, signal.SIGKILL)
-        await eventually(lambda: house_bots(server).get("random") not in (None, first))
-        match_id = (await ann.create_match("santorini", ["ann", "random"])).match.id
-        assert (await updates_of(ann, match_id))[-1].status == match_pb2.MATCH_STATUS_FINISHED
-
-    children = descendants(server.pid).keys() - {server.redis_pid}
-    server.kill()
-    wait_until(lambda: not any(map(is_running, children)))
-    with socket.socket() as probe:
-        assert probe.connect_ex(("127.0.0.1", server.port)) != 0

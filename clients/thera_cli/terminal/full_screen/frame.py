@@ -62,8 +62,8 @@ def paint_seats(canvas: Canvas, followed: FollowedMatch) -> None:
     if followed.is_waiting and (invitation := followed.invitation()):
         command = textwrap.wrap(invitation, max(20, canvas.width - 1), break_on_hyphens=False)
         lines += ["", "To join, a friend types:", "", *command]
-    if followed.awaits_invited:
-        lines += ["", wording.BUSY_BOT]
+    for text in followed.absences:
+        lines += ["", *textwrap.wrap(text, max(20, canvas.width - 1))]
     for y, line in enumerate(lines, 2):
         canvas.put(1, y, line)
 

@@ -82,6 +82,7 @@ class MatchScreen(Screen[MatchAccess | None]):
     def on_mount(self) -> None:
         self._begin_turn()
         self._follow()
+        self._explain_absences()
         self.set_interval(0.1, self._tick)
 
     # What the server says
@@ -106,6 +107,10 @@ class MatchScreen(Screen[MatchAccess | None]):
         except (TheraError, GameError) as error:
             complain(self, error)
             self._show(Step("The match cannot be followed any further."))
+
+    @work(group="absences")
+    async def _explain_absences(self) -> None:
+        await self.followed.explain_absences(lambda _: self._repaint())
 
     def _begin_turn(self) -> None:
         followed = self.followed

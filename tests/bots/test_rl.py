@@ -58,6 +58,24 @@ def test_only_the_seat_to_move_has_a_mask_and_an_action_outside_it_changes_nothi
     assert json.loads(environment.unwrapped.record().to_json())["actions"] == []
 
 
+@pytest.mark.parametrize("game", GAMES)
+def test_a_caller_may_write_to_the_arrays_that_it_is_given(game):
+    environment = rl.env(game)
+    environment.reset(seed=0)
+    for name, array in environment.last()[0].items():
+        before = array.copy()
+        array.fill(7)
+        assert np.array_equal(environment.last()[0][name], before)
+
+
+def test_the_wrapper_insists_on_reset_first():
+    environment = rl.env("santorini")
+    assert str(environment) == "thera_santorini_v0"
+    for use in (environment.last, lambda: environment.agents):
+        with pytest.raises(AttributeError, match="before reset"):
+            use()
+
+
 def test_render_draws_the_board_and_step_takes_an_array_of_one():
     environment = rl.env("santorini", render_mode="ansi")
     environment.reset(seed=0)

@@ -25,7 +25,26 @@ def env(
     render_mode: str | None = None,
 ) -> Any:
     """A `TheraEnv` in PettingZoo's usual wrapper, which insists on `reset` first."""
-    return OrderEnforcingWrapper(TheraEnv(game, seats, options, render_mode))
+    return _Ordered(TheraEnv(game, seats, options, render_mode))
+
+
+def _forwarded(name: str) -> property:
+    return property(
+        operator.attrgetter(f"env.{name}"), lambda self, value: setattr(self.env, name, value)
+    )
+
+
+class _Ordered(OrderEnforcingWrapper):  # type: ignore[misc]
+    """What every step reads is spared the wrapper's `__getattr__`, which is slow."""
+
+    agents = _forwarded("agents")
+    agent_selection = _forwarded("agent_selection")
+
+    def last(self, observe: bool = True) -> Any:
+        return self.env.last(observe) if self._has_reset else super().last(observe)
+
+    def __str__(self) -> str:
+        return str(self.env)
 
 
 class TheraEnv(AECEnv):  # type: ignore[misc]
@@ -143,11 +162,15 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         rivals = [
             other for team in self.game.teams(self.rules) if seat not in team for other in team
         ]
-        return float(np.mean([np.sign(ranks[rival] - ranks[seat]) for rival in rivals]))
+        return sum((ranks[r] > ranks[seat]) - (ranks[r] < ranks[seat]) for r in rivals) / len(
+            rivals
+        )
 
 
 def _one_id(action: ArrayLike) -> int:
     """A model that works on batches gives its action as an array of one."""
+    if isinstance(action, (int, np.integer)):
+        return int(action)
     ids = np.asarray(action)
     if ids.size != 1 or ids.dtype.kind not in "iubO":
         given = f"{ids.size} of type {ids.dtype}"

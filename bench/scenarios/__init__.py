@@ -3,7 +3,17 @@
 from collections.abc import Callable
 
 from bench.report import Result
-from bench.scenarios import arena, audience, history, safety, scale, speed, tournaments
+from bench.scenarios import (
+    arena,
+    audience,
+    history,
+    learning,
+    safety,
+    scale,
+    speed,
+    start,
+    tournaments,
+)
 from bench.trials import Run
 
 SCENARIOS: dict[str, Callable[[Run], Result]] = {
@@ -22,5 +32,7 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "tournament": tournaments.round_robin,
     "swiss": tournaments.swiss,
     "echo": speed.echo,
+    "start": start.start,
+    "learning": learning.learning,
     "arena": arena.arena,
 }

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from thera_cli.errors import CommandError
 from thera_client.errors import TheraError
+from thera_system.importing import lasting_imports
 from thera_system.text import printable
 
 SECTIONS = {
@@ -120,12 +121,13 @@ def _run(name: str, arguments: list[str]) -> int:
         advice = f"did you mean `thera {close[0]}`?" if close else "see `thera --help`."
         return _complain(f"There is no command {name!r}: {advice}", MISUSED)
 
-    import typer
+    with lasting_imports():
+        import typer
 
-    from thera_games.game import GameError
-    from thera_games.text import with_stop
+        from thera_games.game import GameError
+        from thera_games.text import with_stop
 
-    app = importlib.import_module(COMMANDS[name]).app
+        app = importlib.import_module(COMMANDS[name]).app
     app.rich_markup_mode = None
     try:
         status = typer.main.get_command(app).main(

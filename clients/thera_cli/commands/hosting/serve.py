@@ -12,6 +12,7 @@ import typer
 from thera_cli.errors import CommandError
 from thera_server.hosting.options import HOSTING, LIMITS, with_settings
 from thera_server.settings import DEFAULT_LISTEN, Address, Settings
+from thera_system.importing import lasting_imports
 
 app = typer.Typer(add_completion=False)
 
@@ -27,8 +28,9 @@ def serve(settings: Settings) -> None:
     if sys.platform == "win32":
         raise CommandError("Hosting needs Linux or macOS: on Windows, run the server in WSL.")
     # Imported late: help should be quick, and should work on Windows.
-    from thera_bots.registry import installed_house_bots
-    from thera_server.hosting.server import Listening, run_server
+    with lasting_imports():
+        from thera_bots.registry import installed_house_bots
+        from thera_server.hosting.server import Listening, run_server
 
     bots = tuple(installed_house_bots()) if settings.house_bots else ()
 

@@ -8,6 +8,7 @@ from types import ModuleType
 from thera_bots import search
 from thera_bots.files import import_file
 from thera_bots.greedy import GreedyBot
+from thera_bots.mcts import MctsBot
 from thera_bots.parameters import split_parameters, with_parameters
 from thera_bots.random_bot import RandomBot
 from thera_client.bot import Bot
@@ -16,6 +17,7 @@ from thera_client.errors import TheraError
 _HOUSE: dict[str, type[Bot]] = {
     "random": RandomBot,
     "greedy": GreedyBot,
+    "mcts": MctsBot,
     "search-easy": search.EasySearchBot,
     "search-medium": search.MediumSearchBot,
     "search": search.SearchBot,

@@ -24,7 +24,7 @@ def test_every_house_bot_loads():
 
 def test_without_numba_the_error_names_the_install_command(monkeypatch):
     monkeypatch.setattr(search, "find_spec", lambda name: None)
-    assert installed_house_bots() == ("random", "greedy")
+    assert installed_house_bots() == ("random", "greedy", "mcts")
     with pytest.raises(TheraError, match=r'pip install "\.\[search\]"'):
         load_bot("search-easy")
 

@@ -11,7 +11,7 @@ from thera_client import Client, TheraError, is_over
 from thera_games.game import Rules
 from thera_games.match_request import MatchRequest
 
-_HOUSE_ORDER = ("random", "greedy", "search-easy", "search-medium", "search")
+_HOUSE_ORDER = ("random", "greedy", "mcts", "search-easy", "search-medium", "search")
 """Weakest first."""
 _GOODBYE_SECONDS = 3
 

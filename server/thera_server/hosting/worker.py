@@ -1,6 +1,7 @@
 """One node and its ports. A single-process server runs it itself; a supervisor runs several."""
 
 import contextlib
+import logging
 import os
 import socket
 import sys
@@ -19,6 +20,8 @@ from thera_server.matches.offer import load_games
 from thera_server.node import Node
 from thera_server.settings import Settings
 from thera_server.store.backup import Contents
+
+log = logging.getLogger(__name__)
 
 # The environment, unlike the command line, is hidden from other users.
 ASSIGNMENT_VARIABLE = "THERA_ASSIGNMENT"
@@ -54,13 +57,19 @@ async def working(assignment: Assignment) -> AsyncIterator[None]:
             listener = stack.enter_context(socket.socket(fileno=assignment.web_socket))
             web = serve_web(node, listener, settings, ssl_context(settings))
             await stack.enter_async_context(web)
-        if assignment.house_bots:
-            await stack.enter_async_context(house_bots(node, assignment.house_bots))
+        if names := [name for name in assignment.house_bots if await _is_free(node, name)]:
+            await stack.enter_async_context(house_bots(node, names))
         try:
             yield
         finally:
             # First of all, so that clients move to another node while the rest is stopping.
             node.drain()
+
+
+async def _is_free(node: Node, name: str) -> bool:
+    if taken := await node.accounts.is_players_name(name):
+        log.warning("The house bot %s stays offline, since a player has its name.", name)
+    return not taken
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from thera_server.store.players import Account, Conflict, InvitationNote, Regist
 from thera_server.tasks import Batcher, Tasks
 
 HOUSE_NAMES = frozenset({"random", "greedy", "search", "search-easy", "search-medium"})
+"""Kept from players. The name of a later house bot cannot be, since a player may have it."""
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 _TOKEN = re.compile(r"[A-Za-z0-9+/=_-]{32,256}")
@@ -208,12 +209,19 @@ class Accounts:
         await self._players.invite(dict(zip(map(_digest, codes), notes, strict=True)))
         return codes
 
+    async def is_players_name(self, name: str) -> bool:
+        """Whether someone other than a house bot has registered it."""
+        (account,) = await self._by_name.submit([name])
+        return account is not None and not account.house
+
     async def house_token(self, name: str) -> str:
-        """A new token for one of HOUSE_NAMES, whose player is made if need be."""
+        """A new token for a house bot, whose player is made if need be."""
         token = _new_token()
         outcome = await self._players.register(name, _digest(token), Registration(house=True))
         if isinstance(outcome, Account):
             return token
+        if await self.is_players_name(name):
+            raise Refused(why.ERROR_REASON_NAME_TAKEN, f"The name {name} is a player's.")
         return await self.reissue_token(name)
 
     async def _owner(self, token: str) -> str:

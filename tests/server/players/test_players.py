@@ -46,13 +46,20 @@ def test_weak_tokens_are_refused(stranger, token):
 
 
 def test_house_bots_names_are_reserved(site, stranger):
-    assert set(HOUSE_BOTS) == HOUSE_NAMES
+    assert set(HOUSE_BOTS) == HOUSE_NAMES | {"mcts"}
     with refused("ALREADY_EXISTS", "NAME_TAKEN", "house bot"):
         stranger.Register(name="Greedy")
     old, new = (site.run(site.node.accounts.house_token("greedy")) for _ in range(2))
     assert Person(site.channel, token=new).GetPlayer().player.house
     with refused("UNAUTHENTICATED", "BAD_TOKEN"):
         Person(site.channel, token=old).GetPlayer()
+
+
+def test_house_bot_does_not_take_over_the_player_who_had_its_name(site, stranger):
+    token = stranger.Register(name="MCTS").token
+    with pytest.raises(Refused, match="is a player's"):
+        site.run(site.node.accounts.house_token("mcts"))
+    assert not Person(site.channel, token=token).GetPlayer().player.house
 
 
 def test_replaced_token_stops_working_on_every_node_and_ends_its_streams(ann, other_site):

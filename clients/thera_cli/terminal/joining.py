@@ -91,7 +91,7 @@ async def house_bots(client: Client, rules: Rules) -> list[str]:
     online = {
         each.player.name
         async for each in client.list_online_players()
-        if each.player.house and (not each.games or rules.game in each.games)
+        if each.player.house and each.bot and (not each.games or rules.game in each.games)
     }
     bots = [name for name in _HOUSE_ORDER if name in online]
     return bots if len(bots) >= rules.seats - 1 else []

@@ -19,6 +19,11 @@ log = logging.getLogger(__name__)
 _NICENESS = 10
 _THINK_IN_PYTHON = {"mcts"}
 """These hold the interpreter for all their thinking time, so they are kept from the others."""
+_ENVIRONMENT = {
+    "GRPC_VERBOSITY": "NONE",
+    # Otherwise glibc keeps the memory of every search table that has been freed.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
+}
 
 
 @contextlib.asynccontextmanager
@@ -70,7 +75,7 @@ class _Process:
         return f"{child.exit.result()}, after saying {self._last_line!r}"
 
     def _start(self) -> Child:
-        environment = {"GRPC_VERBOSITY": "NONE"} | {
+        environment = _ENVIRONMENT | {
             variable: value
             for variable, value in os.environ.items()
             if not variable.startswith(("THERA_", "PROMETHEUS_"))

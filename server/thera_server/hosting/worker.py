@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator
 from pydantic import BaseModel
 
 from thera_server.api.transports.grpc_server import serve_grpc
-from thera_server.api.transports.web_server import serve_web
 from thera_server.errors import Refused, StartupError
 from thera_server.hosting.house_bots import house_bots
 from thera_server.hosting.lifetime import run_until_stopped
@@ -20,6 +19,7 @@ from thera_server.matches.offer import load_games
 from thera_server.node import Node
 from thera_server.settings import Settings
 from thera_server.store.backup import Contents
+from thera_system.importing import lasting_imports
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +54,9 @@ async def working(assignment: Assignment) -> AsyncIterator[None]:
         )
         await stack.enter_async_context(grpc)
         if assignment.web_socket is not None:
+            with lasting_imports():  # Late, so that a server without a page starts sooner.
+                from thera_server.api.transports.web_server import serve_web
+
             listener = stack.enter_context(socket.socket(fileno=assignment.web_socket))
             web = serve_web(node, listener, settings, ssl_context(settings))
             await stack.enter_async_context(web)

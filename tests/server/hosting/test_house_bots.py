@@ -54,10 +54,10 @@ async def test_they_play_under_tls_survive_a_crash_and_a_ban_of_one_and_die_with
     ann = player(address, "ann", ca=certificate.cert, invitation=code)
     async with online(ann):
         await finish_a_match(ann, "random")
-        (first,) = house_processes(server)
-        assert os.getpriority(os.PRIO_PROCESS, first) >= min(19, os.nice(0) + 10)
-        os.kill(first, signal.SIGKILL)
-        await eventually(lambda: house_processes(server) - {first})
+        for pid in (first := house_processes(server)):
+            assert os.getpriority(os.PRIO_PROCESS, pid) >= min(19, os.nice(0) + 10)
+            os.kill(pid, signal.SIGKILL)
+        await eventually(lambda: len(house_processes(server) - first) == len(first))
         for bot in ("random", "greedy"):
             await finish_a_match(ann, bot)
 
@@ -90,5 +90,5 @@ async def test_a_challenger_is_told_that_a_bot_is_compiling_while_others_play(
             assert "search-easy wins by resignation" in person.communicate("resign\n")[0]
         finally:
             person.kill()
-    assert len(house_processes(server)) == 1
+    assert len(house_processes(server)) == 2  # One is for mcts.
     assert "stopped" not in server.log

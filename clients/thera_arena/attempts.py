@@ -5,13 +5,14 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from random import SystemRandom
 
 from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Update
 from thera_arena.entrants import Entrant, Fault, Player
+from thera_arena.news import News
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.venue import Venue
 from thera_client import TheraError, is_over
@@ -112,7 +113,10 @@ def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record 
 
 
 class _Attempt:
-    """One match on the server. Seats that keep it from starting are added to `absent`."""
+    """One match on the server. Seats that keep it from starting are added to `absent`.
+
+    Workers tell of their own turns. So while all goes well between them, no action is watched.
+    """
 
     def __init__(
         self,
@@ -132,8 +136,6 @@ class _Attempt:
         self._seated = seated
         self._players = players
         self._absent = absent
-        self._news: asyncio.Queue[Update | Exception | None] = asyncio.Queue()
-        """Updates, the end of their stream, or None when a bot's process has ended."""
         self._latest = Update()
         self._unfilled: list[int] = []
         self._to_move: int | None = None
@@ -144,56 +146,43 @@ class _Attempt:
 
     async def play(self, on_start: Callable[[], object]) -> Record | None:
         """None if the pairing must be played again."""
-        organiser, plan = self._venue.organiser, self._plan
-        created = await organiser.create_match(
-            plan.rules,
-            [player.name for _, player in sorted(self._players.items())],
-            clock=plan.time_control,
-            deal=plan.opening(self._fixture.round),
-        )
-        self._id = created.match.id
-        watching = asyncio.create_task(self._watch())
-        exits = [player.process.exit for player in self._players.values() if player.process]
-        for ending in exits:
-            ending.add_done_callback(self._wake)
+        names = [player.name for _, player in sorted(self._players.items())]
+        self._news = news = News(self._venue.organiser)
+        self._id = await news.create(self._plan, self._fixture.round, names)
+        processes = [player.process for player in self._players.values() if player.process]
+        for process in processes:
+            process.on_exit.add(news.watch_actions)
+        if sum(each.is_worker and not each.exit.done() for each in processes) < len(names):
+            news.watch_actions()
         try:
             if await self._fill():
                 on_start()
                 while not (is_over(self._latest) or self._void):
                     if self._to_move is not None and self._is_gone(self._to_move):
                         await self._resign(self._to_move)
-                    await self._hear(await self._news.get())
+                    await self._hear(await news.next())
         finally:
-            watching.cancel()
-            for ending in exits:
-                ending.remove_done_callback(self._wake)
+            news.close()
+            for process in processes:
+                process.on_exit.discard(news.watch_actions)
             if not is_over(self._latest):
                 await self._abandon()
         if self._void or self._latest.status != match_pb2.MATCH_STATUS_FINISHED:
             return None
-        self._judge_pace()
-        record = Record.from_json(await organiser.export_match(self._id))
-        thoughts = self._timed
-        for player in self._players.values():
+        record, thoughts = await news.record(), self._timed
+        for seat, player in self._players.items():
             if player.process:
-                thoughts += [t for t in await player.process.thoughts(self._id) if not t.cause]
+                told = [each for each in await player.process.thoughts(self._id) if not each.cause]
+                thoughts += told
+                if told:
+                    self._seconds.setdefault(seat, [each.seconds for each in told])
+        self._judge_pace()
         thoughts += self.failures.values()
         return annotate(record, self._latest.version - len(record.actions), thoughts)
 
-    async def _watch(self) -> None:
-        try:
-            async with aclosing(self._venue.organiser.watch(self._id)) as updates:
-                async for update in updates:
-                    self._news.put_nowait(update)
-        except Exception as error:
-            self._news.put_nowait(error)
-
-    def _wake(self, _: object) -> None:
-        self._news.put_nowait(None)
-
     async def _fill(self) -> bool:
         """Wait for the seats to be taken. False if they are not."""
-        await self._hear(await self._news.get())
+        await self._hear(await self._news.next())
         deadline = time.monotonic() + self._venue.wait
         joined: set[int] = set()
         while self._latest.status <= match_pb2.MATCH_STATUS_WAITING:
@@ -202,19 +191,13 @@ class _Attempt:
                 await self._join(seat)
             if any(map(self._is_busy, self._unfilled)):
                 deadline = time.monotonic() + self._venue.wait
-            if time.monotonic() >= deadline and self._news.empty():
+            if time.monotonic() >= deadline and not self._news.is_waiting:
                 self._blame_unfilled()
                 return False
-            news = None
-            with suppress(TimeoutError):
-                async with asyncio.timeout(0.5):
-                    news = await self._news.get()
-            await self._hear(news)
+            await self._hear(await self._news.next(within=0.5))
         return not is_over(self._latest)
 
-    async def _hear(self, news: Update | Exception | None) -> None:
-        if isinstance(news, Exception):
-            raise news
+    async def _hear(self, news: Update | None) -> None:
         if news is None:
             return
         event = news.event

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from thera_arena.plan import EXEC
 from thera_arena.venue import Venue
-from thera_arena.worker import BAD_BOT_STATUS, LONGEST_LINE, Job
+from thera_arena.worker import BAD_BOT_STATUS, LONGEST_LINE, Job, Speed
 from thera_client import Client
 from thera_client.thoughts import Thought
 from thera_system.processes import STDOUT
@@ -31,7 +31,7 @@ class BotProcess:
         job: Job,
         *,
         server: str | None = None,
-        on_pace: Callable[[bool], object] = lambda quick: None,
+        on_pace: Callable[[Speed], object] = lambda speed: None,
     ) -> None:
         """It is to be the client's player, at `server` if that is not the client's address."""
         self.is_worker = not job.bot.startswith(EXEC)
@@ -40,7 +40,9 @@ class BotProcess:
         self._on_pace = on_pace
         self._thoughts: defaultdict[str, list[Thought]] = defaultdict(list)
         self._ended: set[str] = set()
-        self._heard = asyncio.Event()
+        self._heard: dict[str, asyncio.Event] = {}
+        """For each match of which someone waits to hear."""
+        self.on_exit: set[Callable[[], object]] = set()
         environment = venue.environment(client, server)
         if job.think is not None:
             environment["THERA_THINK"] = str(job.think)
@@ -54,7 +56,7 @@ class BotProcess:
             longest_output=LONGEST_LINE,
         )
         self.exit = self.child.exit
-        self.exit.add_done_callback(lambda _: self._heard.set())
+        self.exit.add_done_callback(self._exited)
 
     @property
     def is_bad_bot(self) -> bool:
@@ -76,12 +78,12 @@ class BotProcess:
         def find() -> Thought | None:
             return next((each for each in self._thoughts.get(match_id, ()) if each.cause), None)
 
-        await self._until(find)
+        await self._until(match_id, find)
         return find()
 
     async def thoughts(self, match_id: str) -> list[Thought]:
         """All its turns in a match that it has played to the end."""
-        await self._until(lambda: match_id in self._ended)
+        await self._until(match_id, lambda: match_id in self._ended)
         self._ended.discard(match_id)
         return self._thoughts.pop(match_id, [])
 
@@ -90,12 +92,24 @@ class BotProcess:
         if self.is_worker:
             await self.child.stop(_STOP_SECONDS, alone=True)
 
-    async def _until(self, condition: Callable[[], object]) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_ACCOUNT_SECONDS):
-                while self.is_worker and not (condition() or self.exit.done()):
-                    self._heard.clear()
-                    await self._heard.wait()
+    async def _until(self, match_id: str, condition: Callable[[], object]) -> None:
+        if not self.is_worker or condition():
+            return
+        self._heard[match_id] = heard = asyncio.Event()
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_ACCOUNT_SECONDS):
+                    while not (condition() or self.exit.done()):
+                        heard.clear()
+                        await heard.wait()
+        finally:
+            del self._heard[match_id]
+
+    def _exited(self, _: object) -> None:
+        for heard in self._heard.values():
+            heard.set()
+        for listener in self.on_exit:
+            listener()
 
     def _hear(self, stream: int, line: str) -> None:
         if not (self.is_worker and stream == STDOUT):
@@ -103,11 +117,11 @@ class BotProcess:
             return
         with suppress(ValueError):  # It was killed in mid-line.
             match json.loads(line):
-                case {"quick": quick}:
-                    self._on_pace(quick)
-                case {"thoughts": thoughts}:
-                    for thought in map(Thought._make, thoughts):
-                        self._thoughts[thought.match_id].append(thought)
-                case {"ended": match_id}:
-                    self._ended.add(match_id)
-        self._heard.set()
+                case {"speed": speed}:
+                    self._on_pace(Speed(speed))
+                case {"match": match_id, "thoughts": thoughts, "ended": ended}:
+                    self._thoughts[match_id] += [Thought(match_id, *each) for each in thoughts]
+                    if ended:
+                        self._ended.add(match_id)
+                    if heard := self._heard.get(match_id):
+                        heard.set()

@@ -7,14 +7,14 @@ as many processes as its matches need, each a player of its own, started on dema
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from thera_arena.bot_process import BotProcess
 from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
 from thera_arena.venue import Venue
-from thera_arena.worker import Job
+from thera_arena.worker import Job, Speed
 from thera_bots.registry import HOUSE_BOTS
 from thera_bots.seeding import entrant_seed
 from thera_client import Client, TheraError
@@ -60,7 +60,7 @@ class Entrant(ABC):
         """Once set, it forfeits all its other matches."""
         self.can_share = False
         """Whether one of its processes may be in several matches, so long as it is quick."""
-        self.quick = False
+        self.speed = Speed.THINKS
         self._venue = venue
         self._stalls = 0
         self._has_finished = False
@@ -150,16 +150,16 @@ class LocalEntrant(Entrant):
     """A Python bot or a program, run on this machine."""
 
     def __init__(
-        self, venue: Venue, plan: Plan, index: int, copies: int, matches_per_process: int
+        self, venue: Venue, plan: Plan, index: int, copies: int, room: Mapping[Speed, int]
     ) -> None:
-        """It gets processes for `copies` matches at once. Quick ones may each take several."""
+        """It gets processes for `copies` matches at once. Each may take `room` for its speed."""
         super().__init__(venue, plan, index)
         self._plan = plan
         self._index = index
         self._entry = plan.specs[index]
         # Waiting one's turn in a shared process would be charged to a real clock.
         self.can_share = not (self._entry.startswith(EXEC) or plan.clock or plan.remote)
-        self._matches_per_process = matches_per_process
+        self._room = room
         self._players: list[Player] = []
         self._most_players = copies * plan.schedule.seats_per_bot
         self._starting: asyncio.Task[None] | None = None
@@ -171,7 +171,7 @@ class LocalEntrant(Entrant):
 
     async def claim(self, seats: int) -> list[Player]:
         while not self.out:
-            room = self._matches_per_process if self.can_share and self.quick else 1
+            room = self._room[self.speed] if self.can_share else 1
             free = sorted((p for p in self._players if p.load < room), key=lambda p: p.load)
             if len(free) >= seats:
                 return [player.take() for player in free[:seats]]
@@ -225,8 +225,8 @@ class LocalEntrant(Entrant):
                 return
         await self._failed_to_start(process, wait)
 
-    def _hear_pace(self, quick: bool) -> None:
-        self.quick = quick
+    def _hear_pace(self, speed: Speed) -> None:
+        self.speed = speed
         self._changed.set()
 
     async def _failed_to_start(self, process: BotProcess, wait: float) -> None:

@@ -34,7 +34,15 @@ async def open_venue(
             address = await stack.enter_async_context(throwaway_server(supervisor, reporter))
             organiser = Client(address, name="arena", remember=False)
         await stack.enter_async_context(organiser)
-        venue = Venue(organiser, supervisor, reporter, wait=wait, ca=ca, invitation=invitation)
+        venue = Venue(
+            organiser,
+            supervisor,
+            reporter,
+            wait=wait,
+            ca=ca,
+            invitation=invitation,
+            is_throwaway=not server,
+        )
         yield await stack.enter_async_context(aclosing(venue))
 
 

@@ -13,6 +13,7 @@ from thera_arena.plan import ArenaError, Plan
 from thera_arena.results import conclude
 from thera_arena.rounds import Rounds
 from thera_arena.venue import Venue
+from thera_arena.worker import Speed
 from thera_contests.schedule import Pairing
 from thera_contests.standings import Result, Standings
 from thera_games.records import Record
@@ -20,6 +21,8 @@ from thera_games.text import listed
 
 _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
+_INSTANT_MATCHES = int(__import__("os").environ.get("N", 256))
+"""Only on a throwaway server: another may limit a player's open matches, and has others to serve."""
 _LOOK_AHEAD = 256
 """How far down the schedule to look for a match whose remote bots are free."""
 
@@ -63,12 +66,18 @@ class Arena:
         """The pairings that keep their remote bots from being challenged again."""
         self._changed = asyncio.Event()
         cores = venue.cores
-        self._quick_limit = max(cores, min(_QUICK_MATCHES_PER_CORE * cores, _MOST_QUICK_MATCHES))
-        load = math.ceil((concurrency or self._quick_limit) / cores)
+        quick = max(cores, min(_QUICK_MATCHES_PER_CORE * cores, _MOST_QUICK_MATCHES))
+        instant = max(quick, _INSTANT_MATCHES if venue.is_throwaway else _MOST_QUICK_MATCHES)
+        self._limits = {Speed.THINKS: cores, Speed.QUICK: quick, Speed.INSTANT: instant}
+        room = {
+            Speed.THINKS: 1,
+            Speed.QUICK: math.ceil((concurrency or quick) / cores),
+            Speed.INSTANT: concurrency or instant,
+        }
         self._entrants: list[Entrant] = [
             RemoteEntrant(venue, plan, index)
             if index in plan.remote
-            else LocalEntrant(venue, plan, index, concurrency or cores, load)
+            else LocalEntrant(venue, plan, index, concurrency or cores, room)
             for index in range(len(plan.bots))
         ]
 
@@ -147,8 +156,8 @@ class Arena:
     def _limit(self) -> int:
         if self._concurrency:
             return self._concurrency
-        quick = all(each.out or (each.quick and each.can_share) for each in self._entrants)
-        return self._quick_limit if quick else self._venue.cores
+        speeds = [e.speed if e.can_share else Speed.THINKS for e in self._entrants if not e.out]
+        return self._limits[min(speeds, default=Speed.THINKS)]
 
     def _counts(self, pairing: Pairing) -> bool:
         """By default, only what uses this machine's cores counts towards the limit."""

@@ -38,11 +38,13 @@ class Venue:
         wait: float = 30.0,
         ca: Path | None = None,
         invitation: str | None = None,
+        is_throwaway: bool = False,
     ) -> None:
         self.organiser = organiser
         self.supervisor = supervisor
         self.reporter = reporter
         self.wait = wait
+        self.is_throwaway = is_throwaway
         self.cores = usable_cores()
         self.starting = asyncio.Semaphore(2 * self.cores)
         """Held while a bot starts, so that a crowd of them does not use up each other's wait."""

@@ -18,6 +18,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from typing import cast
 
 from thera_bots.registry import load_bot
@@ -36,6 +37,7 @@ LONGEST_LINE = 2**16
 """In bytes, of what it tells the arena."""
 
 _QUICK_SECONDS = 0.01
+_INSTANT_SECONDS = 0.0005
 _CHOICES_TO_JUDGE = 10
 _THOUGHTS_IN_A_LINE = 100
 
@@ -54,6 +56,16 @@ class Job:
         return [sys.executable, "-P", "-u", "-m", __name__, json.dumps(asdict(self))]
 
 
+class Speed(IntEnum):
+    """How long a bot takes to choose, on average."""
+
+    THINKS = 0
+    QUICK = 1
+    """Far less than it may, so that turns can queue in its process."""
+    INSTANT = 2
+    """So little that the messages cost more, unless each holds many turns."""
+
+
 class Messenger:
     """Tells the arena. A bare time can wait for others, but a note must outlive a crash."""
 
@@ -62,42 +74,50 @@ class Messenger:
         self._lock = threading.Lock()
         self._untold: defaultdict[str, list[Thought]] = defaultdict(list)
 
-    def pace(self, quick: bool) -> None:
-        self._tell({"quick": quick})
+    def pace(self, speed: Speed) -> None:
+        self._tell({"speed": speed})
 
     def thought(self, thought: Thought) -> None:
         untold = self._untold[thought.match_id]
         untold.append(thought)
         if thought.note is not None or thought.cause or len(untold) >= _THOUGHTS_IN_A_LINE:
-            self._tell({"thoughts": self._untold.pop(thought.match_id)})
+            self._tell_thoughts(thought.match_id, ended=False)
 
     def ended(self, update: Update) -> None:
-        self._tell({"thoughts": self._untold.pop(update.match_id, [])}, {"ended": update.match_id})
+        self._tell_thoughts(update.match_id, ended=True)
 
-    def _tell(self, *messages: object) -> None:
-        data = "".join(f"{json.dumps(each)}\n" for each in messages).encode()
+    def _tell_thoughts(self, match_id: str, *, ended: bool) -> None:
+        thoughts = [each[1:] for each in self._untold.pop(match_id, ())]
+        self._tell({"match": match_id, "thoughts": thoughts, "ended": ended})
+
+    def _tell(self, message: object) -> None:
+        data = f"{json.dumps(message)}\n".encode()
         with self._lock, suppress(BrokenPipeError):
             while data:
                 data = data[os.write(self._descriptor, data) :]
 
 
 class Pace:
-    """Tells whether the bot answers at once, whenever that changes."""
+    """Tells the bot's speed, whenever that changes."""
 
-    def __init__(self, think: float | None, tell: Callable[[bool], object]) -> None:
+    def __init__(self, think: float | None, tell: Callable[[Speed], object]) -> None:
         self._limit = min(_QUICK_SECONDS, (think or 0) / 10)
         self._tell = tell
         self._choices = 0
         self._seconds = 0.0
-        self._quick = False
+        self._speed = Speed.THINKS
 
     def add(self, seconds: float) -> None:
         self._choices += 1
         self._seconds += seconds
-        quick = self._choices >= _CHOICES_TO_JUDGE and self._seconds / self._choices < self._limit
-        if quick != self._quick:
-            self._quick = quick
-            self._tell(quick)
+        mean = self._seconds / self._choices
+        if self._choices < _CHOICES_TO_JUDGE or mean >= self._limit:
+            speed = Speed.THINKS
+        else:
+            speed = Speed.INSTANT if mean < _INSTANT_SECONDS else Speed.QUICK
+        if speed is not self._speed:
+            self._speed = speed
+            self._tell(speed)
 
 
 def entered(bot: type[Bot], seed: str | None, pace: Pace) -> type[Bot]:

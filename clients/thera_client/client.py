@@ -22,6 +22,7 @@ from thera.v1.match_pb2 import (
 from thera_client import watching
 from thera_client.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.bot import Choice
+from thera_client.calls.running import Runs
 from thera_client.calls.tournaments import TournamentCalls
 from thera_client.connection import Connection
 from thera_client.identity import Identity, setting
@@ -76,6 +77,7 @@ class Client(TournamentCalls):
             remember,
             throwaway_of._identity if throwaway_of else None,
         )
+        self._runs = Runs(self._connection, self._token)
 
     async def __aenter__(self) -> Self:
         return self
@@ -84,6 +86,7 @@ class Client(TournamentCalls):
         await self.close()
 
     async def close(self) -> None:
+        await self._runs.close()
         await self._connection.close()
 
     @property
@@ -142,6 +145,38 @@ class Client(TournamentCalls):
         `players` has one entry a seat: one's own name, a name to challenge, or None for an open
         seat. If it is empty, the creator has seat 0 and the others are open.
         """
+        request = await self._creation(rules, players, clock, rated, invite_only, deal)
+        return await self._write(lambda node: node.matches.CreateMatch, request)
+
+    async def run_match(
+        self,
+        rules: Rules | str,
+        players: Sequence[str | None] = (),
+        *,
+        clock: TimeControl | str | None = None,
+        rated: bool = False,
+        invite_only: bool = False,
+        deal: Deal | None = None,
+    ) -> AsyncGenerator[service.MatchReport, None]:
+        """Create a match as `create_match` does, and yield reports of it, whatever breaks.
+
+        A report has the `update` of an event that is not an action, or of the last event. The last
+        has the `record`. Matches that run at once share a stream, which makes each far cheaper.
+        """
+        request = await self._creation(rules, players, clock, rated, invite_only, deal)
+        async with aclosing(self._runs.run(request)) as reports:
+            async for report in reports:
+                yield report
+
+    async def _creation(
+        self,
+        rules: Rules | str,
+        players: Sequence[str | None],
+        clock: TimeControl | str | None,
+        rated: bool,
+        invite_only: bool,
+        deal: Deal | None,
+    ) -> service.CreateMatchRequest:
         me = (await self.sign_in()).name.lower()
         if isinstance(rules, str):
             rules = (await self.get_game(rules)).rules(len(players) or None)
@@ -158,7 +193,7 @@ class Client(TournamentCalls):
                 request.seats.add(creator=True)
             else:
                 request.seats.add(player=player or None)
-        return await self._write(lambda node: node.matches.CreateMatch, request)
+        return request
 
     async def join_match(
         self, match_id: str, *, seat: int | None = None, code: str = ""

@@ -1,5 +1,6 @@
 """Between the protocol's messages and the games' own types."""
 
+from thera.v1.error_pb2 import ErrorReason
 from thera.v1.match_pb2 import (
     MATCH_STATUS_ABORTED,
     MATCH_STATUS_FINISHED,
@@ -15,10 +16,17 @@ from thera_games.generic import GenericView
 from thera_games.generic.wire import complete_view
 from thera_games.registry import rules_for_server
 
+_REASONS = {number: name.removeprefix("ERROR_REASON_") for name, number in ErrorReason.items()}
+
 
 def is_over(subject: Match | Update) -> bool:
     """Whether the match has finished or was aborted."""
     return subject.status in (MATCH_STATUS_FINISHED, MATCH_STATUS_ABORTED)
+
+
+def reason_name(reason: ErrorReason.ValueType) -> str:
+    """As `TheraError.reason` has it. A newer server may have reasons that are not known here."""
+    return _REASONS.get(reason, "UNSPECIFIED")
 
 
 def read_rules(match: Match) -> Rules:

@@ -23,7 +23,7 @@ from thera_client.client import Client
 from thera_client.connection import Ending, Retry, bearer, log
 from thera_client.errors import OVERTAKEN, TheraError
 from thera_client.loop import in_daemon_thread
-from thera_client.messages import is_over
+from thera_client.messages import is_over, reason_name
 from thera_client.thinking import Thinking, prepare
 from thera_client.thoughts import NOTE_LENGTH, BotFault, Cause, Thought
 from thera_client.turns import BotMatch, LiveTurn
@@ -43,7 +43,6 @@ _LAST_WORDS_SECONDS = 10.0
 
 _GONE = {"MATCH_NOT_FOUND", "NOT_SEATED"}
 _BOTS_FAULT = {"ILLEGAL_ACTION", "UNREADABLE_ACTION"}
-_REASONS = {n: name.removeprefix("ERROR_REASON_") for name, n in error_pb2.ErrorReason.items()}
 
 
 class Runner:
@@ -276,7 +275,7 @@ class Runner:
     def _refused(self, refusal: Refusal) -> None:
         match = self._matches.get(refusal.match_id)
         turn = match.turn if match else None
-        reason = _REASONS.get(refusal.reason)
+        reason = reason_name(refusal.reason)
         if turn is None or turn.version != refusal.version or reason in OVERTAKEN:
             return
         if reason in _GONE:

@@ -63,7 +63,9 @@ class Limits(BaseModel):
         86400, ge=0.1, le=_WEEK, description="The longest turn in an untimed match."
     )
     max_message_kb: int = Field(256, ge=1, le=65536, description="The largest request, in KiB.")
-    max_batch: int = Field(1024, ge=1, description="Actions in one request on a Play stream.")
+    max_batch: int = Field(
+        1024, ge=1, description="Actions or creations in one request on a stream."
+    )
     max_name_length: int = Field(32, ge=1, le=32, description="Characters in a new player's name.")
     max_open_matches: int = Field(
         1000, ge=1, description="Matches, not yet over, that one player has created or sits in."
@@ -85,7 +87,9 @@ class Limits(BaseModel):
         256, ge=1, le=4096, description="Matches of one tournament that are under way together."
     )
     max_streams: int = Field(
-        1024, ge=1, description="Play and WatchMatch streams of one player, on each node."
+        1024,
+        ge=1,
+        description="Play, RunMatches and WatchMatch streams of one player, on each node.",
     )
     max_lobby_streams: int = Field(
         32, ge=1, description="Seeks, and again WatchLobby streams, of one player, on each node."

@@ -15,6 +15,7 @@ from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
 from thera_server.matches.referee import Referee
 from thera_server.matches.repairs import Repairs
+from thera_server.matches.running import Running
 from thera_server.matches.seating import Seating
 from thera_server.matches.watching import Watching
 from thera_server.players.accounts import Accounts
@@ -61,6 +62,7 @@ class Node:
         matches = Matches(store, limits, cache, referee, listings)
         self._directors = director.Directors(matches, logs, tasks, lambda: self.streams.draining)
         self.rate_limits = RateLimits(limits)
+        self.running = Running(limits, cache, seating, self.rate_limits.creations)
         store.redis.on_new_history = self._distrust
         if self._serving:
             self._start_loops()

@@ -32,8 +32,9 @@ _FINAL = frozenset(
 class Method:
     descriptor: MethodDescriptor
     handle: Callable[[Any, Caller], Any]
-    """Takes the request (for Play, an async iterator of them). Returns the serialized response,
-    as an awaitable or, for a stream, an async generator, which must be closed. Raises `Refused`."""
+    """Takes the request (on a two-way stream, an async iterator of them). Returns the serialized
+    response, as an awaitable or, for a stream, an async generator, which must be closed. Raises
+    `Refused`."""
 
 
 @dataclass(slots=True)

@@ -21,6 +21,7 @@ def methods_of(node: Node) -> list[Method]:
             node.watching,
             node.listings,
             node.bots,
+            node.running,
             node.accounts,
             rate_limits,
         ),

@@ -1,12 +1,11 @@
 """The Play stream: all of one bot's actions come in on it, and all its updates go out."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from functools import partial
 
 from thera.v1 import match_pb2 as pb
-from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_READER
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Refusal
 from thera_games.game import GameError
 from thera_server.bots.challenges import ChallengeResponder
@@ -26,11 +25,10 @@ from thera_server.matches.cache import Cache, CachedMatch
 from thera_server.matches.referee import Referee
 from thera_server.matches.seating import Seating
 from thera_server.matches.state import ACTIVE, FINISHED, MatchState
+from thera_server.players.backlog import Backlog
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
 
-_LARGEST_RESPONSE = 1 << 20
-"""Well below the 4 MiB that gRPC clients accept by default."""
 _LONGEST_ECHO = 64
 _LONGEST_HOLD_SECONDS = 0.025
 """So that a slow commit does not keep a bot from its turns in other matches."""
@@ -75,7 +73,7 @@ class Bots:
                 session.responder.start()
                 reader = asyncio.create_task(session.read(first, requests))
                 yield session.take()
-                while session.backlog or not session.finished:
+                while session.backlog.parts or not session.finished:
                     if session.ready:
                         stream.check()
                         yield session.take()
@@ -125,13 +123,12 @@ class _Session:
         self.subscription = Subscription(stream, player, self._changed)
         house = bool(stream.identity and stream.identity.house)
         self.responder = new_responder(player, terms, self.subscription.notice, house)
-        self.backlog: deque[bytes] = deque()
+        self.backlog = Backlog(stream, limits.max_backlog_kb)
         self.ready = False
         """Whether to send the backlog. A message costs more than many updates do, so while actions
         of this bot are being committed, it waits for the updates that they are about to make."""
         self.finished = False
         """The bot has closed its side, and all its actions have been answered."""
-        self._room = 1024 * limits.max_backlog_kb
         self._matches: dict[str, CachedMatch] = {}
         self._committing = self._unanswered = 0
         self._hold: asyncio.TimerHandle | None = None
@@ -142,16 +139,12 @@ class _Session:
 
     def take(self) -> bytes:
         """All that is ready, as one response."""
-        parts, size = [], 0
-        while self.backlog and size < _LARGEST_RESPONSE:
-            parts.append(part := self.backlog.popleft())
-            size += len(part)
-        self._room += size
+        response = self.backlog.take()
         if self._hold:
             self._hold.cancel()
             self._hold = None
-        self.ready = bool(self.backlog)
-        return b"".join(parts)
+        self.ready = bool(self.backlog.parts)
+        return response
 
     def close(self) -> None:
         self._closed, self._stream.on_end = True, None
@@ -216,7 +209,7 @@ class _Session:
             self.lost(error)  # Its next stream tells the bot what became of its actions.
         finally:
             self._committing -= 1
-            if self.backlog:
+            if self.backlog.parts:
                 self._release()
             self._unanswered -= len(actions)
             if not self._unanswered and self._answered and not self._answered.done():
@@ -269,15 +262,10 @@ class _Session:
     def _send(self, part: bytes) -> None:
         if self._closed:
             return
-        self.backlog.append(part)
         if not self.ready:
             if not self._committing:
                 self._release()
             elif self._hold is None:
                 loop = asyncio.get_running_loop()
                 self._hold = loop.call_later(_LONGEST_HOLD_SECONDS, self._release)
-        self._room -= len(part)
-        if self._room < 0:
-            most = self._limits.max_backlog_kb
-            message = f"Over {most} KiB of updates went unread (max_backlog_kb): reconnect."
-            self.lost(Refused(ERROR_REASON_SLOW_READER, message))
+        self.backlog.add(part)

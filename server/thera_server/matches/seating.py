@@ -25,14 +25,14 @@ from thera_server.players.accounts import Accounts
 from thera_server.store import Store, keys
 from thera_server.tasks import Batcher, Tasks
 
-_LONGEST_REQUEST_ID = 128
+LONGEST_REQUEST_ID = 128
 _MOST_REMATCH_OFFERS = 20
 
 
 def request_seed(kind: str, player: str, request_id: str) -> bytes:
     """The same for every repeat of a request, and for nothing else."""
-    if len(request_id) > _LONGEST_REQUEST_ID:
-        raise BadRequest(f"A request_id has at most {_LONGEST_REQUEST_ID} characters.")
+    if len(request_id) > LONGEST_REQUEST_ID:
+        raise BadRequest(f"A request_id has at most {LONGEST_REQUEST_ID} characters.")
     return f"{kind} {player} {request_id}".encode() if request_id else secrets.token_bytes(16)
 
 
@@ -57,10 +57,13 @@ class Seating:
         self._accounts = accounts
         self._engagements = Batcher(tasks, store.directory.engagements)
 
-    async def create(self, player: str, request: CreateMatchRequest) -> MatchState:
+    async def create(
+        self, player: str, request: CreateMatchRequest, *, ahead: int = 0
+    ) -> MatchState:
+        """`ahead` counts the matches that the player is creating along with it, and before it."""
         seed = request_seed("create", player, request.request_id)
         setup = await self._read_setup(player, request)
-        match = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup)
+        match = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup, ahead)
         if (match.setup.creator, match.setup.request) != (player, setup.request):
             raise Refused(
                 why.ERROR_REASON_REQUEST_ID_REUSED,
@@ -125,19 +128,19 @@ class Seating:
                 break
         return await self.join(player, match.id, None)
 
-    async def room_for(self, player: str) -> LimitReached | None:
+    async def room_for(self, player: str, ahead: int = 0) -> LimitReached | None:
         """The refusal to give if the player may have no more matches."""
         most = self._limits.max_open_matches
-        if (await self._engagements.submit([player]))[0] < most:
+        if (await self._engagements.submit([player]))[0] + ahead < most:
             return None
         return LimitReached(
             f"A player may have {most} open matches at once (max_open_matches): "
             "finish or leave one."
         )
 
-    async def _create(self, match_id: str, setup: Setup) -> MatchState:
+    async def _create(self, match_id: str, setup: Setup, ahead: int = 0) -> MatchState:
         check_offered(self._limits, setup.rules)
-        if no_room := await self.room_for(setup.creator):
+        if no_room := await self.room_for(setup.creator, ahead):
             try:
                 return await self._cache.fresh(match_id)  # A repeat needs no room.
             except Refused as error:

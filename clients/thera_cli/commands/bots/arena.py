@@ -1,6 +1,5 @@
 """`thera arena`: plays bots against each other."""
 
-import asyncio
 import json
 import logging
 import secrets
@@ -22,7 +21,7 @@ from thera_arena.runner import Arena
 from thera_arena.venue import usable_cores
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
-from thera_client import format_clock
+from thera_client import format_clock, loop
 from thera_client.identity import setting
 from thera_contests.standings import Result, Standings
 from thera_contests.statistics import SequentialTest
@@ -207,7 +206,7 @@ def arena(
             if rounds.due() if rounds else not standings.is_complete(matches):
                 with progress:
                     logging.basicConfig(format="%(message)s")
-                    stopped_by = asyncio.run(until_signalled(play))
+                    stopped_by = loop.run(until_signalled(play))
         finally:
             if standings.played and (as_json or as_csv):
                 if as_csv:

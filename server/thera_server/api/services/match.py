@@ -13,6 +13,7 @@ from thera_server.errors import BadRequest
 from thera_server.matches import decisions
 from thera_server.matches.listings import Listings
 from thera_server.matches.referee import Referee
+from thera_server.matches.running import Running
 from thera_server.matches.seating import Seating
 from thera_server.matches.updates import Forms, summary
 from thera_server.matches.watching import Watching
@@ -28,6 +29,7 @@ class MatchService:
     watching: Watching
     listings: Listings
     bots: Bots
+    running: Running
     accounts: Accounts
     rate_limits: RateLimits
 
@@ -111,3 +113,8 @@ class MatchService:
         self, requests: AsyncIterator[pb.PlayRequest], call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
         return self.bots.play(stream, call.player, requests, call.count_refusal)
+
+    def RunMatches(
+        self, requests: AsyncIterator[pb.RunMatchesRequest], call: Call, stream: Stream
+    ) -> AsyncGenerator[bytes]:
+        return self.running.run(stream, call.player, requests, call.count_refusal)

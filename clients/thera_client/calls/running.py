@@ -1,0 +1,120 @@
+"""Creating matches and following them to their records, all on one RunMatches stream."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from typing import TypeAlias
+
+from grpc import StatusCode
+from grpc.aio import AioRpcError, StreamStreamCall
+
+from thera.v1 import match_service_pb2 as service
+from thera.v1.match_pb2 import EVENT_KIND_ACTED
+from thera.v1.match_service_pb2 import CreateMatchRequest, CreationRefusal, MatchReport
+from thera_client import watching
+from thera_client.connection import Connection, bearer
+from thera_client.errors import TheraError
+from thera_client.messages import is_over, reason_name
+
+_Call: TypeAlias = "StreamStreamCall[service.RunMatchesRequest, service.RunMatchesResponse]"
+_Inbox: TypeAlias = asyncio.Queue[MatchReport | CreationRefusal | None]
+"""None means that the stream has broken."""
+
+_LARGEST_BATCH = 64
+"""Even with chosen deals, so many creations fit in a server's usual max_message_kb."""
+
+
+class Runs:
+    """Where the stream breaks, or the server is too old to have it, a match gets its own calls.
+
+    Those retry, resume and explain their errors, so the stream need do none of that.
+    """
+
+    def __init__(self, connection: Connection, token: Callable[[], str | None]) -> None:
+        self._connection = connection
+        self._token = token
+        self._inboxes: dict[str, _Inbox] = {}
+        self._unsent: list[CreateMatchRequest] = []
+        self._has_unsent = asyncio.Event()
+        self._stream: asyncio.Task[None] | None = None
+        self._is_offered = True
+
+    async def run(self, request: CreateMatchRequest) -> AsyncGenerator[MatchReport, None]:
+        """See `Client.run_match`."""
+        heard = 0
+        if self._is_offered:
+            inbox = self._submit(request)
+            try:
+                while news := await inbox.get():
+                    if isinstance(news, CreationRefusal):
+                        raise TheraError(reason_name(news.reason), news.message)
+                    if is_over(news.update) and not news.record:
+                        break
+                    heard = news.update.version
+                    yield news
+                    if news.record:
+                        return
+            finally:
+                self._inboxes.pop(request.request_id, None)
+        async with aclosing(self._run_alone(request)) as reports:
+            async for report in reports:
+                if report.update.version > heard or report.record:
+                    yield report
+
+    async def close(self) -> None:
+        if self._stream:
+            self._stream.cancel()
+            await asyncio.wait([self._stream])
+
+    def _submit(self, request: CreateMatchRequest) -> _Inbox:
+        if self._stream is None:
+            call = self._connection.node.matches.RunMatches(metadata=bearer(self._token()))
+            self._stream = asyncio.create_task(self._receive(call))
+        self._inboxes[request.request_id] = inbox = _Inbox()
+        self._unsent.append(request)
+        self._has_unsent.set()
+        return inbox
+
+    async def _receive(self, call: _Call) -> None:
+        sender = asyncio.create_task(self._send(call))
+        try:
+            async for response in call:
+                for news in (*response.reports, *response.refusals):
+                    if inbox := self._inboxes.get(news.request_id):
+                        inbox.put_nowait(news)
+        except AioRpcError as error:
+            self._is_offered = error.code() is not StatusCode.UNIMPLEMENTED
+        finally:
+            call.cancel()
+            sender.cancel()
+            self._stream = None
+            self._unsent.clear()
+            while self._inboxes:
+                self._inboxes.popitem()[1].put_nowait(None)
+
+    async def _send(self, call: _Call) -> None:
+        with suppress(AioRpcError, asyncio.InvalidStateError):  # The reader learns of it too.
+            while await self._has_unsent.wait():
+                batch = self._unsent[:_LARGEST_BATCH]
+                del self._unsent[:_LARGEST_BATCH]
+                if not self._unsent:
+                    self._has_unsent.clear()
+                wanted = [each for each in batch if each.request_id in self._inboxes]
+                await call.write(service.RunMatchesRequest(creations=wanted))
+
+    async def _run_alone(self, request: CreateMatchRequest) -> AsyncGenerator[MatchReport, None]:
+        connection, token = self._connection, self._token
+        created = await connection.call(lambda node: node.matches.CreateMatch, request, token())
+        watch = service.WatchMatchRequest(match_id=created.match.id)
+        async with aclosing(watching.watch(connection, watch, token)) as updates:
+            async for update in updates:
+                if update.event.kind == EVENT_KIND_ACTED and not is_over(update):
+                    continue
+                report = MatchReport(update=update, request_id=request.request_id)
+                if update.version == 1:
+                    report.invitation_code = created.invitation_code
+                if is_over(update):
+                    export = service.ExportMatchRequest(match_id=update.match_id)
+                    answer = await connection.call(lambda n: n.matches.ExportMatch, export, token())
+                    report.record = answer.record
+                yield report

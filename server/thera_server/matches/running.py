@@ -1,0 +1,192 @@
+"""The RunMatches stream: an organiser's creations come in, and reports of their matches go out."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from thera.v1.match_service_pb2 import (
+    CreateMatchRequest,
+    CreationRefusal,
+    MatchReport,
+    RunMatchesRequest,
+    RunMatchesResponse,
+)
+from thera_games.game import GameError
+from thera_server.errors import (
+    BadRequest,
+    LimitReached,
+    Refused,
+    StoreUnavailable,
+    UnsupportedMatch,
+)
+from thera_server.limits import Limits
+from thera_server.matches import updates
+from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.seating import LONGEST_REQUEST_ID, Seating
+from thera_server.matches.state import ACTED, MatchState
+from thera_server.players.backlog import Backlog
+from thera_server.players.rate_limits import RateLimit
+from thera_server.players.streams import Stream
+
+_CREATED_AT_ONCE = 128
+"""Other players' actions get their turn in between."""
+
+
+@dataclass(frozen=True)
+class Running:
+    """Serves the RunMatches streams of a node."""
+
+    limits: Limits
+    cache: Cache
+    seating: Seating
+    creations: RateLimit
+
+    async def run(
+        self,
+        stream: Stream,
+        player: str,
+        requests: AsyncIterator[RunMatchesRequest],
+        count_refusal: Callable[[Refused | GameError], Refused],
+    ) -> AsyncGenerator[bytes]:
+        session = _Session(self, stream, player, count_refusal)
+        reader = asyncio.create_task(session.read(requests))
+        try:
+            while session.is_reading or session.is_busy:
+                await session.create_some()
+                stream.check()
+                session.report_ends()
+                if session.backlog.parts:
+                    yield session.backlog.take()
+                elif session.wanted.empty() and (session.is_reading or session.is_busy):
+                    await stream.wait()
+            stream.check()
+        finally:
+            reader.cancel()
+            session.close()
+
+
+class _Session:
+    """One stream. It follows each of its matches in the cache, from its creation to its end."""
+
+    def __init__(
+        self,
+        node: Running,
+        stream: Stream,
+        player: str,
+        count_refusal: Callable[[Refused | GameError], Refused],
+    ) -> None:
+        self._node = node
+        self._stream = stream
+        self._player = player
+        self._count_refusal = count_refusal
+        self.is_reading = True
+        self.wanted: asyncio.Queue[CreateMatchRequest] = asyncio.Queue(_CREATED_AT_ONCE)
+        self.backlog = Backlog(stream, node.limits.max_backlog_kb)
+        self._matches: dict[str, tuple[CachedMatch, str]] = {}
+        """Those under way, each with its request's id."""
+        self._ended: list[tuple[MatchState, bytes, str]] = []
+        stream.on_end = self.close
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._matches or self._ended or self.backlog.parts or self.wanted.qsize())
+
+    async def read(self, requests: AsyncIterator[RunMatchesRequest]) -> None:
+        try:
+            async for request in requests:
+                if len(request.creations) > (most := self._node.limits.max_batch):
+                    raise LimitReached(
+                        f"A request may have at most {most} creations (max_batch): send fewer."
+                    )
+                for creation in request.creations:
+                    await self.wanted.put(creation)
+                    self._stream.wake()
+        except Refused as refusal:
+            self.lost(refusal)
+        finally:
+            self.is_reading = False
+            self._stream.wake()
+
+    async def create_some(self) -> None:
+        batch = [self.wanted.get_nowait() for _ in range(self.wanted.qsize())]
+        await asyncio.gather(*(self._create(each, ahead) for ahead, each in enumerate(batch)))
+
+    def report_ends(self) -> None:
+        """Not in `advanced`: a record may run a game's own code, which must fail no commit."""
+        ended, self._ended = self._ended, []
+        for match, shared, request_id in ended:
+            rest = MatchReport(request_id=request_id)
+            with suppress(GameError, UnsupportedMatch):  # ExportMatch says what is wrong.
+                rest.record = updates.record(match).to_json()
+            self._send(_response(match, shared, rest))
+
+    def close(self) -> None:
+        self._stream.on_end = None
+        self.backlog.clear()
+        while self._matches:
+            _, (match, _) = self._matches.popitem()
+            self._node.cache.unfollow(match, self)
+
+    def advanced(self, match: MatchState, shared: bytes) -> None:
+        if _is_reported(match) and match.id in self._matches:
+            followed, request_id = self._matches[match.id]
+            if match.over:
+                del self._matches[match.id]
+                self._node.cache.unfollow(followed, self)
+            self._report(match, shared, request_id)
+
+    def lost(self, error: Refused) -> None:
+        self._stream.end(error)
+
+    async def _create(self, request: CreateMatchRequest, ahead: int) -> None:
+        node = self._node
+        try:
+            if not request.request_id:
+                raise BadRequest("A creation on this stream needs a request_id.")
+            node.creations.spend(self._player)
+            created = await node.seating.create(self._player, request, ahead=ahead)
+            self._follow(await node.cache.fresh(created.id, listen=True), request.request_id)
+        except StoreUnavailable as error:
+            self.lost(error)
+        except (Refused, GameError) as error:
+            refused = self._count_refusal(error)
+            refusal = CreationRefusal(
+                request_id=request.request_id[:LONGEST_REQUEST_ID],
+                reason=refused.reason,
+                message=refused.message,
+            )
+            self._send(RunMatchesResponse(refusals=[refusal]).SerializeToString())
+
+    def _follow(self, match: CachedMatch, request_id: str) -> None:
+        if match.id in self._matches or self._stream.error:
+            return
+        if not match.over:
+            self._node.cache.follow(match, self)
+            self._matches[match.id] = match, request_id
+        past = MatchState.replay(match.id, match.log) if match.version > 1 else [match]
+        for then in filter(_is_reported, past):
+            self._report(then, updates.shared_part(then), request_id)
+
+    def _report(self, match: MatchState, shared: bytes, request_id: str) -> None:
+        if match.over:
+            self._ended.append((match, shared, request_id))
+            self._stream.wake()
+        else:
+            code = match.setup.invitation_code if match.version == 1 else ""
+            rest = MatchReport(request_id=request_id, invitation_code=code)
+            self._send(_response(match, shared, rest))
+
+    def _send(self, part: bytes) -> None:
+        if not self._stream.error:
+            self.backlog.add(part)
+            self._stream.wake()
+
+
+def _is_reported(match: MatchState) -> bool:
+    return match.event.kind != ACTED or match.summary_changed
+
+
+def _response(match: MatchState, shared: bytes, rest: MatchReport) -> bytes:
+    update = updates.framed(shared + updates.own_part(match, None, updates.Forms()))
+    return updates.framed(update + rest.SerializeToString())

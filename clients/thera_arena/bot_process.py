@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from thera_arena.plan import EXEC
 from thera_arena.venue import Venue
-from thera_arena.worker import BAD_BOT_STATUS, LONGEST_LINE, Job, Speed
+from thera_arena.worker import BAD_BOT_STATUS, LONGEST_LINE, Job
 from thera_client import Client
 from thera_client.thoughts import Thought
 from thera_system.processes import STDOUT
@@ -31,7 +31,7 @@ class BotProcess:
         job: Job,
         *,
         server: str | None = None,
-        on_pace: Callable[[Speed], object] = lambda speed: None,
+        on_pace: Callable[[int], object] = lambda speed: None,
     ) -> None:
         """It is to be the client's player, at `server` if that is not the client's address."""
         self.is_worker = not job.bot.startswith(EXEC)
@@ -118,7 +118,7 @@ class BotProcess:
         with suppress(ValueError):  # It was killed in mid-line.
             match json.loads(line):
                 case {"speed": speed}:
-                    self._on_pace(Speed(speed))
+                    self._on_pace(speed)
                 case {"match": match_id, "thoughts": thoughts, "ended": ended}:
                     self._thoughts[match_id] += [Thought(match_id, *each) for each in thoughts]
                     if ended:

@@ -7,14 +7,15 @@ as many processes as its matches need, each a player of its own, started on dema
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 from thera_arena.bot_process import BotProcess
 from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
 from thera_arena.venue import Venue
-from thera_arena.worker import Job, Speed
+from thera_arena.worker import Job
 from thera_bots.registry import HOUSE_BOTS
 from thera_bots.seeding import entrant_seed
 from thera_client import Client, TheraError
@@ -23,6 +24,7 @@ from thera_system.processes import describe_exit
 STALLS_TO_WITHDRAW = 3
 HOUSE_BOT_WAIT = 600.0
 """Seconds. The search bots compile when they are first used."""
+_SPEED_SHOWS_SECONDS = 0.2
 
 
 class Fault(StrEnum):
@@ -60,7 +62,8 @@ class Entrant(ABC):
         """Once set, it forfeits all its other matches."""
         self.can_share = False
         """Whether one of its processes may be in several matches, so long as it is quick."""
-        self.speed = Speed.THINKS
+        self.speed = 0
+        """As a worker's `Pace` tells it."""
         self._venue = venue
         self._stalls = 0
         self._has_finished = False
@@ -150,7 +153,7 @@ class LocalEntrant(Entrant):
     """A Python bot or a program, run on this machine."""
 
     def __init__(
-        self, venue: Venue, plan: Plan, index: int, copies: int, room: Mapping[Speed, int]
+        self, venue: Venue, plan: Plan, index: int, copies: int, room: Callable[[int], int]
     ) -> None:
         """It gets processes for `copies` matches at once. Each may take `room` for its speed."""
         super().__init__(venue, plan, index)
@@ -164,6 +167,7 @@ class LocalEntrant(Entrant):
         self._most_players = copies * plan.schedule.seats_per_bot
         self._starting: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
+        self._has_speed = asyncio.Event()
 
     async def arrive(self) -> bool:
         await self._start()
@@ -171,7 +175,7 @@ class LocalEntrant(Entrant):
 
     async def claim(self, seats: int) -> list[Player]:
         while not self.out:
-            room = self._room[self.speed] if self.can_share else 1
+            room = self._room(self.speed if self.can_share else 0)
             free = sorted((p for p in self._players if p.load < room), key=lambda p: p.load)
             if len(free) >= seats:
                 return [player.take() for player in free[:seats]]
@@ -179,7 +183,7 @@ class LocalEntrant(Entrant):
                 self._starting.result()  # raises what went wrong
                 self._starting = None
             if not self._starting and len(self._players) < self._most_players:
-                self._starting = asyncio.create_task(self._start())
+                self._starting = asyncio.create_task(self._start_another(seats))
                 self._starting.add_done_callback(lambda _: self._changed.set())
             self._changed.clear()
             await self._changed.wait()
@@ -210,6 +214,15 @@ class LocalEntrant(Entrant):
             player.client = None
         self._changed.set()
 
+    async def _start_another(self, seats: int) -> None:
+        """Unless its first turns show that the processes that it has will do."""
+        if self.can_share and not self.speed and len(self._players) >= seats:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._has_speed.wait(), _SPEED_SHOWS_SECONDS)
+            if self.speed:
+                return
+        await self._start()
+
     async def _start(self) -> None:
         venue, plan = self._venue, self._plan
         wait = max(venue.wait, HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
@@ -225,8 +238,9 @@ class LocalEntrant(Entrant):
                 return
         await self._failed_to_start(process, wait)
 
-    def _hear_pace(self, speed: Speed) -> None:
+    def _hear_pace(self, speed: int) -> None:
         self.speed = speed
+        (self._has_speed.set if speed else self._has_speed.clear)()
         self._changed.set()
 
     async def _failed_to_start(self, process: BotProcess, wait: float) -> None:

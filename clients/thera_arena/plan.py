@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 
@@ -136,6 +136,10 @@ class Plan:
 
     def opening(self, round_number: int) -> Deal | None:
         """None in a contest: an entrant could remember a deal, or work it out from the seed."""
-        if self.remote:
-            return None
-        return self.game.opening(self.rules, Random(f"{self.seed} {round_number}"))
+        return None if self.remote else _opening(self.rules, f"{self.seed} {round_number}")
+
+
+@lru_cache(maxsize=16)
+def _opening(rules: Rules, seed: str) -> Deal:
+    """The matches of a round have the same, and begin one after another."""
+    return find_game(rules.game).opening(rules, Random(seed))

@@ -13,7 +13,7 @@ from thera_arena.plan import ArenaError, Plan
 from thera_arena.results import conclude
 from thera_arena.rounds import Rounds
 from thera_arena.venue import Venue
-from thera_arena.worker import Speed
+from thera_arena.worker import TOP_SPEED
 from thera_contests.schedule import Pairing
 from thera_contests.standings import Result, Standings
 from thera_games.records import Record
@@ -22,7 +22,7 @@ from thera_games.text import listed
 _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
 _INSTANT_MATCHES = int(__import__("os").environ.get("N", 256))
-"""Only on a throwaway server: another may limit a player's open matches, and has others to serve."""
+"""Only on a throwaway server. Another may limit open matches, and has more players to serve."""
 _LOOK_AHEAD = 256
 """How far down the schedule to look for a match whose remote bots are free."""
 
@@ -67,17 +67,13 @@ class Arena:
         self._changed = asyncio.Event()
         cores = venue.cores
         quick = max(cores, min(_QUICK_MATCHES_PER_CORE * cores, _MOST_QUICK_MATCHES))
-        instant = max(quick, _INSTANT_MATCHES if venue.is_throwaway else _MOST_QUICK_MATCHES)
-        self._limits = {Speed.THINKS: cores, Speed.QUICK: quick, Speed.INSTANT: instant}
-        room = {
-            Speed.THINKS: 1,
-            Speed.QUICK: math.ceil((concurrency or quick) / cores),
-            Speed.INSTANT: concurrency or instant,
-        }
+        instant = _INSTANT_MATCHES if venue.is_throwaway else _MOST_QUICK_MATCHES
+        self._least_room = math.ceil((concurrency or quick) / cores)
+        self._most = concurrency or max(quick, instant)
         self._entrants: list[Entrant] = [
             RemoteEntrant(venue, plan, index)
             if index in plan.remote
-            else LocalEntrant(venue, plan, index, concurrency or cores, room)
+            else LocalEntrant(venue, plan, index, concurrency or cores, self._room)
             for index in range(len(plan.bots))
         ]
 
@@ -138,9 +134,10 @@ class Arena:
         if self._rounds and not (self._next or self._running):
             self._unplayed = iter(self._rounds.due().values())
         self._next += itertools.islice(self._unplayed, _LOOK_AHEAD - len(self._next))
-        room = self._limit() - sum(map(self._counts, self._running.values()))
         remote = self._plan.remote
-        held = {bot for pairing in self._holding for bot in pairing.entrants} & remote
+        counted = sum(map(self._counts, self._running.values())) if remote else len(self._running)
+        room = self._limit() - counted
+        held = remote and {bot for pairing in self._holding for bot in pairing.entrants} & remote
         for pairing in list(self._next):
             if held.isdisjoint(pairing.entrants) and (room > 0 or not self._counts(pairing)):
                 room -= self._counts(pairing)
@@ -156,8 +153,12 @@ class Arena:
     def _limit(self) -> int:
         if self._concurrency:
             return self._concurrency
-        speeds = [e.speed if e.can_share else Speed.THINKS for e in self._entrants if not e.out]
-        return self._limits[min(speeds, default=Speed.THINKS)]
+        speeds = [each.speed * each.can_share for each in self._entrants if not each.out]
+        return min(self._most, self._venue.cores * self._room(min(speeds, default=0)))
+
+    def _room(self, speed: int) -> int:
+        """The matches that one process may be in. A message costs less the more turns it holds."""
+        return max(self._least_room, self._most * speed // TOP_SPEED) if speed else 1
 
     def _counts(self, pairing: Pairing) -> bool:
         """By default, only what uses this machine's cores counts towards the limit."""

@@ -15,10 +15,9 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from enum import IntEnum
 from typing import cast
 
 from thera_bots.registry import load_bot
@@ -35,9 +34,10 @@ BAD_BOT_STATUS = 78
 """The exit status for a bot that cannot be entered. The last line of output says why."""
 LONGEST_LINE = 2**16
 """In bytes, of what it tells the arena."""
+TOP_SPEED = 256
 
 _QUICK_SECONDS = 0.01
-_INSTANT_SECONDS = 0.0005
+_ROUND_SECONDS = 0.05
 _CHOICES_TO_JUDGE = 10
 _THOUGHTS_IN_A_LINE = 100
 
@@ -56,16 +56,6 @@ class Job:
         return [sys.executable, "-P", "-u", "-m", __name__, json.dumps(asdict(self))]
 
 
-class Speed(IntEnum):
-    """How long a bot takes to choose, on average."""
-
-    THINKS = 0
-    QUICK = 1
-    """Far less than it may, so that turns can queue in its process."""
-    INSTANT = 2
-    """So little that the messages cost more, unless each holds many turns."""
-
-
 class Messenger:
     """Tells the arena. A bare time can wait for others, but a note must outlive a crash."""
 
@@ -74,7 +64,7 @@ class Messenger:
         self._lock = threading.Lock()
         self._untold: defaultdict[str, list[Thought]] = defaultdict(list)
 
-    def pace(self, speed: Speed) -> None:
+    def pace(self, speed: int) -> None:
         self._tell({"speed": speed})
 
     def thought(self, thought: Thought) -> None:
@@ -98,24 +88,30 @@ class Messenger:
 
 
 class Pace:
-    """Tells the bot's speed, whenever that changes."""
+    """Tells the bot's speed, whenever that changes.
 
-    def __init__(self, think: float | None, tell: Callable[[Speed], object]) -> None:
+    That is 0 if it takes time to think. Otherwise it is how many choices it makes in a moment, as a
+    power of two up to `TOP_SPEED`.
+    """
+
+    def __init__(self, think: float | None, tell: Callable[[int], object]) -> None:
         self._limit = min(_QUICK_SECONDS, (think or 0) / 10)
         self._tell = tell
         self._choices = 0
         self._seconds = 0.0
-        self._speed = Speed.THINKS
+        self._speed = 0
 
     def add(self, seconds: float) -> None:
         self._choices += 1
         self._seconds += seconds
         mean = self._seconds / self._choices
         if self._choices < _CHOICES_TO_JUDGE or mean >= self._limit:
-            speed = Speed.THINKS
+            speed = 0
+        elif mean * TOP_SPEED <= _ROUND_SECONDS:
+            speed = TOP_SPEED
         else:
-            speed = Speed.INSTANT if mean < _INSTANT_SECONDS else Speed.QUICK
-        if speed is not self._speed:
+            speed = 2 ** int(math.log2(_ROUND_SECONDS / mean))
+        if speed != self._speed:
             self._speed = speed
             self._tell(speed)
 
@@ -134,26 +130,28 @@ def entered(bot: type[Bot], seed: str | None, pace: Pace) -> type[Bot]:
             bot.prepare()
 
         def choose(self, turn: Turn) -> Choice | Awaitable[Choice]:
-            with one_thread, self._thinking(turn) as instance:
-                return instance.choose(turn)
-
-        @contextmanager
-        def _thinking(self, turn: Turn) -> Iterator[Bot]:
             assert isinstance(turn, LiveTurn)
+            with one_thread:
+                choice = self._begin(turn).choose(turn)
+                pace.add(time.monotonic() - turn.began)
+                return choice
+
+        def _begin(self, turn: LiveTurn) -> Bot:
             if is_python:
                 self._chance = self._chance or Chance(seed, turn.seat, turn.update.view)
                 self._chance.next_turn()
             if self._bot is None:
                 self._bot = bot()
             turn.began = time.monotonic()
-            yield self._bot
-            pace.add(time.monotonic() - turn.began)
+            return self._bot
 
     class EnteredOnLoop(Entered):
         async def choose(self, turn: Turn) -> Choice:
+            assert isinstance(turn, LiveTurn)
             async with one_task:
-                with self._thinking(turn) as instance:
-                    return await cast("Awaitable[Choice]", instance.choose(turn))
+                choice = await cast("Awaitable[Choice]", self._begin(turn).choose(turn))
+                pace.add(time.monotonic() - turn.began)
+                return choice
 
     def match_ended(self: Entered, outcome: Outcome | None, seat: int) -> Awaitable[None] | None:
         with one_thread:

@@ -62,7 +62,8 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
         size = limits.max_record_size
         raise BadRecord(f"The record is longer than the limit of {size:,} characters.")
     too_deep = BadRecord(f"The record is nested deeper than the limit of {limits.max_depth}.")
-    if any(depth > limits.max_depth for depth, _ in _brackets(text, 0)):
+    may_be_deep = text.count("[") + text.count("{") > limits.max_depth
+    if may_be_deep and any(depth > limits.max_depth for depth, _ in _brackets(text, 0)):
         raise too_deep
     try:
         return json.loads(text, parse_float=_number)

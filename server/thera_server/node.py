@@ -51,6 +51,7 @@ class Node:
         self.referee = referee = Referee(store, cache, tasks, listings.publish)
         self.repairs = Repairs(store, tasks, cache, referee, listings)
         self.presence = Presence(store, tasks, listings)
+        listings.on_listed = self.presence.tell
         self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee)
         self._sweeper = sweeper.Sweeper(store, tasks, cache, referee, listings)
         self.seating = seating = Seating(store, limits, tasks, cache, referee, listings, accounts)

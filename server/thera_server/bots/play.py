@@ -32,6 +32,8 @@ from thera_server.tasks import Tasks
 _LONGEST_ECHO = 64
 _LONGEST_HOLD_SECONDS = 0.025
 """So that a slow commit does not keep a bot from its turns in other matches."""
+_MOST_HELD = int(__import__("os").environ.get("H", 64))
+"""So many updates are worth a message, and give the bot work while the node does the next commit."""
 
 
 class Bots:
@@ -263,7 +265,7 @@ class _Session:
         if self._closed:
             return
         if not self.ready:
-            if not self._committing:
+            if not self._committing or len(self.backlog.parts) >= _MOST_HELD:
                 self._release()
             elif self._hold is None:
                 loop = asyncio.get_running_loop()

@@ -48,19 +48,20 @@ class Subscription:
         self._ended_earlier: dict[str, None] = {}
 
     def notice(self, match: pb.Match) -> None:
-        version, status = self._open.get(match.id, (0, 0))
-        if match.version <= version or match.id in self._ended or match.id in self._ended_earlier:
+        match_id = match.id
+        version, status = self._open.get(match_id, (0, 0))
+        if match.version <= version or match_id in self._ended or match_id in self._ended_earlier:
             return
         if self.player not in members(match):
-            if self._open.pop(match.id, None) is None:
+            if self._open.pop(match_id, None) is None:
                 return
         elif match.status not in (WAITING, ACTIVE):
-            self._open.pop(match.id, None)
-            self._ended[match.id] = None
+            self._open.pop(match_id, None)
+            self._ended[match_id] = None
         elif status == ACTIVE:
             return
         else:
-            self._open[match.id] = (match.version, match.status)
+            self._open[match_id] = (match.version, match.status)
         self._changed(match, status == ACTIVE)
 
     def unsure_of(self, open_now: set[str]) -> set[str]:
@@ -122,12 +123,14 @@ class Presence:
         self._announcements.post([player.lower()])
 
     def notice(self, players: list[str], summary: bytes) -> None:
-        if not summary:
+        if summary:
+            self.tell(players, pb.Match.FromString(summary))
+        else:
             self._announcements.post(players)
-            return
-        match = pb.Match.FromString(summary)
+
+    def tell(self, players: Iterable[str], match: pb.Match) -> None:
         for name in players:
-            if present := self.players.get(name):
+            if present := self.players.get(name.lower()):
                 for subscription in present.subscriptions:
                     subscription.notice(match)
 

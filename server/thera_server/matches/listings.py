@@ -7,7 +7,7 @@ dies first, another finds the entry. Listing is idempotent, so a rated match cou
 import asyncio
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -35,18 +35,29 @@ class _Change(NamedTuple):
     departed: Sequence[str]
     outbox_entry: int
     done: asyncio.Event
+    """Shared by all the changes of its batch."""
 
 
 def engaged(match: pb.Match) -> set[str]:
-    return {match.creator, *(seat.player for seat in match.seats)} - {""}
+    return _engaged_and_named(match)[0]
 
 
 def members(match: pb.Match) -> set[str]:
-    return engaged(match) | {seat.reserved_for for seat in match.seats} - {""}
+    return set.union(*_engaged_and_named(match))
+
+
+def _engaged_and_named(match: pb.Match) -> tuple[set[str], set[str]]:
+    taking_part, named = {match.creator}, set()
+    for seat in match.seats[:]:
+        taking_part.add(seat.player)
+        named.add(seat.reserved_for)
+    taking_part.discard("")
+    named.discard("")
+    return taking_part, named
 
 
 def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
-    everyone, taking_part = members(match), engaged(match)
+    taking_part, named = _engaged_and_named(match)
     counts = match.rated and match.status == FINISHED
     return Listing(
         match.id,
@@ -56,8 +67,8 @@ def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
         match.end_time.ToMilliseconds() if match.HasField("end_time") else None,
         public=not match.invite_only,
         engaged=taking_part,
-        invited=everyone - taking_part,
-        departed=set(departed) - everyone,
+        invited=named - taking_part,
+        departed=set(departed) - named - taking_part if departed else (),
         ladder=_ladder(match) if counts else None,
     )
 
@@ -83,9 +94,12 @@ class Listings:
         self._directory = store.directory
         self._changes = Batcher(tasks, self._flush)
         self._pending: dict[str, _Change] = {}
+        self._next_done = asyncio.Event()
+        self.on_listed: Callable[[Iterable[str], pb.Match], None] = lambda players, match: None
+        """Hears of each change that this node has published, as other nodes do from a notice."""
 
     def publish(self, match: pb.Match, departed: Sequence[str], outbox_entry: int) -> None:
-        self._pending[match.id] = change = _Change(match, departed, outbox_entry, asyncio.Event())
+        self._pending[match.id] = change = _Change(match, departed, outbox_entry, self._next_done)
         self._changes.post([change])
 
     async def caught_up(self, match_id: str) -> None:
@@ -95,11 +109,7 @@ class Listings:
 
     async def apply(self, matches: Sequence[tuple[pb.Match, Sequence[str]]]) -> None:
         """List matches, each with those who have left it. Rated ones count in the order given."""
-        waiting = [(match, listing(match, departed)) for match, departed in matches]
-        while waiting:
-            await self._rate(waiting)
-            done = await self._directory.update([entry for _, entry in waiting])
-            waiting = [each for each, listed in zip(waiting, done, strict=True) if not listed]
+        await self._apply([(match, listing(match, departed)) for match, departed in matches])
 
     async def summaries(self, match_ids: Sequence[str]) -> list[pb.Match | None]:
         found = await self._directory.summaries(match_ids)
@@ -148,16 +158,25 @@ class Listings:
             await self._directory.retire([listing(match) for match in matches])
 
     async def _flush(self, changes: list[_Change]) -> list[None]:
+        done, self._next_done = self._next_done, asyncio.Event()
         try:
-            await self.apply([(change.match, change.departed) for change in changes])
-            for change in changes:
-                self._store.logs.mark_listed(change.match.id, change.outbox_entry)
+            entries = [(each.match, listing(each.match, each.departed)) for each in changes]
+            await self._apply(entries, spared=self._store.node)
+            for change, (match, entry) in zip(changes, entries, strict=True):
+                self._store.logs.mark_listed(entry.match_id, change.outbox_entry)
+                self.on_listed((*entry.engaged, *entry.invited, *entry.departed), match)
         finally:
+            done.set()
             for change in changes:
-                change.done.set()
                 if self._pending.get(change.match.id) is change:
                     del self._pending[change.match.id]
         return [None] * len(changes)
+
+    async def _apply(self, waiting: list[tuple[pb.Match, Listing]], spared: str = "") -> None:
+        while waiting:
+            await self._rate(waiting)
+            done = await self._directory.update([entry for _, entry in waiting], spared)
+            waiting = [each for each, listed in zip(waiting, done, strict=True) if not listed]
 
     async def _rate(self, matches: list[tuple[pb.Match, Listing]]) -> None:
         """Compute each match's ratings from those that the matches before it will leave."""

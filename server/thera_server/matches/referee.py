@@ -133,6 +133,8 @@ class Referee:
             if verdict == _APPENDED
         }
         # The rest are decided on a match that is read again, so no refusal rests on a stale copy.
+        if len(results) == len(requests):
+            return list(results.values())
         rest = [n for n in range(len(requests)) if n not in results]
         for start in range(0, len(rest), _RETRIED_AT_ONCE):
             some = rest[start : start + _RETRIED_AT_ONCE]

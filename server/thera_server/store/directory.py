@@ -12,6 +12,8 @@ from thera_server.store.scripts import Script
 
 _LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")
 _SUMMARY_HEAD = struct.Struct(">I?")
+_MOST = 200
+"""Matches in one script call, which holds up all other commands."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +58,15 @@ class Directory:
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
 
-    async def update(self, listings: Sequence[Listing]) -> list[bool]:
-        """False for each whose ratings must be computed again."""
-        return list(
-            map(bool, await self._redis.pipeline([_command(each) for each in listings], damaged=1))
-        )
+    async def update(self, listings: Sequence[Listing], spared: str = "") -> list[bool]:
+        """False for each whose ratings must be computed again. `spared` is sent no notices."""
+        shares = [listings[at : at + _MOST] for at in range(0, len(listings), _MOST)]
+        replies = await self._redis.pipeline([_command(e, spared) for e in shares], damaged=None)
+        return [
+            bool(listed)
+            for share, reply in zip(shares, replies, strict=True)
+            for listed in reply or [True] * len(share)
+        ]
 
     async def unlist(self, match_id: str, summary: bytes, *, counted: bool) -> None:
         """Forget this summary, unless it has changed. A `counted` match is not rated again."""
@@ -90,9 +96,9 @@ class Directory:
         return [set(map(_match_of, entries)) for entries in lists]
 
     async def engagements(self, players: Sequence[str]) -> list[int]:
-        return await self._redis.pipeline(
-            [("SCARD", keys.engagements(each)) for each in players], damaged=0
-        )
+        commands = {player: ("SCARD", keys.engagements(player)) for player in set(players)}
+        counts = await self._redis.pipeline([*commands.values()], damaged=0)
+        return list(map(dict(zip(commands, counts, strict=True)).__getitem__, players))
 
     async def ratings(self, ladder: str, players: Sequence[str]) -> list[str]:
         """Empty for a newcomer."""
@@ -143,37 +149,48 @@ def _match_of(entry: bytes) -> str:
     return entry.partition(b":")[2].decode()
 
 
-def _command(listing: Listing) -> Command:
-    places = {keys.SUMMARIES: 1, keys.ENDED: 2, keys.ONLINE: 3, keys.REOPENED: 4}
-    changes: list[tuple[str | int, ...]] = []
-    expect, rated = [], list[tuple[str | int, ...]]()
-    match_id, entry, over = listing.match_id, listing.entry, listing.ended_ms is not None
+def _command(listings: Sequence[Listing], spared: str) -> Command:
+    """See lua/list.lua."""
+    names = {name for each in listings for name in (*each.engaged, *each.invited, *each.departed)}
+    number = {name: index for index, name in enumerate(names)}.__getitem__
+    script_keys = [keys.SUMMARIES, keys.ENDED, keys.ONLINE, keys.REOPENED, *_lists_of(None)]
+    for name in names:
+        script_keys += *_lists_of(name), keys.engagements(name)
+    matches = [
+        (
+            each.match_id,
+            each.entry,
+            each.ended_ms is not None and str(each.ended_ms),
+            each.public,
+            [*map(number, each.engaged)],
+            [*map(number, each.invited)],
+            [*map(number, each.departed)],
+            *(_rating_changes(each.ladder, each.ratings, script_keys) if each.ladder else ((), ())),
+        )
+        for each in listings
+    ]
+    plan = json.dumps([[name.lower() for name in names], matches], separators=(",", ":"))
+    summaries = [
+        _SUMMARY_HEAD.pack(e.version, e.ended_ms is not None) + e.summary for e in listings
+    ]
+    return _LIST(script_keys, keys.NOTICES, spared, plan, *summaries)
 
-    def place(key: str) -> int:
-        return places.setdefault(key, len(places) + 1)
 
-    for owner in listing.owners:
-        changes.append(("ZADD", place(keys.listing(owner, open_only=False)), "0", entry))
-        open_list = place(keys.listing(owner, open_only=True))
-        changes.append(("ZREM", open_list, entry) if over else ("ZADD", open_list, "0", entry))
-    for player in listing.engaged:
-        changes.append(("SREM" if over else "SADD", place(keys.engagements(player)), match_id))
-    for player in (*listing.invited, *listing.departed):
-        changes.append(("SREM", place(keys.engagements(player)), match_id))
-    for player in listing.departed:
-        for open_only in (False, True):
-            changes.append(("ZREM", place(keys.listing(player, open_only=open_only)), entry))
-    if over:
-        changes.append(("ZADD", place(keys.ENDED), str(listing.ended_ms), match_id))
-    if listing.ladder is not None:
-        ratings, ladder = place(keys.ratings(listing.ladder)), place(keys.ladder(listing.ladder))
-        for rating in listing.ratings:
-            player = rating.player.lower()
-            expect.append((ratings, player, rating.old))
-            rated.append(("HSET", ratings, player, rating.new))
-            rated.append(("ZADD", ladder, repr(rating.score), player))
+def _lists_of(player: str | None) -> tuple[str, str]:
+    return keys.listing(player, open_only=False), keys.listing(player, open_only=True)
 
-    players = [each.lower() for each in (*listing.engaged, *listing.invited, *listing.departed)]
-    plan = json.dumps({"players": players, "expect": expect, "changes": changes, "ratings": rated})
-    summary = _SUMMARY_HEAD.pack(listing.version, over) + listing.summary
-    return _LIST(list(places), match_id, summary, keys.NOTICES, plan)
+
+def _rating_changes(
+    ladder: str, ratings: Sequence[RatingChange], script_keys: list[str]
+) -> tuple[list[Command], list[Command]]:
+    """What must be stored, and what to store then. Adds the ladder's keys to the script's."""
+    script_keys += keys.ratings(ladder), keys.ladder(ladder)
+    by_player, by_score = len(script_keys) - 1, len(script_keys)
+    expected: list[Command] = []
+    changes: list[Command] = []
+    for rating in ratings:
+        player = rating.player.lower()
+        expected.append((by_player, player, rating.old))
+        changes.append(("HSET", by_player, player, rating.new))
+        changes.append(("ZADD", by_score, repr(rating.score), player))
+    return expected, changes

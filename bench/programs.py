@@ -55,11 +55,16 @@ class Program:
         with contextlib.suppress(BrokenPipeError):  # Reading the reply will say why.
             os.write(self._process.stdin.fileno(), f"{line}\n".encode())
 
+    def has_output(self, within: float) -> bool:
+        """Whether there is output to read, or its end."""
+        assert self._process.stdout
+        return bool(select.select([self._process.stdout], [], [], within)[0])
+
     def read_line(self) -> str:
         assert self._process.stdout
         output, deadline = self._process.stdout.fileno(), time.monotonic() + PATIENCE_SECONDS
         while b"\n" not in self._unread:
-            if not select.select([output], [], [], max(0, deadline - time.monotonic()))[0]:
+            if not self.has_output(max(0, deadline - time.monotonic())):
                 raise self.failure(f"was silent for {PATIENCE_SECONDS} s")
             if not (more := os.read(output, 1 << 16)):
                 raise self.failure("stopped")

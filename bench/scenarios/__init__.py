@@ -4,14 +4,15 @@ from collections.abc import Callable
 
 from bench.report import Result
 from bench.scenarios import (
-    arena,
     audience,
+    commands,
     history,
     learning,
     safety,
     scale,
     speed,
     start,
+    stdio,
     tournaments,
 )
 from bench.trials import Run
@@ -34,5 +35,7 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "echo": speed.echo,
     "start": start.start,
     "learning": learning.learning,
-    "arena": arena.arena,
+    "arena": commands.arena_table,
+    "contest": commands.tournament_table,
+    "stdio": stdio.stdio,
 }

@@ -24,7 +24,7 @@ _BOTS = {
 }
 
 
-def arena(run: Run) -> Result:
+def stdio(run: Run) -> Result:
     """The arena, with an instant bot in both seats: in Python, and on standard input and output."""
     contenders = {name: Contender(partial(_trial, run, bot)) for name, bot in _BOTS.items()}
     result = run.compare(contenders, warm_up=False)

@@ -21,7 +21,7 @@ from thera_games.text import listed
 
 _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
-_INSTANT_MATCHES = int(__import__("os").environ.get("N", 256))
+_INSTANT_MATCHES = 512
 """Only on a throwaway server. Another may limit open matches, and has more players to serve."""
 _LOOK_AHEAD = 256
 """How far down the schedule to look for a match whose remote bots are free."""

@@ -34,7 +34,8 @@ from thera_system.text import printable
 
 PlayCall: TypeAlias = "StreamStreamCall[PlayRequest, PlayResponse]"
 
-_LARGEST_BATCH = int(__import__("os").environ.get("B", 256))
+_LARGEST_BATCH = 64
+"""The server can be at work on one request while the bot chooses the actions of the next."""
 _RESEND_SECONDS = 0.25
 _CATCH_UP_SECONDS = 1.0
 """How long a new stream gets to bring the matches under way, before the rest are asked after."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from thera_games.game import Action, Deal, OptionValue, Rules, View
+from thera_games.packing import varints
 
 
 class Codec(ABC):
@@ -40,3 +41,6 @@ class Codec(ABC):
     def read_view(
         self, message: Any, rules: Rules, seat: int | None, to_move: int | None
     ) -> View: ...
+
+    def pack_legal_ids(self, state: Any) -> bytes:
+        return varints(state.legal_ids())

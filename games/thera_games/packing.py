@@ -13,13 +13,15 @@ _VARINT, _DELIMITED = 0, 2
 _TWO_BYTES = 1 << 14
 
 _SHORT = [b"%c" % n if n < 128 else b"%c%c" % (n & 127 | 128, n >> 7) for n in range(_TWO_BYTES)]
+_FIRST_TWO = Memo[int, bytes](lambda n: b"%c%c" % (n & 127 | 128, n >> 7 | 128))
 
 
 def varint(number: int) -> bytes:
     """Of a number that is not negative."""
     if number < _TWO_BYTES:
         return _SHORT[number]
-    return b"%c%c%b" % (number & 127 | 128, number >> 7 & 127 | 128, varint(number >> 14))
+    rest = number >> 14
+    return _FIRST_TWO[number % _TWO_BYTES] + (_SHORT[rest] if rest < _TWO_BYTES else varint(rest))
 
 
 def varints(numbers: Iterable[int]) -> bytes:

@@ -13,6 +13,7 @@ from thera_games.game import (
     OptionValue,
     Outcome,
     Rules,
+    State,
     UnreadableAction,
     View,
 )
@@ -105,6 +106,11 @@ def pack_view(view: View) -> bytes:
     game = view.rules.game
     packed = _CODECS[game].pack_view(view)
     return _VIEW_HEADS[game][len(packed)] + packed
+
+
+def pack_legal_ids(game: Game, state: State) -> bytes:
+    """As a packed field holds them. Some seat must be to move."""
+    return _CODECS[game.name].pack_legal_ids(state)
 
 
 def view_from_proto(

@@ -176,3 +176,32 @@ async def test_a_private_server_needs_its_certificate_and_an_invitation(
 async def test_tls_to_a_plain_server_says_so(server):
     with pytest.raises(TheraError, match="does not speak TLS"):
         await signed_in(f"grpcs://{server.address}")
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+async def test_run_match_reports_each_event_once_and_then_the_record(server, connect, is_cut):
+    ann, bob = await connect(server.address), await connect(server.address)
+    async with Relay(server.port) as relay:
+        organiser = await connect(relay.address)
+
+        async def run():
+            reports = []
+            async for report in organiser.run_match("santorini", [ann.name, bob.name]):
+                reports.append(report)
+                match_id, version = report.update.match_id, report.update.version
+                if is_cut and version == 2:
+                    relay.cut()
+                if version < 3:
+                    await (ann, bob)[version - 1].join_match(match_id)
+                elif version == 3:
+                    await ann.act(match_id, 3, "b2")
+                    await bob.resign(match_id)
+            assert [each.update.version for each in reports] == [1, 2, 3, 5]
+            assert reports[-1].record == await ann.export_match(match_id)
+            return match_id
+
+        assert len(set(await asyncio.gather(*(run() for _ in range(5))))) == 5
+        with pytest.raises(TheraError, match="nobody") as refusal:
+            await anext(organiser.run_match("santorini", [ann.name, "nobody"]))
+    assert refusal.value.reason == "PLAYER_NOT_FOUND"
+    assert len([match async for match in ann.list_matches(player=ann.name)]) == 5

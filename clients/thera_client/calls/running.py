@@ -1,7 +1,7 @@
 """Creating matches and following them to their records, all on one RunMatches stream."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing, suppress
 from typing import TypeAlias
 
@@ -79,9 +79,8 @@ class Runs:
         sender = asyncio.create_task(self._send(call))
         try:
             async for response in call:
-                for news in (*response.reports, *response.refusals):
-                    if inbox := self._inboxes.get(news.request_id):
-                        inbox.put_nowait(news)
+                self._deliver(response.reports)
+                self._deliver(response.refusals)
         except AioRpcError as error:
             self._is_offered = error.code() is not StatusCode.UNIMPLEMENTED
         finally:
@@ -91,6 +90,11 @@ class Runs:
             self._unsent.clear()
             while self._inboxes:
                 self._inboxes.popitem()[1].put_nowait(None)
+
+    def _deliver(self, everything: Iterable[MatchReport | CreationRefusal]) -> None:
+        for news in everything:
+            if inbox := self._inboxes.get(news.request_id):
+                inbox.put_nowait(news)
 
     async def _send(self, call: _Call) -> None:
         with suppress(AioRpcError, asyncio.InvalidStateError):  # The reader learns of it too.

@@ -4,11 +4,12 @@ Ids 0 to 24 place a worker on that square. The moves follow, by origin and then 
 one id for the win, then one for a block on each neighbour of the target, then one for each dome.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from thera_games.game import UnreadableAction
+from thera_games.grid import squares_in
 from thera_games.memo import Memo
 from thera_games.santorini.board import NAMES, NEIGHBOURS, NEXT_TO, SQUARES
 from thera_games.text import quote
@@ -79,31 +80,27 @@ _MOVE_IDS = {move: number for number, move in enumerate(_moves_in_order(), len(S
 ACTIONS: tuple[SantoriniAction, ...] = (*map(Place, SQUARES), *(Move(*move) for move in _MOVE_IDS))
 
 
-Step: TypeAlias = tuple[int, int, int, tuple[int, ...], Memo[int, bytes]]
+Ids = TypeVar("Ids")
+
+Step: TypeAlias = tuple[int, int, Ids, Memo[int, Ids], Memo[int, Ids]]
 """All that can follow one worker's step, so that listing the legal ids is a matter of look-ups.
 
-The parts are the target as a mask; the squares around it; the id of the win; the ids of the blocks
-and then the domes; and, by a mask of squares around, a byte for each that is 1 if the mask has it.
-Those bytes pick the ids, since tables of the ids themselves would not fit a processor's cache.
+The parts are the target as a mask; the squares around it; the id of the win; and, by a mask of
+squares around, the ids of the blocks on them and the ids of the domes.
 """
 
 
-def _picks(target: int) -> Memo[int, bytes]:
-    return Memo(lambda mask: bytes(mask >> square & 1 for square in NEIGHBOURS[target]))
+def step_tables(form: Callable[[list[int]], Ids]) -> tuple[tuple[Step[Ids], ...], ...]:
+    """By origin, with each run of ids in that form."""
 
+    def builds(origin: int, target: int, dome: bool) -> Memo[int, Ids]:
+        return Memo(
+            lambda mask: form([_MOVE_IDS[origin, target, b, dome] for b in squares_in(mask)])
+        )
 
-_PICKS = tuple(map(_picks, SQUARES))
+    def step(origin: int, target: int) -> Step[Ids]:
+        win = form([_MOVE_IDS[origin, target, None, False]])
+        blocks, domes = builds(origin, target, False), builds(origin, target, True)
+        return 1 << target, NEXT_TO[target], win, blocks, domes
 
-
-def _step(origin: int, target: int) -> Step:
-    win = _MOVE_IDS[origin, target, None, False]
-    builds = tuple(
-        _MOVE_IDS[origin, target, build, dome]
-        for dome in (False, True)
-        for build in NEIGHBOURS[target]
-    )
-    return 1 << target, NEXT_TO[target], win, builds, _PICKS[target]
-
-
-STEPS = tuple(tuple(_step(origin, target) for target in NEIGHBOURS[origin]) for origin in SQUARES)
-"""By origin."""
+    return tuple(tuple(step(origin, target) for target in NEIGHBOURS[origin]) for origin in SQUARES)

@@ -1,14 +1,21 @@
 """The rules of Santorini, as docs/santorini.md gives them."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
 from thera_games.game import Action, GameError, IllegalAction, Outcome, Rules
 from thera_games.grid import mask_of, squares_in
 from thera_games.memo import Memo
-from thera_games.santorini.actions import ACTIONS, STEPS, Move, Place, SantoriniAction
+from thera_games.santorini.actions import (
+    ACTIONS,
+    Ids,
+    Move,
+    Place,
+    SantoriniAction,
+    Step,
+    step_tables,
+)
 from thera_games.santorini.board import EVERYWHERE, NAMES, NEXT_TO, TOP, Buildings
 from thera_games.santorini.notation import parse_action
 from thera_games.santorini.variant import Variant, variant_of
@@ -25,6 +32,8 @@ class Side(NamedTuple):
 
 # The side that has workers on these squares, in any order. All matches share these few objects.
 _SIDE_WITH: Memo[tuple[int, ...], Side] = Memo(lambda workers: Side(tuple(sorted(workers))))
+
+_STEPS = step_tables(tuple)
 
 
 class SantoriniState(NamedTuple):
@@ -50,25 +59,30 @@ class SantoriniState(NamedTuple):
     def legal_ids(self) -> Sequence[int]:
         if self.to_move is None:
             return ()
-        levels, above, domes = self.buildings
-        free = EVERYWHERE ^ (self.occupied | domes)
         if self.placing:
-            return squares_in(free)
-        top = above[TOP - 1]
-        block_sites, dome_sites = self.variant.sites(self.buildings)
+            return squares_in(EVERYWHERE ^ (self.occupied | self.buildings.domes))
         ids: list[int] = []
+        self.list_moves(_STEPS, ids.extend)
+        return ids
+
+    def list_moves(self, steps: Sequence[Sequence[Step[Ids]]], add: Callable[[Ids], None]) -> None:
+        """Pass on the ids of the legal moves, in rising order, in the form of `step_tables`."""
+        assert self.to_move is not None
+        levels, above, domes = self.buildings
+        free, top = EVERYWHERE ^ (self.occupied | domes), above[TOP - 1]
+        block_sites, dome_sites = self.variant.sites(self.buildings)
         for origin in self.sides[self.to_move % self.variant.sides].workers:
             targets = NEXT_TO[origin] & free & ~above[levels[origin] + 1]
             vacant = free | 1 << origin
             for_block, for_dome = vacant & block_sites, vacant & dome_sites
-            for target, around, win, builds, picks in STEPS[origin]:
+            for target, around, win, with_block, with_dome in steps[origin]:
                 if not target & targets:
                     continue
                 if target & top:
-                    ids.append(win)
+                    add(win)
                 else:
-                    ids += compress(builds, picks[around & for_block] + picks[around & for_dome])
-        return ids
+                    add(with_block[around & for_block])
+                    add(with_dome[around & for_dome])
 
     def play(self, action: Action) -> "SantoriniState":
         if self.to_move is None:

@@ -7,10 +7,10 @@ from thera_games.codec import Codec
 from thera_games.game import BadRules, Deal, GameError, OptionValue, Rules, UnreadableAction
 from thera_games.grid import squares_in
 from thera_games.memo import Memo
-from thera_games.packing import heads
-from thera_games.santorini.actions import Move, Place, SantoriniAction
+from thera_games.packing import heads, varints
+from thera_games.santorini.actions import Move, Place, SantoriniAction, step_tables
 from thera_games.santorini.board import SQUARES, TOP, Buildings
-from thera_games.santorini.rules import SantoriniView, Side
+from thera_games.santorini.rules import SantoriniState, SantoriniView, Side
 from thera_games.santorini.variant import variant_of
 
 _ENUMS: dict[str, dict[OptionValue, int]] = {
@@ -36,6 +36,7 @@ def _box_piece(pieces_left: tuple[int, ...]) -> bytes:
     return pb.SantoriniView(pieces_left=pieces_left).SerializeToString()
 
 
+_STEPS = step_tables(varints)
 _SIDES = Memo(_side_piece)
 # The domes go in three bands of squares, which keeps their table to about a thousand entries.
 _DOMES = Memo[int, bytes](lambda mask: bytes(squares_in(mask)))
@@ -97,6 +98,13 @@ class SantoriniCodec(Codec):
         if pieces_left := view.pieces_left:
             data += _box_piece(pieces_left)
         return data
+
+    def pack_legal_ids(self, state: SantoriniState) -> bytes:
+        if state.placing:
+            return varints(state.legal_ids())
+        runs: list[bytes] = []
+        state.list_moves(_STEPS, runs.append)
+        return b"".join(runs)
 
     def read_view(
         self, message: pb.SantoriniView, rules: Rules, seat: int | None, to_move: int | None

@@ -32,8 +32,8 @@ from thera_server.tasks import Tasks
 _LONGEST_ECHO = 64
 _LONGEST_HOLD_SECONDS = 0.025
 """So that a slow commit does not keep a bot from its turns in other matches."""
-_MOST_HELD = int(__import__("os").environ.get("H", 64))
-"""So many updates are worth a message, and give the bot work while the node does the next commit."""
+_MOST_HELD = 64
+"""So many updates are worth a message, and give the bot work during the next commit."""
 
 
 class Bots:
@@ -236,21 +236,25 @@ class _Session:
         if self._closed:
             return
         self.responder.notice(match)
-        seated = any(seat.player == self._player for seat in match.seats)
-        if seated and not was_active and match.status in (ACTIVE, FINISHED):
-            self._tasks.spawn(self._follow(match.id))
+        has_begun = not was_active and match.status in (ACTIVE, FINISHED)
+        if has_begun and any(seat.player == self._player for seat in match.seats):
+            if followed := self._cache.followed(match.id, match.version):
+                self._follow(followed)
+            else:
+                self._tasks.spawn(self._read_and_follow(match.id))
 
-    async def _follow(self, match_id: str) -> None:
-        cache = self._cache
+    def _follow(self, match: CachedMatch) -> None:
+        seat = match.seat_of(self._player)
+        if self._closed or match.id in self._matches or match.state is None or seat is None:
+            return
+        if not match.over:
+            self._cache.follow(match, self)
+            self._matches[match.id] = match
+        self._send(watching.newest(self._cache, match, seat, self._forms))
+
+    async def _read_and_follow(self, match_id: str) -> None:
         try:
-            match = await cache.fresh(match_id, listen=True)
-            seat = match.seat_of(self._player)
-            if self._closed or match_id in self._matches or match.state is None or seat is None:
-                return
-            if not match.over:
-                cache.follow(match, self)
-                self._matches[match_id] = match
-            self._send(watching.newest(cache, match, seat, self._forms))
+            self._follow(await self._cache.fresh(match_id, listen=True))
         except UnsupportedMatch as error:  # The bot's other matches must go on.
             self._refuse(ActRequest(match_id=match_id), error)
         except Refused as error:

@@ -72,6 +72,13 @@ class Cache:
             raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
         return match
 
+    def followed(self, match_id: str, version: int) -> CachedMatch | None:
+        """The match, if it has that version and its later events come here without a read."""
+        match = self.matches.get(match_id)
+        if match is None or not match.followers or match_id in self._distrusted:
+            return None
+        return match if match.version >= version else None
+
     def add(self, match: CachedMatch) -> CachedMatch:
         """Cache a match, unless there is a copy already."""
         match.followers, match.audited = (), 0
@@ -79,7 +86,7 @@ class Cache:
         return self.matches.setdefault(match.id, match)
 
     def follow(self, match: CachedMatch, follower: Follower) -> None:
-        """Call at once after `fresh(listen=True)`."""
+        """Call at once after `fresh(listen=True)` or `followed`."""
         if self.matches.get(match.id) is not match:
             raise StoreUnavailable
         match.followers += (follower,)

@@ -1,6 +1,7 @@
 """What a request means in a match: an event to append, None if it is done, or a refusal."""
 
 import hmac
+from functools import lru_cache
 from itertools import islice
 
 from thera.v1 import error_pb2 as why
@@ -59,7 +60,12 @@ def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
         raise Refused(
             why.ERROR_REASON_NOT_YOUR_TURN, f"Seat {state.to_move} is to move, not seat {own}."
         )
-    return Event(ACTED, own, _action_id(match, state, own, request))
+    return _acted(own, _action_id(match, state, own, request))
+
+
+@lru_cache(maxsize=1 << 15)
+def _acted(seat: int, action_id: int) -> Event:
+    return Event(ACTED, seat, action_id)
 
 
 def resign(match: MatchState, player: str) -> Event | None:
@@ -76,7 +82,7 @@ def resign(match: MatchState, player: str) -> Event | None:
 
 def version_of(match: MatchState, wanted: Event) -> int:
     """The version that an event made, or 0 if it has not happened."""
-    return next((n for n, (event, _) in enumerate(match.events(), 1) if event == wanted), 0)
+    return next((n for n, event in enumerate(match.events(), 1) if event == wanted), 0)
 
 
 def join(match: MatchState, player: str, seat: int | None, code: str) -> Event | None:
@@ -175,9 +181,9 @@ def _may_still_back_out(match: MatchState) -> bool:
 
 
 def _action_id(match: MatchState, state: State, seat: int, request: ActRequest) -> int:
+    if request.HasField("action_id"):
+        return match.game.action(request.action_id).id
     match request.WhichOneof("form"):
-        case "action_id":
-            return match.game.action(request.action_id).id
         case "notation":
             return state.view(seat).parse(request.notation).id
         case "action":
@@ -190,7 +196,7 @@ def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
     version = request.version
     if version < 1:
         raise BadRequest("An action must name the version that it answers, which is at least 1.")
-    answer, _ = match.events()[version]
+    answer = match.events()[version]
     if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
         raise Refused(why.ERROR_REASON_OUT_OF_TIME, "The action came after the deadline.")
     if answer[:2] == (ACTED, seat):

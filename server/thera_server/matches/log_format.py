@@ -12,6 +12,7 @@ Kinds and reasons have the protocol's numbers. Redis adds the stamp as it append
 
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from thera.v1.match_pb2 import EVENT_KIND_JOINED
@@ -62,14 +63,30 @@ def read_header(log: bytes) -> tuple[Setup, int]:
 def read_events(data: bytes, at: int = 0) -> Iterator[tuple[Event, Stamp, bytes]]:
     """Each event from an offset on, with its stamp and its bytes."""
     while at < len(data):
-        (word,) = _WORD.unpack_from(data, at)
-        kind, seat, value = word >> 28, word >> 24 & 15, word & 0xFFFFFF
-        stamp_at = at + _WORD.size
-        if kind == EVENT_KIND_JOINED:
-            event = Event(kind, seat, 0, data[stamp_at : stamp_at + value].decode())
-            stamp_at += value
-        else:
-            event = Event(kind, seat, value)
+        event, stamp_at = _read_event(data, at)
         end = stamp_at + _STAMP.size
         yield event, Stamp.unpack(data, stamp_at), data[at:end]
         at = end
+
+
+def read_timeline(log: bytes) -> Iterator[tuple[Event, int]]:
+    """Each event of a whole log, with its wall time."""
+    at = _HEAD.size + _HEAD.unpack_from(log)[1]
+    while at < len(log):
+        event, at = _read_event(log, at)
+        yield event, int.from_bytes(log[at : at + 6])
+        at += _STAMP.size
+
+
+def _read_event(data: bytes, at: int) -> tuple[Event, int]:
+    """With where its stamp starts."""
+    event, at = _event_of(data[at : at + _WORD.size]), at + _WORD.size
+    if event.kind != EVENT_KIND_JOINED:
+        return event, at
+    return Event(event.kind, event.seat, 0, data[at : at + event.value].decode()), at + event.value
+
+
+@lru_cache(maxsize=1 << 15)
+def _event_of(packed_word: bytes) -> Event:
+    (word,) = _WORD.unpack(packed_word)
+    return Event(word >> 28, word >> 24 & 15, word & 0xFFFFFF)

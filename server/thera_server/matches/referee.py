@@ -125,16 +125,17 @@ class Referee:
         """For each request, its match afterwards or its refusal. Raises `StoreUnavailable`."""
         # Nearly every request can be decided on the cached match, with no read. The commit checks
         # that the cache was current.
-        proposals = {n: made for n, each in enumerate(requests) if (made := self._try_cached(each))}
-        verdicts = await self._commits.submit(list(proposals.values()))
-        results: dict[int, CachedMatch | Refused] = {
-            n: proposal.match
-            for (n, proposal), verdict in zip(proposals.items(), verdicts, strict=True)
-            if verdict == _APPENDED
-        }
+        results: dict[int, CachedMatch | Refused] = {}
+        untried: Sequence[int] = range(len(requests))
+        while proposals := {n: made for n in untried if (made := self._try_cached(requests[n]))}:
+            verdicts = await self._commits.submit(list(proposals.values()))
+            untried = []
+            for (n, proposal), verdict in zip(proposals.items(), verdicts, strict=True):
+                if verdict == _APPENDED:
+                    results[n] = proposal.match
+                elif proposal.match.log is not proposal.append.log:
+                    untried.append(n)  # The cache has the event that got in between.
         # The rest are decided on a match that is read again, so no refusal rests on a stale copy.
-        if len(results) == len(requests):
-            return list(results.values())
         rest = [n for n in range(len(requests)) if n not in results]
         for start in range(0, len(rest), _RETRIED_AT_ONCE):
             some = rest[start : start + _RETRIED_AT_ONCE]

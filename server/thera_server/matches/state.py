@@ -14,6 +14,7 @@ from thera_server.matches.log_format import (
     Stamp,
     read_events,
     read_header,
+    read_timeline,
 )
 from thera_server.matches.setup import Setup
 
@@ -100,9 +101,9 @@ class MatchState:
         *_, match = cls.replay(match_id, log)
         return match
 
-    def events(self) -> list[tuple[Event, Stamp]]:
+    def events(self) -> list[Event]:
         """The event that made version n is at index n - 1."""
-        return [entry[:2] for entry in read_events(self.log, read_header(self.log)[1])]
+        return [event for event, _ in read_timeline(self.log)]
 
     @property
     def over(self) -> bool:

@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple, cast
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
-from thera_games.game import Game, Rules, View
+from thera_games.game import Game, Rules
 from thera_games.generic import GenericState
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
 from thera_games.records import Record, outcome_to_json
 from thera_server.matches import generic_updates
-from thera_server.matches.log_format import NO_SEAT, Event, Stamp
+from thera_server.matches.log_format import NO_SEAT, Event, read_timeline
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, MatchState
 
 _MATCH_ID, _EVENT = heads(pb.Update.MATCH_ID_FIELD_NUMBER), heads(pb.Update.EVENT_FIELD_NUMBER)
@@ -52,7 +54,8 @@ def shared_part(match: MatchState) -> bytes:
         event = _event_fields(game, match.event) + _time_field(match.stamp.wall_ms)
         pieces += _EVENT[len(event)], event
         if state is not None and not game.has_secrets:
-            pieces.append(_view_part(state.view(None)))
+            view = wire.pack_view(state.view(None))
+            pieces += _VIEW[len(view)], view
     if match.clocks:
         clocks = varints(match.clocks)
         pieces += _CLOCKS[len(clocks)], clocks
@@ -75,10 +78,11 @@ def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     if state is None:
         return part
     if game.has_secrets:
-        part += _view_part(state.view(seat))
+        view = wire.pack_view(state.view(seat))
+        part += _VIEW[len(view)] + view
     if match.status != ACTIVE or state.to_move != seat:
         return part
-    ids = varints(state.legal_ids())
+    ids = wire.pack_legal_ids(game, state)
     legal = _IDS[len(ids)] + ids
     if forms.notations or forms.actions:
         actions = state.legal_actions()
@@ -129,7 +133,7 @@ def summary(match: MatchState) -> pb.Match:
 
 
 # A change is told to the directory, its caller and each seat, one soon after another.
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _summary(match: MatchState, version: int) -> pb.Match:
     setup = match.setup
     message = pb.Match(
@@ -153,9 +157,9 @@ def _summary(match: MatchState, version: int) -> pb.Match:
     if setup.clock.first_ms:
         control = message.time_control
         control.base_ms, control.increment_ms, control.per_turn_ms = setup.clock
-    message.create_time.FromMilliseconds(match.created_ms)
+    _set_time(message.create_time, match.created_ms)
     if match.over:
-        message.end_time.FromMilliseconds(match.stamp.wall_ms)
+        _set_time(message.end_time, match.stamp.wall_ms)
     if match.status == ABORTED:
         message.abort_reason = pb.AbortReason.ValueType(match.event.value)
     elif match.state and match.state.outcome:
@@ -166,7 +170,7 @@ def _summary(match: MatchState, version: int) -> pb.Match:
 def record(match: MatchState) -> Record:
     """Holds the deal: the caller decides whether it may be shown yet."""
     setup, state = match.setup, match.state
-    played = [(text, stamp) for text, stamp in _notations(match) if text]
+    played = [(text, wall_ms) for text, wall_ms in _notations(match) if text]
     outcome = state.outcome if state and match.status == FINISHED else None
     extra = {
         "id": match.id,
@@ -175,7 +179,7 @@ def record(match: MatchState) -> Record:
         "rated": setup.rated,
         "clock": setup.clock._asdict() if setup.clock.first_ms else None,
         "created": summary(match).create_time.ToJsonString(),
-        "times_ms": [stamp.wall_ms - match.created_ms for _, stamp in played],
+        "times_ms": [wall_ms - match.created_ms for _, wall_ms in played],
     }
     if match.status == ABORTED:
         extra["aborted"] = abort_reason(match)
@@ -187,37 +191,41 @@ def abort_reason(match: MatchState) -> str:
     return pb.AbortReason.Name(reason).removeprefix("ABORT_REASON_").lower()
 
 
-def _notations(match: MatchState) -> Iterator[tuple[str, Stamp]]:
-    if not match.generic:
-        yield from ((_notation(match.game, event), stamp) for event, stamp in match.events())
-        return
+def _notations(match: MatchState) -> list[tuple[str, int]]:
+    """Of each event, with its wall time. Most events before the start have none."""
+    if match.generic:
+        return list(_generic_notations(match))
+    game = match.game
+    return [(_notation(game, event), wall_ms) for event, wall_ms in read_timeline(match.log)]
+
+
+def _generic_notations(match: MatchState) -> Iterator[tuple[str, int]]:
     game, before = match.game, None
     for then in MatchState.replay(match.id, match.log):
         if before is not None and then.event.kind == ACTED:
-            yield game.notate(before, game.actions[then.event.value]), then.stamp
+            yield game.notate(before, game.actions[then.event.value]), then.stamp.wall_ms
         else:
-            yield _notation(game, then.event), then.stamp
+            yield _notation(game, then.event), then.stamp.wall_ms
         before = then.state
 
 
+@lru_cache(maxsize=1 << 15)
 def _notation(game: Game, event: Event) -> str:
     if event.kind == ACTED:
         return str(game.actions[event.value])
     return f"{WITHDRAWALS[event.kind]}:{event.seat}" if event.kind in WITHDRAWALS else ""
 
 
-def _view_part(view: View) -> bytes:
-    packed = wire.pack_view(view)
-    return _VIEW[len(packed)] + packed
-
-
 @lru_cache(maxsize=64)
 def _time_field(wall_ms: int) -> bytes:
     """All the events of one commit have the same."""
     event = pb.Event()
-    event.time.seconds, millis = divmod(wall_ms, 1000)
-    event.time.nanos = millis * 1_000_000
+    _set_time(event.time, wall_ms)
     return event.SerializeToString()
+
+
+def _set_time(field: Timestamp, wall_ms: int) -> None:
+    field.seconds, field.nanos = wall_ms // 1000, wall_ms % 1000 * 1_000_000
 
 
 @lru_cache(maxsize=1 << 15)

@@ -84,7 +84,7 @@ class MatchLogs:
     async def commit(self, appends: Sequence[Append]) -> list[tuple[int, bytes]]:
         """For each, a Verdict and the time stamp that completes its event."""
 
-        def command(bucket: keys.Bucket, share: list[Append]) -> Command:
+        def command(bucket: keys.Bucket, share: Sequence[Append]) -> Command:
             return _COMMIT(
                 [*bucket[:4], *[bucket.logs + a.match_id for a in share]],
                 *(self._node, bucket.channels, bucket.logs),
@@ -101,7 +101,7 @@ class MatchLogs:
     async def read(self, reads: Sequence[Read]) -> list[bytes]:
         """Each whole log, or no bytes if there is none."""
 
-        def command(bucket: keys.Bucket, share: list[Read]) -> Command:
+        def command(bucket: keys.Bucket, share: Sequence[Read]) -> Command:
             return _READ(
                 [bucket.deadlines, bucket.listeners, *[bucket.logs + r.match_id for r in share]],
                 *(self._node, bucket.logs),
@@ -164,12 +164,16 @@ class MatchLogs:
     async def _by_bucket(
         self,
         entries: Sequence[_Entry],
-        command: Callable[[keys.Bucket, list[_Entry]], Command],
+        command: Callable[[keys.Bucket, Sequence[_Entry]], Command],
         split: Callable[[Any], list[Any]],
     ) -> list[Any]:
+        buckets = [keys.bucket_of(entry.match_id) for entry in entries]
+        if len(set(buckets)) == 1 and len(entries) <= _MOST:
+            (reply,) = await self._redis.pipeline([command(keys.bucket(buckets[0]), entries)])
+            return split(reply)
         places: dict[int, list[int]] = {}
-        for index, entry in enumerate(entries):
-            places.setdefault(keys.bucket_of(entry.match_id), []).append(index)
+        for index, number in enumerate(buckets):
+            places.setdefault(number, []).append(index)
         shares = [
             (number, indexes[start : start + _MOST])
             for number, indexes in places.items()

@@ -129,7 +129,7 @@ class Calls:
         await node.listings.apply([(updates.summary(match), match.departed)])
         if match.status != FINISHED:
             return self._aborted(pairing, match)
-        out = {event.seat for event, _ in match.events() if event.kind in WITHDRAWALS}
+        out = {event.seat for event in match.events() if event.kind in WITHDRAWALS}
         lost_touch = [seat for seat in self._gone(pairing) if seat in out]
         return self._played(pairing, updates.summary(match), lost_touch)
 

@@ -81,6 +81,8 @@ def probes(person, match_id, version, game, refusals):
         "ListGames": lambda: [person.ListGames()],
         # Its answer is a version; a resignation ends the match, and with it the secrets.
         "Resign": None,
+        # It reaches only the caller's own creations, and gives a spectator's updates of them.
+        "RunMatches": None,
         **dict.fromkeys(
             ["CreateMatch", "SeekMatch", "Register", "ReplaceToken", "ListOnlinePlayers"]
         ),

@@ -45,7 +45,11 @@ def send(person, method, data):
     path = f"/{method.containing_service.full_name}/{method.name}"
     options = {"metadata": person.metadata, "timeout": TIMEOUT}
     try:
-        if method.client_streaming:
+        if method.name == "RunMatches":  # It would last as long as the matches that it made.
+            call = person.channel.stream_stream(path)(iter([data]), **options)
+            next(call, None)
+            call.cancel()
+        elif method.client_streaming:
             list(person.channel.stream_stream(path)(iter([data]), **options))
         elif method.server_streaming:
             call = person.channel.unary_stream(path)(data, **options)

@@ -13,10 +13,11 @@ In a game without chance or secrets, the tree also proves results, from the end 
 import random
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from math import log, sqrt
 
 from thera_bots.analysis import Analysis, Shares, shares_of
-from thera_client.bot import Bot, Turn
+from thera_client.bot import Bot, LocalTurn, Turn
 from thera_games.game import Action, State, View
 from thera_games.registry import find_game
 
@@ -70,9 +71,15 @@ class MctsBot(Bot):
     def choose(self, turn: Turn) -> Action:
         return turn.legal[0] if len(turn.legal) == 1 else self.analyse(turn).action
 
+    def appraise(self, turn: Turn, action: Action) -> Analysis:
+        """What one action is worth, in a game with chance or secrets."""
+        self.tree = Tree(self, turn)
+        return self.analyse(LocalTurn(turn.view, [action], turn.budget))
+
     def analyse(self, turn: Turn) -> Analysis:
         deadline = time.monotonic() + 0.95 * turn.budget
         tree = self.tree = self.tree or Tree(self, turn)
+        tree.choices = turn.legal_ids
         root = tree.move_to(turn.view, deadline)
         while root.ends_in is None and root.visits < self.simulations:
             if not tree.simulate(root.state if tree.certain else tree.guess(turn.view), deadline):
@@ -92,6 +99,8 @@ class Tree:
         self.merits: list[dict[int, float]] = [defaultdict(float) for _ in range(self.seats)]
         """For each seat, how much better than usual it did after an action, wherever that came."""
         self.root = self.new_node(self.guess(turn.view), turn.view)
+        self.choices = turn.legal_ids
+        """The actions to try at the root."""
 
     def guess(self, view: View) -> State:
         return view.sample(self.rng)
@@ -116,10 +125,17 @@ class Tree:
         node, path, played = self.root, [], []
         while (seat := state.to_move) is not None and node.ends_in is None and node.visits:
             action = self.select(node, state, seat)
-            branch = node.branches.setdefault(action, Branch(self.seats))
+            is_new = action not in node.branches
+            if is_new:
+                node.branches[action] = Branch(self.seats)
+            branch = node.branches[action]
+            reached, after = self.follow(branch, state, action)
+            if is_new and reached.ends_in and not reached.shares[seat]:
+                self.prove(node, seat, branch)
+                continue  # Nobody would play it, so it says nothing of this position.
             path.append((node, seat, branch))
             played.append((seat, action))
-            node, state = self.follow(branch, state, action)
+            node, state = reached, after
 
         chance, actions = self.rng.random, self.game.actions
         while (seat := state.to_move) is not None and node.ends_in is None:
@@ -155,7 +171,7 @@ class Tree:
                 return share or -1
             return (2 * hunch + visits * share) / (2 + visits) + bonus / sqrt(visits + 1)
 
-        return max(state.legal_ids(), key=promise)
+        return max(self.choices if node is self.root else state.legal_ids(), key=promise)
 
     def follow(self, branch: Branch, state: State, action: int) -> tuple[Node, State]:
         if self.certain and branch.nodes:
@@ -189,12 +205,12 @@ class Tree:
         if branch.shares[seat] == 1:
             node.shares, node.ends_in = branch.shares, branch.ends_in
         elif sum(bool(b.ends_in) for b in node.branches.values()) == len(node.state.legal_ids()):
-            best = node.branches[self.best(node, seat)]
+            best = node.branches[self.best(node, seat, node.branches)]
             equals = (b for b in node.branches.values() if b.shares[seat] == best.shares[seat])
             if all(b.shares == best.shares for b in equals):  # Or it could pick who else wins.
                 node.shares, node.ends_in = best.shares, best.ends_in
 
-    def best(self, node: Node, seat: int) -> int:
+    def best(self, node: Node, seat: int, actions: Iterable[int]) -> int:
         """The quickest proved win; or else the most tried action; or else the slowest loss."""
         untried = Branch(self.seats)
         floor = max((b.shares[seat] for b in node.branches.values() if b.ends_in), default=0)
@@ -206,10 +222,10 @@ class Tree:
                 return (1, -branch.ends_in) if share else (-1, branch.ends_in)
             return 0, share >= floor, branch.visits, share, self.rng.random()
 
-        return max(node.state.legal_ids(), key=rank)
+        return max(actions, key=rank)
 
     def verdict(self, turn: Turn) -> Analysis:
-        root, number = self.root, self.best(self.root, self.seat)
+        root, number = self.root, self.best(self.root, self.seat, self.choices)
         action = turn.legal[list(turn.legal_ids).index(number)]
         branch = root.branches.get(number)
         tried = branch and (branch.visits or branch.ends_in)

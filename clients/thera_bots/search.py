@@ -35,6 +35,9 @@ class Engine(Protocol):
     ) -> Analysis:
         """The best action of the seat to move. It returns a legal one even with no time."""
 
+    def appraise(self, view: View, action: Action, seconds: float) -> Analysis:
+        """What one action is worth to the seat to move. Only for games with chance or secrets."""
+
 
 def is_installed() -> bool:
     return find_spec("numba") is not None
@@ -88,6 +91,9 @@ class SearchBot(Bot):
             max_depth=self.max_depth,
             rng=random.Random(random.getrandbits(64)),
         )
+
+    def appraise(self, turn: Turn, action: Action) -> Analysis:
+        return _engine(turn.rules.game).appraise(turn.view, action, turn.budget * _SHARE_OF_BUDGET)
 
     def choose(self, turn: Turn) -> Action:
         if len(turn.legal) == 1:

@@ -34,6 +34,7 @@ SECTIONS = {
         "export": "Print a match's record.",
         "replay": "Replay records and show how they stand.",
         "view": "Step through records, in a browser or here.",
+        "analyse": "Find each side's chances, and where a match was lost.",
         "hint": "Ask a bot for its next action in a record.",
     },
     "Bots": {

@@ -17,7 +17,7 @@ from thera_bots.akrotiri_search.rollout_policy import load_weights
 from thera_bots.analysis import Analysis
 from thera_games.akrotiri import Akrotiri, AkrotiriState, AkrotiriView, Explore, Place, Swap
 from thera_games.akrotiri.actions import SWAP_PRICE, AkrotiriAction
-from thera_games.game import GameError, View
+from thera_games.game import Action, GameError, View
 
 Plan = tuple[AkrotiriAction, ...]
 """The actions of the turn, up to its end or up to the next tile that is drawn."""
@@ -48,15 +48,31 @@ def analyse(
     view: View, seconds: float, *, max_depth: int | None = None, rng: Random | None = None
 ) -> Analysis:
     """With a `max_depth`, it looks so many turns ahead, in a few deals only."""
+    return _search(view, seconds, max_depth, rng or Random())
+
+
+def appraise(view: View, action: Action, seconds: float) -> Analysis:
+    """The best of the plans that begin with the action."""
+    return _search(view, seconds, None, Random(), Akrotiri.actions[action.id])
+
+
+def _search(
+    view: View,
+    seconds: float,
+    max_depth: int | None,
+    rng: Random,
+    first: AkrotiriAction | None = None,
+) -> Analysis:
     started = time.monotonic()
     if not isinstance(view, AkrotiriView) or view.seat is None or view.seat != view.to_move:
         raise GameError(
             "This search needs an Akrotiri view of the seat to move. "
             "Pass `state.view(state.to_move)` of a match that is not over."
         )
-    rng = rng or Random()
     state = view.sample(rng)
     plans = _plans(state)
+    if first:
+        plans = [plan for plan in plans if plan[0] == first] or [(first,)]
     for plan in plans:
         if _wins(state, plan):
             return Analysis(plan[0], 1.0, plan, depth=1, nodes=len(plans), wins_in=len(plan))
@@ -71,7 +87,7 @@ def analyse(
         ):
             candidates.run()
         candidates.drop_worse_half()
-        if len({plans[number][0] for number in candidates.remaining}) == 1:
+        if not first and len({plans[number][0] for number in candidates.remaining}) == 1:
             break
     best = candidates.remaining[0]
     value = float(candidates.totals[best]) / candidates.deals
@@ -124,7 +140,7 @@ class _Candidates:
                 seen.add((first.square, *rest))
         self.remaining: list[int] = np.argsort(-priority)[:_MAX_PLANS].tolist()
         # The rollout policy cannot rate a swap, so one is always tried, rated its price lower.
-        if isinstance(plans[-1][0], Swap):
+        if len(plans) > 1 and isinstance(plans[-1][0], Swap):
             swap = len(plans) - 1
             self._priors[swap] = self._priors[self.remaining[-2]] - SWAP_PRICE
             self.remaining[-1] = swap

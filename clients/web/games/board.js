@@ -29,6 +29,12 @@ export class Grid {
     return { x: file * 100, y: (this.size - 1 - rank) * 100 };
   }
 
+  /** @param {number} square */
+  centre(square) {
+    const { x, y } = this.corner(square);
+    return [x + 50, y + 50];
+  }
+
   /** @param {number} square @param {...Child} art */
   on(square, ...art) {
     const { x, y } = this.corner(square);

@@ -48,6 +48,11 @@ export function figure(side) {
 }
 
 /** @param {number} side */
+export function sideColour(side) {
+  return SIDES[side % SIDES.length].fill;
+}
+
+/** @param {number} side */
 export function emblem(side) {
   const { name, fill, ink, d } = SIDES[side % SIDES.length];
   return h(
@@ -70,10 +75,22 @@ export const STEP = [
   h("circle", { r: 8.5, fill: "#ffd23e", stroke: "#fff", "stroke-width": 3 }),
 ];
 
-/** @param {string} kind "offered", "chosen" or "last": the outline of a 100-unit square. */
+/** @param {string} kind "offered", "chosen", "last" or "better", around a 100-unit square. */
 export function outline(kind) {
   const box = { x: 3, y: 3, width: 94, height: 94, rx: 9 };
   return h("g.outline", { class: kind }, h("rect", box), h("rect", box));
+}
+
+/** @param {number[]} from @param {number[]} to The step of a better action, between two points. */
+export function betterArrow([x, y], [toX, toY]) {
+  const [length, angle] = [Math.hypot(toX - x, toY - y), Math.atan2(toY - y, toX - x)];
+  const d = `M24-5H${length - 22}V-14L${length} 0 ${length - 22} 14V5H24z`;
+  return shape(d, "#5df2a0", {
+    class: "better",
+    stroke: "#14243a",
+    "stroke-width": 2,
+    transform: `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`,
+  });
 }
 
 /**

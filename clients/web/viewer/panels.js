@@ -3,6 +3,7 @@
 import { describeEvent } from "../match/history.js";
 import { h } from "../page/dom.js";
 import { copyField } from "../page/notices.js";
+import { reviewCard } from "./review.js";
 
 /** @import {Child} from "../page/dom.js" */
 /** @import {Moment} from "./record.js" */
@@ -49,4 +50,4 @@ function repeatCard({ record, at }) {
 }
 
 /** @type {((moment: Moment) => Child)[]} From top to bottom. */
-export const PANELS = [turnCard, repeatCard];
+export const PANELS = [turnCard, reviewCard, repeatCard];

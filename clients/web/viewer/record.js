@@ -10,11 +10,12 @@ import { announce } from "../page/notices.js";
 import { setTitle } from "../page/title.js";
 import { seatNames } from "../page/wording.js";
 import { PANELS } from "./panels.js";
-import { address, filtered, loadRecord, Unavailable } from "./records.js";
+import { address, filtered, followReview, loadRecord, Unavailable } from "./records.js";
+import { betterAction } from "./review.js";
 
 /** @import {Match, Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
-/** @import {FullRecord, Listing, Place} from "./records.js" */
+/** @import {Answer, FullRecord, Listing, Place} from "./records.js" */
 
 /**
  * @typedef {object} Moment What is on show.
@@ -23,6 +24,7 @@ import { address, filtered, loadRecord, Unavailable } from "./records.js";
  * @property {Timeline} timeline
  * @property {GameUI} ui
  * @property {string[]} names
+ * @property {Answer} [answer] The analysis, unless it is turned off.
  */
 
 /** @type {Record<string, number | undefined>} */
@@ -38,19 +40,38 @@ export async function showRecord(root, signal, listing, place) {
   const drawGame = ui.createRenderer();
   const names = seatNames(last.match);
   let ready = false;
+  /** @type {Answer | undefined} */
+  let answer = listing.analyses ? { done: 0 } : undefined;
   const timeline = new Timeline(last, redraw);
   timeline.hidesEnd = true;
   for (const update of updates) timeline.add(update);
   ready = true;
   timeline.show(updates[Number(place.at ?? record.begin)] ?? last);
+  if (answer) {
+    followReview(record.number, signal, (latest) => {
+      answer = latest;
+      draw();
+    });
+  }
 
+  /** After a step. News of the analysis only draws, so that it scrolls and announces nothing. */
   function redraw() {
     if (!ready || signal.aborted) return;
+    draw();
+    history.replaceState(null, "", address({ ...place, at: String(timeline.shown.version - 1) }));
+    setTitle(`Record ${record.number} · ${listing.file}`);
+    announce(root.querySelector(".prompt h2")?.textContent ?? "");
+    revealCurrent(root);
+  }
+
+  function draw() {
+    if (signal.aborted) return;
     const { shown, recent } = timeline;
     const at = shown.version - 1;
     const here = { ...place, at: String(at) };
-    const drawing = drawGame({ update: shown, recent, names, legal: [], act() {}, redraw });
-    const moment = { record, at, timeline, ui, names };
+    const better = betterAction(answer?.review?.actions[at]);
+    const drawing = drawGame({ update: shown, recent, names, legal: [], better, act() {}, redraw });
+    const moment = { record, at, timeline, ui, names, answer };
     render(
       root,
       h(
@@ -68,10 +89,6 @@ export async function showRecord(root, signal, listing, place) {
         actionList(timeline, ui, names),
       ),
     );
-    history.replaceState(null, "", address(here));
-    setTitle(`Record ${record.number} · ${listing.file}`);
-    announce(root.querySelector(".prompt h2")?.textContent ?? "");
-    revealCurrent(root);
   }
 
   /** @param {KeyboardEvent} event */

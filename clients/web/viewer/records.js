@@ -1,6 +1,6 @@
 // What `thera view` serves of its file, and the addresses within the viewer.
 
-/** @import {Game, Update} from "../api/protocol.js" */
+/** @import {Action, Game, Update} from "../api/protocol.js" */
 
 /**
  * @typedef {object} Summary
@@ -13,7 +13,7 @@
  * @property {{seat: number, at: number, sentence: string}[]} faults
  */
 
-/** @typedef {{file: string, records: Summary[], errors: string[]}} Listing */
+/** @typedef {{file: string, records: Summary[], errors: string[], analyses: boolean}} Listing */
 
 /**
  * @typedef {object} Turn What a record knows of the turn that was taken from one position.
@@ -27,7 +27,23 @@
  * @typedef {Summary & {game: Game, updates: Update[], turns: Turn[], begin: number}} FullRecord
  */
 
+/**
+ * @typedef {object} Step One action, as `thera analyse --json` has it.
+ * @property {number} seat
+ * @property {string} action
+ * @property {string | null} best
+ * @property {Action} [best_action]
+ * @property {number[]} chances By seat, before the action.
+ * @property {number} loss
+ */
+
+/** @typedef {{bot: string, sides: number[][], actions: Step[], last_chances: number[], lost_at: number[]}} Review */
+
+/** @typedef {{review?: Review, error?: string, done?: number}} Answer It has one of the three. */
+
 /** @typedef {Partial<Record<"loser" | "forfeits" | "record" | "at" | "seat", string>>} Place */
+
+const POLL_MS = 400;
 
 export class Unavailable extends Error {}
 
@@ -51,6 +67,22 @@ export async function loadListing(signal) {
 /** @param {Place} place @param {AbortSignal} signal @returns {Promise<FullRecord>} */
 export function loadRecord({ record, seat, loser }, signal) {
   return get(`records/${Number(record)}?${query({ seat, loser })}`, signal);
+}
+
+/**
+ * Asks for a record's analysis until it is ready.
+ * @param {number} number @param {AbortSignal} signal @param {(answer: Answer) => void} hear
+ */
+export async function followReview(number, signal, hear) {
+  while (!signal.aborted) {
+    /** @type {Answer} */
+    const answer = await get(`reviews/${number}`, signal).catch(({ message }) => ({
+      error: message,
+    }));
+    hear(answer);
+    if (answer.done === undefined) return;
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
 }
 
 /** @param {Place} place */

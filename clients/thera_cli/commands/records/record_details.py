@@ -48,6 +48,14 @@ class Details:
         return [shown for shown, _ in self.players]
 
     @cached_property
+    def labels(self) -> list[str]:
+        """The names, with the seat where two are the same."""
+        return [
+            name if self.names.count(name) == 1 else f"{name} (seat {seat})"
+            for seat, name in enumerate(self.names)
+        ]
+
+    @cached_property
     def faults(self) -> list[Fault]:
         """Why seats went out. Where the record gives no cause, its actions do."""
         causes: dict[int, tuple[int, str, object]] = {}
@@ -100,18 +108,14 @@ class Details:
         return f"To move: {self.names[state.to_move]}."
 
     def _result(self, outcome: Outcome) -> str:
-        winners = [self._label(seat) for seat, rank in enumerate(outcome.ranks) if rank == 1]
+        winners = [self.labels[seat] for seat, rank in enumerate(outcome.ranks) if rank == 1]
         verdict = "A draw" if len(winners) == len(self.names) else f"Won by {' and '.join(winners)}"
         scores = f", {' to '.join(map(str, outcome.scores))}" if outcome.scores else ""
         return f"{verdict} ({outcome.reason}){scores}."
 
-    def _label(self, seat: int) -> str:
-        name = self.names[seat]
-        return name if self.names.count(name) == 1 else f"{name} (seat {seat})"
-
     def _fault_sentence(self, seat: int, cause: str, message: object) -> str:
         detail = printable(message[:NOTE_LENGTH]) if isinstance(message, str) else ""
-        return f"{self._label(seat)} {_FAULT_WORDS.get(cause, 'forfeited')}. {detail}".strip()
+        return f"{self.labels[seat]} {_FAULT_WORDS.get(cause, 'forfeited')}. {detail}".strip()
 
     def _entry(self, field: str, index: int) -> Any:
         entries = self.record.extra.get(field)

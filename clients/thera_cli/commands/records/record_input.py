@@ -1,4 +1,4 @@
-"""The record file that `replay`, `hint` and `view` read, and the flags that choose from it."""
+"""The record file that the commands here read, and the flags that choose from it."""
 
 import sys
 from collections.abc import Iterator

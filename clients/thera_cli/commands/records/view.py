@@ -21,6 +21,7 @@ from thera_cli.commands.records.record_input import (
     moment_of,
     replay_file,
 )
+from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.commands.records.viewer.collection import Entry
 from thera_cli.commands.records.viewer.plain import PlainViewer
 from thera_cli.commands.records.viewer.web_server import ViewerServer
@@ -59,11 +60,17 @@ def view(
     browser: Annotated[
         bool, typer.Option(help="Whether to open a browser, or only print the address.")
     ] = True,
+    analyse: Annotated[
+        bool, typer.Option(help="Whether the browser shows chances and better actions.")
+    ] = True,
+    think: Think = DEFAULT_SECONDS,
+    bot: BotName = None,
     max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
     max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
     max_nesting: MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> None:
     """Step through a file's records, with each seat's view and what its bot noted."""
+    analyst = Analyst(bot, think) if analyse else None
     entries, errors = _read(file, RecordLimits(max_file_size, max_record_size, max_nesting))
     loser = _player(loser, entries) if loser else None
     fitting = [number for number, entry in entries.items() if entry.fits(loser, forfeits)]
@@ -81,7 +88,7 @@ def view(
         return
     place = {"loser": loser, "forfeits": 1 if forfeits else None, "record": record, "at": at}
     query = urlencode({name: value for name, value in place.items() if value is not None})
-    with ViewerServer(port, printable(file), entries, errors) as server:
+    with ViewerServer(port, printable(file), entries, errors, analyst) as server:
         url = server.url + (query and f"#{query}")
         print(url, flush=True)
         print("The viewer is at that address until Ctrl-C.", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
-import { at, figure, line, outline, STAR } from "../pieces.js";
+import { at, betterArrow, figure, line, outline, STAR } from "../pieces.js";
 import { tileArt, entryArrow } from "./art.js";
 import { panel } from "./cards.js";
 import { goalName, points, priceWords, tileWords } from "./words.js";
@@ -208,7 +208,7 @@ function viewportFor(squares) {
 }
 
 /** @param {Turn} turn @param {Offers} offers */
-function drawBoard({ view, recent, names }, offers) {
+function drawBoard({ view, recent, names, better, update }, offers) {
   const laid = new Map(view.board.map((each) => [each.placement.square ?? 0, each]));
   const viewport = viewportFor([...laid.keys()]);
   const last = recent.map(({ event }) => event.action?.akrotiri?.place).findLast(Boolean);
@@ -240,6 +240,7 @@ function drawBoard({ view, recent, names }, offers) {
     layer(last ? [last.square ?? 0] : [], () => outline("last")),
     layer(offers.keys(), (square) => offers.get(square)?.art),
     explorers,
+    better && h("g", markBetter(better, view, update.toMove ?? 0)),
   ];
   /** @param {number} square */
   function cell(square) {
@@ -254,6 +255,21 @@ function drawBoard({ view, recent, names }, offers) {
     return { words: words.join(", "), offer: offer?.words, choose: offer?.choose };
   }
   return GRID.draw({ game: "akrotiri", art, cell, viewport });
+}
+
+/** @param {Action} action @param {AkrotiriView} view @param {number} seat */
+function markBetter({ akrotiri: { place: laid, explore: walk } = {} }, { drawn, players }, seat) {
+  if (laid && drawn) {
+    const tile = at(10, 10, 0.8, tileArt(drawn, laid.rotation));
+    return GRID.on(laid.square ?? 0, tile, outline("better"));
+  }
+  if (!walk) return undefined;
+  const here = players[seat].explorer ?? 0;
+  const { square = here, goal } = walk;
+  return [
+    GRID.on(square, outline("better"), goal && at(80, 20, 0.85, STAR)),
+    square !== here && betterArrow(GRID.centre(here), GRID.centre(square)),
+  ];
 }
 
 const WATER = h("rect", { x: 2, y: 2, width: 96, height: 96, rx: 7, fill: "#ffffff10" });

@@ -24,7 +24,7 @@ export function createRenderer() {
   let picked = [];
   let version = 0;
 
-  return ({ update, legal, act, redraw }) => {
+  return ({ update, legal, better, act, redraw }) => {
     if (update.version !== version || !legal.length) [picked, version] = [[], update.version];
     const picture = update.picture ?? {};
     const drawn = new Set(picture.cells?.map(({ name }) => name));
@@ -50,8 +50,12 @@ export function createRenderer() {
     const live = new Set([...next, ...picked, ...clickable.map((action) => cellsOf(action)[0])]);
     const back = picked.length ? () => pick(picked.slice(0, -1)) : undefined;
     const last = cellsOf(update.event.action ?? {});
-    const markOf = (/** @type {string} */ name) =>
-      next.has(name) ? "offered" : picked.includes(name) ? "chosen" : last.includes(name) && "last";
+    /** @param {string} name */
+    function markOf(name) {
+      if (next.has(name)) return "offered";
+      if (picked.includes(name)) return "chosen";
+      return cellsOf(better ?? {}).includes(name) ? "better" : last.includes(name) && "last";
+    }
 
     return {
       board: drawn.size

@@ -2,7 +2,7 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
-import { at, figure, line, outline, picture, STAR, STEP } from "../pieces.js";
+import { at, betterArrow, figure, line, outline, picture, STAR, STEP } from "../pieces.js";
 import { building, buildMark, FLOOR, lawn } from "./art.js";
 
 /** @import {Action, SantoriniView} from "../../api/protocol.js" */
@@ -147,7 +147,13 @@ function listOffers({ legal, act }, draft, revise) {
  * @param {Map<number, Offer>} offers
  * @param {number | undefined} chosen
  */
-function drawBoard({ recent, names }, { levels, domes = [] }, workersBySide, offers, chosen) {
+function drawBoard(
+  { recent, names, better },
+  { levels, domes = [] },
+  workersBySide,
+  offers,
+  chosen,
+) {
   /** @param {number} square */
   function floor(square) {
     const { x, y } = GRID.corner(square);
@@ -191,6 +197,7 @@ function drawBoard({ recent, names }, { levels, domes = [] }, workersBySide, off
         ),
       ),
     ),
+    better && h("g", markBetter(better)),
   ];
   /** @param {number} square */
   function cell(square) {
@@ -205,6 +212,17 @@ function drawBoard({ recent, names }, { levels, domes = [] }, workersBySide, off
     return { words: words.filter(Boolean).join(", "), offer: offered, choose };
   }
   return GRID.draw({ game: "santorini", art, cell });
+}
+
+/** @param {Action} action */
+function markBetter(action) {
+  const move = moveOf(action);
+  if (!move) return GRID.on(action.santorini?.place ?? 0, outline("better"));
+  const { origin, target, build, dome } = move;
+  return [
+    build !== undefined && GRID.on(build, outline("better"), at(78, 22, 0.85, buildMark(dome))),
+    betterArrow(GRID.centre(origin), GRID.centre(target)),
+  ];
 }
 
 /** @param {SantoriniView} view */

@@ -11,12 +11,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from urllib.parse import parse_qsl, urlsplit
 
+from thera_cli.commands.records.reviewing import Analyst
 from thera_cli.commands.records.viewer.collection import Entry
+from thera_cli.commands.records.viewer.reviews import Reviews
 from thera_cli.commands.records.viewer.updates import in_full, summary
 from thera_games.game import GameError
 
 _PAGE_FILE = re.compile(r"(?!node_modules)(?:[\w-]+/)*[\w-]+\.(?:html|css|js|svg|png)", re.ASCII)
 _RECORD = re.compile(r"viewer/records/([0-9]{1,9})")
+_REVIEW = re.compile(r"viewer/reviews/([0-9]{1,9})")
 _TYPES = mimetypes.MimeTypes()  # Python's own: the system's may call a script plain text.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; object-src 'none'; frame-ancestors 'none'",
@@ -32,14 +35,21 @@ class ViewerServer(ThreadingHTTPServer):
     request_queue_size = 64
 
     def __init__(
-        self, port: int, file: str, entries: Mapping[int, Entry], errors: list[str]
+        self,
+        port: int,
+        file: str,
+        entries: Mapping[int, Entry],
+        errors: list[str],
+        analyst: Analyst | None,
     ) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.entries = entries
+        self.reviews = analyst and Reviews(analyst, entries)
         self.secret = secrets.token_urlsafe(12)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/viewer/"
         rows = [summary(entry) for entry in entries.values()]
-        self.listing = json.dumps({"file": file, "records": rows, "errors": errors}).encode()
+        listing = {"file": file, "records": rows, "errors": errors, "analyses": bool(analyst)}
+        self.listing = json.dumps(listing).encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -70,6 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
             seats = {str(seat): seat for seat in range(len(entry.details.names))}
             record = in_full(entry, seats.get(query.get("seat", "")), query.get("loser"))
             return "application/json", json.dumps(record).encode()
+        if (asked := _REVIEW.fullmatch(path)) and self.server.reviews:
+            return "application/json", json.dumps(self.server.reviews.ask(int(asked[1]))).encode()
         path += "index.html" if path.endswith("/") else ""
         if _PAGE_FILE.fullmatch(path) and (file := files("thera") / "web" / path).is_file():
             return _TYPES.guess_type(path)[0] or "text/plain", file.read_bytes()

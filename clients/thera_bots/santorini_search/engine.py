@@ -7,12 +7,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from thera_bots.analysis import Analysis
-from thera_bots.santorini_search import duel, multiplayer, network, placement
+from thera_bots.santorini_search import duel, multi_network, multiplayer, network, placement
 from thera_bots.santorini_search.board import BOARD, DOME, UNLIMITED, Position
 from thera_bots.santorini_search.intrinsics import Record
 from thera_bots.santorini_search.network import LOGIT
-from thera_bots.santorini_search.workspace import FIELDS, NEVER, PROVEN, WIN, allocate
+from thera_bots.santorini_search.workspace import FIELDS, MAX_SIDES, NEVER, PROVEN, WIN, allocate
 from thera_games.game import GameError
 from thera_games.grid import mask_of
 from thera_games.santorini import Move, Place, Santorini, SantoriniView
@@ -23,6 +25,12 @@ _MARGIN_NS = 1_000_000
 """Kept back from the budget, for the search to unwind and its result to be read."""
 _NOISE = LOGIT // 4
 """The spread of the error that varies the play of a search with a depth limit."""
+_SIMULATIONS = 32
+"""With a depth limit, the tree search runs this many simulations, times the depth squared."""
+_TREE_SIZE = 1 << 21
+"""In nodes of 32 bytes. The tree search stops when they are used up."""
+_FREEING_SHARE = 0.01
+"""The share of the budget that is kept back for freeing the tree."""
 
 # Workspaces that no search is using. The latest is taken first, since its transposition table
 # is likely to hold the position: its last search may well have been this match's last move.
@@ -50,28 +58,49 @@ def analyse(
         raise ValueError("The time to think is not a number. Give it in seconds, such as 0.5.")
     if max_depth is not None and max_depth < 1:
         raise ValueError(f"The depth must be at least 1, not {max_depth}. Use None for no limit.")
-    if view.placing:
-        return _place(view, rng)
-
-    p, sides = position_of(view), _sides_in_turn(view)
-    weights = network.shipped(str(dict(view.rules.options)["domes"]))
     depth = min(max_depth or duel.MAX_DEPTH, duel.MAX_DEPTH)
+    budget = int(min(max(seconds, 0) * 1e9, NEVER // 2))
     with _workspace() as w:
-        w["deadline"] = began + int(min(max(seconds, 0) * 1e9, NEVER // 2)) - _MARGIN_NS
-        w["max_nodes"], w["salt"], w["noise"] = NEVER, 0, 0
-        if max_depth is not None:
-            _clear_tables(w)
-            w["salt"], w["noise"] = rng.getrandbits(63), _NOISE
-        if len(sides) == 2:
-            duel.think(w, weights, p, depth)
-        else:
-            multiplayer.think(w, weights, p, sides, depth)
-        line = tuple(action_of(move) for move in w["line"][: w["line_length"]].tolist())
-        score = int(w["score"])
-        # Several rivals can often force a loss together, but have no reason to.
-        proven = score >= PROVEN or (score <= -PROVEN and len(sides) == 2)
-        wins_in = (WIN - score if score > 0 else -WIN - score) if proven else None
-        return Analysis(line[0], _value(score), line, int(w["depth"]), int(w["nodes"]), wins_in)
+        w["deadline"] = began + budget - _MARGIN_NS
+        if view.placing:
+            return _place(w, view, rng)
+        if len(_sides_in_turn(view)) == 2:
+            return _search_two_sides(w, view, depth, max_depth is not None, rng)
+        w["deadline"] -= int(budget * _FREEING_SHARE)
+        return _search_many_sides(w, view, depth, max_depth is not None, rng)
+
+
+def _search_two_sides(
+    w: Record, view: SantoriniView, depth: int, limited: bool, rng: random.Random
+) -> Analysis:
+    w["max_nodes"], w["salt"], w["noise"] = NEVER, 0, 0
+    if limited:
+        _clear_tables(w)
+        w["salt"], w["noise"] = rng.getrandbits(63), _NOISE
+    duel.think(w, network.shipped(_domes(view)), position_of(view), depth)
+    value = _value(int(w["score"]))
+    return _result(w, value, _chances_of_two(view, value))
+
+
+def _search_many_sides(
+    w: Record, view: SantoriniView, depth: int, limited: bool, rng: random.Random
+) -> Analysis:
+    w["max_nodes"], w["salt"], w["noise"] = _TREE_SIZE, 0, 0
+    if limited:
+        w["max_nodes"], w["salt"], w["noise"] = _SIMULATIONS * depth**2, rng.getrandbits(62), _NOISE
+    # Only the pages that the search reaches take up memory, and only until it ends.
+    tree = np.empty(_TREE_SIZE, multiplayer.NODE)
+    sides = (*_sides_in_turn(view), 0)[:MAX_SIDES]
+    multiplayer.think(w, multi_network.shipped(), tree, position_of(view), sides, depth)
+    chances = w["chances"].clip(0, 1).tolist()
+    return _result(w, 2 * chances[0] - 1, _by_seat(view, _turn_order(view), chances))
+
+
+def _result(w: Record, value: float, chances: tuple[float, ...] | None) -> Analysis:
+    line = tuple(action_of(move) for move in w["line"][: w["line_length"]].tolist())
+    score = int(w["score"])
+    wins_in = (WIN - score if score > 0 else -WIN - score) if abs(score) >= PROVEN else None
+    return Analysis(line[0], value, line, int(w["depth"]), int(w["nodes"]), wins_in, chances)
 
 
 def position_of(view: SantoriniView) -> Position:
@@ -87,29 +116,54 @@ def action_of(move: int) -> Move:
     return Move(origin, target, None if site == target else site, bool(move & DOME))
 
 
-def _sides_in_turn(view: SantoriniView) -> list[int]:
-    """The workers of each side that is still in, starting with the side to move."""
+def _domes(view: SantoriniView) -> str:
+    return str(dict(view.rules.options)["domes"])
+
+
+def _turn_order(view: SantoriniView) -> list[int]:
+    """The numbers of the sides that are still in, starting with the side to move."""
     assert view.to_move is not None
-    first = view.to_move % len(view.sides)
-    sides = view.sides[first:] + view.sides[:first]
-    return [mask_of(side.workers) for side in sides if not side.out]
+    order = ((view.to_move + later) % len(view.sides) for later in range(len(view.sides)))
+    return [side for side in order if not view.sides[side].out]
+
+
+def _sides_in_turn(view: SantoriniView) -> list[int]:
+    return [mask_of(view.sides[side].workers) for side in _turn_order(view)]
 
 
 def _value(score: int) -> float:
     return math.tanh(score / (2 * LOGIT))
 
 
-def _place(view: SantoriniView, rng: random.Random) -> Analysis:
-    options = dict(view.rules.options)
-    rivals = [side.workers for side in view.sides if not side.out]
-    if len(rivals) > 2:
-        action = Place(placement.for_many_sides([s for workers in rivals for s in workers], rng))
-        return Analysis(action, 0.0, (action,), 0, 0)
-    first, second = rivals
-    teams = bool(options["teams"])
-    placed = [*first[:1], *second[:1], *first[1:]] if teams else [*first, *second]
-    square, score = placement.for_two_sides(str(options["domes"]), teams, placed, rng)
-    return Analysis(Place(square), _value(score), (Place(square),), 4 - len(placed), 0)
+def _by_seat(view: SantoriniView, sides: list[int], chances: list[float]) -> tuple[float, ...]:
+    """Each seat's chance, from those of the sides with these numbers. The others are out."""
+    by_side = dict(zip(sides, chances, strict=False))
+    return tuple(by_side.get(seat % len(view.sides), 0.0) for seat in range(view.rules.seats))
+
+
+def _chances_of_two(view: SantoriniView, value: float) -> tuple[float, ...] | None:
+    if view.rules.seats == 2:
+        return None
+    return _by_seat(view, _turn_order(view), [(1 + value) / 2, (1 - value) / 2])
+
+
+def _place(w: Record, view: SantoriniView, rng: random.Random) -> Analysis:
+    order = _turn_order(view)
+    sides = sorted(order)
+    placed = [view.sides[side].workers for side in sides]
+    if len(sides) > 2:
+        mover = sides.index(order[0])
+        square, chances = placement.for_many_sides(w, _domes(view), placed, mover, rng)
+        action, by_seat = Place(square), _by_seat(view, sides, chances)
+        return Analysis(action, 2 * chances[mover] - 1, (action,), 1, 0, None, by_seat)
+    first, second = placed
+    teams = ("teams", True) in view.rules.options
+    squares = [*first[:1], *second[:1], *first[1:]] if teams else [*first, *second]
+    square, score = placement.for_two_sides(_domes(view), teams, squares, rng)
+    action, value = Place(square), _value(score)
+    return Analysis(
+        action, value, (action,), 4 - len(squares), 0, None, _chances_of_two(view, value)
+    )
 
 
 def _clear_tables(w: Record) -> None:

@@ -41,7 +41,7 @@ HEADS = 9
 """Output layers: one for each pair of the two sides' highest levels."""
 
 _GAPS = [[sorted((abs(a % 5 - b % 5), abs(a // 5 - b // 5))) for b in range(25)] for a in range(25)]
-_OFFSET = np.array([[far * (far + 1) // 2 + near for near, far in row] for row in _GAPS], np.uint8)
+OFFSET = np.array([[far * (far + 1) // 2 + near for near, far in row] for row in _GAPS], np.uint8)
 DISTANCE = np.array([[far for _, far in row] for row in _GAPS], np.uint8)
 
 _GRID = np.arange(25).reshape(5, 5)
@@ -52,25 +52,25 @@ _CAPPED = np.minimum.outer(np.arange(8), np.arange(32)).astype(np.uint8)
 
 
 @inlined
-def _height(p: Position, workers: int) -> int:
+def height(p: Position, workers: int) -> int:
     return (workers & p.one != 0) + (workers & p.two != 0)
 
 
 @inlined
-def _up_to(limit: int, squares: int) -> int:
+def up_to(limit: int, squares: int) -> int:
     return as_int64(_CAPPED[limit, count(squares)])
 
 
 @inlined
-def _level_counts(p: Position, squares: int) -> int:
+def level_counts(p: Position, squares: int) -> int:
     """How many of the squares are at each level, roughly, as a number below 54."""
-    code = _up_to(2, squares & ~p.one) * 3 + _up_to(2, squares & p.one & ~p.two)
-    return (code * 3 + _up_to(2, squares & p.two & ~p.three)) * 2 + (squares & p.three != 0)
+    code = up_to(2, squares & ~p.one) * 3 + up_to(2, squares & p.one & ~p.two)
+    return (code * 3 + up_to(2, squares & p.two & ~p.three)) * 2 + (squares & p.three != 0)
 
 
 @inlined
-def _rival(p: Position, square: int, rival: int) -> int:
-    return (as_int64(DISTANCE[square, rival]) - 1) * 3 + _height(p, 1 << rival)
+def rival_code(p: Position, square: int, rival: int) -> int:
+    return (as_int64(DISTANCE[square, rival]) - 1) * 3 + height(p, 1 << rival)
 
 
 @inlined
@@ -80,7 +80,7 @@ def _swapped(both: int) -> int:
 
 @inlined
 def head(p: Position) -> int:
-    return _height(p, p.mine) * 3 + _height(p, p.theirs)
+    return height(p, p.mine) * 3 + height(p, p.theirs)
 
 
 @inlined
@@ -107,40 +107,40 @@ def list_features(p: Position, out: NDArray[np.uint16]) -> None:
         pair = lowest(workers), lowest(workers & workers - 1)
         for index in range(2):
             square = pair[index]
-            kind = side * 3 + _height(p, 1 << square)
+            kind = side * 3 + height(p, 1 << square)
             near = NEIGHBOURS[square] & free
             at = side * 14 + index * 5
             out[at] = WORKERS + square * 6 + kind
 
-            code = (kind * 4 + _up_to(3, near & level_0)) * 4 + _up_to(3, near & level_1)
-            code = (code * 4 + _up_to(3, near & level_2)) * 3 + _up_to(2, near & p.three)
+            code = (kind * 4 + up_to(3, near & level_0)) * 4 + up_to(3, near & level_1)
+            code = (code * 4 + up_to(3, near & level_2)) * 3 + up_to(2, near & p.three)
             out[at + 1] = _NEAR + code
-            out[at + 2] = _SAFE + kind * 54 + _level_counts(p, near & ~(built_in_one >> them))
+            out[at + 2] = _SAFE + kind * 54 + level_counts(p, near & ~(built_in_one >> them))
 
             contested = near & in_one >> them
             onward = steps(p, steps(p, 1 << square)) & ~near
-            code = (kind * 2 + (contested & level_0 != 0)) * 3 + _up_to(2, contested & level_1)
-            code = (code * 3 + _up_to(2, contested & level_2)) * 3 + _up_to(2, onward & level_1)
-            out[at + 3] = _PATHS + code * 3 + _up_to(2, onward & level_2)
+            code = (kind * 2 + (contested & level_0 != 0)) * 3 + up_to(2, contested & level_1)
+            code = (code * 3 + up_to(2, contested & level_2)) * 3 + up_to(2, onward & level_1)
+            out[at + 3] = _PATHS + code * 3 + up_to(2, onward & level_2)
 
-            a, b = _rival(p, square, rival_a), _rival(p, square, rival_b)
+            a, b = rival_code(p, square, rival_a), rival_code(p, square, rival_b)
             out[at + 4] = _RIVALS + (kind * 12 + min(a, b)) * 12 + max(a, b)
 
         at = side * 14 + 10
         heights = count(workers & p.one) + count(workers & p.two)
-        out[at] = _PARTNERS + (side * 5 + heights) * 15 + _OFFSET[pair[0], pair[1]]
+        out[at] = _PARTNERS + (side * 5 + heights) * 15 + OFFSET[pair[0], pair[1]]
 
         owned = first >> us & BOARD
-        code = (side * 8 + _up_to(7, owned & level_0)) * 5 + _up_to(4, owned & level_1)
-        out[at + 1] = _TERRITORY + code * 4 + _up_to(3, owned & level_2)
+        code = (side * 8 + up_to(7, owned & level_0)) * 5 + up_to(4, owned & level_1)
+        out[at + 1] = _TERRITORY + code * 4 + up_to(3, owned & level_2)
 
-        kind = side * 3 + _height(p, workers)
+        kind = side * 3 + height(p, workers)
         uncontested = built_in_one >> us & ~(built_in_two >> them) & free
-        out[at + 2] = _UNCONTESTED + kind * 54 + _level_counts(p, uncontested)
+        out[at + 2] = _UNCONTESTED + kind * 54 + level_counts(p, uncontested)
 
         soon = in_two >> us & BOARD
         level_2_targets = around(p.three & free) & level_2
-        code = (kind * 4 + _up_to(3, soon & level_1)) * 4 + _up_to(3, soon & level_2)
+        code = (kind * 4 + up_to(3, soon & level_1)) * 4 + up_to(3, soon & level_2)
         code = code * 4 + min(count(in_four >> us & BOARD) >> 2, 3)
         out[at + 3] = (
             _PROSPECTS

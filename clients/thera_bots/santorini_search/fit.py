@@ -7,8 +7,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from thera_bots.santorini_search import (
+    multi_network,
+    multi_selfplay,
+    multi_training,
+    selfplay,
+    training,
+)
 from thera_bots.santorini_search import network as weights
-from thera_bots.santorini_search import selfplay, training
 from thera_bots.santorini_search.board import BOARD
 
 
@@ -26,7 +32,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("folder", type=Path, metavar="FOLDER")
-    add("--domes", choices=("any-level", "top-only"), default="any-level")
+    which = parser.add_mutually_exclusive_group().add_argument
+    which("--domes", choices=("any-level", "top-only"), help="for two sides (default any-level)")
+    which("--multiplayer", action="store_true", help="for three or four sides, and both dome rules")
     add("--start", type=Path, help="weights for the first round, in place of random ones")
     for flag, default, meaning in (
         ("--rounds", 10, "rounds to add"),
@@ -43,11 +51,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse_args(arguments)
     rng = np.random.default_rng()
-    done = sorted(args.folder.glob(f"{args.domes}-[0-9][0-9][0-9][0-9].npz"))
+    name = "multiplayer" if args.multiplayer else args.domes or "any-level"
+    trainer = multi_training if args.multiplayer else training
+    fields = multi_network.WEIGHTS if args.multiplayer else weights.WEIGHTS
+    done = sorted(args.folder.glob(f"{name}-[0-9][0-9][0-9][0-9].npz"))
     start = done[-1] if done else args.start
     try:
         args.folder.mkdir(parents=True, exist_ok=True)
-        network = weights.read(start) if start else training.untrained(rng)
+        network = weights.read(start, fields) if start else trainer.untrained(rng)
         played = [np.load(path.with_suffix(".npy")) for path in done]
     except OSError as error:
         parser.error(f"A file or folder cannot be used ({error}). Check FOLDER and --start.")
@@ -56,21 +67,24 @@ def main(arguments: list[str] | None = None) -> None:
             f"The weights in {start}, or the positions beside them, are not in this script's "
             "format. Use files that it wrote, or start again in an empty folder."
         )
-    low_domes = BOARD if args.domes == "any-level" else 0
 
     for number in range(len(done) + 1, len(done) + args.rounds + 1):
         began = time.process_time()
-        fresh = selfplay.generate(network, low_domes, args.positions, args.nodes, rng)
-        path = args.folder / f"{args.domes}-{number:04}.npz"
+        if args.multiplayer:
+            fresh = multi_selfplay.generate(network, args.positions, args.nodes, rng)
+        else:
+            low_domes = BOARD if name == "any-level" else 0
+            fresh = selfplay.generate(network, low_domes, args.positions, args.nodes, rng)
+        path = args.folder / f"{name}-{number:04}.npz"
         np.save(path.with_suffix(".npy"), fresh)
-        unseen_error = training.error(network, fresh)
+        unseen_error = trainer.error(network, fresh)
         played = [np.concatenate([*played, fresh])[-args.window :]]
-        training.fit_evaluation(network, played[0], args.draws, rng)
+        trainer.fit_evaluation(network, played[0], args.draws, rng)
         likelihood = training.fit_ordering(network, played[0][-3 * len(fresh) :], rng)
         weights.write(network, path)
         print(
             f"{path}: error {unseen_error:.4f} on the new positions before training, "
-            f"{training.error(network, fresh):.4f} after; "
+            f"{trainer.error(network, fresh):.4f} after; "
             f"moves guessed 1 in {np.exp(-likelihood):.1f}; {time.process_time() - began:.0f} s",
             flush=True,
         )

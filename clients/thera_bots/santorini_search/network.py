@@ -45,10 +45,10 @@ def shipped(domes: str) -> Record:
     return read(shipped_path(domes))
 
 
-def read(path: Path) -> Record:
-    network = allocate(WEIGHTS)
+def read(path: Path, fields: np.dtype[np.void] = WEIGHTS) -> Record:
+    network = allocate(fields)
     with np.load(path) as arrays:
-        for name in WEIGHTS.names or ():
+        for name in fields.names or ():
             network[name][...] = arrays[name]
     return network
 
@@ -56,7 +56,7 @@ def read(path: Path) -> Record:
 def write(network: Record, path: Path) -> None:
     """Replace the file in one step, so that an interrupted fit leaves the last weights whole."""
     partial = path.with_suffix(".partial.npz")
-    np.savez_compressed(partial, **{name: network[name] for name in WEIGHTS.names or ()})
+    np.savez_compressed(partial, **{name: network[name] for name in network.dtype.names})
     partial.replace(path)
 
 

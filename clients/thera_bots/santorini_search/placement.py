@@ -1,20 +1,27 @@
 """Where to put a worker before the first turn."""
 
 import random
+import time
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from thera_bots.compiling import compiled
-from thera_bots.santorini_search.board import UNLIMITED, Position
+from thera_bots.santorini_search import multi_network
+from thera_bots.santorini_search.board import BOARD, UNLIMITED, Position
 from thera_bots.santorini_search.features import DISTANCE, SYMMETRIES
 from thera_bots.santorini_search.intrinsics import Record, as_int64, count
 from thera_bots.santorini_search.network import LOGIT, evaluate, shipped, sum_buildings
-from thera_bots.santorini_search.workspace import FIELDS, allocate
+from thera_bots.santorini_search.workspace import FIELDS, MAX_SIDES, allocate
+from thera_games.grid import mask_of
 
 _TOLERANCE = LOGIT // 40
 """Placements this near the best are chosen among, for variety."""
+_CHANCE_TOLERANCE = 0.005
+"""The same, among three or four sides."""
+_GUESSES = 24
 
 
 @compiled()
@@ -62,7 +69,31 @@ def for_two_sides(
     return square, int(scores[square])
 
 
-def for_many_sides(taken: list[int], rng: random.Random) -> int:
-    """A free square as near the centre as any."""
-    free = [square for square in range(25) if square not in taken]
-    return min(free, key=lambda square: (DISTANCE[12, square], rng.random()))
+def for_many_sides(
+    w: Record, domes: str, placed: list[tuple[int, ...]], mover: int, rng: random.Random
+) -> tuple[int, list[float]]:
+    """The square for side `mover`, and each side's chances after it. `placed` has their workers.
+
+    Each free square is judged in the same few guesses at where the other workers will go.
+    """
+    free = [square for square in range(25) if all(square not in side for side in placed)]
+    low_domes = BOARD if domes == "any-level" else 0
+    totals = np.zeros((len(free), MAX_SIDES))
+    guesses = w["turn"] = w["noise"] = 0
+    while not guesses or (guesses < _GUESSES and time.monotonic_ns() < w["deadline"]):
+        central_first = sorted(free, key=lambda square: DISTANCE[12, square] + 2 * rng.random())
+        for total, square in zip(totals, free, strict=True):
+            guess = (other for other in central_first if other != square)
+            sides = [0] * MAX_SIDES
+            for side, workers in enumerate(placed):
+                known = (*workers, square) if side == mover else workers
+                sides[side] = mask_of([*known, *islice(guess, 2 - len(known))])
+            w["sides"] = sides
+            p = Position(0, 0, 0, 0, sides[0], sum(sides[1:]), UNLIMITED, low_domes)
+            multi_network.evaluate(w, multi_network.shipped(), p)
+            total += w["chances"]
+        guesses += 1
+    chances = totals / guesses
+    good = np.flatnonzero(chances[:, mover] >= chances[:, mover].max() - _CHANCE_TOLERANCE)
+    choice = rng.choice(good.tolist())
+    return free[choice], chances[choice].tolist()

@@ -1,6 +1,7 @@
 """Gradient descent on self-play samples, for the evaluation and for the move ordering."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ def _symmetries() -> Integers:
 
 
 @inlined
-def _position(sample: Record) -> Position:
+def position_in(sample: Record) -> Position:
     f = sample.position
     one, two, three, domes = as_int64(f[0]), as_int64(f[1]), as_int64(f[2]), as_int64(f[3])
     return Position(
@@ -60,7 +61,7 @@ def _backpropagate(
     zero, one = np.float32(0), np.float32(1)
     squared_error = 0.0
     for number in range(len(samples)):
-        p = _position(samples[number])
+        p = position_in(samples[number])
         features.list_features(p, active)
         total = features.ACTIVE
         for square in range(25):
@@ -119,7 +120,7 @@ def _policy_descent(
     moves, sites, traits = scratch[0], scratch[1], scratch[2:]
     likelihood = 0.0
     for number in range(len(samples)):
-        p = _position(samples[number])
+        p = position_in(samples[number])
         total = list_moves(p, BOARD, BOARD, BOARD, moves)
         ordering.describe_sites(p, sites)
         all_odds = 0.0
@@ -168,19 +169,28 @@ def error(network: Record, samples: Samples) -> float:
     return total / len(samples)
 
 
+def descend(
+    weights: Floats, heads: Floats, samples: Samples, draws: int, rng: np.random.Generator
+) -> Iterator[tuple[Samples, Floats]]:
+    """Yield batches, each with a gradient for the caller to fill, and step against it.
+
+    `heads` is the part of `weights` that must stay within the range of an output weight.
+    """
+    gradient, mean, square = (np.zeros_like(weights) for _ in range(3))
+    steps = max(draws // _BATCH, 1)
+    for step in range(steps):
+        yield samples.take(rng.integers(len(samples), size=_BATCH)), gradient
+        schedule = min((step + 1) / 30, 1) * (1 - step / steps)
+        _adam(weights.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), _RATE * schedule)
+        heads.clip(-_MAX_HEAD, _MAX_HEAD, out=heads)
+
+
 def fit_evaluation(network: Record, samples: Samples, draws: int, rng: np.random.Generator) -> None:
     """Train the network, in place, on `draws` samples drawn at random and turned at random."""
     weights = _to_floats(network)
-    gradient, mean, square = (np.zeros_like(weights) for _ in range(3))
     symmetries, scratch = _symmetries(), _scratch()
-    steps = max(draws // _BATCH, 1)
-    for step in range(steps):
-        batch = samples.take(rng.integers(len(samples), size=_BATCH))
+    for batch, gradient in descend(weights, weights[_HEADS:_OFFSETS], samples, draws, rng):
         _backpropagate(batch, symmetries, weights, gradient, *scratch)
-        schedule = min((step + 1) / 30, 1) * (1 - step / steps)
-        _adam(weights.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), _RATE * schedule)
-        heads = weights[_HEADS:_OFFSETS]
-        heads.clip(-_MAX_HEAD, _MAX_HEAD, out=heads)
     network["rows"][:] = np.rint(weights[:_HEADS] * lanes.ONE)
     network["heads"][:] = np.rint(weights[_HEADS:_OFFSETS] * HEAD_ONE)
     network["offsets"][:] = np.rint(weights[_OFFSETS, : features.HEADS] * LOGIT)

@@ -30,13 +30,21 @@ _ENTRY = np.dtype(
     ]
 )
 
+MAX_SIDES = 4
+# The squares of a side's workers, and where they can stand or build within so many moves.
+_REACH = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("side", "workers", "in_one", "in_two", "in_three", "builds", "builds_in_two")
+    ]
+)
+
 FIELDS = np.dtype(
     [
         ("buildings", np.int16, (MAX_PLY, lanes.WIDTH)),
         ("table", _ENTRY, _SLOTS),
         ("moves", np.int64, (MAX_PLY, MAX_MOVES)),
         ("sites", np.int64, 25),
-        ("sides", np.int64, (MAX_PLY, 4)),
         ("features", np.uint16, features.ACTIVE),
         ("played", np.int64, MAX_PLY),
         ("killers", np.int64, MAX_PLY),
@@ -46,6 +54,14 @@ FIELDS = np.dtype(
         ("lines", np.uint16, (MAX_PLY, MAX_PLY)),
         ("line_lengths", np.int64, MAX_PLY),
         ("age", np.int64),
+        # For three or four sides.
+        ("sides", np.int64, MAX_SIDES),
+        ("turn", np.int64),
+        ("reach", _REACH, MAX_SIDES),
+        ("side_features", np.uint16, (MAX_SIDES, 32)),
+        ("chances", np.float64, MAX_SIDES),
+        ("tree_size", np.int64),
+        ("path", np.int64, MAX_PLY),
         # Set by the caller.
         ("deadline", np.int64),
         ("max_nodes", np.int64),
@@ -102,6 +118,13 @@ def _mix(word: int) -> int:
     word = (word ^ (word >> 32 & 0xFFFFFFFF)) * 0x2545F4914F6CDD1D
     word = (word ^ (word >> 29 & 0x7FFFFFFFF)) * 0x5851F42D4C957F2D
     return word ^ (word >> 32 & 0xFFFFFFFF)
+
+
+@inlined
+def draw(w: Record, limit: int) -> int:
+    """A random number below the limit. The salt is the generator's state."""
+    w.salt += 1
+    return (_mix(w.salt) & 0xFFFFFFFF) * limit >> 32
 
 
 @inlined

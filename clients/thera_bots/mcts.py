@@ -227,9 +227,13 @@ class Tree:
     def verdict(self, turn: Turn) -> Analysis:
         root, number = self.root, self.best(self.root, self.seat, self.choices)
         action = turn.legal[list(turn.legal_ids).index(number)]
-        branch = root.branches.get(number)
-        tried = branch and (branch.visits or branch.ends_in)
-        shares = branch.shares if branch and tried else (1 / len(self.teams),) * self.seats
+        branch = root.branches.get(number, Branch(self.seats))
+        even, visits = 1 / len(self.teams), root.visits
+        usual = [(even + visits * share) / (1 + visits) for share in root.shares]
+        # The best of many actions that were each tried a few times has also been the luckiest.
+        trust = 1 if branch.ends_in else branch.visits / (branch.visits + 10)
+        pairs = zip(branch.shares, usual, strict=True)
+        shares = tuple(trust * own + (1 - trust) * mean for own, mean in pairs)
         value = 2 * shares[self.seat] - 1
         wins_in = int(value) * root.ends_in if root.ends_in and abs(value) == 1 else None
         return Analysis(action, value, (action,), 1, root.visits, wins_in, shares)

@@ -34,6 +34,10 @@ def installed_house_bots() -> tuple[str, ...]:
     )
 
 
+def strongest_bot(game: str) -> str:
+    return "search" if game in search.SearchBot.games and search.is_installed() else "mcts"
+
+
 def load_bot(spec: str) -> type[Bot]:
     """A house bot, `path/to/file.py:Class` or `stdio:COMMAND`.
 

@@ -52,10 +52,6 @@ class Review:
     """The worst mistakes of those who did not win, the worst first."""
 
 
-def strongest_bot(game: str) -> str:
-    return "search" if game in search.SearchBot.games and search.is_installed() else "mcts"
-
-
 def review(
     record: Record,
     bot: Judge,
@@ -73,18 +69,19 @@ def review(
     for done, at in enumerate(reversed(places), 1):
         reviewer.look(at)
         progress(done / total)
-    unchecked = set(places)
+    blamed = reviewer.losers() if only is None else [reviewer.seat(only)]
+    checked: list[int] = []
     for done in range(1, looks + 1):
-        at = max(unchecked, key=reviewer.drop)
-        if reviewer.drop(at) < MISTAKE:
+        suspects = (at for at in places if at not in checked and reviewer.seat(at) in blamed)
+        worst = max(suspects, key=reviewer.drop, default=None)
+        if worst is None or reviewer.drop(worst) < MISTAKE:
             break
-        unchecked.remove(at)
-        reviewer.look_again(at)
+        checked.append(worst)
+        reviewer.look_again(worst)
         progress((len(places) + done * 2 * _LONGER) / total)
 
     steps = [reviewer.step(at) for at in places]
-    losers = reviewer.losers()
-    mistakes = [step for step in steps if step.seat in losers and step.loss >= MISTAKE]
+    mistakes = [step for step in steps if step.at in checked and step.loss >= MISTAKE]
     mistakes.sort(key=lambda step: (step.loss, step.at), reverse=True)
     return Review(steps, reviewer.chances_at(places.stop), mistakes[:_MOST_NAMED])
 
@@ -106,31 +103,36 @@ class _Reviewer:
 
     def look(self, at: int) -> None:
         self._best[at], self._before[at] = self._search(self._states[at], self._seconds)
-        if (played := self._played(at)) and not self._certain:
+        seat, played = self.seat(at), self._played(at)
+        if played and not self._certain:
             same = played.id == self._best[at].id
             self._after[at] = self._before[at] if same else self._worth(at, played, self._seconds)
+        elif played and self._before[at][seat] < self.chances_at(at + 1)[seat] == 1:
+            # The player found a win that the bot sees only one action later.
+            self._best[at], self._before[at] = played, self._before[at + 1]
 
     def look_again(self, at: int) -> None:
         seconds, played = _LONGER * self._seconds, self._played(at)
-        first_choice = self._best[at]
-        self._best[at], self._before[at] = self._search(self._states[at], seconds)
+        first_choice, settled = self._best[at], self._is_settled(at)
+        if not settled:
+            self._best[at], self._before[at] = self._search(self._states[at], seconds)
         if played is None:
             return
-        seat, after = self._seat(at), self._worth(at, played, seconds)
-        if self._certain:
-            self._before[at + 1] = after
-        else:
-            self._after[at] = after
+        if not self._certain:
+            self._after[at] = self._worth(at, played, seconds)
+        elif not self._is_settled(at + 1):
+            self._before[at + 1] = self._worth(at, played, seconds)
+        seat, after = self.seat(at), self._chances_after(at)
         rival = first_choice if self._best[at].id == played.id else self._best[at]
-        if rival.id != played.id:
+        if rival.id != played.id and not settled:
             worth = self._worth(at, rival, seconds)
             better = worth[seat] > after[seat]
             self._best[at], self._before[at] = (rival, worth) if better else (played, after)
 
     def drop(self, at: int) -> float:
         """The fall in the acting seat's chance, even if the bot would have played the same."""
-        seat, after = self._seat(at), self._after.get(at) or self.chances_at(at + 1)
-        return self._before[at][seat] - after[seat]
+        seat = self.seat(at)
+        return self._before[at][seat] - self._chances_after(at)[seat]
 
     def chances_at(self, at: int) -> Shares:
         if at not in self._before:
@@ -138,7 +140,7 @@ class _Reviewer:
         return self._before[at]
 
     def step(self, at: int) -> Step:
-        seat, state, played = self._seat(at), self._states[at], self._played(at)
+        seat, state, played = self.seat(at), self._states[at], self._played(at)
         best = self._best[at] if seat == state.to_move else None
         loss = 0 if played and best and played.id == best.id else max(0, self.drop(at))
         text = self._game.notate(state, played) if played else squeeze(self._record.actions[at])
@@ -149,9 +151,16 @@ class _Reviewer:
         outcome, seats = self._states[-1].outcome, range(self._record.rules.seats)
         return [seat for seat in seats if outcome and outcome.ranks[seat] > 1] or list(seats)
 
-    def _seat(self, at: int) -> int:
+    def seat(self, at: int) -> int:
         out = withdrawn_seat(squeeze(self._record.actions[at]))
         return (self._states[at].to_move or 0) if out is None else out
+
+    def _is_settled(self, at: int) -> bool:
+        """Whether a win is proved there, which another search could only fail to see."""
+        return self._certain and 1 in self.chances_at(at)
+
+    def _chances_after(self, at: int) -> Shares:
+        return self._after.get(at) or self.chances_at(at + 1)
 
     def _played(self, at: int) -> Action | None:
         """None where a seat resigned or ran out of time."""

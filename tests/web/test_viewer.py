@@ -4,14 +4,17 @@ import json
 import subprocess
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.cli.commands.test_analyse import SPOILED
 from tests.cli.commands.test_view import RECORDS
 from tests.games import vectors
 from tests.rig import THERA
+from tests.web.test_accessibility import AXE, SERIOUS
 
 pytestmark = pytest.mark.slow
 
@@ -21,7 +24,14 @@ def viewer(tmp_path_factory):
     file = tmp_path_factory.mktemp("records") / "m.jsonl"
     akrotiri = vectors.load("akrotiri")[0] | {"players": ["cat", "dan"]}
     file.write_text("\n".join(map(json.dumps, [*RECORDS, akrotiri, {}])))
-    with subprocess.Popen([*THERA, "view", file], stdout=subprocess.PIPE, text=True) as process:
+    with serving(file, "--no-analyse") as served:
+        yield served
+
+
+@contextmanager
+def serving(*arguments):
+    command = [*THERA, "view", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().strip()
             yield SimpleNamespace(url=url, web_url=url.removesuffix("/viewer/"))
@@ -50,6 +60,31 @@ def test_an_author_filters_by_loser_and_steps_to_the_note(visit, viewer):
     expect(page.locator(".viewer")).to_have_attribute("data-at", "1")
     author.click("To the end")
     author.sees("Won by rival (resign).")
+    expect(page.get_by_role("region", name="Analysis")).to_have_count(0)
+
+
+def test_the_graph_leads_to_the_losing_action_and_the_board_shows_a_better_one(visit, tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps([SPOILED, RECORDS[2]]))
+    with serving(tmp_path / "m.json", "--bot", "mcts", "--think", "0.01") as served:
+        author = visit(served, at="viewer/#record=1&at=2")
+        page, mark = author.page, author.page.locator("path.better")
+        expect(page.locator(".graph polyline")).to_have_count(2)
+        expect(mark).to_have_count(0)
+        page.get_by_role("button", name="At 0: <b>ann</b>, a5-a4+a5").click()
+        author.sees("(a1-b1#). Its chance would be 100%, not 0%.")
+        arrow, origin = mark.bounding_box(), author.square("a1").bounding_box()
+        assert (
+            origin["x"] < arrow["x"] < origin["x"] + origin["width"] < arrow["x"] + arrow["width"]
+        )
+        assert origin["y"] < arrow["y"] < origin["y"] + origin["height"]
+        if AXE.exists():
+            page.evaluate(AXE.read_text())
+            assert page.evaluate(SERIOUS, {}) == []
+        page.locator(".graph").click()
+        author.sees("mcts would have played the same.")
+        expect(page.locator(".sides b")).to_have_text(["0%", "100%"])
+        author.go("viewer/#record=2")
+        author.sees("The record has no action to analyse.")
 
 
 def test_each_seat_is_shown_its_own_secrets(visit, viewer):

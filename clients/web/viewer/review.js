@@ -146,9 +146,9 @@ function verdict({ at, ui }, review) {
 
 /** @param {Moment} moment @param {Review} review */
 function mistakes({ record, at, timeline, names }, review) {
-  if (!review.lost_at.length) return h("p.quiet", "No one action stands out as the cause.");
+  if (!review.lost_at.length) return h("p.quiet", "No action stands out as a mistake.");
   return [
-    h("h3", "Where it was lost"),
+    h("h3", record.losers.length ? "Where it was lost" : "The worst actions"),
     h(
       "ol.mistakes",
       review.lost_at.map((place) => {

@@ -146,6 +146,9 @@ def test_arena_records_and_hints_work_with_a_game_that_is_installed(server, env,
     rows = json.loads(done.stdout)["standings"]
     assert [(row["matches"], row["forfeits"]) for row in rows] == [(4, {})] * 2
     assert "last with dice" in thera("replay", out, env=env).stdout
+    first = (out, "--record", 1, "--at", 0, "--think", 0.01, "--json")
+    assert json.loads(thera("hint", *first, env=env).stdout)["action"] in ("keep", "reroll")
+    assert json.loads(thera("analyse", *first, env=env).stdout)["bot"] == "mcts"
 
 
 async def test_stdio_bot_plays_a_game_that_its_machine_lacks(server, players, tmp_path):

@@ -44,7 +44,7 @@ def arena(
         list[str],
         typer.Argument(
             metavar="BOT",
-            help="Two or more of random, greedy, search, FILE.py:Class, stdio:COMMAND, "
+            help="Two or more of random, greedy, mcts, search, FILE.py:Class, stdio:COMMAND, "
             "exec:COMMAND and @PLAYER. LABEL=BOT names one in the table.",
         ),
     ],

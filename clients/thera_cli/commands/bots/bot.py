@@ -31,7 +31,7 @@ def bot(
     spec: Annotated[
         str,
         typer.Argument(
-            metavar="BOT", help="random, greedy, search, FILE.py:Class or stdio:COMMAND."
+            metavar="BOT", help="random, greedy, mcts, search, FILE.py:Class or stdio:COMMAND."
         ),
     ],
     think: Annotated[

@@ -7,10 +7,11 @@ import sys
 from collections.abc import Awaitable, Iterator
 from contextlib import AsyncExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from thera.v1 import game_pb2
-from thera_bots.registry import describe_failure, load_bot
+from thera_bots.mcts import MctsBot
+from thera_bots.registry import describe_failure, load_bot, strongest_bot
 from thera_bots.search import SearchBot
 from thera_bots.seeding import Chance, entrant_seed, seed_loading
 from thera_cli.commands.records import debugging
@@ -31,19 +32,20 @@ from thera_games.text import as_clause, squeeze, with_stop
 class Adviser:
     """Loads the bot when it is first needed, since its seed depends on the record."""
 
-    spec: str
+    spec: str | None
+    """None for the strongest bot of each record's game."""
     seconds: float
     seed: int | None = None
     from_start: bool = False
     debug: bool = False
 
     def __enter__(self) -> Self:
-        self._bot: type[Bot] | None = None
-        self._prepared = False
+        self._bots: dict[str, type[Bot]] = {}
+        self._prepared: set[type[Bot]] = set()
         self._loop = asyncio.Runner()
         self._programs = AsyncExitStack()
-        if self.seed is None:
-            self._load(None)
+        if self.spec is not None and self.seed is None:
+            self._load(self.spec, None)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -56,7 +58,8 @@ class Adviser:
             return {"error": "The match is over."}
         entrant = Details(moment.record).entrant(seat)
         seed = None if self.seed is None else entrant_seed(self.seed, entrant[0] if entrant else 0)
-        bot = self._bot or self._load(seed)
+        spec = strongest_bot(game) if self.spec is None else self.spec
+        bot = self._bots.get(spec) or self._load(spec, seed)
         if bot.games and game not in bot.games:
             return {"error": f"The bot does not play {game}."}
         self._prepare(bot)
@@ -67,14 +70,14 @@ class Adviser:
         except (Exception, SystemExit) as error:
             return {"error": with_stop(f"The bot failed with {_describe(bot, error)}")}
 
-    def _load(self, seed: str | None) -> type[Bot]:
+    def _load(self, spec: str, seed: str | None) -> type[Bot]:
         if seed is not None:
             seed_loading(seed)
-        self._bot = load_bot(self.spec)
-        return self._bot
+        self._bots[spec] = load_bot(spec)
+        return self._bots[spec]
 
     def _prepare(self, bot: type[Bot]) -> None:
-        if self._prepared:
+        if bot in self._prepared:
             return
         try:
             self._loop.run(self._programs.enter_async_context(running(bot)))
@@ -85,7 +88,7 @@ class Adviser:
             raise CommandError(
                 with_stop(f"The bot failed to prepare: {_describe(bot, error)}")
             ) from error
-        self._prepared = True
+        self._prepared.add(bot)
 
     def _ask(self, kind: type[Bot], moment: Moment, seed: str | None) -> dict[str, Any]:
         bot: Bot | None = None
@@ -103,7 +106,7 @@ class Adviser:
         assert bot is not None
         turn = self._turn(moment, moment.at, moment.state)
         details: dict[str, Any] = {"evaluation": None}
-        if isinstance(bot, SearchBot) and not bot.slips and not self.debug:
+        if _plays_its_analysis(bot) and not self.debug:
             analysis = bot.analyse(turn)
             action, line = analysis.action, analysis.line
             details = {
@@ -143,6 +146,12 @@ class Adviser:
         else:
             with debugging.in_pdb(bot, turn):
                 yield
+
+
+def _plays_its_analysis(bot: Bot) -> TypeGuard[SearchBot | MctsBot]:
+    if isinstance(bot, MctsBot):
+        return type(bot).choose is MctsBot.choose
+    return isinstance(bot, SearchBot) and not bot.slips
 
 
 def _earlier_turns(moment: Moment) -> Iterator[tuple[int, State]]:

@@ -127,7 +127,11 @@ def _describe(number: int, moment: Moment, analyst: Analyst, review: Review, who
     print_columns([headings, *map(row, review.steps)])
     if whole:
         print(f"\n{details.standing(moment.state)}")
-        print("Where it was lost:" if review.lost_at else "No one action stands out as the cause.")
+        outcome = moment.state.outcome
+        heading = (
+            "Where it was lost:" if outcome and max(outcome.ranks) > 1 else "The worst actions:"
+        )
+        print(heading if review.lost_at else "No action stands out as a mistake.")
         for step in review.lost_at:
             chance = step.chances[step.seat]
             fall = f"its chance fell from {chance:.0%} to {chance - step.loss:.0%}"

@@ -35,11 +35,14 @@ app = typer.Typer(add_completion=False)
 def hint(
     file: File,
     bot: Annotated[
-        str,
+        str | None,
         typer.Option(
-            "--bot", metavar="BOT", help="random, greedy, search, FILE.py:Class or stdio:COMMAND."
+            "--bot",
+            metavar="BOT",
+            help="random, greedy, mcts, search, FILE.py:Class or stdio:COMMAND. "
+            "[default: the game's strongest]",
         ),
-    ] = "search",
+    ] = None,
     think: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="The time for each record.")
     ] = 1.0,

@@ -10,7 +10,8 @@ import typer
 from thera_bots import search
 from thera_bots.analysis import Shares
 from thera_bots.mcts import MctsBot
-from thera_bots.review import Judge, Review, review, strongest_bot
+from thera_bots.registry import strongest_bot
+from thera_bots.review import Judge, Review, review
 from thera_cli.errors import CommandError
 from thera_games.game import GameError
 from thera_games.records import Record

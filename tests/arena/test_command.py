@@ -200,3 +200,10 @@ def test_contest_of_eight_runs_to_a_correct_table(start_server, tmp_path, out):
     assert scores == sorted(scores, reverse=True)
     assert "Crashes crashed in match" in run.errors
     assert "| my last words" in run.errors
+
+
+def test_servers_limit_on_creations_slows_the_arena_and_costs_no_match(start_server):
+    server = start_server("--creations-per-minute", 60, "--refusals-per-minute", 5)
+    flags = ("--matches", 64, "--server", server.address, "--json")
+    run = arena("santorini", "random", "random", *flags)
+    assert [(row["matches"], row["forfeits"]) for row in run.standings] == [(64, {})] * 2

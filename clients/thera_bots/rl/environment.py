@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from thera_bots.rl.observations import Observation, observe
+from thera_bots.rl.observations import Observation, observe, observe_seat
 from thera_games.game import Outcome, State
 from thera_games.parts import find_part
 from thera_games.records import Record, outcome_to_json
@@ -35,13 +35,20 @@ def _forwarded(name: str) -> property:
 
 
 class _Ordered(OrderEnforcingWrapper):  # type: ignore[misc]
-    """What every step reads is spared the wrapper's `__getattr__`, which is slow."""
+    """The same checks, but an ordinary step is spared the wrapper's layers and `__getattr__`."""
 
     agents = _forwarded("agents")
     agent_selection = _forwarded("agent_selection")
 
     def last(self, observe: bool = True) -> Any:
         return self.env.last(observe) if self._has_reset else super().last(observe)
+
+    def step(self, action: ArrayLike | None) -> None:
+        if self._has_reset and self.env.agents:
+            self._has_updated = True
+            self.env.step(action)
+        else:
+            super().step(action)
 
     def __str__(self) -> str:
         return str(self.env)
@@ -106,8 +113,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         self._select_next_agent()
 
     def observe(self, agent: str) -> Observation:
-        seat, state = self.possible_agents.index(agent), self._state
-        return observe(state.view(seat), state.legal_ids() if seat == state.to_move else ())
+        return observe_seat(self._state, self.possible_agents.index(agent))
 
     def step(self, action: ArrayLike | None) -> None:
         """An action outside the mask raises `GameError` with the rule, and changes nothing."""

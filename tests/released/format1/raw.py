@@ -14,6 +14,8 @@ def dump(client):
                 value = text(client.get(key))
             case "hash":
                 value = {text(k): text(v) for k, v in sorted(client.hgetall(key).items())}
+            case "list":
+                value = list(map(text, client.lrange(key, 0, -1)))
             case "set":
                 value = sorted(map(text, client.smembers(key)))
             case "zset":
@@ -34,6 +36,8 @@ def load(client, stored):
                 client.set(key, data(value))
             case {"hash": value}:
                 client.hset(key, mapping={data(k): data(v) for k, v in value.items()})
+            case {"list": value}:
+                client.rpush(key, *map(data, value))
             case {"set": value}:
                 client.sadd(key, *map(data, value))
             case {"zset": value}:

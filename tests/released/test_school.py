@@ -1,0 +1,39 @@
+"""Stored tournaments, class lists, owned bots and matches of an added game still open."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.released.format1 import raw
+from tests.released.format1.school.remake import HERE, SWISS
+from tests.rig import RedisProcess, thera
+from tests.rig.games import EXAMPLES, installed
+from tests.server.admin import sample_school
+
+SECRETS, SEEN, ARENA = json.loads((HERE / "seen.json").read_text()).values()
+
+
+@pytest.mark.parametrize("source", ["store", "backup"])
+async def test_school_opens_whole(source, start_server, tmp_path):
+    games = installed(tmp_path, EXAMPLES)
+    with RedisProcess(appendonly="no") as store:
+        if source == "store":
+            raw.load(store.client, json.loads((HERE / "keys.json").read_text()))
+        else:
+            done = thera("admin", "restore", HERE / "backup.gz", "--redis", store.url, env=games)
+            assert done.returncode == 0, done.stderr
+        server = start_server("--redis", store.url, "--registration", "invitation", env=games)
+        assert await sample_school.survey(server.address, store.url, games) == SEEN
+        await sample_school.carry_on(server.address, SECRETS)
+
+
+def test_arenas_swiss_is_resumed(tmp_path):
+    out = shutil.copy(HERE / "arena.jsonl", tmp_path)
+    done = thera("arena", *SWISS, "--out", out, "--resume")
+    assert done.returncode == 0, done.stderr
+    rows = json.loads(done.stdout)["standings"]
+    assert [(row["label"], row["points"]) for row in rows] == [
+        (row["label"], row["points"]) for row in ARENA
+    ]
+    assert (tmp_path / "arena.jsonl").read_text() == (HERE / "arena.jsonl").read_text()

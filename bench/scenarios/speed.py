@@ -24,9 +24,9 @@ def throughput(run: Run) -> Result:
             "Colyseus": racing(run, site.peer("colyseus"), "colyseus"),
         }
     )
-    for peer, limit, note in (("boardgame.io", 2, ""), ("Colyseus", 1, " (the aim)")):
+    for peer, limit in (("boardgame.io", 2), ("Colyseus", 1)):
         samples = result.ratios(EFFICIENCY, "Thera", peer)
-        result.mark(f"{EFFICIENCY}, Thera / {peer}{note}", samples, "at least", limit)
+        result.mark(f"{EFFICIENCY}, Thera / {peer}", samples, "at least", limit)
     return result
 
 
@@ -75,6 +75,8 @@ def latency(run: Run) -> Result:
     against = ratios(less_sync, result.figures["boardgame.io"][MEDIAN])
     result.mark("median less one disk sync, Thera / boardgame.io", against, "at most", 2)
     result.mark("Thera's 99th percentile / its median", ratios(ours[P99], ours[MEDIAN]), "under", 5)
+    costs = result.ratios(CPU, "Thera", "boardgame.io")
+    result.mark(f"{CPU}, Thera / boardgame.io", costs, "at most", 1.25)
     return result
 
 

@@ -45,7 +45,7 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
     for name in ("Thera", "Thera unary", "boardgame.io", "Colyseus", "gRPC echo"):
         assert latency["figures"][name]["actions"]["median"] > 0
     marks = throughput["marks"] + latency["marks"]
-    assert [mark["limit"] for mark in marks] == [2, 1, 2, 5]
+    assert [mark["limit"] for mark in marks] == [2, 1, 2, 5, 1.25]
     for mark in marks:
         assert f"{'met' if mark['met'] else 'MISSED':<7}{mark['name']}" in output
     assert not list(folder.iterdir())
@@ -54,16 +54,18 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark runs on Linux only")
-def test_quick_run_measures_the_first_start_and_learning_beside_the_release(tmp_path):
+def test_quick_run_measures_what_users_run_beside_the_release(tmp_path):
     require_tool("npm")
     folder, file = tmp_path / "stores", tmp_path / "report.json"
-    flags = ["--quick", "--only", "start", "learning", "--json", file, "--folder", folder]
+    scenarios = ["start", "learning", "arena", "contest"]
+    flags = ["--quick", "--only", *scenarios, "--json", file, "--folder", folder]
 
     subprocess.check_call([sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2])
 
-    start, learning = json.loads(file.read_text("utf-8"))["scenarios"].values()
-    assert list(start["figures"]) == ["today", "release"]
-    assert [mark["limit"] for mark in start["marks"] + learning["marks"]] == [3, 350, 2, 2]
-    assert all(mark["median"] > 0 for mark in start["marks"] + learning["marks"])
+    results = json.loads(file.read_text("utf-8"))["scenarios"]
+    assert list(results["start"]["figures"]) == ["today", "release"]
+    marks = [mark for name in scenarios for mark in results[name]["marks"]]
+    assert [mark["limit"] for mark in marks] == [3, 350, 2, 2, 3, 1.25, 1]
+    assert all(mark["median"] > 0 for mark in marks)
     assert not list(folder.iterdir())
     assert not processes_in(folder)

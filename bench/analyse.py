@@ -28,8 +28,9 @@ _CANDIDATES = 4
 
 
 def think(state: State, seconds: float) -> Analysis:
-    bot = cast("Judge", load_bot(strongest_bot(state.rules.game)))
-    return bot().analyse(LocalTurn(state.view(state.to_move), state.legal_actions(), seconds))
+    view = state.view(state.to_move)
+    bot = cast("Judge", load_bot(strongest_bot(view.rules.game)))
+    return bot().analyse(LocalTurn(view, state.legal_actions(), seconds))
 
 
 def losing_action(state: State, seconds: float) -> Action | None:

@@ -4,7 +4,7 @@ Until its time is up, it repeats four steps:
 
 1. Guess a state that fits what its seat has seen.
 2. Walk down a tree of the positions that it has met, by actions that did well or are little tried.
-3. From the first new position, play on to the end at random.
+3. From the first new position, play on to the end, each time by the better of two random actions.
 4. Credit the result to every action on the way.
 
 In a game without chance or secrets, the tree also proves results, from the end backwards.
@@ -20,6 +20,9 @@ from thera_bots.analysis import Analysis, Shares, shares_of
 from thera_client.bot import Bot, LocalTurn, Turn
 from thera_games.game import Action, State, View
 from thera_games.registry import find_game
+
+Use = tuple[int, int]
+"""An action, and how often it came before in a simulation. In Connect Four, that is a cell."""
 
 
 class Tally:
@@ -59,8 +62,8 @@ class Branch(Tally):
 class MctsBot(Bot):
     """Thinks for as long as its budget allows, or until it has proved the result."""
 
-    exploration = 0.4
-    """How much the walk favours actions that it has seldom tried."""
+    exploration = 2.0
+    """How much the walk favours actions that it has seldom tried, if there are few to try."""
     learning_rate = 0.03
     """How fast an action's merit follows the latest results."""
     simulations = 100_000
@@ -80,7 +83,7 @@ class MctsBot(Bot):
         deadline = time.monotonic() + 0.95 * turn.budget
         tree = self.tree = self.tree or Tree(self, turn)
         tree.choices = turn.legal_ids
-        root = tree.move_to(turn.view, deadline)
+        root = tree.move_to(turn.view, deadline - 0.75 * turn.budget)
         while root.ends_in is None and root.visits < self.simulations:
             if not tree.simulate(root.state if tree.certain else tree.guess(turn.view), deadline):
                 break
@@ -96,7 +99,7 @@ class Tree:
         self.teams = self.game.teams(turn.rules)
         self.certain = not (self.game.has_secrets or self.game.secret_deal)
         self.rng = random.Random(random.getrandbits(64))
-        self.merits: list[dict[int, float]] = [defaultdict(float) for _ in range(self.seats)]
+        self.merits: list[dict[Use, float]] = [defaultdict(float) for _ in range(self.seats)]
         """For each seat, how much better than usual it did after an action, wherever that came."""
         self.root = self.new_node(self.guess(turn.view), turn.view)
         self.choices = turn.legal_ids
@@ -123,8 +126,9 @@ class Tree:
     def simulate(self, state: State, deadline: float) -> bool:
         """Steps 2 to 4. False if the time ran out first."""
         node, path, played = self.root, [], []
+        times: dict[int, int] = defaultdict(int)
         while (seat := state.to_move) is not None and node.ends_in is None and node.visits:
-            action = self.select(node, state, seat)
+            action = self.select(node, state, seat, times)
             is_new = action not in node.branches
             if is_new:
                 node.branches[action] = Branch(self.seats)
@@ -134,16 +138,19 @@ class Tree:
                 self.prove(node, seat, branch)
                 continue  # Nobody would play it, so it says nothing of this position.
             path.append((node, seat, branch))
-            played.append((seat, action))
+            played.append((seat, (action, times[action])))
+            times[action] += 1
             node, state = reached, after
 
         chance, actions = self.rng.random, self.game.actions
         while (seat := state.to_move) is not None and node.ends_in is None:
             if len(played) % 16 == 0 and time.monotonic() > deadline:
                 return False
-            legal = state.legal_ids()
-            action = legal[int(chance() * len(legal))]
-            played.append((seat, action))
+            legal, merits = state.legal_ids(), self.merits[seat]
+            one, other = legal[int(chance() * len(legal))], legal[int(chance() * len(legal))]
+            action = other if merits[other, times[other]] > merits[one, times[one]] else one
+            played.append((seat, (action, times[action])))
+            times[action] += 1
             state = state.play(actions[action])
 
         result = shares_of(state.outcome, self.teams) if state.outcome else node.shares
@@ -152,18 +159,19 @@ class Tree:
             parent.add(result)
             branch.add(result)
             self.prove(parent, seat, branch)
-        for seat, action in set(played):
+        for seat, use in played:
             gain = result[seat] - self.root.shares[seat]
-            self.merits[seat][action] += self.rate * (gain - self.merits[seat][action])
+            self.merits[seat][use] += self.rate * (gain - self.merits[seat][use])
         return time.monotonic() < deadline
 
-    def select(self, node: Node, state: State, seat: int) -> int:
+    def select(self, node: Node, state: State, seat: int, times: dict[int, int]) -> int:
         """The action whose results, with a bonus for doubt, are best for the seat to move."""
         merits, usual = self.merits[seat], node.shares[seat]
-        bonus = self.exploration * sqrt(log(node.visits + 1))
+        legal = self.choices if node is self.root else state.legal_ids()
+        bonus = self.exploration * sqrt(log(node.visits + 1) / len(legal))
 
         def promise(action: int) -> float:
-            hunch = usual + merits[action]  # It counts as two visits.
+            hunch = usual + merits[action, times[action]]  # It counts as two visits.
             if (branch := node.branches.get(action)) is None:
                 return hunch + bonus + self.rng.random() / 1000
             share, visits = branch.shares[seat], branch.visits
@@ -171,7 +179,7 @@ class Tree:
                 return share or -1
             return (2 * hunch + visits * share) / (2 + visits) + bonus / sqrt(visits + 1)
 
-        return max(self.choices if node is self.root else state.legal_ids(), key=promise)
+        return max(legal, key=promise)
 
     def follow(self, branch: Branch, state: State, action: int) -> tuple[Node, State]:
         if self.certain and branch.nodes:

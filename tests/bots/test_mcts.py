@@ -110,6 +110,10 @@ def test_weighs_chance_and_takes_no_lucky_roll_for_a_proof():
     assert found.chances == pytest.approx((2 / 3, 1 / 3), abs=0.05)
 
 
+def test_one_lucky_simulation_is_not_called_a_sure_win():
+    assert all(0.1 < chance < 0.9 for chance in think(after("connect_four"), 2).chances)
+
+
 def test_calls_a_bid_that_its_own_dice_refute():
     state = after("bluff", "keep keep")
     missing = min({1, 2, 3, 4, 5, 6} - set(state.view(1).data["own"]))

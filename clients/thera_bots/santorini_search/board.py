@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from thera_bots.compiling import called, compiled, inlined
 from thera_bots.santorini_search.intrinsics import count, lowest
+from thera_games.grid import mask_of
+from thera_games.santorini import Move, SantoriniView
 
 BOARD = (1 << 25) - 1
 DOME = 1 << 15
@@ -182,3 +184,27 @@ def legal_moves(p: Position, out: NDArray[np.int64]) -> int:
             total += 1
             targets &= targets - 1
     return total
+
+
+def position_of(view: SantoriniView) -> Position:
+    one, two, three = (above | view.buildings.domes for above in view.buildings.above[:3])
+    mine, *others = sides_in_turn(view)
+    stock = int.from_bytes(bytes(view.pieces_left), "little") if view.pieces_left else UNLIMITED
+    low_domes = BOARD if ("domes", "any-level") in view.rules.options else 0
+    return Position(one, two, three, view.buildings.domes, mine, sum(others), stock, low_domes)
+
+
+def action_of(move: int) -> Move:
+    origin, target, site = move & 31, move >> 5 & 31, move >> 10 & 31
+    return Move(origin, target, None if site == target else site, bool(move & DOME))
+
+
+def turn_order(view: SantoriniView) -> list[int]:
+    """The numbers of the sides that are still in, starting with the side to move."""
+    assert view.to_move is not None
+    order = ((view.to_move + later) % len(view.sides) for later in range(len(view.sides)))
+    return [side for side in order if not view.sides[side].out]
+
+
+def sides_in_turn(view: SantoriniView) -> list[int]:
+    return [mask_of(view.sides[side].workers) for side in turn_order(view)]

@@ -10,14 +10,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from thera_bots.analysis import Analysis
-from thera_bots.santorini_search import duel, multi_network, multiplayer, network, placement
-from thera_bots.santorini_search.board import BOARD, DOME, UNLIMITED, Position
+from thera_bots.santorini_search import duel, multi_network, multiplayer, network, placement, rivals
+from thera_bots.santorini_search.board import action_of, position_of, sides_in_turn, turn_order
 from thera_bots.santorini_search.intrinsics import Record
 from thera_bots.santorini_search.network import LOGIT
 from thera_bots.santorini_search.workspace import FIELDS, MAX_SIDES, NEVER, PROVEN, WIN, allocate
 from thera_games.game import GameError
-from thera_games.grid import mask_of
-from thera_games.santorini import Move, Place, Santorini, SantoriniView
+from thera_games.santorini import Place, Santorini, SantoriniView
 
 DOME_RULES = ("any-level", "top-only")
 
@@ -45,7 +44,9 @@ def warm_up() -> None:
     for seats in (2, 3):
         rules = game.rules(seats)
         state = game.start(rules, game.opening(rules, rng))
-        analyse(state.view(state.to_move), 0, None, rng)
+        # The rivals are first judged after a whole round.
+        for _ in range(seats + 1):
+            state = state.play(analyse(state.view(state.to_move), 0, None, rng).action)
 
 
 def analyse(
@@ -64,7 +65,7 @@ def analyse(
         w["deadline"] = began + budget - _MARGIN_NS
         if view.placing:
             return _place(w, view, rng)
-        if len(_sides_in_turn(view)) == 2:
+        if len(sides_in_turn(view)) == 2:
             return _search_two_sides(w, view, depth, max_depth is not None, rng)
         w["deadline"] -= int(budget * _FREEING_SHARE)
         return _search_many_sides(w, view, depth, max_depth is not None, rng)
@@ -88,12 +89,17 @@ def _search_many_sides(
     w["max_nodes"], w["salt"], w["noise"] = _TREE_SIZE, 0, 0
     if limited:
         w["max_nodes"], w["salt"], w["noise"] = _SIMULATIONS * depth**2, rng.getrandbits(62), _NOISE
+    order = turn_order(view)
+    scores = (0,) * len(view.sides) if limited else rivals.judge(w, view)
+    w["hasty"] = sum(1 << place for place, side in enumerate(order) if scores[side] >= rivals.HASTY)
     # Only the pages that the search reaches take up memory, and only until it ends.
     tree = np.empty(_TREE_SIZE, multiplayer.NODE)
-    sides = (*_sides_in_turn(view), 0)[:MAX_SIDES]
+    sides = (*sides_in_turn(view), 0)[:MAX_SIDES]
     multiplayer.think(w, multi_network.shipped(), tree, position_of(view), sides, depth)
+    if not limited:
+        rivals.remember(view, action_of(int(w["line"][0])), scores)
     chances = w["chances"].clip(0, 1).tolist()
-    return _result(w, 2 * chances[0] - 1, _by_seat(view, _turn_order(view), chances))
+    return _result(w, 2 * chances[0] - 1, _by_seat(view, order, chances))
 
 
 def _result(w: Record, value: float, chances: tuple[float, ...] | None) -> Analysis:
@@ -103,32 +109,8 @@ def _result(w: Record, value: float, chances: tuple[float, ...] | None) -> Analy
     return Analysis(line[0], value, line, int(w["depth"]), int(w["nodes"]), wins_in, chances)
 
 
-def position_of(view: SantoriniView) -> Position:
-    one, two, three = (above | view.buildings.domes for above in view.buildings.above[:3])
-    mine, *others = _sides_in_turn(view)
-    stock = int.from_bytes(bytes(view.pieces_left), "little") if view.pieces_left else UNLIMITED
-    low_domes = BOARD if ("domes", "any-level") in view.rules.options else 0
-    return Position(one, two, three, view.buildings.domes, mine, sum(others), stock, low_domes)
-
-
-def action_of(move: int) -> Move:
-    origin, target, site = move & 31, move >> 5 & 31, move >> 10 & 31
-    return Move(origin, target, None if site == target else site, bool(move & DOME))
-
-
 def _domes(view: SantoriniView) -> str:
     return str(dict(view.rules.options)["domes"])
-
-
-def _turn_order(view: SantoriniView) -> list[int]:
-    """The numbers of the sides that are still in, starting with the side to move."""
-    assert view.to_move is not None
-    order = ((view.to_move + later) % len(view.sides) for later in range(len(view.sides)))
-    return [side for side in order if not view.sides[side].out]
-
-
-def _sides_in_turn(view: SantoriniView) -> list[int]:
-    return [mask_of(view.sides[side].workers) for side in _turn_order(view)]
 
 
 def _value(score: int) -> float:
@@ -144,11 +126,11 @@ def _by_seat(view: SantoriniView, sides: list[int], chances: list[float]) -> tup
 def _chances_of_two(view: SantoriniView, value: float) -> tuple[float, ...] | None:
     if view.rules.seats == 2:
         return None
-    return _by_seat(view, _turn_order(view), [(1 + value) / 2, (1 - value) / 2])
+    return _by_seat(view, turn_order(view), [(1 + value) / 2, (1 - value) / 2])
 
 
 def _place(w: Record, view: SantoriniView, rng: random.Random) -> Analysis:
-    order = _turn_order(view)
+    order = turn_order(view)
     sides = sorted(order)
     placed = [view.sides[side].workers for side in sides]
     if len(sides) > 2:

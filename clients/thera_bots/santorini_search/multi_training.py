@@ -5,14 +5,15 @@ import numpy as np
 from thera_bots.compiling import compiled
 from thera_bots.santorini_search import lanes, network
 from thera_bots.santorini_search.intrinsics import Record
-from thera_bots.santorini_search.multi_features import (
+from thera_bots.santorini_search.multi_network import (
     BIAS,
     ROWS,
+    WEIGHTS,
     find_reach,
     list_features,
+    rate_to_chances,
     seating,
 )
-from thera_bots.santorini_search.multi_network import WEIGHTS, rate_to_chances
 from thera_bots.santorini_search.network import HEAD_ONE
 from thera_bots.santorini_search.training import Floats, Samples, descend, position_in
 from thera_bots.santorini_search.workspace import FIELDS, MAX_SIDES, allocate

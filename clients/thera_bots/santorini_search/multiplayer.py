@@ -1,6 +1,7 @@
 """A Monte Carlo tree search for three or four sides, in which each side plays for itself.
 
 A node keeps every side's chances (max^n), and the side to move there chooses by its own (PUCT).
+A side that has shown itself hasty is expected to stay so, however long the search runs.
 """
 
 import math
@@ -14,6 +15,7 @@ from thera_bots.santorini_search.intrinsics import Record, as_int64, monotonic_n
 from thera_bots.santorini_search.multi_network import evaluate
 from thera_bots.santorini_search.network import POLICY_ONE
 from thera_bots.santorini_search.ordering import build_trait, describe_sites, pick, step_traits
+from thera_bots.santorini_search.rivals import list_gains
 from thera_bots.santorini_search.turns import (
     Sides,
     has_won,
@@ -52,6 +54,10 @@ _UNTRIED = 0.9
 """What an untried move is taken to be worth, as a share of its parent's mean."""
 _TEMPERATURE = 1.5
 """Flattens the move ordering's odds into priors."""
+_HASTE = 7 * POLICY_ONE
+"""Added to the rank of the moves that gain most at once, for a hasty side."""
+_HABIT = 1.5
+"""How firmly a hasty side keeps to its priors. Unlike exploration, this does not fade."""
 _ODDS = np.exp(np.arange(-256, 256) / 8 / _TEMPERATURE).astype(np.float32)
 
 
@@ -83,6 +89,11 @@ def _widen(w: Record, network: Record, tree: Tree, p: Position, node: Record) ->
             step_rank = network.policy[climb] + network.policy[approach]
         moves[index] |= step_rank + network.policy[build_trait(p, move, w.sites)] << 16
 
+    if w.hasty >> w.turn & 1:
+        most = list_gains(w, p, as_int64(0), total)
+        for index in range(total):
+            moves[index] += _HASTE * (w.moves[2, index] == most) << 16
+
     odds = 0.0
     for index in range(total):
         odds += _odds(moves[index])
@@ -99,16 +110,17 @@ def _widen(w: Record, network: Record, tree: Tree, p: Position, node: Record) ->
 
 @inlined
 def _select(w: Record, tree: Tree, node: Record) -> int:
-    """The child to visit. One that is proved lost comes last."""
+    """The child to visit. One that is proved lost comes last, unless the mover is hasty."""
+    hasty = w.hasty >> w.turn & 1
     mean = node.wins[w.turn] / node.visits
-    urge = _EXPLORATION * math.sqrt(node.visits) / _PRIOR_ONE
+    urge = (_EXPLORATION * math.sqrt(node.visits) + hasty * _HABIT * node.visits) / _PRIOR_ONE
     best, best_worth = as_int64(node.first), -1.0
     for index in range(node.first, node.first + node.children):
         child = tree[index]
         bonus = urge * (child.prior + 1) / (child.visits + 1)
         if not child.visits:
             return index if mean * _UNTRIED + bonus > best_worth else best
-        if child.winner == _NOBODY:
+        if child.winner == _NOBODY or hasty:
             worth = child.wins[w.turn] / child.visits + bonus
         else:
             worth = 1 / (child.visits + 1) - 1

@@ -67,6 +67,7 @@ FIELDS = np.dtype(
         ("max_nodes", np.int64),
         ("salt", np.int64),
         ("noise", np.int64),
+        ("hasty", np.int64),  # A bit for each of `sides`.
         # The result.
         ("nodes", np.int64),
         ("stopped", np.bool_),

@@ -9,7 +9,7 @@ import pytest
 
 from tests.games.vectors import load
 from thera_bots.santorini_search import board
-from thera_bots.santorini_search.engine import action_of, position_of
+from thera_bots.santorini_search.board import action_of, position_of
 from thera_bots.santorini_search.intrinsics import recurse
 from thera_games.records import Record
 from thera_games.santorini import Santorini

@@ -12,6 +12,7 @@ import psutil
 from tests.faults.storm import BOTS, PEOPLE, Storm
 from tests.rig import wait_until
 from tests.rig.replicated import ReplicatedCluster, SentinelStore, groups, replication
+from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, MATCH_STATUS_WAITING
 from thera_client import Client, TheraError, is_over
 
 LOSSES = ("lost", "gap or reordering", "reordering", "ratings", "lists")
@@ -33,6 +34,8 @@ class FailoverStorm(Storm):
         self.recoveries = []
         """Seconds from each promotion until a watcher was told of an action made after it."""
         self._guests = {}
+        self._in_play = set()
+        self._taken_up = []
 
     def _open_store(self):
         return (ReplicatedCluster if self.cluster else SentinelStore)(self.folder / "redis")
@@ -86,8 +89,25 @@ class FailoverStorm(Storm):
             if any(await self._who_is(token)):
                 self.report.findings.append(f"identity: a lost token acts for the new {name}")
 
+    async def _play(self, match_id, *arguments):
+        self._in_play.add(match_id)
+        try:
+            await super()._play(match_id, *arguments)
+        finally:
+            self._in_play.discard(match_id)
+
+    async def _take_up_again(self, patience=400):
+        """People go back to a match whose end was lost. Until then it holds a bot's room."""
+        for status in (MATCH_STATUS_WAITING, MATCH_STATUS_ACTIVE):
+            async for match in self.organiser.list_matches(player="organiser", status=status):
+                if match.id in self.created and match.id not in self._in_play:
+                    names = [seat.reserved_for for seat in match.seats]
+                    playing = self._play(match.id, names, random.Random(0), None, patience)
+                    self._taken_up.append(asyncio.create_task(playing))
+
     async def _judge(self, patience):
-        if self.testimony.lossy:  # A match may have gone back after its clients saw it end.
+        await asyncio.gather(*self._taken_up)
+        if self.testimony.lossy:  # On a Cluster, the lists may not know that a match went back.
             for match_id in self.created:
                 with suppress(TheraError):
                     if not is_over(update := await self.organiser.get_match(match_id)):
@@ -115,6 +135,8 @@ class FailoverStorm(Storm):
                 await asyncio.sleep(0.01)
         self.recoveries.append(time.time() - since)
         await self._check_guests()
+        if self.testimony.lossy:
+            await self._take_up_again()
         if master.process.poll() is None:
             master.resume()
         await self._restart(self.store)

@@ -1,4 +1,4 @@
-"""Santorini by alpha-beta search with a fitted evaluation. See docs/santorini-search.md."""
+"""Santorini by tree search with a fitted evaluation. See docs/santorini-search.md."""
 
 import random
 
@@ -25,6 +25,7 @@ def analyse(
 
     Any number of threads may call it at once. With `max_depth` it looks no more than that many
     plies ahead, threats aside, and varies its play; given time to finish, the result then
-    depends on the view and `rng` alone.
+    depends on the view and `rng` alone. Without it, a search among three or four sides adapts to
+    how the rivals have answered its earlier moves in the match.
     """
     return engine.analyse(view, seconds, max_depth, rng or random.Random(random.getrandbits(64)))

@@ -32,7 +32,7 @@ from thera_server.tasks import Tasks
 _LONGEST_ECHO = 64
 _LONGEST_HOLD_SECONDS = 0.025
 """So that a slow commit does not keep a bot from its turns in other matches."""
-_MOST_HELD = 64
+_MOST_HELD = 256
 """So many updates are worth a message, and give the bot work during the next commit."""
 
 

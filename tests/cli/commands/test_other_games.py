@@ -198,3 +198,11 @@ async def test_lobby_offers_the_servers_games_with_their_options(players):
         await person.choose("play", "open")
         screen = await person.reach(MatchScreen)
         assert screen.followed.heading().startswith("Bluff (dice=2)")
+
+
+@pytest.mark.parametrize(("game", "bot"), [("bluff", "mcts"), ("akrotiri", "greedy")])
+def test_serve_suggests_only_a_game_that_it_offers(start_server, tmp_path, game, bot):
+    output = start_server("--games", game, env=installed(tmp_path, EXAMPLES)).output
+    assert f"bot {bot} --name rival" in output
+    assert f"play {game} --against rival" in output
+    assert "santorini" not in output

@@ -31,6 +31,7 @@ def serve(settings: Settings) -> None:
     with lasting_imports():
         from thera_bots.registry import installed_house_bots
         from thera_server.hosting.server import Listening, run_server
+        from thera_server.matches.offer import offered_games
 
     bots = tuple(installed_house_bots()) if settings.house_bots else ()
 
@@ -42,7 +43,7 @@ def serve(settings: Settings) -> None:
         if listening.metrics:
             lines.append(f"Metrics at http://{listening.metrics.reachable()}/metrics")
         if settings.log_format == "text":
-            lines += ["", *_next_steps(settings, listening.grpc, bots)]
+            lines += ["", *_next_steps(settings, listening.grpc, bots, offered_games(settings))]
         # One write, since a program that waits for the first line may stop reading after it.
         sys.stdout.write("\n".join(lines) + "\n")
         sys.stdout.flush()
@@ -50,21 +51,22 @@ def serve(settings: Settings) -> None:
     run_server(settings, bots, announce)
 
 
-def _next_steps(settings: Settings, address: Address, bots: Sequence[str]) -> list[str]:
+def _next_steps(
+    settings: Settings, address: Address, bots: Sequence[str], games: Sequence[str]
+) -> list[str]:
     if settings.tls_cert:
         server = f" --server grpcs://NAME-ON-THE-CERTIFICATE:{address.port}"
     elif address.reachable() != DEFAULT_LISTEN:
         server = f" --server {shlex.quote(str(address.reachable()))}"
     else:
         server = ""
+    built_in = [game for game in ("santorini", "akrotiri") if game in games]
+    shown, rival = (built_in, "greedy") if built_in else (games[:1], "mcts")
     if bots:
-        steps = [
-            f"play santorini --against greedy{server}",
-            f"play akrotiri --against greedy{server}",
-        ]
+        steps = [f"play {game} --against {rival}{server}" for game in shown]
         closing = f"House bots: {', '.join(bots)}. "
     else:
-        steps = [f"bot greedy --name rival{server}", f"play santorini --against rival{server}"]
+        steps = [f"bot {rival} --name rival{server}", f"play {shown[0]} --against rival{server}"]
         closing = ""
     if settings.registration != "open":
         closing += f"Players need a code from `{_command()} admin invite`. "

@@ -1,6 +1,8 @@
-"""Lists what programs can depend on in the Thera that runs this: python -m tests.released.surface
+"""Lists what programs can depend on in the Thera that runs this.
 
-surface.json is this listing from the release. At the next release, write it again.
+surfaces/ has a file for each release, with what was new in it. To write the next:
+
+    python -m tests.released.surface > new.json && mv new.json tests/released/surfaces/3.json
 """
 
 import asyncio
@@ -8,6 +10,7 @@ import importlib
 import inspect
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -26,6 +29,8 @@ PUBLIC = {
     "thera_games.akrotiri.pieces": "Colour Goal Resource Shape Terrain Tile",
     "thera_games.game": "Action BadRules Game GameError IllegalAction Option Outcome Rules State "
     "UnreadableAction View",
+    "thera_games.generic": None,
+    "thera_games.kit": None,
     "thera_games.records": None,
     "thera_games.registry": "GAMES find_game",
     "thera_games.santorini": None,
@@ -35,6 +40,17 @@ PUBLIC = {
     "thera_bots.santorini_search": "analyse warm_up",
     "thera_bots.search": "Engine SearchBot",
 }
+# Members that only Thera's other packages use, and that no doc names.
+_INNER = re.compile(
+    r"\.(GenericState\.|Generic(Action|View)\.__init__|GenericView\.sent_picture|Picture\.check"
+    r"|GenericGame\.(describe|draw|fixed_notations|ids|resume)|SantoriniState\.list_moves)"
+)
+
+
+def released(part):
+    """The rows of all releases."""
+    files = sorted(Path(__file__).with_name("surfaces").glob("*.json"))
+    return [row for file in files for row in json.loads(file.read_text())[part]]
 
 
 def python_names():
@@ -44,7 +60,7 @@ def python_names():
         module = importlib.import_module(module_name)
         for name in names.split() if names else module.__all__:
             found |= _describe(f"{module_name}.{name}", getattr(module, name))
-    return found
+    return {name: facts for name, facts in found.items() if not _INNER.search(name)}
 
 
 def _describe(path, value):
@@ -110,6 +126,9 @@ def json_fields(folder):
         with subprocess.Popen(bot_command, env=os.environ | env) as bot:
             try:
                 match_id = asyncio.run(_play(server.address, thera("token", env=env).stdout))
+                flags = ("--entrant", "bot", "--entrant", "bob")
+                made = thera("tournament", "create", "santorini", *flags, env=env)
+                tournament_id = made.stdout.strip()
                 commands = [
                     ["games", "--json"],
                     ["online", "--json"],
@@ -125,6 +144,8 @@ def json_fields(folder):
                         *("--sprt", 0, 20, "--server", server.address, "--out", arena_file),
                     ],
                     ["replay", arena_file, "--json"],
+                    ["analyse", records, "--json", "--bot", "mcts", "--think", 0.01],
+                    ["tournament", "show", tournament_id, "--json"],
                 ]
                 outputs = {words[0]: thera(*words, env=env).stdout for words in commands}
             finally:
@@ -184,6 +205,9 @@ if __name__ == "__main__":
             "commands": command_words(),
             "json": json_fields(Path(scratch)),
         }
+    for part, rows in surface.items():
+        known = released(part)
+        rows[:] = [row for row in rows if row not in known]
     parts = (
         f'"{part}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]"
         for part, rows in surface.items()

@@ -1,13 +1,10 @@
 """A program written against the release still finds all that it uses."""
 
-import json
-from pathlib import Path
-
 import pytest
 
 from tests.released import surface
 
-RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
+RELEASED = {part: surface.released(part) for part in ("python", "commands", "json")}
 
 
 def breaks(old, new):

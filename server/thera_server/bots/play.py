@@ -72,7 +72,7 @@ class Bots:
             session = self._session(stream, player, terms, count_refusal)
             async with self._presence.keep_online(session.subscription):
                 stream.check()
-                session.responder.start()
+                session.start()
                 reader = asyncio.create_task(session.read(first, requests))
                 yield session.take()
                 while session.backlog.parts or not session.finished:
@@ -135,9 +135,14 @@ class _Session:
         self._committing = self._unanswered = 0
         self._hold: asyncio.TimerHandle | None = None
         self._answered: asyncio.Future[None] | None = None
-        self._closed = False
+        self._started = self._closed = False
         self._adopt(terms)
         stream.on_end = self.close
+
+    def start(self) -> None:
+        """Call once the subscription has heard of the matches that were under way already."""
+        self._started = True
+        self.responder.start()
 
     def take(self) -> bytes:
         """All that is ready, as one response."""
@@ -238,7 +243,8 @@ class _Session:
         self.responder.notice(match)
         has_begun = not was_active and match.status in (ACTIVE, FINISHED)
         if has_begun and any(seat.player == self._player for seat in match.seats):
-            if followed := self._cache.followed(match.id, match.version):
+            # An earlier stream may have seen more of an older match than this node's copy has.
+            if self._started and (followed := self._cache.followed(match.id, match.version)):
                 self._follow(followed)
             else:
                 self._tasks.spawn(self._read_and_follow(match.id))

@@ -24,6 +24,15 @@ def test_new_stream_brings_every_match_under_way(ann, bob, other_site):
     }
 
 
+def test_new_stream_does_not_start_from_a_copy_that_lags(ann, bob, other_site, monkeypatch):
+    match_id = start(ann, bob)
+    watch = bob.at(other_site).WatchMatch(match_id=match_id, after_version=1)
+    next(watch)
+    monkeypatch.setattr(other_site.node, "log_grew", lambda *_: None)
+    version = ann.act(match_id)
+    assert ann.at(other_site).play().update().version == version
+
+
 def test_batch_is_committed_in_one_round_trip(site, ann, bob, monkeypatch):
     ids = [start(ann, bob) for _ in range(20)]
     stream = ann.play()

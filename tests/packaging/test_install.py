@@ -32,7 +32,7 @@ def test_floor_of_grpcio_is_the_generators_version():
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_wheel_built_from_the_sdist_runs_an_arena(tmp_path):
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     pins = [f"{name}=={version}" for name, version in floors().items()]
     run("venv/bin/pip", "install", "--no-compile", *tmp_path.glob("*.whl"), *pins, cwd=tmp_path)

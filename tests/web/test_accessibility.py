@@ -79,6 +79,7 @@ def screens(server, me, ann, bob):
     me.sees("The whole ladder")
     yield "lobby with alerts"
     me.click("Decline")
+    expect(me.page.locator(".alert")).to_have_count(1)
     me.click("Put away")
     me.click("Dismiss")
     for button, name in (("How to play", "rules"), ("Alerts", "alerts"), (ann.name, "account")):

@@ -167,7 +167,7 @@ class LocalEntrant(Entrant):
         self._most_players = copies * plan.schedule.seats_per_bot
         self._starting: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
-        self._has_speed = asyncio.Event()
+        self._is_faster = asyncio.Event()
 
     async def arrive(self) -> bool:
         await self._start()
@@ -215,11 +215,11 @@ class LocalEntrant(Entrant):
         self._changed.set()
 
     async def _start_another(self, seats: int) -> None:
-        """Unless its first turns show that the processes that it has will do."""
-        if self.can_share and not self.speed and len(self._players) >= seats:
+        """Unless its next turns show that it is faster, so that the processes it has may do."""
+        if self.can_share and len(self._players) >= seats:
+            self._is_faster.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._has_speed.wait(), _SPEED_SHOWS_SECONDS)
-            if self.speed:
+                await asyncio.wait_for(self._is_faster.wait(), _SPEED_SHOWS_SECONDS)
                 return
         await self._start()
 
@@ -239,8 +239,9 @@ class LocalEntrant(Entrant):
         await self._failed_to_start(process, wait)
 
     def _hear_pace(self, speed: int) -> None:
+        if speed > self.speed:
+            self._is_faster.set()
         self.speed = speed
-        (self._has_speed.set if speed else self._has_speed.clear)()
         self._changed.set()
 
     async def _failed_to_start(self, process: BotProcess, wait: float) -> None:

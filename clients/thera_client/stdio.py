@@ -5,36 +5,24 @@ import json
 import math
 import sys
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, ClassVar
 
-from google.protobuf.json_format import MessageToDict
-
-from thera.v1 import game_pb2
 from thera_client.bot import Bot, Turn
 from thera_client.errors import TheraError
+from thera_client.stdio_line import legal_notations, turn_line
 from thera_client.stdio_program import Copies, Program
 from thera_client.thoughts import BotFault, Cause
 from thera_client.turns import LiveTurn, hang_seconds
-from thera_games import wire
 from thera_games.game import GameError
-from thera_games.generic import GenericView
-from thera_games.memo import Memo
-from thera_games.parts import BUILT_IN
-from thera_games.registry import find_game
 from thera_games.text import quote
 
 PREFIX = "stdio:"
 
 _DEADLINE_SLACK_SECONDS = 0.25
 """By how much the server's deadline may seem to come before ours."""
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_NOTATIONS = {
-    game: Memo[int, str](partial(lambda game, at: str(find_game(game).actions[at]), game))
-    for game in BUILT_IN
-}
 
 
 class StdioBot(Bot):
@@ -45,7 +33,7 @@ class StdioBot(Bot):
     """Whether a turn may take for ever, as under a debugger."""
 
     async def choose(self, turn: Turn) -> int:
-        notations = _notations(turn)
+        notations = legal_notations(turn)
         seconds = math.inf if self.patient else _seconds_allowed(turn)
         deadline = time.monotonic() + seconds
         program = self.copies.take()
@@ -91,43 +79,6 @@ async def running(bot: type[Bot]) -> AsyncIterator[None]:
         yield
     finally:
         await bot.copies.close()
-
-
-def turn_line(turn: Turn, notations: Sequence[str]) -> bytes:
-    """What the program reads."""
-    rules = turn.rules
-    fields = {
-        "match_id": turn.match_id,
-        "version": turn.version,
-        "game": rules.game,
-        "rules": {"seats": rules.seats, "options": dict(rules.options)},
-        "seat": turn.seat,
-        "budget": round(turn.budget, 4),
-        "view": _view_json(turn),
-        "legal": notations,
-        "legal_ids": turn.legal_ids[:],
-    }
-    return _encode(fields).encode() + b"\n"
-
-
-def _notations(turn: Turn) -> list[str]:
-    if (game := turn.rules.game) in BUILT_IN:  # Only their notation is the same in every position.
-        return list(map(_NOTATIONS[game].__getitem__, turn.legal_ids[:]))
-    return [str(action) for action in turn.legal]
-
-
-def _view_json(turn: Turn) -> Mapping[str, Any]:
-    if isinstance(turn, LiveTurn) and not turn.update.view.HasField("generic"):
-        message = turn.update.view
-    elif isinstance(turn.view, GenericView):
-        return turn.view.data
-    else:
-        message = game_pb2.View.FromString(wire.pack_view(turn.view))
-    return MessageToDict(
-        getattr(message, turn.rules.game),
-        always_print_fields_with_no_presence=True,
-        preserving_proto_field_name=True,
-    )
 
 
 def _seconds_allowed(turn: Turn) -> float:

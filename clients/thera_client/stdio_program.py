@@ -22,11 +22,22 @@ STOP_SECONDS = 5.0
 """How long a program has to end once its input has."""
 
 _INSTANT_MS = 3
-_QUICK_SECONDS = 0.02
+_LONGEST_HOLD_MS = 20
 _LAUNCH_SECONDS = 0.1
 _LATE_SECONDS = 0.3
 _FLUSH_SECONDS = 1.0
 _SHELL_STATUSES = {126: "cannot be run: make it executable", 127: "was not found: check its path"}
+
+
+def next_hold_ms(hold_ms: float, answer_ms: float) -> float:
+    """How long the event loop may stand still for a program's next answer, after one that took so.
+
+    Instant answers earn a longer hold, which lasts through a moment in which the program has no
+    core. A program that thinks earns little or none, so its copies work side by side.
+    """
+    if answer_ms >= _LONGEST_HOLD_MS:
+        return 0
+    return min(_LONGEST_HOLD_MS, max(0, hold_ms - answer_ms) + _INSTANT_MS)
 
 
 class Program:
@@ -51,7 +62,7 @@ class Program:
         self._timer: asyncio.TimerHandle | None = None
         self._diagnosis: asyncio.Task[None] | None = None
         self._asked = 0.0
-        self._was_quick = False
+        self._hold_ms = 0.0
         self._poll = select.poll()
         self._poll.register(self._output, select.POLLIN)
         self._loop.add_reader(self._output, self._read)
@@ -69,7 +80,7 @@ class Program:
         if self._unread:
             self._deliver()
         # Holding the loop for an instant answer lets many go to the server in one message.
-        elif self._was_quick and self._output >= 0 and self._poll.poll(_INSTANT_MS):
+        elif self._hold_ms and self._output >= 0 and self._poll.poll(self._hold_ms):
             self._read()
         if not answer.done() and seconds < math.inf:
             self._timer = self._loop.call_later(seconds, self._overdue, seconds)
@@ -139,7 +150,7 @@ class Program:
     def _settle(self) -> asyncio.Future[list[str]]:
         answer, self._answer = self._answer, None
         assert answer is not None
-        self._was_quick = time.monotonic() - self._asked < _QUICK_SECONDS
+        self._hold_ms = next_hold_ms(self._hold_ms, 1000 * (time.monotonic() - self._asked))
         if self._timer:
             self._timer.cancel()
         return answer

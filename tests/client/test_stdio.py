@@ -2,15 +2,22 @@
 
 import asyncio
 import json
+import random
 import shlex
 import sys
+from functools import reduce
 from pathlib import Path
 
 import pytest
+from google.protobuf.json_format import MessageToDict
 
+from thera.v1.game_pb2 import View
 from thera_bots.registry import load_bot
 from thera_client import LocalTurn, TheraError, stdio
+from thera_client.stdio_line import turn_line
+from thera_client.stdio_program import next_hold_ms
 from thera_client.thoughts import BotFault
+from thera_games import wire
 from thera_games.registry import find_game
 
 PROGRAM = Path(__file__).parents[1] / "arena/line_bot.py"
@@ -47,6 +54,29 @@ async def test_a_turn_is_one_line_that_stands_alone_and_the_end_of_input_is_the_
         "legal_ids": list(STATE.legal_ids()),
     }
     assert (tmp_path / "saved").exists()
+
+
+@pytest.mark.parametrize(("name", "seats"), [("santorini", 2), ("santorini", 3), ("akrotiri", 2)])
+def test_every_view_of_a_match_is_written_as_protobuf_writes_it(name, seats):
+    game, chance = find_game(name), random.Random(1)
+    rules = game.rules(seats)
+    state = game.start(rules, game.deal(rules, chance))
+    while not state.outcome:
+        view = state.view(state.to_move)
+        message = getattr(View.FromString(wire.pack_view(view)), name)
+        line = json.loads(turn_line(LocalTurn(view, state.legal_actions(), 0.5), []))
+        assert line["view"] == MessageToDict(
+            message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+        )
+        state = state.play(chance.choice(state.legal_actions()))
+
+
+@pytest.mark.parametrize(
+    ("answers_ms", "hold_ms"),
+    [([0.1], 3), ([0.1] * 10, 20), ([0.1] * 10 + [8], 15), ([10] * 10, 3), ([0.1] * 10 + [50], 0)],
+)
+def test_only_instant_answers_earn_a_long_hold_of_the_event_loop(answers_ms, hold_ms):
+    assert reduce(next_hold_ms, answers_ms, 0) == hold_ms
 
 
 async def test_turns_at_once_get_a_copy_each_and_copies_are_reused():

@@ -13,7 +13,8 @@ from typing import Any
 
 from thera_client.bot import Bot, LocalTurn
 from thera_client.loop import in_daemon_thread
-from thera_client.stdio import StdioBot, turn_line
+from thera_client.stdio import StdioBot
+from thera_client.stdio_line import turn_line
 
 
 @contextmanager

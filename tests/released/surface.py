@@ -18,6 +18,7 @@ from pathlib import Path
 import typer
 
 import thera_client
+from tests.cli.commands.test_analyse import SPOILED
 from tests.rig import THERA, ServerProcess, thera
 from thera_cli.main import COMMANDS
 from thera_server.settings import Settings
@@ -120,12 +121,14 @@ def json_fields(folder):
     """Each field of each command's JSON, with the type of its value, from a real server."""
     arena_file, records = folder / "arena.jsonl", folder / "records.jsonl"
     records.write_text('{"format": 1, "game": "santorini", "actions": ["b2", "d4", "b4", "d2"]}')
+    (spoiled := folder / "spoiled.jsonl").write_text(json.dumps(SPOILED))
     with ServerProcess(folder, "--log-format", "json") as server:
         env = {"THERA_SERVER": server.address, "THERA_NAME": "ann", "XDG_CONFIG_HOME": str(folder)}
+        token = thera("token", env=env).stdout  # Saved first, so that the bot has an owner.
         bot_command = [*THERA, "bot", "random", "--name", "bot", "--quiet"]
         with subprocess.Popen(bot_command, env=os.environ | env) as bot:
             try:
-                match_id = asyncio.run(_play(server.address, thera("token", env=env).stdout))
+                match_id = asyncio.run(_play(server.address, token))
                 flags = ("--entrant", "bot", "--entrant", "bob")
                 made = thera("tournament", "create", "santorini", *flags, env=env)
                 tournament_id = made.stdout.strip()
@@ -144,7 +147,7 @@ def json_fields(folder):
                         *("--sprt", 0, 20, "--server", server.address, "--out", arena_file),
                     ],
                     ["replay", arena_file, "--json"],
-                    ["analyse", records, "--json", "--bot", "mcts", "--think", 0.01],
+                    ["analyse", spoiled, "--json", "--bot", "mcts", "--think", 0.01],
                     ["tournament", "show", tournament_id, "--json"],
                 ]
                 outputs = {words[0]: thera(*words, env=env).stdout for words in commands}

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 import shlex
 import sys
 from functools import reduce
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 from google.protobuf.json_format import MessageToDict
 
+from tests.games.playing import random_match
 from thera.v1.game_pb2 import View
 from thera_bots.registry import load_bot
 from thera_client import LocalTurn, TheraError, stdio
@@ -58,17 +58,14 @@ async def test_a_turn_is_one_line_that_stands_alone_and_the_end_of_input_is_the_
 
 @pytest.mark.parametrize(("name", "seats"), [("santorini", 2), ("santorini", 3), ("akrotiri", 2)])
 def test_every_view_of_a_match_is_written_as_protobuf_writes_it(name, seats):
-    game, chance = find_game(name), random.Random(1)
-    rules = game.rules(seats)
-    state = game.start(rules, game.deal(rules, chance))
-    while not state.outcome:
+    _, states = random_match(find_game(name).rules(seats), 1)
+    for state in states[:-1]:
         view = state.view(state.to_move)
         message = getattr(View.FromString(wire.pack_view(view)), name)
         line = json.loads(turn_line(LocalTurn(view, state.legal_actions(), 0.5), []))
         assert line["view"] == MessageToDict(
             message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
         )
-        state = state.play(chance.choice(state.legal_actions()))
 
 
 @pytest.mark.parametrize(

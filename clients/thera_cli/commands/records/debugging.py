@@ -14,7 +14,7 @@ from typing import Any
 from thera_client.bot import Bot, LocalTurn
 from thera_client.loop import in_daemon_thread
 from thera_client.stdio import StdioBot
-from thera_client.stdio_line import turn_line
+from thera_client.stdio_line import legal_notations, turn_line
 
 
 @contextmanager
@@ -55,7 +55,7 @@ async def await_attachment(bot: StdioBot, turn: LocalTurn) -> None:
         program = bot.copies.take()
         bot.copies.free(program)
         bot.patient = True
-        line = turn_line(turn, [str(action) for action in turn.legal]).decode()
+        line = turn_line(turn, legal_notations(turn)).decode()
         print(f"The program gets this line, and has no time limit:\n{line}", end="")
         pid = program.innermost_pid()
         print(f"It is process {pid}. Attach a debugger, as with `gdb -p {pid}`, then press Enter.")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
@@ -63,6 +63,10 @@ class Rules:
     game: str
     seats: int
     options: tuple[tuple[str, OptionValue], ...]
+    version: int = field(default=0, compare=False, repr=False)
+    """The game's version, where a server or a record has named it. Otherwise zero."""
+    digest: str = field(default="", compare=False, repr=False)
+    """The `code_digest` of the game on the server that sent these rules, if one did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,8 +149,10 @@ class Game(ABC):
     """The fields of a record that hold its deal."""
     actions: ClassVar[Sequence[Action]]
     """The action space: `actions[i].id == i`."""
+    is_generic: ClassVar[bool] = False
+    """Whether it is an added game, which has no protobuf messages of its own."""
     version: ClassVar[int] = 1
-    """Raised with any change that would alter a stored match. Other versions are refused."""
+    """Raised when the rules change. Each version has ladders of its own."""
     longest_match: ClassVar[int] = 10_000
     """The most actions in a match, under any rule set."""
     longest_turn: ClassVar[int] = 4

@@ -41,7 +41,7 @@ class Record:
 
     def to_json(self) -> str:
         """One line of ASCII."""
-        version = GAMES[self.rules.game].version if self.rules.game in GAMES else 1
+        version = self.rules.version or getattr(GAMES.get(self.rules.game), "version", 1)
         fields = {
             "format": FORMAT,
             "game": self.rules.game,

@@ -8,7 +8,6 @@ from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 
 from thera_games.game import BadRules, Game, GameFault, OptionValue, Rules
-from thera_games.generic import GenericGame
 from thera_games.parts import BUILT_IN, GENERIC
 from thera_games.text import listed, quote, tidy, with_stop
 
@@ -123,7 +122,7 @@ def check_name(name: str) -> None:
 
 def check_description(game: Game) -> None:
     """Raise `GameFault` unless the store and the protocol can hold what the game declares."""
-    if isinstance(game, GenericGame):
+    if game.is_generic:
         check_name(game.name)
     elif game.name not in BUILT_IN:
         raise GameFault("A game must be a subclass of thera_games.generic.GenericGame.")

@@ -54,6 +54,7 @@ def game_to_proto(game: Game) -> game_pb2.Game:
 
 def rules_to_proto(rules: Rules) -> game_pb2.Rules:
     message = game_pb2.Rules(game=rules.game, seat_count=rules.seats)
+    message.game_version, message.game_digest = rules.version, rules.digest
     _CODECS[rules.game].write_options(dict(rules.options), _chosen(message, rules.game))
     return message
 
@@ -68,14 +69,12 @@ def rules_from_proto(message: game_pb2.Rules) -> Rules:
 
 
 def sent_rules(message: game_pb2.Rules) -> Rules:
-    """Rules that a server has checked. A generic game need not be installed here."""
-    try:
+    """Rules that a server has checked. A generic game is not imported, and need not be here."""
+    if not message.HasField("generic"):
         return rules_from_proto(message)
-    except BadRules:
-        if not message.HasField("generic"):
-            raise
     options = cast("dict[str, OptionValue]", _CODECS[GENERIC].read_options(message.generic))
-    return Rules(message.game, message.seat_count, tuple(options.items()))
+    version, digest = message.game_version, message.game_digest
+    return Rules(message.game, message.seat_count, tuple(options.items()), version, digest)
 
 
 def deal_to_proto(game: Game, deal: Deal) -> game_pb2.Deal:

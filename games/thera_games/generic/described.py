@@ -12,6 +12,7 @@ class DescribedGame(Game):
     """It can check a rule set, whose options it keeps as text. It cannot play."""
 
     deal_fields = ("deal",)
+    is_generic = True
     actions = ()
     guide: str
 

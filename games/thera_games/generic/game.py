@@ -57,6 +57,7 @@ class GenericGame(Game, Generic[Position]):
     has_chance: ClassVar[bool] = False
     longest_turn: ClassVar[int] = 1
     deal_fields = ("deal",)
+    is_generic = True
 
     all_actions: ClassVar[Sequence[Any]]
     """Every action that can ever be legal, as any hashable values. An action's id is its index."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from thera_games.game import GameError, Rules, UnreadableAction
 from thera_games.generic.picture import Picture
+from thera_games.registry import GAMES
 from thera_games.text import listed, quote, squeeze
 
 if TYPE_CHECKING:
@@ -73,8 +74,6 @@ class GenericView:
         return self._game().resume(self, rng or Random())
 
     def _game(self) -> "GenericGame[Any]":
-        from thera_games.registry import GAMES  # It imports this package.
-
         if (game := GAMES.get(self.rules.game)) is None:
             raise GameError(
                 f"The game {quote(self.rules.game)} is not installed here: install its package,"

@@ -1,34 +1,36 @@
-"""The released Thera, built from this repository's history, for benchmarks and tests."""
+"""Thera's releases, built from this repository's history, for benchmarks and tests."""
 
 import io
 import subprocess
 import sys
 import tarfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from bench.programs import BenchError
 
-RELEASED_COMMIT = "7b638c6"
+FIRST_RELEASE = "7b638c6"
+RELEASE = "954bf99"
 
 
 class NoRelease(BenchError):
     """The released commit cannot be read here, as in a shallow clone."""
 
 
-def install_release(folder: Path) -> dict[str, str]:
-    """Installs its wheel. Returns the variables with which this Python imports the release.
+def install_release(folder: Path, commit: str = RELEASE) -> dict[str, str]:
+    """Installs a commit's wheel. Returns the variables with which this Python imports it.
 
     It shares today's libraries, so that only Thera's own code differs.
     """
     source, target = folder / "source", folder / "installed"
-    command = ["git", "archive", RELEASED_COMMIT]
+    command = ["git", "archive", commit]
     try:
         archive = subprocess.run(
             command, cwd=Path(__file__).parents[1], capture_output=True, check=True
         )
     except (FileNotFoundError, subprocess.CalledProcessError):
         raise NoRelease(
-            f"The release is built from the commit {RELEASED_COMMIT}, which needs git and a clone"
+            f"The release is built from the commit {commit}, which needs git and a clone"
             " with its whole history: try `git fetch --unshallow`."
         ) from None
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
@@ -38,3 +40,8 @@ def install_release(folder: Path) -> dict[str, str]:
     if done.returncode:
         raise BenchError(f"pip could not install the release:\n{done.stderr[-2000:]}")
     return {"PYTHONPATH": str(target)}
+
+
+def source_of(release: Mapping[str, str]) -> Path:
+    """The files of the commit for which `install_release` returned these variables."""
+    return Path(release["PYTHONPATH"]).with_name("source")

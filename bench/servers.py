@@ -15,7 +15,7 @@ import psutil
 import redis
 
 from bench.programs import JS, PATIENCE_SECONDS, BenchError, Generator, Program, cpu_seconds
-from bench.release import install_release
+from bench.release import FIRST_RELEASE, install_release
 from thera_server.embedded.engine import find_program
 
 MOST_MATCHES = 100_000
@@ -87,6 +87,11 @@ class Site(contextlib.ExitStack):
     def release(self) -> dict[str, str]:
         """The `env` with which a program imports the released Thera, which this installs."""
         return install_release(self._room("release"))
+
+    @functools.cached_property
+    def first_release(self) -> dict[str, str]:
+        """The same for the first release, against which the marks for what users run are set."""
+        return install_release(self._room("first-release"), FIRST_RELEASE)
 
     def thera(
         self,

@@ -1,4 +1,4 @@
-"""What an organiser waits for, from typing a command to reading its table, beside the release."""
+"""What an organiser waits for, from a command to its table, beside the first release."""
 
 import asyncio
 import contextlib
@@ -25,15 +25,18 @@ _POLL_SECONDS = 0.05
 
 
 def arena_table(run: Run) -> Result:
-    """`thera arena santorini random random`, beside the release's and beside plain Play."""
+    """`thera arena santorini random random`, beside the first release's and beside plain Play."""
     contenders = {
         "today": Contender(partial(_arena, run, {})),
-        "release": Contender(partial(_arena, run, run.site.release)),
+        "first release": Contender(partial(_arena, run, run.site.first_release)),
         "plain Play": racing(run, run.site.thera(), "bots"),
     }
     result = run.compare(contenders)
     result.mark(
-        f"{_RATE}, today / release", result.ratios(_RATE, "today", "release"), "at least", 3
+        f"{_RATE}, today / first release",
+        result.ratios(_RATE, "today", "first release"),
+        "at least",
+        3,
     )
     costs = result.ratios(CPU, "today", "plain Play")
     result.mark(f"the server's {CPU}, arena / plain Play", costs, "at most", 1.25)
@@ -75,10 +78,10 @@ def _watch_server(arena: Program) -> float:
 
 
 def tournament_table(run: Run) -> Result:
-    """A round robin of bots that are online: `thera tournament`, and the release's `arena`."""
+    """A round robin of online bots: `thera tournament`, and the first release's `arena`."""
     per_pair = max(2, run.sizes.matches // 20 * 2)
     entrants = [word for name in _BOTS for word in ("--entrant", name)]
-    today, release = _Club(run, {}), _Club(run, run.site.release)
+    today, release = _Club(run, {}), _Club(run, run.site.first_release)
 
     def tournament() -> Any:
         flags = ["--matches-per-pair", per_pair, "--start", "now", *entrants]
@@ -105,11 +108,14 @@ def tournament_table(run: Run) -> Result:
     result = run.compare(
         {
             "today": Contender(partial(timed, tournament, "played")),
-            "release": Contender(partial(timed, arena, "matches")),
+            "first release": Contender(partial(timed, arena, "matches")),
         }
     )
     result.mark(
-        f"{_RATE}, today / release", result.ratios(_RATE, "today", "release"), "at least", 1
+        f"{_RATE}, today / first release",
+        result.ratios(_RATE, "today", "first release"),
+        "at least",
+        1,
     )
     return result
 

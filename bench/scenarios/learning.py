@@ -14,10 +14,10 @@ _LEARNER = Path(__file__).parents[1] / "learner.py"
 
 
 def learning(run: Run) -> Result:
-    """The learning environment with random actions, beside the release's."""
+    """The learning environment with random actions, beside the first release's."""
     learners = {
         name: run.site.start("learner", sys.executable, "-P", _LEARNER, env=env)
-        for name, env in (("today", {}), ("release", run.site.release))
+        for name, env in (("today", {}), ("first release", run.site.first_release))
     }
     result = run.compare(
         {
@@ -27,8 +27,8 @@ def learning(run: Run) -> Result:
         }
     )
     for game in _GAMES:
-        samples = result.ratios(_CHOOSERS["mask"], f"{game}, today", f"{game}, release")
-        result.mark(f"steps a second in {game}, today / release", samples, "at least", 2)
+        samples = result.ratios(_CHOOSERS["mask"], f"{game}, today", f"{game}, first release")
+        result.mark(f"steps a second in {game}, today / first release", samples, "at least", 2)
     return result
 
 

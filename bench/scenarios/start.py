@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.programs import PATIENCE_SECONDS, Program
+from bench.release import source_of
 from bench.report import Result, Trial, ratios
 from bench.servers import Site
 from bench.trials import Contender, Run
@@ -25,10 +26,10 @@ _WITHOUT_NUMBA = "import sys\nsys.modules['numba'] = None\n"
 
 
 def start(run: Run) -> Result:
-    """The first `make run` in a fresh clone, beside the release's."""
+    """The first `make run` in a fresh clone, beside the first release's."""
     sources = {
         "today": Path(__file__).parents[2],
-        "release": Path(run.site.release["PYTHONPATH"]).with_name("source"),
+        "first release": source_of(run.site.first_release),
     }
     contenders = {name: Contender(partial(_trial, run, source)) for name, source in sources.items()}
     result = run.compare(contenders, warm_up=False)

@@ -54,7 +54,7 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark runs on Linux only")
-def test_quick_run_measures_what_users_run_beside_the_release(tmp_path):
+def test_quick_run_measures_what_users_run_beside_the_first_release(tmp_path):
     require_tool("npm")
     folder, file = tmp_path / "stores", tmp_path / "report.json"
     scenarios = ["start", "learning", "arena", "contest"]
@@ -63,7 +63,7 @@ def test_quick_run_measures_what_users_run_beside_the_release(tmp_path):
     subprocess.check_call([sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2])
 
     results = json.loads(file.read_text("utf-8"))["scenarios"]
-    assert list(results["start"]["figures"]) == ["today", "release"]
+    assert list(results["start"]["figures"]) == ["today", "first release"]
     marks = [mark for name in scenarios for mark in results[name]["marks"]]
     assert [mark["limit"] for mark in marks] == [3, 350, 2, 2, 3, 1.25, 1]
     assert all(mark["median"] > 0 for mark in marks)

@@ -2,15 +2,17 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.released.format1 import raw
-from tests.released.format1.school.remake import HERE, SWISS
 from tests.rig import RedisProcess, thera
 from tests.rig.games import EXAMPLES, installed
 from tests.server.admin import sample_school
 
+HERE = Path(__file__).with_name("format1") / "school"
+SWISS = ("santorini", "greedy", "random", "random", "--format", "swiss", "--rounds", 2, "--json")
 SECRETS, SEEN, ARENA = json.loads((HERE / "seen.json").read_text()).values()
 
 

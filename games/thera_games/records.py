@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from thera_games.game import Deal, GameError, Outcome, Rules, State
+from thera_games.parts import BUILT_IN
 from thera_games.record_files import (
     DEFAULT_LIMITS,
     BadRecord,
@@ -14,8 +15,8 @@ from thera_games.record_files import (
     json_values,
     parse_json,
 )
-from thera_games.registry import GAMES, find_game
-from thera_games.text import as_clause, quote, squeeze
+from thera_games.registry import GAMES, MOST_SEATS, find_game
+from thera_games.text import as_clause, quote, squeeze, tidy
 
 __all__ = ["FORMAT", "BadRecord", "Record", "RecordLimits", "outcome_to_json", "read_records"]
 
@@ -37,7 +38,7 @@ class Record:
     @classmethod
     def from_json(cls, text: str, limits: RecordLimits = DEFAULT_LIMITS) -> "Record":
         """Read one record, or raise `GameError`. `replay` checks its deal and actions."""
-        return _record(parse_json(text.removeprefix("\ufeff"), limits))
+        return read_record(parse_json(text.removeprefix("\ufeff"), limits))
 
     def to_json(self) -> str:
         """One line of ASCII."""
@@ -77,7 +78,7 @@ def read_records(
     """Each record of a file, or in its place the reason why it cannot be read."""
     for value in json_values(data, limits):
         try:
-            yield value if isinstance(value, BadRecord) else _record(value)
+            yield value if isinstance(value, BadRecord) else read_record(value)
         except GameError as error:
             yield error
 
@@ -98,7 +99,40 @@ def _apply(state: State, text: str) -> State:
     return state.play(state.view(state.to_move).parse(text))
 
 
-def _record(fields: object) -> Record:
+def read_record(fields: object) -> Record:
+    """A record's JSON value, checked against its installed game."""
+    fields = _of_this_format(fields)
+    game = find_game(fields["game"])
+    if (made_with := fields.get("game_version", 1)) != game.version:
+        raise BadRecord(
+            f"The record is of version {quote(made_with)} of {game.title}, but version"
+            f" {game.version} is installed: install the version that made it."
+        )
+    seats = fields.get("seats")
+    rules = game.rules(min(game.seat_counts) if seats is None else seats, _options(fields))
+    if game.is_generic:
+        rules = replace(rules, version=game.version)
+    return _record(fields, rules, game.deal_fields)
+
+
+def record_as_written(fields: object) -> Record:
+    """As `read_record`, but an added game is not imported, and need not be installed."""
+    fields = _of_this_format(fields)
+    if tidy(fields["game"]) in BUILT_IN:
+        return read_record(fields)
+    version, seats = fields.get("game_version", 1), fields.get("seats")
+    if type(version) is not int or version < 1:
+        raise BadRecord(f'The field "game_version" is a number from 1, not {quote(version)}.')
+    if seats is None:
+        players = fields.get("players")
+        seats = min(max(len(players), 2), MOST_SEATS) if isinstance(players, list) else 2
+    if type(seats) is not int or not 2 <= seats <= MOST_SEATS:
+        raise BadRecord(f"A match has 2 to {MOST_SEATS} seats, not {quote(seats)}.")
+    rules = Rules(fields["game"], seats, tuple(_options(fields).items()), version)
+    return _record(fields, rules, ("deal",))
+
+
+def _of_this_format(fields: object) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise BadRecord(f"A record is a JSON object, not {quote(fields)}.")
     version = _required(fields, "format", int, f"the number {FORMAT}")
@@ -109,24 +143,25 @@ def _record(fields: object) -> Record:
         )
     if version != FORMAT:
         raise BadRecord(f"There is no record format {quote(version)}: the first is {FORMAT}.")
-    game = find_game(_required(fields, "game", str, "a game's name"))
-    if (made_with := fields.get("game_version", 1)) != game.version:
-        raise BadRecord(
-            f"The record is of version {quote(made_with)} of {game.title}, but version"
-            f" {game.version} is installed: install the version that made it."
-        )
-    seats, options = fields.get("seats"), fields.get("options")
-    if not isinstance(options, dict | None):
+    _required(fields, "game", str, "a game's name")
+    return fields
+
+
+def _options(fields: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(options := fields.get("options"), dict | None):
         raise BadRecord(f'The field "options" is an object, not {quote(options)}.')
-    rules = game.rules(min(game.seat_counts) if seats is None else seats, options)
+    return options or {}
+
+
+def _record(fields: dict[str, Any], rules: Rules, deal_fields: tuple[str, ...]) -> Record:
     actions = _required(fields, "actions", list, "a list")
     for number, action in enumerate(actions, 1):
         if not isinstance(action, str):
             raise BadRecord(
                 f"The record's action {number} is {quote(action)}, but an action is text."
             )
-    deal = {name: fields[name] for name in game.deal_fields if fields.get(name) is not None}
-    known = (*_FIELDS, *game.deal_fields)
+    deal = {name: fields[name] for name in deal_fields if fields.get(name) is not None}
+    known = (*_FIELDS, *deal_fields)
     extra = {name: value for name, value in fields.items() if name not in known}
     return Record(rules, deal, tuple(actions), extra)
 

@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 GROUP = "thera.games"
 MOST_SEATS = 15
 MOST_ACTIONS = 1 << 24
+IMPORT_SECONDS = 10.0
+"""How long a child process gives a game's import before it counts as hung."""
 
 _NAME = re.compile("[a-z][a-z0-9_]{0,47}")
 _MOST_SUGGESTED = 6
@@ -79,6 +81,16 @@ def rules_for_server(
     if not 0 <= (seats or 0) <= MOST_SEATS:
         raise BadRules(f"A match has 2 to {MOST_SEATS} seats, not {quote(seats)}.")
     return Rules(tidy(name), seats or 0, tuple((options or {}).items()))
+
+
+def loaded_game(name: str) -> Game | None:
+    """The game, if this process has imported it already."""
+    return _REGISTRY.loaded.get(name)
+
+
+def is_installed(name: str) -> bool:
+    """Whether a package offers the game, even one that fails to load."""
+    return tidy(name) in _REGISTRY.entries or tidy(name) in _REGISTRY.loaded
 
 
 def installed_names() -> list[str]:

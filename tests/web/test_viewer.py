@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.cli.commands.test_analyse import SPOILED
+from tests.cli.commands.test_changed_rules import RESIGNED, WON
 from tests.cli.commands.test_view import RECORDS
 from tests.games import vectors
 from tests.rig import THERA
@@ -108,3 +109,15 @@ def test_nothing_else_is_served(viewer, path):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with pytest.raises(urllib.error.HTTPError, match="404"):
         direct.open(root + path.format(secret=secret))
+
+
+def test_a_match_of_a_game_that_has_gone_is_shown_as_it_was_recorded(visit, tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps([WON, RESIGNED]))
+    with serving(tmp_path / "m.json") as served:
+        author = visit(served, at="viewer/#loser=bob")
+        author.sees("Matches: 1 of 2")
+        author.page.get_by_role("link", name="1. ann vs bob").click()
+        expect(author.page.locator(".position")).to_have_text("<b>top</b>?[2J\nbottom")
+        expect(author.page.locator(".played li")).to_have_count(6)
+        author.sees("Won by ann (total).")
+        author.sees("the game 'cards' is not installed here")

@@ -61,7 +61,7 @@ function filters(records, place) {
 }
 
 /** @param {Summary} record @param {Place} place */
-function row({ number, title, names, actions, standing, faults }, place) {
+function row({ number, title, names, actions, standing, unplayable, faults }, place) {
   return h(
     "li",
     { key: number },
@@ -71,6 +71,7 @@ function row({ number, title, names, actions, standing, faults }, place) {
       `${number}. ${names.join(" vs ")}`,
     ),
     h("p.quiet", `${title}, ${actions} ${actions === 1 ? "action" : "actions"}. ${standing}`),
+    unplayable && h("p.quiet", unplayable),
     faults.map(({ sentence }) => h("p.problem", sentence)),
   );
 }

@@ -12,6 +12,7 @@ import { seatNames } from "../page/wording.js";
 import { PANELS } from "./panels.js";
 import { address, filtered, followReview, loadRecord, Unavailable } from "./records.js";
 import { betterAction } from "./review.js";
+import { unplayableCard } from "./unplayable.js";
 
 /** @import {Match, Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -34,6 +35,17 @@ const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 export async function showRecord(root, signal, listing, place) {
   const record = await loadRecord(place, signal);
   signal.throwIfAborted();
+  if ("played" in record) {
+    setTitle(`Record ${record.number} · ${listing.file}`);
+    render(root, unplayableCard(record, links(listing, place)));
+  } else stepThrough(root, signal, listing, place, record);
+}
+
+/**
+ * @param {HTMLElement} root @param {AbortSignal} signal @param {Listing} listing
+ * @param {Place} place @param {FullRecord} record
+ */
+function stepThrough(root, signal, listing, place, record) {
   const { updates } = record;
   const last = /** @type {Update & {match: Match}} */ (updates.at(-1));
   const ui = uiOf(record, last.match);

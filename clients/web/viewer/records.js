@@ -9,6 +9,7 @@
  * @property {string[]} names By seat.
  * @property {number} actions
  * @property {string} standing
+ * @property {string} unplayable Why it cannot be stepped through. Empty if it can.
  * @property {number[]} losers Their seats.
  * @property {{seat: number, at: number, sentence: string}[]} faults
  */
@@ -25,6 +26,11 @@
 /**
  * `updates` and `turns` have an item for each position: the first is the one before any action.
  * @typedef {Summary & {game: Game, updates: Update[], turns: Turn[], begin: number}} FullRecord
+ */
+
+/**
+ * What is sent of a record that cannot be stepped through.
+ * @typedef {Summary & {played: {action: string, note: string | null, ms: number | null}[], lastPosition: string}} UnplayableRecord
  */
 
 /**
@@ -64,7 +70,7 @@ export async function loadListing(signal) {
   return (listing ??= await get("records", signal));
 }
 
-/** @param {Place} place @param {AbortSignal} signal @returns {Promise<FullRecord>} */
+/** @param {Place} place @param {AbortSignal} signal @returns {Promise<FullRecord | UnplayableRecord>} */
 export function loadRecord({ record, seat, loser }, signal) {
   return get(`records/${Number(record)}?${query({ seat, loser })}`, signal);
 }

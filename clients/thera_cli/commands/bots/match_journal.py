@@ -13,7 +13,8 @@ from thera_cli.errors import CommandError
 from thera_client import Client, TheraError, Update
 from thera_client.thoughts import Thought, annotate
 from thera_games.game import GameError
-from thera_games.records import Record
+from thera_games.record_files import DEFAULT_LIMITS, parse_json
+from thera_games.records import record_as_written
 from thera_system.text import printable
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,8 @@ class MatchJournal:
 
     async def _keep(self, update: Update) -> None:
         try:
-            record = Record.from_json(await self._client.export_match(update.match_id))
+            text = await self._client.export_match(update.match_id)
+            record = record_as_written(parse_json(text, DEFAULT_LIMITS))
             first = update.version - len(record.actions) - (update.status == MATCH_STATUS_ABORTED)
             record = annotate(record, first, self._thoughts[update.match_id])
             self._add(record.to_json().encode() + b"\n")

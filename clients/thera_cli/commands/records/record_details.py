@@ -6,6 +6,8 @@ from typing import Any
 
 from thera_client.thoughts import NOTE_LENGTH, withdrawn_seat
 from thera_games.game import Outcome, State
+from thera_games.generic.plain import lines_of
+from thera_games.record_results import recorded_outcome
 from thera_games.records import Record
 from thera_games.text import squeeze
 from thera_system.text import printable
@@ -79,6 +81,12 @@ class Details:
         reason = self.record.extra.get("aborted")
         return printable(str(reason)[:_NAME_LENGTH]) if reason else None
 
+    @property
+    def last_position(self) -> list[str]:
+        """The lines of the board with which the server saw the match end, if it says."""
+        text = self.record.extra.get("last_position")
+        return lines_of(text) if isinstance(text, str) else []
+
     def note(self, index: int) -> str | None:
         note = self._entry("notes", index)
         return note[:NOTE_LENGTH] if isinstance(note, str) else None
@@ -103,15 +111,24 @@ class Details:
         if state.outcome:
             return self._result(state.outcome)
         if is_last and self.aborted:
-            return f"Aborted ({self.aborted.replace('_', ' ')})."
+            return self._abort(self.aborted)
         assert state.to_move is not None
         return f"To move: {self.names[state.to_move]}."
+
+    def recorded_standing(self) -> str:
+        """How the match stood by the record's own word, with no replay."""
+        if outcome := recorded_outcome(self.record):
+            return self._result(outcome)
+        return self._abort(self.aborted) if self.aborted else "Not finished."
+
+    def _abort(self, reason: str) -> str:
+        return f"Aborted ({reason.replace('_', ' ')})."
 
     def _result(self, outcome: Outcome) -> str:
         winners = [self.labels[seat] for seat, rank in enumerate(outcome.ranks) if rank == 1]
         verdict = "A draw" if len(winners) == len(self.names) else f"Won by {' and '.join(winners)}"
         scores = f", {' to '.join(map(str, outcome.scores))}" if outcome.scores else ""
-        return f"{verdict} ({outcome.reason}){scores}."
+        return f"{verdict} ({printable(outcome.reason)}){scores}."
 
     def _fault_sentence(self, seat: int, cause: str, message: object) -> str:
         detail = printable(message[:NOTE_LENGTH]) if isinstance(message, str) else ""

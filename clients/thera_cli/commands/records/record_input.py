@@ -8,9 +8,11 @@ from typing import Annotated, BinaryIO, NamedTuple
 
 import typer
 
+from thera_cli.commands.records.unplayable import playable_record
 from thera_cli.errors import CommandError
 from thera_games.game import GameError, State
-from thera_games.records import Record, RecordLimits, read_records
+from thera_games.record_files import json_values
+from thera_games.records import Record, RecordLimits
 from thera_games.text import counted
 
 _CHUNK = 2**20
@@ -70,10 +72,12 @@ def replay_file(
         with Path(file).open("rb") as stream:
             data = _read(stream, limits.max_file_size)
     number = 0
-    for number, record in enumerate(read_records(data, limits), 1):
+    for number, value in enumerate(json_values(data, limits), 1):
         if only in (None, number):
             try:
-                yield number, record if isinstance(record, GameError) else moment_of(record, at)
+                if isinstance(value, GameError):
+                    raise value
+                yield number, moment_of(playable_record(value), at)
             except GameError as error:
                 yield number, error
         if only == number:

@@ -22,6 +22,7 @@ from thera_cli.commands.records.record_input import (
     replay_file,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
+from thera_cli.commands.records.unplayable import Unplayable
 from thera_cli.commands.records.viewer.collection import Entry
 from thera_cli.commands.records.viewer.plain import PlainViewer
 from thera_cli.commands.records.viewer.web_server import ViewerServer
@@ -82,7 +83,8 @@ def view(
     if record is not None:
         if record not in entries:
             raise CommandError(f"There is no record {record} that can be shown.")
-        at = at and moment_of(entries[record].details.record, at).at
+        if entries[record].last:
+            at = at and moment_of(entries[record].details.record, at).at
     if plain:
         asyncio.run(PlainViewer(entries, loser, forfeits).run(record, at))
         return
@@ -101,7 +103,9 @@ def view(
 def _read(file: str, limits: RecordLimits) -> tuple[dict[int, Entry], list[str]]:
     entries, errors = {}, []
     for number, found in replay_file(file, limits):
-        if isinstance(found, GameError):
+        if isinstance(found, Unplayable):
+            entries[number] = Entry(file, number, Details(found.record), None, found.why)
+        elif isinstance(found, GameError):
             errors.append(f"Record {number}: {as_clause(found)}")
             print(f"thera: {errors[-1]}", file=sys.stderr)
         else:

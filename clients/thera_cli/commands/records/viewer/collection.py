@@ -7,8 +7,11 @@ from thera_arena.plan import REMOTE, split_label
 from thera_arena.repeats import repeat_command
 from thera_cli.commands.records.record_details import Details
 from thera_games.game import State
+from thera_games.record_results import recorded_outcome
 from thera_games.registry import find_game
 from thera_system.text import printable
+
+_NAME_LENGTH = 48
 
 
 @dataclass(frozen=True)
@@ -16,15 +19,23 @@ class Entry:
     file: str
     number: int
     details: Details
-    last: State
+    last: State | None
+    """None if the record cannot be stepped through."""
+    why_unplayable: str = ""
 
     @property
     def title(self) -> str:
-        return find_game(self.details.record.rules.game).title
+        name = self.details.record.rules.game
+        return printable(find_game(name).title if self.last else name[:_NAME_LENGTH])
+
+    @property
+    def standing(self) -> str:
+        return self.details.standing(self.last) if self.last else self.details.recorded_standing()
 
     @property
     def losing_seats(self) -> list[int]:
-        ranks = self.last.outcome.ranks if self.last.outcome else ()
+        outcome = self.last.outcome if self.last else recorded_outcome(self.details.record)
+        ranks = outcome.ranks if outcome else ()
         return [seat for seat, rank in enumerate(ranks) if rank > 1]
 
     def fits(self, loser: str | None, forfeits: bool) -> bool:

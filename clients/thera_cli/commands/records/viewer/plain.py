@@ -81,18 +81,33 @@ class PlainViewer:
             faults = (fault.sentence for fault in details.faults)
             print(
                 f"{entry.number:>4}  {entry.title}: {' vs '.join(details.names)}, {length}.",
-                details.standing(entry.last),
+                entry.standing,
                 *faults,
+                *(["It cannot be stepped through."] if entry.why_unplayable else []),
             )
 
     def _open(self, number: int, at: int | None) -> None:
         if number not in self._entries:
             raise GameError(f"There is no record {number} that can be shown: type list.")
         self._entry, self._seat = self._entries[number], None
-        self._show(self._entry.turning_point(self._loser) if at is None else at)
+        if self._entry.last:
+            self._show(self._entry.turning_point(self._loser) if at is None else at)
+        else:
+            self._show_as_recorded()
+
+    def _show_as_recorded(self) -> None:
+        entry, details = self._entry, self._entry.details
+        print(f"\nRecord {entry.number}: {entry.title}, {' vs '.join(details.names)}")
+        print(entry.why_unplayable, end="\n\n")
+        self._actions()
+        if details.last_position:
+            print("\nThe last position:", *details.last_position, sep="\n")
+        print(f"\n{entry.standing}", *(fault.sentence for fault in details.faults), sep="\n")
 
     def _show(self, at: int) -> None:
         entry = self._entry
+        if not entry.last:
+            raise GameError(entry.why_unplayable)
         moment = moment_of(entry.details.record, at)
         self._at = moment.at
         view = None if self._seat is None else moment.state.view(self._seat)
@@ -103,8 +118,12 @@ class PlainViewer:
     def _actions(self) -> None:
         details = self._entry.details
         record, width = details.record, max(map(len, details.names))
-        for at, (action, state) in enumerate(zip(record.actions, record.states(), strict=False)):
+        if self._entry.last:
+            movers = [details.names[state.to_move or 0] for state in record.states()]
+        else:  # Only the rules know whose each action was.
+            movers, width = [""] * len(record.actions), 0
+        for at, (action, name) in enumerate(zip(record.actions, movers, strict=False)):
             taken = details.milliseconds(at)
             time = "" if taken is None else f"{taken:,.1f} ms"
-            name, note = details.names[state.to_move or 0], details.note(at) or ""
+            note = details.note(at) or ""
             print(printable(f"{at:>4}  {name:<{width}}  {action:<12}{time:>12}  {note}").rstrip())

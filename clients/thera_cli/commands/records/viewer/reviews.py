@@ -33,6 +33,8 @@ class Reviews:
 
     def ask(self, number: int) -> dict[str, Any]:
         """The `review`, an `error`, or the share that is `done`."""
+        if why := self._entries[number].why_unplayable:
+            return {"error": why}
         answer = self._answers.get(number, {"done": 0})
         if "done" in answer:
             entry, self._asked[number] = self._entries[number], time.monotonic()

@@ -15,6 +15,7 @@ from thera_games.generic import GenericState
 from thera_games.generic.wire import pack_picture
 from thera_games.registry import find_game
 from thera_games.text import squeeze
+from thera_system.text import printable
 
 
 def summary(entry: Entry) -> dict[str, Any]:
@@ -25,13 +26,24 @@ def summary(entry: Entry) -> dict[str, Any]:
         "title": entry.title,
         "names": details.names,
         "actions": len(details.record.actions),
-        "standing": details.standing(entry.last),
+        "standing": entry.standing,
+        "unplayable": entry.why_unplayable,
         "losers": entry.losing_seats,
         "faults": [
             {"seat": fault.seat, "at": fault.at, "sentence": fault.sentence}
             for fault in details.faults
         ],
     }
+
+
+def as_recorded(entry: Entry) -> dict[str, Any]:
+    """All that can be shown of a record that cannot be stepped through."""
+    details = entry.details
+    played = [
+        {"action": printable(action), "note": details.note(at), "ms": details.milliseconds(at)}
+        for at, action in enumerate(details.record.actions)
+    ]
+    return summary(entry) | {"played": played, "lastPosition": "\n".join(details.last_position)}
 
 
 def in_full(entry: Entry, seat: int | None, loser: str | None) -> dict[str, Any]:

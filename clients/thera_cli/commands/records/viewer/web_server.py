@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 from thera_cli.commands.records.reviewing import Analyst
 from thera_cli.commands.records.viewer.collection import Entry
 from thera_cli.commands.records.viewer.reviews import Reviews
-from thera_cli.commands.records.viewer.updates import in_full, summary
+from thera_cli.commands.records.viewer.updates import as_recorded, in_full, summary
 from thera_games.game import GameError
 
 _PAGE_FILE = re.compile(r"(?!node_modules)(?:[\w-]+/)*[\w-]+\.(?:html|css|js|svg|png)", re.ASCII)
@@ -77,6 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
             return "application/json", self.server.listing
         if asked := _RECORD.fullmatch(path):
             entry = self.server.entries[int(asked[1])]
+            if not entry.last:
+                return "application/json", json.dumps(as_recorded(entry)).encode()
             seats = {str(seat): seat for seat in range(len(entry.details.names))}
             record = in_full(entry, seats.get(query.get("seat", "")), query.get("loser"))
             return "application/json", json.dumps(record).encode()

@@ -101,6 +101,7 @@ class Arena:
 
     async def _assemble(self) -> None:
         await self._venue.organiser.sign_in()
+        await self._check_version()
         await self._check_names()
         arrivals = [asyncio.create_task(entrant.arrive()) for entrant in self._entrants]
         try:
@@ -112,6 +113,17 @@ class Arena:
         if sum(present) < 2 or (self._plan.gauntlet and not present[0]):
             missing = [e.label for e, came in zip(self._entrants, present, strict=True) if not came]
             raise ArenaError(f"There is nothing to play without {' or '.join(missing)}.")
+
+    async def _check_version(self) -> None:
+        """The arena deals and reads records by the installed rules."""
+        game = self._plan.game
+        if game.is_generic and not self._venue.is_throwaway:
+            theirs = (await self._venue.organiser.get_game(game.name)).version
+            if theirs != game.version:
+                raise ArenaError(
+                    f"The server plays version {theirs} of {game.name}, but version {game.version}"
+                    " is installed here: install the server's version."
+                )
 
     async def _check_names(self) -> None:
         """A bot that is starting may not have registered yet, so unknown names are waited for."""

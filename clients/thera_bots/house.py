@@ -12,6 +12,7 @@ from contextlib import aclosing, suppress
 from typing import TextIO
 
 from thera_bots import search
+from thera_bots.house_mcts import HouseMctsBot
 from thera_bots.registry import load_bot
 from thera_client import Client, Runner, Terms, TheraError
 from thera_client.loop import in_daemon_thread, run_until_stopped
@@ -44,7 +45,7 @@ class _House:
             print(name, *why.split(), file=self._reports, flush=True)
 
     async def _play(self, name: str, token: str) -> None:
-        bot = load_bot(name)
+        bot = HouseMctsBot if name == "mcts" else load_bot(name)
         async with Client(self._server, token=token, remember=False) as client:
             runner = Runner(client, bot, terms=self._terms)
             if not issubclass(bot, search.SearchBot):

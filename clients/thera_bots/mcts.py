@@ -10,6 +10,7 @@ Until its time is up, it repeats four steps:
 In a game without chance or secrets, the tree also proves results, from the end backwards.
 """
 
+import logging
 import random
 import time
 from collections import defaultdict
@@ -18,8 +19,13 @@ from math import log, sqrt
 
 from thera_bots.analysis import Analysis, Shares, shares_of
 from thera_client.bot import Bot, LocalTurn, Turn
-from thera_games.game import Action, State, View
+from thera_games.game import Action, GameError, State, View
+from thera_games.parts import BUILT_IN
 from thera_games.registry import find_game
+from thera_system.text import printable
+
+_WARNED: set[tuple[str, int]] = set()
+"""The games, with their versions, of which it has said that it cannot look ahead."""
 
 Use = tuple[int, int]
 """An action, and how often it came before in a simulation. In Connect Four, that is a cell."""
@@ -71,8 +77,21 @@ class MctsBot(Bot):
 
     tree: "Tree | None" = None
 
+    _can_look_ahead = True
+
     def choose(self, turn: Turn) -> Action:
-        return turn.legal[0] if len(turn.legal) == 1 else self.analyse(turn).action
+        if len(turn.legal) == 1:
+            return turn.legal[0]
+        if turn.rules.game in BUILT_IN:
+            return self.analyse(turn).action
+        if self._can_look_ahead:
+            try:
+                turn.view.sample()  # It compares the package with the server's; a kept tree won't.
+                return self.analyse(turn).action
+            except GameError as error:
+                self._can_look_ahead, self.tree = False, None
+                _warn_once(turn, error)
+        return random.choice(turn.legal)
 
     def appraise(self, turn: Turn, action: Action) -> Analysis:
         """What one action is worth, in a game with chance or secrets."""
@@ -88,6 +107,13 @@ class MctsBot(Bot):
             if not tree.simulate(root.state if tree.certain else tree.guess(turn.view), deadline):
                 break
         return tree.verdict(turn)
+
+
+def _warn_once(turn: Turn, error: GameError) -> None:
+    turn.note(warning := f"mcts cannot look ahead, so it chooses at random. {error}")
+    if (game := (turn.rules.game, turn.rules.version)) not in _WARNED:
+        _WARNED.add(game)
+        logging.getLogger(__name__).warning("%s", printable(warning))
 
 
 class Tree:

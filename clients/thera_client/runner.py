@@ -22,6 +22,7 @@ from thera_client.bot import Bot, hears_the_end
 from thera_client.client import Client
 from thera_client.connection import Ending, Retry, bearer, log
 from thera_client.errors import OVERTAKEN, TheraError
+from thera_client.game_versions import warn_of_other_versions
 from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over, reason_name
 from thera_client.thinking import Thinking, prepare
@@ -122,6 +123,8 @@ class Runner:
     async def _announce(self, name: str) -> None:
         await self.online.wait()
         log.info("%s is online at %s.", printable(name), self._client.server)
+        named = [*self._terms.games, *(seek.rules.game for seek in self._terms.seeks)]
+        await warn_of_other_versions(self._client, named)
 
     async def _play(self, call: PlayCall, retry: Retry) -> None:
         self._answers.clear()

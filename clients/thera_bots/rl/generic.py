@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thera_games.generic import GenericGame, GenericView
-from thera_games.registry import find_game
+from thera_games.generic import GenericView
+from thera_games.generic.agreement import warn_of_other_code
+from thera_games.generic.installed import installed_game
 
 SIZE = 2048
 
 
 def encode(view: GenericView) -> NDArray[np.float32]:
-    game = find_game(view.rules.game)
-    assert isinstance(game, GenericGame)
+    game = installed_game(view.rules)
+    warn_of_other_code(game, view.rules)
     if (features := game.features(view)) is not None:
         return np.asarray(features, dtype=np.float32)
     bits = np.zeros(SIZE, dtype=np.float32)

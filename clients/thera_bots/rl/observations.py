@@ -20,13 +20,11 @@ _PARTS: Memo[str, Any] = Memo(lambda game: find_part("thera_bots.rl.{}", game))
 def observe(view: View, legal_ids: Sequence[int]) -> Observation:
     """`observation` is from `encode` in this package's module for the game: floats from 0 to 1."""
     game = find_game(view.rules.game)
+    observation = _PARTS[game.name].encode(view)  # It refuses a server's view of another version.
     mask = bytearray(len(game.actions))
     for action_id in legal_ids:
         mask[action_id] = 1
-    return {
-        "observation": _PARTS[game.name].encode(view),
-        "action_mask": np.frombuffer(mask, _FLAG),
-    }
+    return {"observation": observation, "action_mask": np.frombuffer(mask, _FLAG)}
 
 
 def observe_seat(state: State, seat: int) -> Observation:

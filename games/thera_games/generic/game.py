@@ -22,6 +22,7 @@ from thera_games.game import (
     State,
     UnreadableAction,
 )
+from thera_games.generic.agreement import check_legal, is_same_package, warn_of_other_code
 from thera_games.generic.chance import Chance, new_seed
 from thera_games.generic.picture import Picture
 from thera_games.generic.state import GenericState, fault
@@ -155,6 +156,12 @@ class GenericGame(Game, Generic[Position]):
             return {}
         return {squeeze(action.notation): action for action in self.actions}
 
+    def fixed_illegal_action(self, view: GenericView, text: str) -> GenericAction | None:
+        """The action with that fixed notation, so that its refusal can say that it is not legal."""
+        known = self.fixed_notations.get(squeeze(text))
+        # If its id is legal, the server means another action by that id.
+        return known if known not in view.legal and is_same_package(self, view.rules) else None
+
     def describe(self, position: Position, action_id: int) -> GenericAction:
         """A legal action, with its notation and cells in that position."""
         action = self.all_actions[action_id]
@@ -207,11 +214,15 @@ class GenericGame(Game, Generic[Position]):
 
     def resume(self, view: GenericView, rng: Random) -> GenericState:
         """A state around a `sample` of the view."""
+        warn_of_other_code(self, view.rules)
         try:
             position = self.sample(view, Chance(new_seed(rng)))
         except Exception as error:
             raise fault("sample", error) from error
-        return GenericState(self, view.rules, position, new_seed(rng) if self.has_chance else None)
+        state = GenericState(self, view.rules, position, new_seed(rng) if self.has_chance else None)
+        if view.is_unchecked:
+            check_legal(view, state)
+        return state
 
     def _read_deal(self, deal: object) -> tuple[str | None, list[str]]:
         allowed = {"seed", "opening"} if self.has_chance else {"opening"}

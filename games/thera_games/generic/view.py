@@ -1,14 +1,14 @@
 """A generic game's actions and views. A client can hold them without the game's package."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from thera_games.game import GameError, Rules, UnreadableAction
+from thera_games.generic.installed import installed_game
 from thera_games.generic.picture import Picture
-from thera_games.registry import GAMES
+from thera_games.registry import loaded_game
 from thera_games.text import listed, quote, squeeze
 
 if TYPE_CHECKING:
@@ -41,11 +41,13 @@ class GenericView:
     legal: Sequence[GenericAction] = field(default=(), compare=False, repr=False)
     """Empty unless the seat is to move."""
     sent_picture: Picture | None = field(default=None, compare=False, repr=False)
+    is_unchecked: bool = field(default=False, compare=False, repr=False)
+    """Whether `legal` came from a server, and no sample has been compared with it yet."""
 
     @property
     def picture(self) -> Picture:
         """The one that the server sent, or else the installed game's."""
-        return self.sent_picture or self._game().draw(self)
+        return self.sent_picture or installed_game(self.rules).draw(self)
 
     def parse(self, text: str) -> GenericAction:
         """Letter case and spaces count only where they tell two legal actions apart.
@@ -60,23 +62,22 @@ class GenericView:
             if found:
                 meant = listed((quote(action.notation) for action in found), "or")
                 raise UnreadableAction(f"The action {quote(text)} could be {meant}: type which.")
-        with suppress(GameError):  # The game may not be installed.
-            if known := self._game().fixed_notations.get(squeeze(text)):
-                return known
+        # Reading an action imports no game, since a bot that does not look ahead needs none.
+        game = cast("GenericGame[Any] | None", loaded_game(self.rules.game))
+        if game and (known := game.fixed_illegal_action(self, text)):
+            return known
         examples = [quote(action.notation) for action in self.legal[:_MOST_SUGGESTED]]
         remedy = f": try {listed(examples, 'or')}" if examples else ""
         raise UnreadableAction(f"There is no legal action {quote(text)} now{remedy}.")
 
     def sample(self, rng: Random | None = None) -> "GenericState":
-        """Needs the game's package. Future chance is drawn afresh, like all that is hidden."""
+        """Needs the game's package. Future chance is drawn afresh, like all that is hidden.
+
+        Raises `GameError` if the package is of another version than the server's, or allows other
+        actions here.
+        """
         if self.to_move is None:
             raise GameError("The match is over, so there is nothing to look ahead to.")
-        return self._game().resume(self, rng or Random())
-
-    def _game(self) -> "GenericGame[Any]":
-        if (game := GAMES.get(self.rules.game)) is None:
-            raise GameError(
-                f"The game {quote(self.rules.game)} is not installed here: install its package,"
-                " or use only the view's data and the legal actions."
-            )
-        return game  # type: ignore[return-value]
+        state = installed_game(self.rules).resume(self, rng or Random())
+        object.__setattr__(self, "is_unchecked", False)
+        return state

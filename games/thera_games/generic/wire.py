@@ -74,7 +74,8 @@ def read_legal(legal: match_pb2.LegalActions) -> list[GenericAction]:
 def complete_view(view: GenericView, update: match_pb2.Update) -> GenericView:
     """The view, with the legal actions and the picture that came beside it."""
     picture = picture_from_proto(update.picture) if update.HasField("picture") else None
-    return replace(view, legal=read_legal(update.legal), sent_picture=picture)
+    legal = read_legal(update.legal)
+    return replace(view, legal=legal, sent_picture=picture, is_unchecked=bool(legal))
 
 
 def pack_picture(picture: Picture) -> bytes:

@@ -20,6 +20,7 @@ from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_se
 from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
 from thera_client.stdio import PREFIX, running
+from thera_games.parts import BUILT_IN
 from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
@@ -196,6 +197,6 @@ async def _wait_for_server(client: Client) -> None:
 def _log(update: Update) -> None:
     match = update.match
     players = ", ".join(wording.names(match))
-    log.info(
-        "%s %s, %s: %s", printable(match.id), wording.game_of(match), players, wording.result(match)
-    )
+    # An added game's title would take an import of its package.
+    game = wording.game_of(match) if match.rules.game in BUILT_IN else printable(match.rules.game)
+    log.info("%s %s, %s: %s", printable(match.id), game, players, wording.result(match))

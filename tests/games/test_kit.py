@@ -6,6 +6,7 @@ from connect_four import ConnectFour
 
 from tests.games import broken
 from thera_games.kit import check_game
+from thera_games.kit.trials import find_problems
 from thera_games.registry import find_game, registered
 
 
@@ -45,7 +46,7 @@ def test_sound_game_passes(game):
     ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_mistake_is_found(game, kind, words):
-    found = {problem.kind: problem.message for problem in check_game(game(), 6)}
+    found = {problem.kind: problem.message for problem in find_problems(game(), 6, 0)}
     assert words in found.get(kind, ""), found
 
 

@@ -1,17 +1,14 @@
-"""The conformance kit: it plays a game at random, and finds what authors get wrong.
-
-`thera check-game` runs it. In a test, write `assert check_game(MyGame()) == []`.
-"""
+"""The kit's checks of one game object, in random matches in this process."""
 
 import copy
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from thera.v1 import game_pb2
 from thera_games import wire
@@ -31,7 +28,7 @@ from thera_games.records import Record
 from thera_games.registry import GAMES, check_description, registered
 from thera_games.text import as_clause, quote, squeeze
 
-__all__ = ["Problem", "check_game"]
+T = TypeVar("T")
 
 _EXAMINED = 12
 """The positions of each match that get the costly checks."""
@@ -46,10 +43,26 @@ _RESERVED = re.compile("(resign|timeout):?(-?[0-9]+)?")
 @dataclass(frozen=True, slots=True)
 class Problem:
     kind: str
-    """mutation, endless, replay, notation, leak, sample, picture, turn, withdrawal or fault."""
+    """One of those in the table in docs/add-a-game.md, such as mutation."""
     message: str
     record: Record | None = None
     """The match up to the position that shows it."""
+
+
+class Progress:
+    """Hears how far the checks have come. Each call is followed by about one action's work."""
+
+    def begin(self, start: Record) -> None:
+        """A new match is set up."""
+
+    def act(self, notation: str) -> None:
+        """Its next action is played."""
+
+    def examine(self, at: int | None) -> None:
+        """Its position after so many actions is checked, or with None the whole match."""
+
+    def step(self) -> None:
+        """The check goes on."""
 
 
 class _Found(Exception):
@@ -57,18 +70,20 @@ class _Found(Exception):
         self.problem = Problem(kind, message)
 
 
-def check_game(game: Game, matches: int = 20, seed: int = 0) -> list[Problem]:
+def find_problems(
+    game: Game, matches: int, seed: int, progress: Progress | None = None
+) -> list[Problem]:
     """The first problem of each kind in so many random matches, and at least one a rule set."""
     try:
         check_description(game)
-        rule_sets = list(_rule_sets(game))
+        rule_sets = rules_of_matches(game, matches)
     except Exception as error:
         return [Problem("fault", str(error))]
     found: dict[str, Problem] = {}
     hides = False
     with nullcontext() if GAMES.get(game.name) is game else registered(game):
-        for number in range(max(matches, len(rule_sets))):
-            trial = _Trial(game, rule_sets[number % len(rule_sets)], Random(f"{seed} {number}"))
+        for number, rules in enumerate(rule_sets):
+            trial = _Trial(game, rules, Random(f"{seed} {number}"), progress or Progress())
             for problem in trial.problems():
                 found.setdefault(problem.kind, problem)
             hides |= trial.hides
@@ -76,6 +91,12 @@ def check_game(game: Game, matches: int = 20, seed: int = 0) -> list[Problem]:
         message = "The game says that it has secrets, but every view gives the whole position away."
         return [Problem("leak", message)]
     return list(found.values())
+
+
+def rules_of_matches(game: Game, matches: int) -> list[Rules]:
+    """The rule sets in turn, for so many matches, or for more if there are more rule sets."""
+    rule_sets = list(_rule_sets(game))
+    return list(itertools.islice(itertools.cycle(rule_sets), max(matches, len(rule_sets))))
 
 
 def _rule_sets(game: Game) -> Iterator[Rules]:
@@ -95,8 +116,8 @@ def _rule_sets(game: Game) -> Iterator[Rules]:
 class _Trial:
     """One match of random actions, and the checks of its positions."""
 
-    def __init__(self, game: Game, rules: Rules, rng: Random) -> None:
-        self.game, self.rules, self.rng = game, rules, rng
+    def __init__(self, game: Game, rules: Rules, rng: Random, progress: Progress) -> None:
+        self.game, self.rules, self.rng, self.progress = game, rules, rng, progress
         self.deal = game.deal(rules, rng)
         self.viewers = (None, *range(rules.seats))
         self.actions: list[Action] = []
@@ -105,6 +126,7 @@ class _Trial:
         """Whether any view has been seen to leave something out."""
 
     def problems(self) -> Iterator[Problem]:
+        self.progress.begin(self._record())
         if problem := self._run(self._play):
             yield problem
             return
@@ -122,6 +144,7 @@ class _Trial:
             yield problem
 
     def _run(self, check: Callable[[], None], at: int | None = None) -> Problem | None:
+        self.progress.examine(at)
         try:
             check()
         except _Found as found:
@@ -131,6 +154,12 @@ class _Trial:
         else:
             return None
         return replace(problem, record=self._record(at))
+
+    def _each(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, with a step of progress before each."""
+        for item in items:
+            self.progress.step()
+            yield item
 
     def _record(self, at: int | None = None) -> Record:
         return Record(self.rules, self.deal, tuple(map(str, self.actions[:at])))
@@ -144,6 +173,7 @@ class _Trial:
             if isinstance(state, GenericState):
                 action = state.game.describe(state.position, action.id)
             self.actions.append(action)
+            self.progress.act(str(action))
             try:
                 after = state.play(action)
             except GameFault as error:
@@ -170,6 +200,7 @@ class _Trial:
         game = type(self.game)()
         state = game.start(self.rules, self.deal)
         for first, action in itertools.zip_longest(self.states, self.actions):
+            self.progress.step()
             if _appearance(state, self.viewers) != _appearance(first, self.viewers):
                 raise differs
             if action is not None:
@@ -206,7 +237,7 @@ class _Trial:
                 )
 
     def _check_views(self, state: State) -> None:
-        for seat in self.viewers:
+        for seat in self._each(self.viewers):
             if isinstance(state, GenericState):
                 pack_struct(state.data(seat))
             view = state.view(seat)
@@ -232,11 +263,11 @@ class _Trial:
             return
         legal = state.legal_actions()
         tried = self.rng.sample(legal, min(len(legal), _TWINS))
-        results = [(action, state.play(action)) for action in tried]
+        results = [(action, state.play(action)) for action in self._each(tried)]
         for seat in set(self.viewers) - {state.to_move}:
             hidden = [(a, after) for a, after in results if after.is_secret(a.id, seat)]
             self.hides |= bool(hidden)
-            for (one, first), (other, second) in itertools.pairwise(hidden):
+            for (one, first), (other, second) in self._each(itertools.pairwise(hidden)):
                 if _appearance(first, [seat]) != _appearance(second, [seat]):
                     raise _Found(
                         "leak",
@@ -248,14 +279,13 @@ class _Trial:
     def _check_samples(self, state: State) -> None:
         if state.outcome:
             return
-        for seat in self.viewers:
+        for seat in self._each(self.viewers):
             view, real = state.view(seat), _appearance(state, [seat])
             try:
-                twins = [
-                    view.sample(self.rng) for _ in range(_TWINS if self.game.has_secrets else 1)
-                ]
-                seen = [_appearance(twin, [seat]) for twin in twins]
-                for twin in twins:
+                draws = range(_TWINS if self.game.has_secrets else 1)
+                twins = [view.sample(self.rng) for _ in self._each(draws)]
+                seen = [_appearance(twin, [seat]) for twin in self._each(twins)]
+                for twin in self._each(twins):
                     twin.play(self.game.actions[self.rng.choice(twin.legal_ids() or [0])])
             except GameError as error:
                 message = f"A sample of the view of {_name(seat)} fails: {as_clause(error)}"
@@ -273,13 +303,15 @@ class _Trial:
                     f"{_difference([state, twins[0]], seat)}.",
                 )
             if self.game.has_secrets and not self.hides:
-                first, *others = ([_snapshot(t), _appearance(t, self.viewers)] for t in twins)
+                first, *others = (
+                    [_snapshot(twin), _appearance(twin, self.viewers)] for twin in self._each(twins)
+                )
                 self.hides = any(other != first for other in others)
 
     def _check_picture(self, state: State) -> None:
         if not isinstance(state, GenericState):
             return
-        for seat in self.viewers:
+        for seat in self._each(self.viewers):
             view = state.view(seat)
             try:
                 names = {cell.name for cell in state.game.draw(view).cells}
@@ -308,6 +340,7 @@ class _Trial:
         else:
             raise _Found("withdrawal", "A seat can go out twice: raise IllegalAction in `without`.")
         while not after.outcome:
+            self.progress.step()
             if after.to_move == seat:
                 raise _Found("withdrawal", "A seat that has gone out is asked to move again.")
             after = after.play(self.game.actions[self.rng.choice(after.legal_ids())])

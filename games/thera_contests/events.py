@@ -50,6 +50,15 @@ class PutOff(NamedTuple):
     """A pairing's match came to nothing, and it waits to be called again."""
 
     pairing: int
+    game_failed: bool = False
+
+
+class Shelved(NamedTuple):
+    """The game has failed in a pairing's matches too often. It waits until it is reopened."""
+
+    pairing: int
+    edition: str
+    """Of the game's code. Another one is worth a new try."""
 
 
 class Decided(NamedTuple):
@@ -62,11 +71,11 @@ class Decided(NamedTuple):
 
 
 class Reopened(NamedTuple):
-    """These pairings lose their results, and are played again."""
+    """These pairings lose any results, and are played again."""
 
     pairings: Sequence[int]
 
 
 Event: TypeAlias = (
-    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Decided | Reopened
+    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided | Reopened
 )

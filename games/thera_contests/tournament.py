@@ -61,6 +61,7 @@ class Stage(Enum):
     BYE = auto()
     ANNULLED = auto()
     """In a knockout, what led to it has changed."""
+    GAME_FAILED = auto()
 
 
 @dataclass(slots=True, eq=False)
@@ -77,6 +78,9 @@ class Pairing:
     stage: Stage = Stage.WAITING
     attempt: int = 0
     """How often it has been called."""
+    failures: int = 0
+    """How often the game has failed in it, since it was paired or reopened."""
+    failed_editions: frozenset[str] = frozenset()
     bots: Sequence[int] = ()
     result: events.Decided | None = None
     points: tuple[float, ...] = ()
@@ -92,6 +96,7 @@ class Tournament:
         self.pairings: list[Pairing] = []
         self.waiting: dict[int, Pairing] = {}
         self.called: dict[int, Pairing] = {}
+        self.shelved: dict[int, Pairing] = {}
         self.changes: list[Pairing] = []
         """A pairing is added whenever it changes, so a reader can go on from where it stopped."""
         self.decided = 0
@@ -112,6 +117,7 @@ class Tournament:
     def match_count(self) -> int:
         """The matches that have been paired, and those that are expected."""
         shape, paired = self.shape, self.decided + len(self.waiting) + len(self.called)
+        paired += len(self.shelved)
         if self.status is Status.FINISHED:
             return paired
         if shape.format is Format.SWISS and self.rounds:
@@ -141,7 +147,13 @@ class Tournament:
                 pairing.bots = event.bots
                 self._move(pairing, Stage.CALLED)
             case events.PutOff():
-                self._move(self.pairings[event.pairing - 1], Stage.WAITING)
+                pairing = self.pairings[event.pairing - 1]
+                pairing.failures += event.game_failed
+                self._move(pairing, Stage.WAITING)
+            case events.Shelved():
+                pairing = self.pairings[event.pairing - 1]
+                pairing.failed_editions |= {event.edition}
+                self._move(pairing, Stage.GAME_FAILED)
             case events.Decided():
                 self._decide(self.pairings[event.pairing - 1], event)
             case events.Reopened():
@@ -154,7 +166,8 @@ class Tournament:
         if self.shape.format is Format.KNOCKOUT:
             return self.bracket().due
         staying = self._staying()
-        ready = not (self.waiting or self.called) and len(staying) >= self.shape.seats
+        is_open = self.waiting or self.called or self.shelved
+        ready = not is_open and len(staying) >= self.shape.seats
         if not ready or self.round == self.rounds:
             return []
         groups = [[each.name for each in group] for group in swiss.pair(staying, self.shape.seats)]
@@ -280,7 +293,10 @@ class Tournament:
         was_due = self.waiting.pop(pairing.number, None) or self.called.pop(pairing.number, None)
         for name in pairing.players:
             self.entrants[name].due += (stage in (Stage.WAITING, Stage.CALLED)) - bool(was_due)
-        if stage is Stage.WAITING:
+        self.shelved.pop(pairing.number, None)
+        if stage is Stage.GAME_FAILED:
+            self.shelved[pairing.number] = pairing
+        elif stage is Stage.WAITING:
             self.waiting[pairing.number] = pairing
         elif stage is Stage.CALLED:
             self.called[pairing.number] = pairing
@@ -312,8 +328,9 @@ class Tournament:
 
     def _reopen(self, pairings: list[Pairing]) -> None:
         for pairing in sorted(pairings, key=lambda pairing: pairing.number):
-            if pairing.stage is not Stage.DECIDED:
+            if pairing.stage not in (Stage.DECIDED, Stage.GAME_FAILED):
                 continue
+            pairing.failures = 0
             self._move(pairing, Stage.WAITING)
             if self._places:
                 table = (pairing.round, pairing.table)

@@ -155,6 +155,13 @@ def check_description(game: Game) -> None:
             )
 
 
+def load_game(name: str) -> Game:
+    """Import an installed game. Whatever goes wrong is raised as it is, with its traceback."""
+    if name not in _REGISTRY.entries:
+        raise GameFault(f"The game {quote(name)} is not installed.")
+    return _load(name, _REGISTRY.entries[name])
+
+
 def _load(name: str, entries: list[EntryPoint]) -> Game:
     if len(values := sorted({entry.value for entry in entries})) > 1:
         raise GameFault(f"Both {listed(values)} have that name: uninstall one.")

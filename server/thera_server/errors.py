@@ -66,7 +66,7 @@ class LimitReached(Refused):
 
 
 class UnsupportedMatch(Refused):
-    """A sound log that this node cannot play. It is left whole, for a node that can."""
+    """This node lacks a match's rules. The match is left whole, for a node that has them."""
 
     def __init__(self, message: str) -> None:
         super().__init__(reasons.ERROR_REASON_UNSUPPORTED_MATCH, message)

@@ -24,6 +24,15 @@ class Limits(BaseModel):
         (),
         description="The installed games to offer, by name or as in openspiel_*. If none, all.",
     )
+    game_seconds: float = Field(
+        5,
+        ge=0.1,
+        le=3600,
+        description="How long an added game's code may take for one action, or to draw a position.",
+    )
+    game_memory_mb: int = Field(
+        1024, ge=64, le=1 << 20, description="MiB that one process of an added game may take."
+    )
     registration: Literal["open", "invitation"] = Field(
         "open", description="Whether anyone may register, or only holders of an invitation code."
     )

@@ -7,17 +7,21 @@ from typing import Self
 
 from thera_server.bots.play import Bots
 from thera_server.errors import StoreUnavailable
+from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
 from thera_server.lobby import matchmaker
 from thera_server.lobby.presence import Presence
-from thera_server.matches import sweeper
+from thera_server.matches import pauses, sweeper
+from thera_server.matches.added_rules import AddedRules
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
+from thera_server.matches.narrator import Narrator
 from thera_server.matches.referee import Referee
 from thera_server.matches.repairs import Repairs
 from thera_server.matches.running import Running
 from thera_server.matches.seating import Seating
 from thera_server.matches.watching import Watching
+from thera_server.migration.store import migrate
 from thera_server.players.accounts import Accounts
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
@@ -46,27 +50,51 @@ class Node:
         self.tasks = tasks = Tasks()
         self.accounts = accounts = Accounts(store, limits, tasks)
         self.streams = Streams(limits, accounts)
+        self.catalogue = catalogue = Catalogue(limits, tasks, store.games)
+        self._pauses = pauses.Pauses(store.logs)
+        rules = AddedRules(catalogue, self._pauses)
         self.cache = cache = Cache(store, tasks)
         self.listings = listings = Listings(store, tasks)
-        self.referee = referee = Referee(store, cache, tasks, listings.publish)
-        self.repairs = Repairs(store, tasks, cache, referee, listings)
+        self.referee = referee = Referee(store, cache, tasks, rules, listings.publish)
+        narrator = Narrator(tasks, cache, referee, rules)
+        self.repairs = Repairs(store, tasks, cache, referee, listings, narrator)
         self.presence = Presence(store, tasks, listings)
         listings.on_listed = self.presence.tell
         self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee)
         self._sweeper = sweeper.Sweeper(store, tasks, cache, referee, listings)
-        self.seating = seating = Seating(store, limits, tasks, cache, referee, listings, accounts)
-        self.watching = Watching(cache, tasks)
-        self.bots = Bots(limits, tasks, cache, referee, seating, self.presence, self.matchmaker)
+        self.seating = seating = Seating(
+            store, limits, tasks, cache, referee, listings, accounts, catalogue
+        )
+        self.watching = Watching(cache, tasks, narrator)
+        self.bots = Bots(
+            limits,
+            tasks,
+            cache,
+            referee,
+            seating,
+            self.presence,
+            self.matchmaker,
+            catalogue,
+            narrator,
+        )
         self.tournament_logs = logs = Logs(store.tournaments)
-        self.organising = Organising(store, limits, logs)
-        self.tournaments = reading.Reading(store.tournaments, logs, cache)
-        matches = Matches(store, limits, cache, referee, listings)
+        self.organising = Organising(store, limits, logs, catalogue)
+        self.tournaments = reading.Reading(store.tournaments, logs, cache, catalogue)
+        matches = Matches(store, limits, cache, referee, listings, catalogue)
         self._directors = director.Directors(matches, logs, tasks, lambda: self.streams.draining)
         self.rate_limits = RateLimits(limits)
-        self.running = Running(limits, cache, seating, self.rate_limits.creations)
+        self.running = Running(limits, cache, seating, narrator, self.rate_limits.creations)
         store.redis.on_new_history = self._distrust
-        if self._serving:
-            self._start_loops()
+        try:
+            if self._serving:
+                await catalogue.load_offered()
+            await migrate(store, catalogue, retry_unread=self._serving)
+            if self._serving:
+                await self._heartbeat()  # Other nodes must know its games before it has a match.
+                self._start_loops()
+        except BaseException:
+            await self.__aexit__(None, None, None)
+            raise
         return self
 
     async def __aexit__(
@@ -77,6 +105,7 @@ class Node:
     ) -> None:
         self.drain()
         await self.tasks.close()
+        await self.catalogue.close()
         with suppress(StoreUnavailable):
             await self.store.online.heartbeat("gone")
         await self.store.close()
@@ -123,10 +152,12 @@ class Node:
         every(sweeper.INTERVAL, self._sweep)
         every(0.1, self.cache.refresh)
         every(0.1, self.presence.refresh)
-        every(matchmaker.INTERVAL, self.matchmaker.visit)
+        every(matchmaker.INTERVAL, self.matchmaker.visit_soon)
         every(0.5, self._heartbeat)
         every(0.5, store.redis.follow_masters)
         every(0.5, self.repairs.reconcile)
+        every(pauses.INTERVAL, self._pauses.refresh)
+        every(5, lambda: self.repairs.abort_unplayable(self.catalogue.editions()))
         every(director.INTERVAL, self._directors.take_turns)
         every(reading.INTERVAL, self.tournaments.refresh)
         every(10, self.tournament_logs.forget_unused)
@@ -145,8 +176,9 @@ class Node:
 
     async def _heartbeat(self) -> None:
         self.accounts.forget_spellings()
-        busy = self.presence.players or self.matchmaker.pools
-        if await self.store.online.heartbeat("busy" if busy else "idle"):
+        editions = self.catalogue.editions()
+        busy = self.presence.players or self.matchmaker.pools or editions
+        if await self.store.online.heartbeat("busy" if busy else "idle", editions):
             self.presence.mark_stale()
         await self.store.refresh()
         await asyncio.gather(self.streams.end_revoked(), self.matchmaker.complete_pairings())

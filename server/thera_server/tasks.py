@@ -22,13 +22,13 @@ class Tasks:
         self._running: set[asyncio.Task[object]] = set()
         self._closed = False
 
-    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
-        if self._closed:
-            work.close()
-            return
+    def spawn(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
         task = asyncio.get_running_loop().create_task(work)
         self._running.add(task)
         task.add_done_callback(self._ended)
+        if self._closed:
+            task.cancel()
+        return task
 
     def _ended(self, task: asyncio.Task[object]) -> None:
         self._running.discard(task)

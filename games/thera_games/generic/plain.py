@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from thera_games.game import Action
-from thera_games.generic import Cell, GenericView
+from thera_games.generic import Cell, GenericView, Picture
 from thera_system.text import printable
 
 GUIDE = ""
@@ -34,11 +34,15 @@ def axes(cells: Sequence[Cell]) -> tuple[dict[float, str], dict[float, str]]:
     return across, down
 
 
-def draw(view: GenericView, names: Sequence[str], legal: Sequence[Action]) -> list[str]:
-    picture = view.picture
+def picture_lines(picture: Picture) -> list[str]:
     lines = [*(_board(picture.cells) if picture.cells else lines_of(picture.text)), ""]
     for title, text in picture.panels.items():
         lines += [f"{printable(title)}:", *(f"  {line}" for line in lines_of(text))]
+    return lines
+
+
+def draw(view: GenericView, names: Sequence[str], legal: Sequence[Action]) -> list[str]:
+    lines = picture_lines(view.picture)
     for seat, name in enumerate(names):
         you = " (you)" if seat == view.seat else ""
         lines.append(f"{'>' if seat == view.to_move else ' '} {name}{you}")

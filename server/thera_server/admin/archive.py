@@ -16,7 +16,8 @@ from thera_server.errors import StartupError
 from thera_server.store.keys import MAX_BUCKETS, is_match_id
 from thera_server.store.players import Account, InvitationNote
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has the same lines. Its logs of added games need `migration`."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _LONGEST_LINE = 1 << 24
@@ -156,7 +157,7 @@ def _format_of(first_line: bytes) -> object:
 def _check_head(text: bytes, title: str) -> None:
     if (number := _format_of(text)) is None:
         raise StartupError(f"{title} is not a Thera backup.")
-    if number != FORMAT:
+    if number not in (1, FORMAT):
         raise StartupError(
             f"{title} has format {number!r:.20}, but Thera reads format {FORMAT}: upgrade Thera."
         )

@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from thera.v1.game_pb2 import Rules
 from thera.v1.match_pb2 import Match
 from thera_server.admin import archive
 from thera_server.admin.backup import Counts
@@ -15,10 +16,14 @@ from thera_server.matches import updates
 from thera_server.matches.listings import listing
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS
 from thera_server.matches.state import MatchState
+from thera_server.migration import backups
+from thera_server.migration.converter import Converter, added_rules, stored_form
+from thera_server.migration.store import warn_of_unread
 from thera_server.node import Node
 from thera_server.store import keys
 from thera_server.store.backup import Contents, batches
 from thera_server.store.players import Account, InvitationNote
+from thera_server.store.rewriting import Rewriter
 from thera_server.store.tournaments import Entry
 
 log = logging.getLogger(__name__)
@@ -41,6 +46,7 @@ class Backup:
     source: IO[bytes]
     title: str
     id: str = ""
+    format: int = archive.FORMAT
     counts: Counts = field(default_factory=Counts)
     accounts: list[Account] = field(default_factory=list)
     invitations: dict[str, int] = field(default_factory=dict)
@@ -50,6 +56,14 @@ class Backup:
     ended: list[_Ended] = field(default_factory=list)
     retired: list[Match] = field(default_factory=list)
     under_way: list[MatchState] = field(default_factory=list)
+    games: set[str] = field(default_factory=set)
+    """The added games that it has matches of."""
+    unread: set[str] = field(default_factory=set)
+    """See `keys.UNREAD`."""
+    old_logs: dict[str, bytes] = field(default_factory=dict)
+    """Those of added games in format 1, until `convert` replaces them."""
+    order: list[tuple[str, bool]] = field(default_factory=list)
+    """In format 1, each match with whether it is known to be over."""
 
     @classmethod
     def check(cls, source: IO[bytes], title: str) -> "Backup":
@@ -63,16 +77,36 @@ class Backup:
                 backup._take(line)
         except DecodeError:
             raise StartupError(f"{title} is damaged: a result cannot be read.") from None
-        if any(keys.bucket_of(match.id) >= len(backup.playing_ms) for match in backup.under_way):
+        open_ids = [*(match.id for match in backup.under_way), *backup.old_logs]
+        if any(keys.bucket_of(match_id) >= len(backup.playing_ms) for match_id in open_ids):
             raise StartupError(f"{title} is damaged: a match under way has no clock.")
-        backup.ended.sort()
         return backup
+
+    async def convert(self, converter: Converter) -> None:
+        """Bring what format 1 has of added games up to date."""
+        await backups.convert_tournaments(converter, self.tournaments)
+        results = backups.tournament_results(self.tournaments)
+
+        def is_overdue(match: MatchState) -> bool:
+            return self.deadline(match) < self.playing_ms[keys.bucket_of(match.id)]
+
+        converted = await backups.convert_matches(
+            converter, self.old_logs, results, self.order, is_overdue
+        )
+        for match in converted.values():
+            self.old_logs[match.id] = stored_form(match)
+            self._place(match)
+        self.retired = [
+            await converter.retired(each) if each.rules.HasField("generic") else each
+            for each in self.retired
+        ]
+        warn_of_unread(converter.unread)
 
     def _take(self, line: archive.Line) -> None:
         self.counts.count(line)
         match line:
             case archive.Head():
-                self.id = line.id
+                self.id, self.format = line.id, line.format
             case archive.Player():
                 self.accounts.append(line.account)
             case archive.Invitation():
@@ -85,29 +119,41 @@ class Backup:
                 self.playing_ms = line.playing_ms
             case archive.Result():
                 self.retired.append(Match.FromString(line.summary))
-                self._end(self.retired[-1])
             case archive.Log():
                 self._replay(line)
 
     def _replay(self, line: archive.Log) -> None:
         try:
+            if self.format == 1 and added_rules(line.log):
+                self.old_logs[line.match_id] = line.log
+                self.order.append((line.match_id, False))
+                return
             match = MatchState.load(line.match_id, line.log)
-        except UnsupportedMatch as error:
-            message = "%s Its log is kept, but it is neither listed nor rated."
-            log.warning(message, error, extra={"match_id": line.match_id})
-            return
         except Exception:  # One bad log must not cost the host all the others.
             message = "A log cannot be replayed: it is kept, but not listed"
             log.warning(message, extra={"match_id": line.match_id})
             return
+        if self.format == 1:
+            self.order.append((match.id, match.over))
+        self._place(match)
+
+    def _place(self, match: MatchState) -> None:
         if match.over:
-            self._end(updates.summary(match))
+            self.end(updates.summary(match))
         else:
+            self.note_game(match.setup.rule_set.message)
             self.under_way.append(match)
 
-    def _end(self, match: Match) -> None:
+    def end(self, match: Match) -> None:
+        self.note_game(match.rules)
         end_ms = match.end_time.ToMilliseconds()
         self.ended.append(_Ended(end_ms, match.id, match.SerializeToString()))
+
+    def note_game(self, rules: Rules) -> None:
+        if rules.HasField("generic"):
+            self.games.add(rules.game)
+            if not rules.game_digest:
+                self.unread.add(f"{rules.game}@{rules.game_version}")
 
     def deadline(self, match: MatchState) -> int:
         now = self.playing_ms[keys.bucket_of(match.id)]
@@ -119,13 +165,18 @@ async def restore(node: Node, backup: Backup) -> None:
     contents = Contents(node.store)
     if await contents.unfinished_restore() != backup.id:
         await _require_empty(contents)
+    if backup.format == 1:
+        await backup.convert(Converter(node.catalogue))
+    for result in backup.retired:
+        backup.end(result)
+    backup.ended.sort()
     await contents.mark_restore(backup.id)
     await node.store.refresh(len(backup.playing_ms))
     await contents.add_clocks(backup.playing_ms)
 
     logs = (line for line in archive.read(backup.source, backup.title) if type(line) is archive.Log)
     while lines := list(islice(logs, _LOGS_AT_ONCE)):
-        await contents.add_logs({line.match_id: line.log for line in lines})
+        await contents.add_logs({e.match_id: backup.old_logs.get(e.match_id, e.log) for e in lines})
 
     counted = await contents.retired()
     for batch in batches([each for each in backup.ended if each.match_id not in counted]):
@@ -144,10 +195,13 @@ async def restore(node: Node, backup: Backup) -> None:
         await node.store.tournaments.restore(tournament_id, entries)
         try:
             async with node.tournament_logs.opened(tournament_id) as tournament:
+                backup.note_game(tournament.setup.rule_set.message)
                 await node.tournament_logs.index(tournament)
         except UnsupportedMatch as error:
             log.warning("Tournament %s is kept, but not listed. %s", tournament_id, error.message)
             await node.store.tournaments.put_on_agenda(tournament_id)
+    await node.store.games.add_hosted(backup.games)
+    await Rewriter(node.store).add_unread(backup.unread)
     await contents.mark_restore(None)
 
 

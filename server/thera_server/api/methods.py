@@ -13,7 +13,7 @@ from thera_server.node import Node
 def methods_of(node: Node) -> list[Method]:
     rate_limits = node.rate_limits
     services = {
-        game_pb2: GameService(node.limits),
+        game_pb2: GameService(node.catalogue),
         player_pb2: PlayerService(node.accounts, rate_limits),
         match_service_pb2: MatchService(
             node.seating,
@@ -24,9 +24,16 @@ def methods_of(node: Node) -> list[Method]:
             node.running,
             node.accounts,
             rate_limits,
+            node.catalogue,
         ),
         lobby_pb2: LobbyService(
-            node.seating, node.matchmaker, node.presence, node.store, rate_limits, node.cache
+            node.seating,
+            node.matchmaker,
+            node.presence,
+            node.store,
+            rate_limits,
+            node.cache,
+            node.catalogue,
         ),
         tournament_pb2: TournamentService(
             node.organising, node.tournaments, node.accounts, rate_limits

@@ -74,7 +74,9 @@ class ChallengeResponder:
         else:
             self._active.pop(match.id, None)
         named = any(seat.reserved_for == player for seat in seats)
-        if match.status == WAITING and named and match.creator != player:
+        # To decline would forfeit a tournament's match, for what is the host's mistake.
+        ignored = match.tournament_id and self.terms.is_lacking(match.rules.game)
+        if match.status == WAITING and named and match.creator != player and not ignored:
             self._challenges.put(match)
         else:
             self._challenges.remove(match.id)

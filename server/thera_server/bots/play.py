@@ -1,12 +1,13 @@
 """The Play stream: all of one bot's actions come in on it, and all its updates go out."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Refusal
+from thera.v1.match_service_pb2 import Terms as TermsMessage
 from thera_games.game import GameError
 from thera_server.bots.challenges import ChallengeResponder
 from thera_server.bots.terms import Terms
@@ -15,13 +16,14 @@ from thera_server.errors import (
     LimitReached,
     Refused,
     StoreUnavailable,
-    UnsupportedMatch,
 )
+from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
 from thera_server.lobby.matchmaker import Matchmaker
 from thera_server.lobby.presence import Presence, Subscription
-from thera_server.matches import updates, watching
+from thera_server.matches import updates
 from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.referee import Referee
 from thera_server.matches.seating import Seating
 from thera_server.matches.state import ACTIVE, FINISHED, MatchState
@@ -48,11 +50,15 @@ class Bots:
         seating: Seating,
         presence: Presence,
         matchmaker: Matchmaker,
+        catalogue: Catalogue,
+        narrator: Narrator,
     ) -> None:
-        self._limits = limits
+        self._read_terms = partial(Terms.read, limits, catalogue)
         self._presence = presence
         responder = partial(ChallengeResponder, seating, matchmaker, tasks)
-        self._session = partial(_Session, limits, tasks, cache, referee, presence, responder)
+        self._session = partial(
+            _Session, limits, tasks, cache, referee, narrator, presence, self._read_terms, responder
+        )
 
     async def play(
         self,
@@ -68,7 +74,7 @@ class Bots:
         try:
             await stream.wait()
             first = await opening
-            terms = Terms.read(first.terms, self._limits)
+            terms = await self._read_terms(first.terms)
             session = self._session(stream, player, terms, count_refusal)
             async with self._presence.keep_online(session.subscription):
                 stream.check()
@@ -107,7 +113,9 @@ class _Session:
         tasks: Tasks,
         cache: Cache,
         referee: Referee,
+        narrator: Narrator,
         presence: Presence,
+        read_terms: Callable[[TermsMessage], Awaitable[Terms]],
         new_responder: Callable[[str, Terms, Callable[[pb.Match], None], bool], ChallengeResponder],
         stream: Stream,
         player: str,
@@ -119,6 +127,8 @@ class _Session:
         self._cache = cache
         self._referee = referee
         self._presence = presence
+        self._receiver = Receiver(narrator)
+        self._read_terms = read_terms
         self._stream = stream
         self._player = player
         self._count_refusal = count_refusal
@@ -132,7 +142,9 @@ class _Session:
         self.finished = False
         """The bot has closed its side, and all its actions have been answered."""
         self._matches: dict[str, CachedMatch] = {}
-        self._committing = self._unanswered = 0
+        self._committing: set[int] = set()
+        """The batches of actions that are worth waiting for."""
+        self._batches = self._unanswered = 0
         self._hold: asyncio.TimerHandle | None = None
         self._answered: asyncio.Future[None] | None = None
         self._started = self._closed = False
@@ -164,7 +176,7 @@ class _Session:
         seat = match.players.index(self._player)
         if match.summary_changed and match.id in self._matches:
             self._cache.unfollow(self._matches.pop(match.id), self)
-        self._send(updates.framed(shared + updates.own_part(match, seat, self._forms)))
+        self._receiver.tell(match, shared, seat, self._forms, self._send)
 
     def lost(self, error: Refused) -> None:
         self._stream.end(error)
@@ -174,12 +186,13 @@ class _Session:
             self._submit(first.actions)
             async for request in requests:
                 if request.HasField("terms"):
-                    self._adopt(Terms.read(request.terms, self._limits))
+                    self._adopt(await self._read_terms(request.terms))
                     self._presence.announce(self._player)
                 self._submit(request.actions)
                 if self._unanswered >= self._limits.max_batch:
                     await self._until_answered()
             await self._until_answered()
+            await asyncio.gather(*map(asyncio.shield, self._receiver.waiting.values()))
         except Refused as refusal:
             self.lost(refusal)
         except GameError as error:
@@ -202,11 +215,12 @@ class _Session:
             )
         if actions:
             self._unanswered += len(actions)
-            self._committing += 1
+            self._batches += 1
+            self._committing.add(self._batches)
             # As a list, since each pass over the field would wrap them anew.
-            self._tasks.spawn(self._act(actions[:]))
+            self._tasks.spawn(self._act(actions[:], self._batches))
 
-    async def _act(self, actions: Sequence[ActRequest]) -> None:
+    async def _act(self, actions: Sequence[ActRequest], batch: int) -> None:
         try:
             refusals = await self._referee.act(self._player, actions)
             for action, refusal in zip(actions, refusals, strict=True):
@@ -215,7 +229,7 @@ class _Session:
         except StoreUnavailable as error:
             self.lost(error)  # Its next stream tells the bot what became of its actions.
         finally:
-            self._committing -= 1
+            self._committing.discard(batch)
             if self.backlog.parts:
                 self._release()
             self._unanswered -= len(actions)
@@ -256,13 +270,14 @@ class _Session:
         if not match.over:
             self._cache.follow(match, self)
             self._matches[match.id] = match
-        self._send(watching.newest(self._cache, match, seat, self._forms))
+        first = updates.shared_part(match) + updates.first_part(
+            match, self._cache.elapsed_ms(match)
+        )
+        self._receiver.tell(match, first, seat, self._forms, self._send)
 
     async def _read_and_follow(self, match_id: str) -> None:
         try:
             self._follow(await self._cache.fresh(match_id, listen=True))
-        except UnsupportedMatch as error:  # The bot's other matches must go on.
-            self._refuse(ActRequest(match_id=match_id), error)
         except Refused as error:
             if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 self.lost(error)
@@ -270,6 +285,10 @@ class _Session:
     def _release(self) -> None:
         self.ready = True
         self._stream.wake()
+
+    def _stop_waiting(self) -> None:
+        self._committing.clear()  # A slow game's action holds up other matches only once.
+        self._release()
 
     def _send(self, part: bytes) -> None:
         if self._closed:
@@ -279,5 +298,5 @@ class _Session:
                 self._release()
             elif self._hold is None:
                 loop = asyncio.get_running_loop()
-                self._hold = loop.call_later(_LONGEST_HOLD_SECONDS, self._release)
+                self._hold = loop.call_later(_LONGEST_HOLD_SECONDS, self._stop_waiting)
         self.backlog.add(part)

@@ -6,12 +6,10 @@ from dataclasses import dataclass, fields
 
 from thera.v1 import match_pb2 as pb
 from thera.v1 import match_service_pb2
-from thera_games.match_request import MatchRequest
-from thera_games.registry import find_game
 from thera_server.errors import BadRequest, LimitReached
+from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
-from thera_server.lobby.matchmaker import read_seek
-from thera_server.matches.offer import check_offered, offered_games
+from thera_server.lobby.matchmaker import Wanted, read_seek
 from thera_server.matches.updates import Forms
 from thera_server.store.fields import known_fields
 
@@ -22,6 +20,9 @@ _MOST_SEEKS = 16
 @dataclass(frozen=True, slots=True)
 class Terms:
     games: Sequence[str]
+    """Those that it accepts and its node can play."""
+    named_games: Collection[str]
+    """Those that it asked for. If none, it accepts all."""
     seat_counts: Collection[int]
     challengers: Collection[str]
     rated: bool | None
@@ -29,24 +30,24 @@ class Terms:
     max_matches: int
     max_matches_per_challenger: int
     ignore_challenges: bool
-    seeks_wanted: tuple[MatchRequest, ...]
+    seeks_wanted: tuple[Wanted, ...]
     forms: Forms
 
     @classmethod
-    def read(cls, message: match_service_pb2.Terms, limits: Limits) -> "Terms":
+    async def read(
+        cls, limits: Limits, catalogue: Catalogue, message: match_service_pb2.Terms
+    ) -> "Terms":
         if min(message.max_matches, message.max_matches_per_challenger, message.min_time_ms) < 0:
             raise BadRequest("No number in a bot's terms can be negative.")
         if message.max_matches > (most := limits.max_open_matches):
             raise LimitReached(f"A bot's max_matches may be at most {most} (max_open_matches).")
         if len(message.seeks) > _MOST_SEEKS:
             raise LimitReached(f"A bot's terms may have at most {_MOST_SEEKS} seeks.")
-        seeks = tuple(dict.fromkeys(map(read_seek, message.seeks)))
-        for seek in seeks:
-            check_offered(limits, seek.rules)
+        seeks = tuple(dict.fromkeys([await read_seek(catalogue, each) for each in message.seeks]))
+        named = sorted({await catalogue.known_name(name) for name in set(message.games)})
         return cls(
-            tuple(
-                sorted({find_game(name).name for name in message.games} or offered_games(limits))
-            ),
+            [name for name in named or catalogue.offered if await catalogue.can_play(name)],
+            named,
             frozenset(message.seat_counts),
             frozenset(map(str.lower, message.challengers)),
             message.rated if message.HasField("rated") else None,
@@ -69,9 +70,15 @@ class Terms:
     def fit(self, match: pb.Match) -> bool:
         return not self.misfit(match)
 
+    def is_lacking(self, game: str) -> bool:
+        """Whether the bot would play a game that its node does not have."""
+        return game not in self.games and (not self.named_games or game in self.named_games)
+
     def misfit(self, match: pb.Match) -> str:
         """Why the bot declines a challenge, as a sentence. Empty if it does not."""
         time_ms = match.time_control.base_ms or match.time_control.per_turn_ms
+        if self.is_lacking(match.rules.game):
+            return f"Its node lacks the game {match.rules.game}: the host can install it there."
         if match.rules.game not in self.games:
             return f"It does not accept {match.rules.game}."
         if self.seat_counts and len(match.seats) not in self.seat_counts:

@@ -21,6 +21,8 @@ _THINK_IN_PYTHON = {"mcts"}
 """These hold the interpreter for all their thinking time, so they are kept from the others."""
 _ENVIRONMENT = {
     "GRPC_VERBOSITY": "NONE",
+    # As in an added game's own process, so that its sets have the same order.
+    "PYTHONHASHSEED": "0",
     # Otherwise glibc keeps the memory of every search table that has been freed.
     "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
 }

@@ -15,7 +15,6 @@ from thera_server.hosting.house_bots import house_bots
 from thera_server.hosting.lifetime import run_until_stopped
 from thera_server.hosting.logging_setup import configure_logging
 from thera_server.hosting.tls import pem_pair, ssl_context
-from thera_server.matches.offer import load_games
 from thera_server.node import Node
 from thera_server.settings import Settings
 from thera_server.store.backup import Contents
@@ -41,7 +40,6 @@ class Assignment(BaseModel):
 @contextlib.asynccontextmanager
 async def working(assignment: Assignment) -> AsyncIterator[None]:
     settings = assignment.settings
-    load_games(settings)
     async with Node(settings, assignment.redis_url) as node, contextlib.AsyncExitStack() as stack:
         if await Contents(node.store).unfinished_restore():
             raise StartupError("A restore into this store has not finished: run it again.")

@@ -11,22 +11,25 @@ import random
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
-from thera_games import wire
-from thera_games.match_request import MatchRequest
-from thera_server.errors import Refused, UnsupportedMatch
+from thera_games.match_request import Clock
+from thera_games.memo import Memo
+from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.games.catalogue import Catalogue, random_deal
+from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.lobby import pairing
 from thera_server.matches import updates
 from thera_server.matches.cache import Cache
-from thera_server.matches.offer import check_offered
 from thera_server.matches.ratings import Rating
 from thera_server.matches.referee import Referee
 from thera_server.matches.seating import request_seed
-from thera_server.matches.setup import Setup, Timeouts, ladder_name, random_deal, read_clock
+from thera_server.matches.setup import Setup, Timeouts, read_clock
 from thera_server.store import Store, keys
 from thera_server.store.seeks import Seeker
 from thera_server.tasks import Batcher, Tasks
@@ -36,20 +39,29 @@ log = logging.getLogger(__name__)
 INTERVAL = 0.2
 
 
-def read_seek(message: pb.Seek) -> MatchRequest:
-    rules = wire.rules_from_proto(message.rules)
-    return MatchRequest(rules, read_clock(message.time_control), message.rated)
+class Wanted(NamedTuple):
+    """The kind of match that a seek is for."""
+
+    rule_set: RuleSet
+    clock: Clock
+    rated: bool
 
 
-def _pool_of(wanted: MatchRequest) -> str:
+async def read_seek(catalogue: Catalogue, message: pb.Seek) -> Wanted:
+    rule_set = await catalogue.read_rules(message.rules)
+    catalogue.check_offered(rule_set)
+    return Wanted(rule_set, read_clock(message.time_control), message.rated)
+
+
+def _pool_of(wanted: Wanted) -> str:
     """Seeks for the same kind of match share a pool."""
-    return ":".join(map(str, (ladder_name(wanted.rules), *wanted.clock, int(wanted.rated))))
+    return ":".join(map(str, (wanted.rule_set.ladder, *wanted.clock, int(wanted.rated))))
 
 
 @dataclass(eq=False, slots=True)
 class Seek:
     player: str
-    wanted: MatchRequest
+    wanted: Wanted
     on_settled: Callable[[], None]
     request_id: str = ""
     id: str = field(init=False)
@@ -77,49 +89,70 @@ class Matchmaker:
         self._limits = limits
         self._cache = cache
         self._referee = referee
-        self._visits = Batcher(tasks, self._visit_all)
-        self.pools: dict[MatchRequest, list[Seek]] = {}
+        self._tasks = tasks
+        # One for each game, so that a slow one holds up no other's seeks.
+        self._visits = Memo[str, Batcher[Wanted, BaseException | None]](
+            lambda _: Batcher(tasks, self._visit_all)
+        )
+        self._creations: dict[str, asyncio.Task[None]] = {}
+        self.pools: dict[Wanted, list[Seek]] = {}
 
     def enter(self, seek: Seek) -> None:
-        check_offered(self._limits, seek.wanted.rules)
         self.pools.setdefault(seek.wanted, []).append(seek)
-        self._visits.post([seek.wanted])
+        self._post(seek.wanted)
 
     def withdraw(self, seek: Seek) -> None:
         """It settles soon: with a match, if it was paired first."""
         if not seek.settled and not seek.withdrawn:
             seek.withdrawn = True
-            self._visits.post([seek.wanted])
+            self._post(seek.wanted)
 
-    async def visit(self, *pools: MatchRequest) -> None:
-        """Bring these pools, or all of ours, up to date."""
-        for failure in await self._visits.submit(pools or list(self.pools)):
-            if failure:
-                raise failure
+    async def visit(self, wanted: Wanted) -> None:
+        """Bring a pool up to date."""
+        if failure := (await self._visits[wanted.rule_set.rules.game].submit([wanted]))[0]:
+            raise failure
+
+    async def visit_soon(self) -> None:
+        for wanted in self.pools:
+            self._post(wanted)
 
     async def complete_pairings(self) -> None:
-        """Create the matches of pairings whose node may have died."""
-        pairings = await self._store.seeks.pairings()
-        await asyncio.gather(*(self._complete(*each) for each in pairings.items()))
+        """Begin to create the matches of pairings whose node may have died."""
+        for match_id, packed_setup in (await self._store.seeks.pairings()).items():
+            self._complete(match_id, packed_setup)
 
-    async def _complete(self, match_id: str, packed: bytes) -> None:
+    def _post(self, wanted: Wanted) -> None:
+        self._visits[wanted.rule_set.rules.game].post([wanted])
+
+    def _complete(self, match_id: str, packed_setup: bytes) -> asyncio.Task[None]:
+        if (task := self._creations.get(match_id)) is None:
+            task = self._creations[match_id] = self._tasks.spawn(
+                self._create(match_id, packed_setup)
+            )
+            task.add_done_callback(lambda _: self._creations.pop(match_id))
+        return task
+
+    async def _create(self, match_id: str, packed_setup: bytes) -> None:
         try:
-            setup = Setup.unpack(packed)
-        except UnsupportedMatch:
-            return
+            setup = Setup.unpack(packed_setup)
         except Exception:
             log.exception("A pairing is damaged, and is dropped", extra={"match_id": match_id})
             await self._store.seeks.forget(match_id)
-        else:
-            await self._create(match_id, setup)
+            return
+        with suppress(UnsupportedMatch):  # A node that has the game creates it.
+            await self._referee.create(match_id, setup)
+            await self._store.seeks.forget(match_id)
 
-    async def _visit_all(self, pools: list[MatchRequest]) -> list[BaseException | None]:
+    async def _visit_all(self, pools: list[Wanted]) -> list[BaseException | None]:
         """One pool's failure is not another's."""
         ours = [wanted for wanted in set(pools) if wanted in self.pools]
         visits = await asyncio.gather(*map(self._visit, ours), return_exceptions=True)
+        for failure in visits:
+            if failure and not isinstance(failure, StoreUnavailable):
+                log.error("a pool of seeks failed", exc_info=failure)
         return list(map(dict(zip(ours, visits, strict=True)).get, pools))
 
-    async def _visit(self, wanted: MatchRequest) -> None:
+    async def _visit(self, wanted: Wanted) -> None:
         seeks = list(self.pools[wanted])
         await self._rate([seek for seek in seeks if seek.skill is None], wanted)
         withdrawn = {seek for seek in seeks if seek.withdrawn}
@@ -128,7 +161,9 @@ class Matchmaker:
         ours |= {seek.id: seek.seeker() for seek in seeks if seek not in withdrawn}
         paired, waiting = await self._store.seeks.visit(_pool_of(wanted), ours)
 
-        groups = [g for g in pairing.groups(waiting, wanted.rules.seats) if any(map(ours.get, g))]
+        groups = [
+            g for g in pairing.groups(waiting, wanted.rule_set.rules.seats) if any(map(ours.get, g))
+        ]
         made = await asyncio.gather(*(self._pair(wanted, group, waiting) for group in groups))
         for group, match_id in zip(groups, made, strict=True):
             if match_id:
@@ -145,30 +180,24 @@ class Matchmaker:
         if not self.pools.get(wanted):
             self.pools.pop(wanted, None)
         elif any(made):
-            self._visits.post([wanted])  # A round takes only one seek of each player.
+            self._post(wanted)  # A round takes only one seek of each player.
 
-    async def _rate(self, seeks: list[Seek], wanted: MatchRequest) -> None:
+    async def _rate(self, seeks: list[Seek], wanted: Wanted) -> None:
         if seeks:
             players = [seek.player for seek in seeks]
-            ratings = await self._store.directory.ratings(ladder_name(wanted.rules), players)
+            ratings = await self._store.directory.ratings(wanted.rule_set.ladder, players)
             for seek, stored in zip(seeks, ratings, strict=True):
                 seek.skill = Rating.unpack(stored).mu
 
-    async def _pair(
-        self, wanted: MatchRequest, group: list[str], pool: dict[str, Seeker]
-    ) -> str | None:
+    async def _pair(self, wanted: Wanted, group: list[str], pool: dict[str, Seeker]) -> str | None:
         players = tuple(pool[seek].player for seek in random.sample(group, len(group)))
-        deal, timeouts = random_deal(wanted.rules), Timeouts.of(self._limits)
-        setup = Setup(wanted.rules, deal, wanted.clock, timeouts, players, rated=wanted.rated)
+        deal, timeouts = random_deal(wanted.rule_set), Timeouts.of(self._limits)
+        setup = Setup(wanted.rule_set, deal, wanted.clock, timeouts, players, rated=wanted.rated)
         match_id = keys.match_id(secrets.token_bytes(16), buckets=self._store.buckets)
         if not await self._store.seeks.pair(_pool_of(wanted), group, match_id, setup.pack()):
             return None
-        await self._create(match_id, setup)
+        await asyncio.shield(self._complete(match_id, setup.pack()))
         return match_id
-
-    async def _create(self, match_id: str, setup: Setup) -> None:
-        await self._referee.create(match_id, setup)
-        await self._store.seeks.forget(match_id)
 
     async def _find(self, match_id: str | None, *, patient: bool = True) -> pb.Match | None:
         if match_id is None:
@@ -180,5 +209,6 @@ class Matchmaker:
                 raise
         if not patient:
             return None
-        await self.complete_pairings()
+        if packed := (await self._store.seeks.pairings()).get(match_id):
+            await asyncio.shield(self._complete(match_id, packed))
         return await self._find(match_id, patient=False)

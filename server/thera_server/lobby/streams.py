@@ -7,9 +7,8 @@ from contextlib import closing
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_READER
 from thera.v1.lobby_pb2 import SeekMatchRequest, SeekMatchResponse, WatchLobbyResponse
 from thera.v1.match_pb2 import Match
-from thera_games.match_request import MatchRequest
 from thera_server.errors import BadRequest, Refused
-from thera_server.lobby.matchmaker import Matchmaker, Seek
+from thera_server.lobby.matchmaker import Matchmaker, Seek, Wanted
 from thera_server.lobby.presence import Presence, Subscription
 from thera_server.lobby.turns import Turns
 from thera_server.matches.cache import Cache
@@ -53,7 +52,7 @@ async def seek_match(
     matchmaker: Matchmaker,
     stream: Stream,
     player: str,
-    wanted: MatchRequest,
+    wanted: Wanted,
     request: SeekMatchRequest,
 ) -> AsyncGenerator[bytes]:
     if request.waited_ms < 0 or (request.lease_ms and request.lease_ms < 1000):

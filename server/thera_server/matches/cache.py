@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
-from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.errors import Refused, StoreUnavailable
 from thera_server.matches import updates
+from thera_server.matches.added_state import AddedState
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Stamp, read_events
 from thera_server.matches.state import MatchState, Step
 from thera_server.store import Store, keys
@@ -66,8 +67,6 @@ class Cache:
                 self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
                 self._keep(match_id)
             (match,) = await self._reads.submit([match_id])
-        if isinstance(match, UnsupportedMatch):
-            raise UnsupportedMatch(match.message)
         if match is None:
             raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
         return match
@@ -113,7 +112,9 @@ class Cache:
         """Playing time since the match's last event, up to its deadline."""
         now = self._store.logs.playing_time(match.id)
         elapsed = 0 if now is None else (now - match.stamp.playing_ms) % PLAYING_TIME_WRAPS
-        return 0 if elapsed > PLAYING_TIME_WRAPS // 2 else min(elapsed, match.due_ms)
+        if isinstance(match.state, AddedState):
+            elapsed -= match.state.excused_ms
+        return min(elapsed, match.due_ms) if 0 < elapsed < PLAYING_TIME_WRAPS // 2 else 0
 
     def log_grew(self, match_id: str, offset: int, event: bytes) -> None:
         match = self.matches.get(match_id)
@@ -169,7 +170,7 @@ class Cache:
             if match and not match.over:
                 self._stale.add(match_id)  # The read takes this node off its listeners.
 
-    async def _read(self, match_ids: list[str]) -> Sequence[CachedMatch | UnsupportedMatch | None]:
+    async def _read(self, match_ids: list[str]) -> Sequence[CachedMatch | None]:
         reads = []
         for match_id in dict.fromkeys(match_ids):
             match = self.matches.get(match_id)
@@ -178,7 +179,7 @@ class Cache:
         found = {r.match_id: self._absorb(r, data) for r, data in zip(reads, logs, strict=True)}
         return [found[match_id] for match_id in match_ids]
 
-    def _absorb(self, read: Read, data: bytes) -> CachedMatch | UnsupportedMatch | None:
+    def _absorb(self, read: Read, data: bytes) -> CachedMatch | None:
         self._distrusted.discard(read.match_id)
         match = self.matches.get(read.match_id)
         if match is not None:
@@ -192,8 +193,6 @@ class Cache:
         try:
             if data:
                 return self.add(CachedMatch.load(read.match_id, data))
-        except UnsupportedMatch as refusal:
-            return refusal
         except Exception:  # One unreadable log must not fail the others of its batch.
             log.debug("a log cannot be replayed", exc_info=True, extra={"match_id": read.match_id})
         self.on_unreadable(read.match_id)
@@ -209,7 +208,7 @@ class Cache:
 
     def _extend(self, match: CachedMatch, events: bytes) -> None:
         try:
-            for event, stamp, raw in read_events(events):
+            for event, stamp, raw in read_events(match.layout, events):
                 self.advance(match, match.step(event), stamp, raw)
         except Exception:  # They follow a history that a failover has replaced.
             log.exception("events do not fit their match", extra={"match_id": match.id})

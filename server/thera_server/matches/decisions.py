@@ -1,19 +1,26 @@
 """What a request means in a match: an event to append, None if it is done, or a refusal."""
 
 import hmac
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
+from typing import cast
 
 from thera.v1 import error_pb2 as why
 from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import ActRequest
 from thera_games import wire
-from thera_games.game import GameError, IllegalAction, State
+from thera_games.game import GameError, State, UnreadableAction
+from thera_games.generic.wire import CODEC
+from thera_games.text import squeeze
 from thera_server.errors import BadRequest, LimitReached, Refused
-from thera_server.matches.log_format import NO_SEAT, Event
+from thera_server.games.messages import RulesChanged
+from thera_server.matches.added_state import AddedState
+from thera_server.matches.log_format import NO_SEAT, Event, read_timeline
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WAITING, MatchState
 
 _MOST_DEPARTURES = 100
+_NO_FORM = "An action needs its action_id, its notation or its typed message."
 _NO_FIRST_ACTION = Event(pb.EVENT_KIND_ABORTED, NO_SEAT, pb.ABORT_REASON_NO_FIRST_ACTION)
 
 
@@ -34,7 +41,7 @@ def check_access(match: MatchState, player: str | None, code: str) -> None:
 
 def check_export(match: MatchState, player: str | None, code: str) -> None:
     check_access(match, player, code)
-    if match.game.secret_deal and not match.over:
+    if match.setup.rule_set.secret_deal and not match.over:
         raise Refused(
             why.ERROR_REASON_MATCH_NOT_OVER,
             "A record holds the deal, so this match can be exported only once it is over.",
@@ -60,6 +67,8 @@ def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
         raise Refused(
             why.ERROR_REASON_NOT_YOUR_TURN, f"Seat {state.to_move} is to move, not seat {own}."
         )
+    if isinstance(state, AddedState):
+        return _added_action(own, request)
     return _acted(own, _action_id(match, state, own, request))
 
 
@@ -72,11 +81,7 @@ def resign(match: MatchState, player: str) -> Event | None:
     event = Event(pb.EVENT_KIND_RESIGNED, own_seat(match, player))
     if version_of(match, event):
         return None
-    state = _running(match)
-    try:
-        state.withdraw(event.seat, "resign")
-    except IllegalAction as error:
-        raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, str(error)) from None
+    _running(match)
     return event
 
 
@@ -138,10 +143,13 @@ def abort(match: MatchState, reason: int, seat: int | None = None) -> Event | No
     return Event(pb.EVENT_KIND_ABORTED, NO_SEAT if seat is None else seat, reason)
 
 
-def failure(match: MatchState) -> Event:
-    """What is appended in place of an event on which the game's own code has failed."""
+def failure(match: MatchState, error: GameError) -> Event:
+    """What is appended in place of an event that the game's code cannot judge."""
     kind = pb.EVENT_KIND_ABORTED if match.version else pb.EVENT_KIND_CREATED
-    return Event(kind, NO_SEAT, pb.ABORT_REASON_GAME_FAILED)
+    changed = isinstance(error, RulesChanged)
+    return Event(
+        kind, NO_SEAT, pb.ABORT_REASON_RULES_CHANGED if changed else pb.ABORT_REASON_GAME_FAILED
+    )
 
 
 def expiry(match: MatchState) -> Event | None:
@@ -161,7 +169,7 @@ def own_seat(match: MatchState, player: str) -> int:
     return seat
 
 
-def _running(match: MatchState) -> State:
+def _running(match: MatchState) -> State | AddedState:
     if match.status == ACTIVE and match.state is not None:
         return match.state
     if match.over:
@@ -188,7 +196,21 @@ def _action_id(match: MatchState, state: State, seat: int, request: ActRequest) 
             return state.view(seat).parse(request.notation).id
         case "action":
             return wire.action_from_proto(match.game, request.action).id
-    raise BadRequest("An action needs its action_id, its notation or its typed message.")
+    raise BadRequest(_NO_FORM)
+
+
+def _added_action(seat: int, request: ActRequest) -> Event:
+    """The game's process has yet to judge it."""
+    match request.WhichOneof("form"):
+        case "action_id":
+            return _acted(seat, request.action_id)
+        case "notation":
+            return Event(ACTED, seat, typed=request.notation)
+        case "action" if request.action.HasField("generic"):
+            return Event(ACTED, seat, CODEC.read_action(request.action.generic).id)
+        case "action":
+            raise UnreadableAction('An action of this game has the case "generic".')
+    raise BadRequest(_NO_FORM)
 
 
 def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
@@ -199,17 +221,22 @@ def _check_repeat(match: MatchState, seat: int, request: ActRequest) -> None:
     answer = match.events()[version]
     if answer in (Event(pb.EVENT_KIND_TIMED_OUT, seat), _NO_FIRST_ACTION._replace(seat=seat)):
         raise Refused(why.ERROR_REASON_OUT_OF_TIME, "The action came after the deadline.")
-    if answer[:2] == (ACTED, seat):
-        then = match.state
-        if request.HasField("notation"):  # Only text means different things at different times.
-            then = next(islice(MatchState.replay(match.id, match.log), version - 1, None)).state
-        assert then is not None
-        try:
-            if _action_id(match, then, seat, request) == answer.value:
-                return
-        except GameError:
-            pass
+    with suppress(GameError):
+        if answer[:2] == (ACTED, seat) and _is_same_action(match, answer, request):
+            return
     raise Refused(
         why.ERROR_REASON_STALE_VERSION,
         f"The match has moved on from version {version} to {match.version}.",
     )
+
+
+def _is_same_action(match: MatchState, answer: Event, request: ActRequest) -> bool:
+    then, version = match.state, request.version
+    if isinstance(then, AddedState):
+        if (asked := _added_action(answer.seat, request)).typed is None:
+            return asked.value == answer.value
+        logged, _ = next(islice(read_timeline(match.log), version, None))
+        return logged.facts is not None and squeeze(logged.facts.notation) == squeeze(asked.typed)
+    if request.HasField("notation"):  # Only text means different things at different times.
+        then = next(islice(MatchState.replay(match.id, match.log), version - 1, None)).state
+    return _action_id(match, cast("State", then), answer.seat, request) == answer.value

@@ -13,11 +13,9 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from thera.v1 import match_pb2 as pb
-from thera_games import wire
-from thera_games.game import BadRules
 from thera_server.errors import BadRequest
+from thera_server.games.rule_sets import read_built_in
 from thera_server.matches.ratings import Rating, rate
-from thera_server.matches.setup import ladder_name
 from thera_server.matches.state import ACTIVE, FINISHED, WAITING
 from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
@@ -70,14 +68,12 @@ def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
         invited=named - taking_part,
         departed=set(departed) - named - taking_part if departed else (),
         ladder=_ladder(match) if counts else None,
+        rules=match.rules.SerializeToString() if counts else b"",
     )
 
 
-def _ladder(match: pb.Match) -> str | None:
-    try:
-        return ladder_name(wire.rules_from_proto(match.rules))
-    except BadRules:  # A match may be retired, or its result restored, after its game has gone.
-        return None
+def _ladder(match: pb.Match) -> str:
+    return match.ladder_name or read_built_in(match.rules).ladder
 
 
 def read_summary(match_id: str, stored: bytes | None) -> pb.Match | None:

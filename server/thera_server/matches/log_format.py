@@ -1,9 +1,14 @@
-"""The bytes of a match's log, in format 1. Numbers are big-endian.
+"""The bytes of a match's log. Numbers are big-endian.
 
-    log    = format (1 byte), the set-up's size (4), the set-up, events
-    event  = word (4), a player's name, stamp (10)
+    log    = layout (1 byte), the set-up's size (4), the set-up, events
+    event  = word (4), a player's name, stamp (10)                       in layout 1
+           = word (4), a player's name, size (4), facts, stamp (10)      in layout 2
     word   = kind (4 bits), seat (4 bits), value (24 bits)
+    facts  = to move (1), check (4), excused ms (4), the notation's size (2), notation, seal
     stamp  = wall time in ms (6), playing time in ms modulo 2**32 (4)
+
+Built-in games have layout 1, and added games layout 2, which can be read without the game. There,
+each event from the start on has facts, but for an abort. The last of a finished match has the seal.
 
 The value is an action's id, an abort's reason, or the size of the name, which only a join has.
 A creation has an abort's reason too, if the game failed to start.
@@ -17,12 +22,35 @@ from typing import NamedTuple
 
 from thera.v1.match_pb2 import EVENT_KIND_JOINED
 from thera_server.matches.setup import Setup
-from thera_server.store.keys import FORMAT
 
-_HEAD, _WORD, _STAMP = map(struct.Struct, (">BI", ">I", ">HII"))
+_HEAD, _WORD, _STAMP, _FACTS = map(struct.Struct, (">BI", ">I", ">HII", ">BIIH"))
 
+BARE, WITH_FACTS = 1, 2
 NO_SEAT = 15
 PLAYING_TIME_WRAPS = 1 << 32
+
+
+class Facts(NamedTuple):
+    """What an added game's code made of an event."""
+
+    to_move: int | None
+    check: int
+    """The `position_check` of the position that it led to."""
+    notation: str = ""
+    excused_ms: int = 0
+    """How long the seat to move had waited for the game's code since the event before."""
+    seal: bytes = b""
+    """See `seals.py`."""
+
+    def pack(self) -> bytes:
+        notation, seat = self.notation.encode(), NO_SEAT if self.to_move is None else self.to_move
+        return _FACTS.pack(seat, self.check, self.excused_ms, len(notation)) + notation + self.seal
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Facts":
+        seat, check, excused_ms, size = _FACTS.unpack_from(data)
+        notation, seal = data[_FACTS.size : _FACTS.size + size], data[_FACTS.size + size :]
+        return cls(None if seat == NO_SEAT else seat, check, notation.decode(), excused_ms, seal)
 
 
 class Event(NamedTuple):
@@ -30,17 +58,28 @@ class Event(NamedTuple):
     seat: int = NO_SEAT
     value: int = 0
     player: str = ""
+    facts: Facts | None = None
+    typed: str | None = None
+    """In place of the value, a notation that an added game has yet to read. It is never stored."""
 
-    def pack(self) -> bytes:
+    def pack(self, layout: int) -> bytes:
         if self.player:
             name = self.player.encode()
-            return _WORD.pack(self.kind << 28 | self.seat << 24 | len(name)) + name
-        return _WORD.pack(self.kind << 28 | self.seat << 24 | self.value)
+            packed = _WORD.pack(self.kind << 28 | self.seat << 24 | len(name)) + name
+        else:
+            packed = _WORD.pack(self.kind << 28 | self.seat << 24 | self.value)
+        if layout == BARE:
+            return packed
+        facts = self.facts.pack() if self.facts else b""
+        return packed + _WORD.pack(len(facts)) + facts
 
 
 class Stamp(NamedTuple):
     wall_ms: int
     playing_ms: int
+
+    def pack(self) -> bytes:
+        return _STAMP.pack(*divmod(self.wall_ms, 1 << 32), self.playing_ms)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> "Stamp":
@@ -48,22 +87,27 @@ class Stamp(NamedTuple):
         return cls(high << 32 | low, playing)
 
 
-def header(packed_setup: bytes) -> bytes:
-    return _HEAD.pack(FORMAT, len(packed_setup)) + packed_setup
+def layout_of(setup: Setup) -> int:
+    return WITH_FACTS if setup.rule_set.added else BARE
 
 
-def read_header(log: bytes) -> tuple[Setup, int]:
-    """The set-up, and where the events start."""
-    version, size = _HEAD.unpack_from(log)
-    if version != FORMAT:
-        raise ValueError(f"a log has format {version}, and this Thera reads format {FORMAT}")
-    return Setup.unpack(log[_HEAD.size : _HEAD.size + size]), _HEAD.size + size
+def header(setup: Setup) -> bytes:
+    packed = setup.pack()
+    return _HEAD.pack(layout_of(setup), len(packed)) + packed
 
 
-def read_events(data: bytes, at: int = 0) -> Iterator[tuple[Event, Stamp, bytes]]:
+def split(log: bytes) -> tuple[int, bytes, int]:
+    """The layout, the packed set-up, and where the events start."""
+    layout, size = _HEAD.unpack_from(log)
+    if layout not in (BARE, WITH_FACTS):
+        raise ValueError(f"a log has layout {layout}, which this Thera does not know")
+    return layout, log[_HEAD.size : _HEAD.size + size], _HEAD.size + size
+
+
+def read_events(layout: int, data: bytes, at: int = 0) -> Iterator[tuple[Event, Stamp, bytes]]:
     """Each event from an offset on, with its stamp and its bytes."""
     while at < len(data):
-        event, stamp_at = _read_event(data, at)
+        event, stamp_at = _read_event(layout, data, at)
         end = stamp_at + _STAMP.size
         yield event, Stamp.unpack(data, stamp_at), data[at:end]
         at = end
@@ -71,19 +115,23 @@ def read_events(data: bytes, at: int = 0) -> Iterator[tuple[Event, Stamp, bytes]
 
 def read_timeline(log: bytes) -> Iterator[tuple[Event, int]]:
     """Each event of a whole log, with its wall time."""
-    at = _HEAD.size + _HEAD.unpack_from(log)[1]
+    layout, _, at = split(log)
     while at < len(log):
-        event, at = _read_event(log, at)
+        event, at = _read_event(layout, log, at)
         yield event, int.from_bytes(log[at : at + 6])
         at += _STAMP.size
 
 
-def _read_event(data: bytes, at: int) -> tuple[Event, int]:
+def _read_event(layout: int, data: bytes, at: int) -> tuple[Event, int]:
     """With where its stamp starts."""
     event, at = _event_of(data[at : at + _WORD.size]), at + _WORD.size
-    if event.kind != EVENT_KIND_JOINED:
+    if event.kind == EVENT_KIND_JOINED:
+        end = at + event.value
+        event, at = Event(event.kind, event.seat, 0, data[at:end].decode()), end
+    if layout == BARE:
         return event, at
-    return Event(event.kind, event.seat, 0, data[at : at + event.value].decode()), at + event.value
+    (size,), at = _WORD.unpack_from(data, at), at + _WORD.size
+    return Event(*event[:4], Facts.unpack(data[at : at + size])) if size else event, at + size
 
 
 @lru_cache(maxsize=1 << 15)

@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from openskill.models import PlackettLuce
 
 from thera.v1.match_pb2 import Match
-from thera_games import wire
-from thera_games.registry import find_game
 from thera_server.store.fields import known_fields
 
 _MODEL = PlackettLuce()
@@ -35,10 +33,17 @@ class Rating:
         return cls(**known_fields(cls, json.loads(stored))) if stored else cls(player)
 
 
+def teams_of(match: Match) -> tuple[tuple[int, ...], ...]:
+    teams: dict[int, tuple[int, ...]] = {}
+    for number, seat in enumerate(match.seats):
+        team = seat.team if seat.HasField("team") else number
+        teams[team] = (*teams.get(team, ()), number)
+    return tuple(teams.values())
+
+
 def rate(match: Match, before: Sequence[Rating]) -> list[Rating]:
     """Each seat's rating after a finished match."""
-    rules, ranks = wire.rules_from_proto(match.rules), match.outcome.ranks
-    teams = find_game(rules.game).teams(rules)
+    ranks, teams = match.outcome.ranks, teams_of(match)
     rated = _MODEL.rate(
         [[_MODEL.rating(before[seat].mu, before[seat].sigma) for seat in team] for team in teams],
         ranks=[ranks[team[0]] for team in teams],

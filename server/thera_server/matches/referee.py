@@ -12,15 +12,24 @@ from functools import partial
 from typing import TypeAlias
 
 from thera.v1 import match_pb2 as pb
-from thera.v1.error_pb2 import ERROR_REASON_MATCH_OVER
+from thera.v1.error_pb2 import ERROR_REASON_MATCH_OVER, ERROR_REASON_NOT_YOUR_TURN
 from thera.v1.match_service_pb2 import ActRequest
-from thera_games.game import GameError, GameFault
-from thera_games.generic import GenericState
+from thera_games.game import GameError, GameFault, IllegalAction
 from thera_server import metrics
-from thera_server.errors import Refused, StoreUnavailable
-from thera_server.matches import decisions, generic_updates, updates
+from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.games.messages import RulesChanged
+from thera_server.matches import decisions, updates
+from thera_server.matches.added_rules import AddedRules
+from thera_server.matches.added_state import AddedState
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Event, Stamp, header
+from thera_server.matches.log_format import (
+    BARE,
+    PLAYING_TIME_WRAPS,
+    WITH_FACTS,
+    Event,
+    Stamp,
+    header,
+)
 from thera_server.matches.setup import Setup
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WAITING, MatchState, Step
 from thera_server.store import Store
@@ -36,6 +45,7 @@ Publish: TypeAlias = Callable[[pb.Match, Sequence[str], int], None]
 _APPENDED = Verdict.APPENDED.value
 _FAILED = "The game's own code has failed, so the match was aborted: tell the host."
 """The fault itself goes only to the log, since it may quote a secret."""
+_UNPLAYABLE = GameFault, RulesChanged
 _RETRIED_AT_ONCE = 8
 """Judging an old version may replay a log, and other players must get their turn in between."""
 
@@ -58,23 +68,29 @@ class _Proposal:
     match: CachedMatch
     step: Step
     append: Append
+    refusal: Refused | None = None
+    """What to answer, if the event is an abort in place of what was asked for."""
 
 
 class Referee:
-    def __init__(self, store: Store, cache: Cache, tasks: Tasks, publish: Publish) -> None:
+    def __init__(
+        self, store: Store, cache: Cache, tasks: Tasks, rules: AddedRules, publish: Publish
+    ) -> None:
+        self._rules = rules
         self._logs = store.logs
         self._cache = cache
         self._publish = publish
         self._commits = Batcher(tasks, self._commit)
 
-    async def create(self, match_id: str, setup: Setup) -> CachedMatch:
-        """The new match, or the one that has that id already."""
+    async def create(
+        self, match_id: str, setup: Setup, fault: GameError | None = None
+    ) -> CachedMatch:
+        """The new match, or the one that has that id already. With a `fault`, it begins aborted."""
         match = CachedMatch(match_id, setup)
-        try:
-            proposal = _propose(match, Event(pb.EVENT_KIND_CREATED), Append.ANY_TIME)
-        except GameFault:
-            proposal = _propose_failure(match, Append.ANY_TIME)
-        proposal.append.event = header(setup.pack()) + proposal.append.event
+        event = decisions.failure(match, fault) if fault else Event(pb.EVENT_KIND_CREATED)
+        proposal = await self._judge(match, event, Append.ANY_TIME)
+        assert proposal is not None
+        proposal.append.event = header(setup) + proposal.append.event
         (verdict,) = await self._commits.submit([proposal])
         if verdict == _APPENDED and (cached := self._cache.matches.get(match_id)):
             return cached
@@ -104,14 +120,20 @@ class Referee:
     async def expire(self, match_id: str) -> None:
         """Make what follows from a deadline, if by the store's clock it has passed."""
         match = await self._cache.fresh(match_id)
+        if match.added:
+            try:  # Nobody loses on time in a match that could not be played.
+                await self._rules.game_of(match.setup.rule_set)
+            except RulesChanged as change:
+                if not await self._rules.is_for_another_node(match.setup.rule_set):
+                    await self.give_up(match_id, match.version, change)
+                return
+            if not await self._rules.pauses.settle(match):
+                return
         if (event := decisions.expiry(match)) is None:
             return
         deadline = match.stamp.playing_ms + match.due_ms
-        try:
-            proposal = _propose(match, event, Append.DUE)
-        except GameFault:
-            proposal = _propose_failure(match, Append.DUE)
-        if (await self._commits.submit([proposal]))[0] == _APPENDED:
+        proposal = await self._judge(match, event, Append.DUE)
+        if proposal and (await self._commits.submit([proposal]))[0] == _APPENDED:
             lag_ms = (match.stamp.playing_ms - deadline) % PLAYING_TIME_WRAPS
             metrics.DEADLINE_LAG.observe(lag_ms / 1000)
 
@@ -120,6 +142,15 @@ class Referee:
         return await self.change(
             match_id, lambda match: decisions.abort(match, pb.ABORT_REASON_BY_HOST), any_time=True
         )
+
+    async def give_up(self, match_id: str, version: int, error: GameError) -> None:
+        """Abort a match that its game cannot take on from that version, unless it has moved on."""
+
+        def decide(match: MatchState) -> Event | None:
+            stuck = match.version == version and not match.over
+            return decisions.failure(match, error) if stuck else None
+
+        await self.change(match_id, decide, any_time=True)
 
     async def _apply(self, requests: Sequence[_Request]) -> list[CachedMatch | Refused]:
         """For each request, its match afterwards or its refusal. Raises `StoreUnavailable`."""
@@ -135,45 +166,110 @@ class Referee:
                     results[n] = proposal.match
                 elif proposal.match.log is not proposal.append.log:
                     untried.append(n)  # The cache has the event that got in between.
-        # The rest are decided on a match that is read again, so no refusal rests on a stale copy.
-        rest = [n for n in range(len(requests)) if n not in results]
-        for start in range(0, len(rest), _RETRIED_AT_ONCE):
-            some = rest[start : start + _RETRIED_AT_ONCE]
-            answers = await asyncio.gather(*(self._try_fresh(requests[n]) for n in some))
-            results.update(zip(some, answers, strict=True))
+        if rest := [n for n in range(len(requests)) if n not in results]:
+            answers = await self._apply_singly([requests[n] for n in rest])
+            results.update(zip(rest, answers, strict=True))
         return [results[n] for n in range(len(requests))]
 
     def _try_cached(self, request: _Request) -> _Proposal | None:
-        """What to commit if the cached match is current. None if that takes a read to tell."""
+        """What to commit if the cached match is current. None if that takes a wait to tell."""
         match = self._cache.matches.get(request.match_id)
-        if match is None or request.version not in (None, match.version):
+        if match is None or match.added or request.version not in (None, match.version):
             return None
         try:
-            return _decide(match, request)
-        except (Refused, GameFault):
+            event = request.decide(match)
+            return _propose(match, event, request.flags) if event else None
+        except (Refused, GameError):
             return None
 
-    async def _try_fresh(self, request: _Request) -> CachedMatch | Refused:
-        """Read, decide and commit, until no other event gets in between."""
+    async def _apply_singly(self, requests: list[_Request]) -> list[CachedMatch | Refused]:
+        """For the requests that need a read, or an added game's process. None waits for another."""
+        turns = asyncio.Semaphore(_RETRIED_AT_ONCE)
+        if len(requests) == 1:
+            return [await self._try(requests[0], turns)]
+        return await asyncio.gather(*(self._try(request, turns) for request in requests))
+
+    async def _try(self, request: _Request, turns: asyncio.Semaphore) -> CachedMatch | Refused:
+        """Decide and commit, until no other event gets in between."""
+        cached = self._cache.matches.get(request.match_id)
+        if not (cached and cached.added and request.version in (None, cached.version)):
+            cached = None
+        while True:
+            known = None
+            try:
+                if match := cached:
+                    known, event = match.log, request.decide(match)
+                else:
+                    async with turns:
+                        match = await self._cache.fresh(request.match_id)
+                        known, event = match.log, request.decide(match)
+                if event is None and not cached:
+                    return match
+                proposal = event and await self._judge(match, event, request.flags)
+                if proposal and await self._commit_in_time(proposal):
+                    return proposal.refusal or match
+            except StoreUnavailable:
+                raise
+            except (Refused, GameError) as error:
+                if not cached and (known is None or match is None or match.log is known):
+                    return error if isinstance(error, Refused) else Refused.by_rules(error)
+            cached = None  # So that no refusal rests on a stale copy.
+
+    async def _judge(self, match: CachedMatch, event: Event, flags: int) -> _Proposal | None:
+        """None if the match has moved on meanwhile. Raises `Refused` or `GameError`."""
+        known, state = match.log, match.state
         try:
-            while True:
-                match = await self._cache.fresh(request.match_id)
-                result: CachedMatch | Refused = match
-                try:
-                    if (proposal := _decide(match, request)) is None:
-                        return match
-                except GameFault:
-                    proposal = _propose_failure(match, request.flags)
-                    result = Refused(ERROR_REASON_MATCH_OVER, _FAILED)
-                (verdict,) = await self._commits.submit([proposal])
-                if verdict == _APPENDED:
-                    return result
-                if verdict == Verdict.LATE:
-                    await self.expire(request.match_id)
-        except StoreUnavailable:
-            raise
-        except Refused as refusal:
-            return refusal
+            if not match.needs_facts(event):
+                return _propose(match, event, flags)
+            event, scene = await self._rules.judge(match, event)
+        except IllegalAction as error:
+            if event.kind == ACTED:
+                raise
+            if event.kind != pb.EVENT_KIND_RESIGNED:  # The game will not let the mover time out.
+                log.error("The game refuses a time-out: %s", error, extra={"match_id": match.id})
+                return await self._propose_failure(match, known, error, flags)
+            raise Refused(ERROR_REASON_NOT_YOUR_TURN, str(error)) from None
+        except _UNPLAYABLE as error:
+            return await self._propose_failure(match, known, error, flags)
+        if isinstance(state, AddedState) and event.facts:
+            if state.granted_ms:
+                await self._rules.pauses.settle(match)
+            event = Event(*event[:4], event.facts._replace(excused_ms=state.excused_ms))
+        if match.log is not known:
+            return None
+        proposal = _propose(match, event, flags)
+        assert isinstance(proposal.step.state, AddedState)
+        proposal.step.state.scene = scene
+        return proposal
+
+    async def _propose_failure(
+        self, match: CachedMatch, known: bytes, error: GameError, flags: int
+    ) -> _Proposal | None:
+        changed = isinstance(error, RulesChanged)
+        if changed and await self._rules.is_for_another_node(match.setup.rule_set):
+            raise UnsupportedMatch(str(error))
+        if match.log is not known:
+            return None
+        proposal = _propose(match, decisions.failure(match, error), flags)
+        said = f"{error} So the match was aborted." if changed else _FAILED
+        proposal.refusal = Refused(ERROR_REASON_MATCH_OVER, said)
+        return proposal
+
+    async def _commit_in_time(self, proposal: _Proposal) -> bool:
+        """Whether it was appended. If it came too late, what follows from that is."""
+        match, append = proposal.match, proposal.append
+        state = match.state
+        for is_repeat in (False, True):
+            if isinstance(state, AddedState) and not proposal.step.fresh:
+                # The turn goes on, and keeps the time that the store has not been told of.
+                append.ms = proposal.step.ms + max(0, state.excused_ms - state.granted_ms)
+            (verdict,) = await self._commits.submit([proposal])
+            if verdict != Verdict.LATE:
+                return verdict == _APPENDED
+            if is_repeat or await self._rules.pauses.settle(match):
+                break
+        await self.expire(match.id)
+        return False
 
     async def _commit(self, proposals: list[_Proposal]) -> list[int]:
         """Append a batch in one round trip, then tell the followers. Returns the verdicts."""
@@ -206,36 +302,22 @@ class Referee:
         return [verdict for verdict, _ in results]
 
 
-def _decide(match: CachedMatch, request: _Request) -> _Proposal | None:
-    """None if the match already has what is asked for. Raises `Refused` or `GameFault`."""
-    try:
-        event = request.decide(match)
-        return _propose(match, event, request.flags) if event else None
-    except GameFault:
-        raise
-    except GameError as error:
-        raise Refused.by_rules(error) from None
-
-
 def _propose(match: CachedMatch, event: Event, flags: int) -> _Proposal:
     step = match.step(event)
-    if match.generic and step.status != ABORTED and isinstance(step.state, GenericState):
-        generic_updates.rehearse(step.state, event)
     if step.fresh:
         flags |= Append.FRESH
     if step.status != ACTIVE or match.status == WAITING:
-        flags |= Append.LISTED | (Append.LAST if step.status in (FINISHED, ABORTED) else 0)
-    return _Proposal(match, step, Append(match.id, match.log, event.pack(), step.ms, flags))
-
-
-def _propose_failure(match: CachedMatch, flags: int) -> _Proposal:
-    """Call while handling the `GameFault`."""
-    log.exception("The game %s has failed", match.game.name, extra={"match_id": match.id})
-    return _propose(match, decisions.failure(match), flags)
+        flags |= Append.LISTED
+    if step.status in (FINISHED, ABORTED):
+        flags |= Append.LAST | Append.PACKED * match.added
+    packed = event.pack(WITH_FACTS if match.added else BARE)
+    return _Proposal(match, step, Append(match.id, match.log, packed, step.ms, flags))
 
 
 def _log_change(match: MatchState) -> None:
     if match.over:
         outcome = match.state.outcome if match.state else None
         how = outcome.reason if outcome else f"aborted, {updates.abort_reason(match)}"
-        log.info("A match of %s ended: %s", match.game.name, how, extra={"match_id": match.id})
+        log.info(
+            "A match of %s ended: %s", match.setup.rules.game, how, extra={"match_id": match.id}
+        )

@@ -8,10 +8,12 @@ from contextlib import suppress
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.games.rule_sets import edition
 from thera_server.matches import decisions, updates
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings, listing, members, read_summary
 from thera_server.matches.log_format import Event
+from thera_server.matches.narrator import Narrator
 from thera_server.matches.referee import Referee
 from thera_server.matches.state import ABORTED, ACTIVE, WAITING, MatchState
 from thera_server.store import Store
@@ -23,8 +25,16 @@ log = logging.getLogger(__name__)
 
 class Repairs:
     def __init__(
-        self, store: Store, tasks: Tasks, cache: Cache, referee: Referee, listings: Listings
+        self,
+        store: Store,
+        tasks: Tasks,
+        cache: Cache,
+        referee: Referee,
+        listings: Listings,
+        narrator: Narrator,
     ) -> None:
+        self._narrator = narrator
+        self._confirmed_for: list[str] | None = None
         self._store = store
         self._contents = Contents(store)
         self._cache = cache
@@ -46,6 +56,30 @@ class Repairs:
             if listed is None or listed.status != ABORTED:
                 raise
         await self._listings.caught_up(match_id)
+
+    async def abort_unplayable(self, editions: list[str]) -> None:
+        """End the matches whose rules no node has. `editions` are those of this node."""
+        if editions == self._confirmed_for or not await self._store.games.ever_hosted():
+            return
+        left_to_others = False
+        for some in batches([each for ids in await self._contents.under_way() for each in ids]):
+            for listed in filter(None, await self._listings.summaries(some)):
+                rules = listed.rules
+                if rules.HasField("generic") and (
+                    edition(rules.game, rules.game_version, rules.game_digest) not in editions
+                ):
+                    left_to_others |= not await self._confirm(listed.id)
+        # Otherwise this is done again, since those other nodes may go.
+        self._confirmed_for = None if left_to_others else editions
+
+    async def _confirm(self, match_id: str) -> bool:
+        try:
+            await self._narrator.confirm(await self._cache.fresh(match_id), replay=False)
+        except StoreUnavailable:
+            raise
+        except Refused as refusal:
+            return not isinstance(refusal, UnsupportedMatch)
+        return True
 
     async def reconcile(self) -> None:
         """After a Cluster's failover, bring the directory back in line with the logs.
@@ -77,7 +111,7 @@ class Repairs:
         except StoreUnavailable:
             raise
         except Refused:
-            return  # It is being set aside, or is for another node.
+            return  # It is being set aside.
         truth, listed = updates.summary(match), read_summary(match_id, stored) or pb.Match()
         if stored and listed != truth and (listed.version >= truth.version or _is_over(listed)):
             counted = listing(listed).ladder is not None
@@ -123,8 +157,6 @@ def _fault_of(match_id: str, data: bytes | None) -> str | None:
         return "its log is missing"
     try:
         MatchState.load(match_id, data)
-    except UnsupportedMatch:
-        pass
     except Exception as error:
         return f"its log cannot be replayed ({error!r:.200})"
     return None

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from thera.v1.match_service_pb2 import (
     CreateMatchRequest,
@@ -18,11 +18,11 @@ from thera_server.errors import (
     LimitReached,
     Refused,
     StoreUnavailable,
-    UnsupportedMatch,
 )
 from thera_server.limits import Limits
-from thera_server.matches import updates
+from thera_server.matches import records, updates
 from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.seating import LONGEST_REQUEST_ID, Seating
 from thera_server.matches.state import ACTED, MatchState
 from thera_server.players.backlog import Backlog
@@ -40,6 +40,7 @@ class Running:
     limits: Limits
     cache: Cache
     seating: Seating
+    narrator: Narrator
     creations: RateLimit
 
     async def run(
@@ -55,7 +56,6 @@ class Running:
             while session.is_reading or session.is_busy:
                 await session.create_some()
                 stream.check()
-                session.report_ends()
                 if session.backlog.parts:
                     yield session.backlog.take()
                 elif session.wanted.empty() and (session.is_reading or session.is_busy):
@@ -85,12 +85,14 @@ class _Session:
         self.backlog = Backlog(stream, node.limits.max_backlog_kb)
         self._matches: dict[str, tuple[CachedMatch, str]] = {}
         """Those under way, each with its request's id."""
-        self._ended: list[tuple[MatchState, bytes, str]] = []
+        self._receiver = Receiver(node.narrator)
         stream.on_end = self.close
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._matches or self._ended or self.backlog.parts or self.wanted.qsize())
+        return bool(
+            self._matches or self._receiver.waiting or self.backlog.parts or self.wanted.qsize()
+        )
 
     async def read(self, requests: AsyncIterator[RunMatchesRequest]) -> None:
         try:
@@ -111,15 +113,6 @@ class _Session:
     async def create_some(self) -> None:
         batch = [self.wanted.get_nowait() for _ in range(self.wanted.qsize())]
         await asyncio.gather(*(self._create(each, ahead) for ahead, each in enumerate(batch)))
-
-    def report_ends(self) -> None:
-        """Not in `advanced`: a record may run a game's own code, which must fail no commit."""
-        ended, self._ended = self._ended, []
-        for match, shared, request_id in ended:
-            rest = MatchReport(request_id=request_id)
-            with suppress(GameError, UnsupportedMatch):  # ExportMatch says what is wrong.
-                rest.record = updates.record(match).to_json()
-            self._send(_response(match, shared, rest))
 
     def close(self) -> None:
         self._stream.on_end = None
@@ -169,13 +162,15 @@ class _Session:
             self._report(then, updates.shared_part(then), request_id)
 
     def _report(self, match: MatchState, shared: bytes, request_id: str) -> None:
+        rest = MatchReport(request_id=request_id)
         if match.over:
-            self._ended.append((match, shared, request_id))
-            self._stream.wake()
-        else:
-            code = match.setup.invitation_code if match.version == 1 else ""
-            rest = MatchReport(request_id=request_id, invitation_code=code)
-            self._send(_response(match, shared, rest))
+            rest.record = records.record(match).to_json()
+        elif match.version == 1:
+            rest.invitation_code = match.setup.invitation_code
+        self._receiver.tell(match, shared, None, updates.Forms(), partial(self._send_report, rest))
+
+    def _send_report(self, rest: MatchReport, update: bytes) -> None:
+        self._send(updates.framed(update + rest.SerializeToString()))
 
     def _send(self, part: bytes) -> None:
         if not self._stream.error:
@@ -185,8 +180,3 @@ class _Session:
 
 def _is_reported(match: MatchState) -> bool:
     return match.event.kind != ACTED or match.summary_changed
-
-
-def _response(match: MatchState, shared: bytes, rest: MatchReport) -> bytes:
-    update = updates.framed(shared + updates.own_part(match, None, updates.Forms()))
-    return updates.framed(update + rest.SerializeToString())

@@ -8,18 +8,16 @@ from itertools import count
 from thera.v1 import error_pb2 as why
 from thera.v1 import game_pb2
 from thera.v1.match_service_pb2 import CreateMatchRequest
-from thera_games import wire
 from thera_games.game import Rules
-from thera_games.registry import find_game
 from thera_server.errors import BadRequest, LimitReached, Refused
+from thera_server.games.catalogue import Catalogue, random_deal
 from thera_server.limits import Limits
 from thera_server.matches import decisions
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
 from thera_server.matches.log_format import Event
-from thera_server.matches.offer import check_offered
 from thera_server.matches.referee import Decide, Referee
-from thera_server.matches.setup import Setup, Timeouts, random_deal, read_clock
+from thera_server.matches.setup import Setup, Timeouts, read_clock
 from thera_server.matches.state import MatchState
 from thera_server.players.accounts import Accounts
 from thera_server.store import Store, keys
@@ -48,7 +46,9 @@ class Seating:
         referee: Referee,
         listings: Listings,
         accounts: Accounts,
+        catalogue: Catalogue,
     ) -> None:
+        self._catalogue = catalogue
         self._store = store
         self._limits = limits
         self._cache = cache
@@ -105,11 +105,14 @@ class Seating:
             raise Refused(why.ERROR_REASON_MATCH_NOT_OVER, "The match is not over yet.")
         if old.state is None:
             raise Refused(why.ERROR_REASON_MATCH_NOT_STARTED, "The match never started.")
-        # The old match's record shows its deal to anyone.
-        same_deal = old.setup.chosen_deal and not old.game.secret_deal
+        rule_set = await self._catalogue.renewed(old.setup.rules)
+        # The old match's record shows its deal to anyone, and other rules may not take it.
+        same_rules = rule_set.edition == old.setup.rule_set.edition
+        same_deal = old.setup.chosen_deal and same_rules and not rule_set.secret_deal
         setup = replace(
             old.setup,
-            deal=old.setup.deal if same_deal else random_deal(old.setup.rules),
+            rule_set=rule_set,
+            deal=old.setup.deal if same_deal else random_deal(rule_set),
             chosen_deal=same_deal,
             timeouts=Timeouts.of(self._limits),
             reserved=(*old.players[1:], old.players[0]),
@@ -117,6 +120,7 @@ class Seating:
             request="",
             rematch_of=old.id,
             tournament="",
+            result_unknown=False,
         )
         # Ids that follow from the old one bring players who ask at once into the same match.
         for offer in count():
@@ -139,7 +143,7 @@ class Seating:
         )
 
     async def _create(self, match_id: str, setup: Setup, ahead: int = 0) -> MatchState:
-        check_offered(self._limits, setup.rules)
+        self._catalogue.check_offered(setup.rule_set)
         if no_room := await self.room_for(setup.creator, ahead):
             try:
                 return await self._cache.fresh(match_id)  # A repeat needs no room.
@@ -157,19 +161,17 @@ class Seating:
         return match
 
     async def _read_setup(self, player: str, request: CreateMatchRequest) -> Setup:
-        rules = _read_rules(request)
+        rule_set = await self._catalogue.read_rules(_asked_rules(request))
         if chosen := request.HasField("deal"):
             if request.rated:
                 raise BadRequest("A rated match cannot have a chosen deal.")
-            game = find_game(rules.game)
-            deal = wire.deal_from_proto(game, request.deal)
-            game.start(rules, deal)
+            deal = await self._catalogue.read_deal(rule_set, request.deal)
         return Setup(
-            rules,
-            deal if chosen else random_deal(rules),
+            rule_set,
+            deal if chosen else random_deal(rule_set),
             read_clock(request.time_control),
             Timeouts.of(self._limits),
-            await self._read_seats(player, rules, request),
+            await self._read_seats(player, rule_set.rules, request),
             creator=player,
             rated=request.rated,
             chosen_deal=chosen,
@@ -195,9 +197,9 @@ class Seating:
         return tuple(names)
 
 
-def _read_rules(request: CreateMatchRequest) -> Rules:
+def _asked_rules(request: CreateMatchRequest) -> game_pb2.Rules:
     message = request.rules
     if request.seats and not message.seat_count:
         message = game_pb2.Rules(seat_count=len(request.seats))
         message.MergeFrom(request.rules)
-    return wire.rules_from_proto(message)
+    return message

@@ -1,18 +1,15 @@
 """What is fixed when a match is created."""
 
 import json
-import secrets
 import zlib
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from thera.v1 import match_pb2 as pb
-from thera_games.game import BadRules, Deal, OptionValue, Rules
+from thera_games.game import Deal, Rules
 from thera_games.match_request import Clock
-from thera_games.registry import GAMES, find_game
-from thera_games.text import as_clause
-from thera_server.errors import BadRequest, UnsupportedMatch
+from thera_server.errors import BadRequest
+from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.store.fields import known_fields
 
@@ -50,7 +47,7 @@ class Timeouts(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    rules: Rules
+    rule_set: RuleSet
     deal: Deal = field(repr=False)
     clock: Clock
     timeouts: Timeouts
@@ -65,28 +62,31 @@ class Setup:
     """A digest of the request, to tell its repeat from another with the same id."""
     rematch_of: str = ""
     tournament: str = ""
+    result_unknown: bool = False
+    """The match is from a backup of format 1, and stands as aborted for want of its game."""
+
+    @property
+    def rules(self) -> Rules:
+        return self.rule_set.rules
 
     def pack(self) -> bytes:
         fields = {
             "game": self.rules.game,
             "options": dict(self.rules.options),
             **{key: value for name, key in _STORED.items() if (value := getattr(self, name))},
+            **self.rule_set.pack(),
         }
-        if (version := find_game(self.rules.game).version) != 1:
-            fields["game_version"] = version
         # Clearing zlib's usual tables would take longer than compressing so little.
         packer = zlib.compressobj(wbits=11, memLevel=3)
         return packer.compress(json.dumps(fields, separators=(",", ":")).encode()) + packer.flush()
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Setup":
-        """Raises `UnsupportedMatch` unless this node has the game, in the same version."""
-        fields: dict[str, Any] = json.loads(zlib.decompress(data))
+    def unpack(cls, data: bytes, rule_set: RuleSet | None = None) -> "Setup":
+        """`rule_set` stands in for the one that is stored."""
+        fields = stored_fields(data)
         reserved = tuple(fields.pop("reserved"))
-        game, options = fields.pop("game"), tuple(fields.pop("options").items())
-        _check_installed(game, fields.pop("game_version", 1))
         return cls(
-            _rules(game, len(reserved), options),
+            rule_set or RuleSet.unpack(fields["game"], len(reserved), fields["options"], fields),
             fields.pop("deal", {}),
             Clock(*fields.pop("clock")),
             Timeouts(*fields.pop("patience")),
@@ -96,35 +96,8 @@ class Setup:
 
 
 _STORED = {name: name for name in Setup.__slots__[1:]} | {"timeouts": "patience"}
-"""The key of each field in format 1, but for the rules, which have their own."""
+"""The stored key of each field, but for the rules, which have their own."""
 
 
-def _check_installed(name: str, version: int) -> None:
-    if (game := GAMES.get(name)) is None:
-        raise UnsupportedMatch(
-            f"This match is of the game {name}, which this server lacks: the host can install it."
-        )
-    if game.version != version:
-        raise UnsupportedMatch(
-            f"This match needs version {version} of {name}, but this server has version"
-            f" {game.version}: the host can install the other."
-        )
-
-
-@lru_cache(maxsize=1024)
-def _rules(game: str, seats: int, options: tuple[tuple[str, OptionValue], ...]) -> Rules:
-    try:
-        return find_game(game).rules(seats, dict(options))
-    except BadRules as error:
-        raise UnsupportedMatch(f"This server cannot play the match: {as_clause(error)}") from None
-
-
-def random_deal(rules: Rules) -> Deal:
-    return find_game(rules.game).deal(rules, secrets.SystemRandom())
-
-
-def ladder_name(rules: Rules) -> str:
-    """Names only options that are not at their defaults, so that a new option splits no ladder."""
-    defaults = {option.name: option.default for option in find_game(rules.game).options}
-    chosen = sorted(f"{name}={value}" for name, value in rules.options if value != defaults[name])
-    return ",".join([rules.game, str(rules.seats), *chosen]).lower()
+def stored_fields(packed_setup: bytes) -> dict[str, Any]:
+    return dict(json.loads(zlib.decompress(packed_setup)))

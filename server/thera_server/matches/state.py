@@ -1,22 +1,26 @@
-"""A match as its log leaves it: seats, game state and clocks. Nothing here does I/O."""
+"""A match as its log leaves it: seats, game state and clocks. Nothing here does I/O.
+
+A built-in game's rules are run here. What an added game's code made of each event is in the log.
+"""
 
 from collections.abc import Iterator
 from typing import Self
 
 from thera.v1 import match_pb2 as pb
-from thera_games.game import GameError, State
-from thera_games.generic import GenericGame
+from thera_games.game import Game, State
 from thera_games.registry import find_game
-from thera_server.errors import UnsupportedMatch
+from thera_server.matches.added_state import AddedState
 from thera_server.matches.log_format import (
     PLAYING_TIME_WRAPS,
     Event,
     Stamp,
+    layout_of,
     read_events,
-    read_header,
     read_timeline,
+    split,
 )
 from thera_server.matches.setup import Setup
+from thera_server.store.match_logs import unpack_log
 
 WAITING, ACTIVE = pb.MATCH_STATUS_WAITING, pb.MATCH_STATUS_ACTIVE
 FINISHED, ABORTED = pb.MATCH_STATUS_FINISHED, pb.MATCH_STATUS_ABORTED
@@ -33,7 +37,7 @@ class Step:
         self,
         event: Event,
         players: tuple[str, ...],
-        state: State | None,
+        state: State | AddedState | None,
         status: pb.MatchStatus.ValueType,
         ms: int = 0,
         fresh: bool = False,
@@ -50,22 +54,23 @@ class Step:
 class MatchState:
     __slots__ = (
         *("begun", "clocks", "created_ms", "departed", "due_ms", "event", "game", "id", "log"),
-        *("generic", "players", "summary_changed", "setup", "stamp", "state", "status", "version"),
+        *("added", "players", "summary_changed", "setup", "stamp", "state", "status", "version"),
     )
 
     def __init__(self, match_id: str, setup: Setup, header: bytes = b"") -> None:
         """A match at version 0, before its creation."""
         self.id = match_id
         self.setup = setup
-        self.game = find_game(setup.rules.game)
-        self.generic = isinstance(self.game, GenericGame)
+        self.added = setup.rule_set.added
+        if not self.added:
+            self.game: Game = find_game(setup.rules.game)
         self.log = header
         self.version = 0
         self.status = WAITING
         self.players: tuple[str, ...] = ("",) * setup.rules.seats
         self.departed: tuple[str, ...] = ()
         """Everyone who has ever left a seat."""
-        self.state: State | None = None
+        self.state: State | AddedState | None = None
         """None until the start, so that nobody can sit down, look at a hand and leave."""
         self.begun = False
         """Whether the game has had its first action, resignation or time-out."""
@@ -80,20 +85,10 @@ class MatchState:
     @classmethod
     def replay(cls, match_id: str, log: bytes) -> Iterator[Self]:
         """The same object, at each version from 1 in turn."""
-        setup, start = read_header(log)
-        match = cls(match_id, setup, log[:start])
-        for event, stamp, raw in read_events(log, start):
-            try:
-                step = match.step(event)
-            except GameError as error:
-                if not match.generic:
-                    raise
-                # The log is likelier to be sound than a stranger's code is.
-                raise UnsupportedMatch(
-                    f"This server's copy of {setup.rules.game} does not replay the match: the host"
-                    " can install the one that it was played with."
-                ) from error
-            match.advance(step, stamp, raw)
+        layout, packed_setup, start = split(log := unpack_log(log))
+        match = cls(match_id, Setup.unpack(packed_setup), log[:start])
+        for event, stamp, raw in read_events(layout, log, start):
+            match.advance(match.step(event), stamp, raw)
             yield match
 
     @classmethod
@@ -101,9 +96,22 @@ class MatchState:
         *_, match = cls.replay(match_id, log)
         return match
 
+    def __copy__(self) -> Self:
+        """The match at this version, for good."""
+        frozen = object.__new__(type(self))
+        for name in MatchState.__slots__:
+            if name != "game" or not self.added:
+                setattr(frozen, name, getattr(self, name))
+        frozen.clocks = self.clocks.copy()
+        return frozen
+
     def events(self) -> list[Event]:
         """The event that made version n is at index n - 1."""
-        return [event for event, _ in read_timeline(self.log)]
+        return [e._replace(facts=None) if e.facts else e for e, _ in read_timeline(self.log)]
+
+    @property
+    def layout(self) -> int:
+        return layout_of(self.setup)
 
     @property
     def over(self) -> bool:
@@ -116,6 +124,13 @@ class MatchState:
     def seat_of(self, player: str | None) -> int | None:
         return self.players.index(player) if player and player in self.players else None
 
+    def needs_facts(self, event: Event) -> bool:
+        """Whether an added game's code must judge the event before `step` can take it."""
+        if not self.added or event.kind == pb.EVENT_KIND_ABORTED:
+            return False
+        failed = event.kind == pb.EVENT_KIND_CREATED and event.value
+        return self.state is not None or (all(self._seated_after(event)) and not failed)
+
     def step(self, event: Event) -> Step:
         """Work out an event without making it. Raises `IllegalAction` if the rules forbid it."""
         kind, state = event.kind, self.state
@@ -123,7 +138,10 @@ class MatchState:
             return Step(event, self.players, state, ABORTED)
         if state is None:
             return self._seating_step(event)
-        if kind == ACTED:
+        after: State | AddedState
+        if isinstance(state, AddedState):
+            after = AddedState(state, event)
+        elif kind == ACTED:
             after = state.play(self.game.actions[event.value])
         else:
             after = state.withdraw(event.seat, WITHDRAWALS[kind])
@@ -141,6 +159,8 @@ class MatchState:
         """Make a step that the store has appended, as the bytes `raw`."""
         event = step.event
         elapsed = (stamp.playing_ms - self.stamp.playing_ms) % PLAYING_TIME_WRAPS
+        if event.facts:
+            elapsed = max(0, elapsed - event.facts.excused_ms)
         if self.state is not None:
             self.begun = True
             if self.clocks:
@@ -160,28 +180,30 @@ class MatchState:
         self.log += raw
         self.version += 1
 
-    def _seating_step(self, event: Event) -> Step:
+    def _seated_after(self, event: Event) -> tuple[str, ...]:
         setup, players = self.setup, list(self.players)
+        if event.kind == pb.EVENT_KIND_CREATED:
+            return tuple(name if setup.creator in ("", name) else "" for name in setup.reserved)
+        players[event.seat] = event.player if event.kind == pb.EVENT_KIND_JOINED else ""
+        return tuple(players)
+
+    def _seating_step(self, event: Event) -> Step:
+        setup, players = self.setup, self._seated_after(event)
         created = event.kind == pb.EVENT_KIND_CREATED
-        if created:
-            players = [name if setup.creator in ("", name) else "" for name in setup.reserved]
-        else:
-            players[event.seat] = event.player if event.kind == pb.EVENT_KIND_JOINED else ""
         if created and event.value:
-            return Step(event, tuple(players), None, ABORTED)
+            return Step(event, players, None, ABORTED)
         if not all(players):
-            ms = setup.timeouts.fill_ms if created else 0
-            return Step(event, tuple(players), None, WAITING, ms, created)
-        state = self.game.start(setup.rules, setup.deal)
+            return Step(event, players, None, WAITING, setup.timeouts.fill_ms * created, created)
+        state = AddedState(None, event) if self.added else self.game.start(setup.rules, setup.deal)
         if state.to_move is None:
-            return Step(event, tuple(players), state, FINISHED)
+            return Step(event, players, state, FINISHED)
         ms = min(self._turn_ms(state.to_move), setup.timeouts.first_action_ms)
-        return Step(event, tuple(players), state, ACTIVE, ms, True)
+        return Step(event, players, state, ACTIVE, ms, True)
 
     def _turn_ms(self, seat: int) -> int:
         return self.clocks[seat] if self.clocks else self.setup.timeouts.idle_ms
 
-    def _run_clock(self, before: State, step: Step, elapsed: int) -> None:
+    def _run_clock(self, before: State | AddedState, step: Step, elapsed: int) -> None:
         mover, control = before.to_move, self.setup.clock
         assert mover is not None
         assert step.state is not None

@@ -1,10 +1,8 @@
 """The heartbeat of a node: it keeps playing time running, and does what has fallen due."""
 
-import time
-
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server import metrics
-from thera_server.errors import Refused, UnsupportedMatch
+from thera_server.errors import Refused
 from thera_server.matches import updates
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
@@ -13,8 +11,6 @@ from thera_server.store import Store
 from thera_server.tasks import Tasks
 
 INTERVAL = 0.1
-_LEFT_TO_OTHERS_SECONDS = 2
-_UNSUPPORTED_PAUSE_MS = 60_000
 
 
 class Sweeper:
@@ -27,7 +23,6 @@ class Sweeper:
         self._referee = referee
         self._listings = listings
         self._under_way: set[tuple[str, int | None]] = set()
-        self._unsupported: dict[tuple[str, int | None], float] = {}
         self.healthy = True
         """Whether the last sweep reached every bucket, and each would take a write."""
 
@@ -46,9 +41,6 @@ class Sweeper:
         metrics.LIVE_MATCHES.set(found.live)
         jobs: list[tuple[str, int | None]] = [(match_id, None) for match_id in found.due]
         jobs += found.unlisted
-        self._unsupported = {
-            job: self._unsupported[job] for job in jobs if job in self._unsupported
-        }
         for job in jobs:
             self._start(job)
 
@@ -67,11 +59,6 @@ class Sweeper:
                 match = await self._cache.fresh(match_id)
                 self._listings.publish(updates.summary(match), match.departed, outbox_entry)
                 await self._listings.caught_up(match_id)
-        except UnsupportedMatch:
-            # Other nodes may play it. But it must not crowd this node's own out of the sweeps.
-            since = self._unsupported.setdefault((match_id, outbox_entry), time.monotonic())
-            if time.monotonic() - since > _LEFT_TO_OTHERS_SECONDS:
-                await self._store.logs.put_off(match_id, outbox_entry, _UNSUPPORTED_PAUSE_MS)
         except Refused as error:
             if error.reason == ERROR_REASON_MATCH_NOT_FOUND and outbox_entry is not None:
                 self._store.logs.mark_listed(match_id, outbox_entry)  # It is being set aside.

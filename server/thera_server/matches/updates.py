@@ -4,23 +4,20 @@ Updates travel as serialized bytes, joined from pieces as `thera_games.packing` 
 receivers share is built once, and each receiver's own fields are appended to it.
 """
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
+from thera.v1.picture_pb2 import Picture
 from thera_games import wire
-from thera_games.game import Game, Rules
-from thera_games.generic import GenericState
+from thera_games.game import Game, State
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
-from thera_games.records import Record, outcome_to_json
-from thera_server.matches import generic_updates
-from thera_server.matches.log_format import NO_SEAT, Event, read_timeline
-from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WITHDRAWALS, MatchState
+from thera_server.matches.added_state import AddedState, viewer_of
+from thera_server.matches.log_format import NO_SEAT, Event
+from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WITHDRAWALS, MatchState
 
 _MATCH_ID, _EVENT = heads(pb.Update.MATCH_ID_FIELD_NUMBER), heads(pb.Update.EVENT_FIELD_NUMBER)
 _VIEW, _LEGAL = heads(pb.Update.VIEW_FIELD_NUMBER), heads(pb.Update.LEGAL_FIELD_NUMBER)
@@ -48,13 +45,14 @@ class Forms(NamedTuple):
 
 def shared_part(match: MatchState) -> bytes:
     """What every receiver is told of the match's version."""
-    game, state, match_id = match.game, match.state, match.id.encode()
+    state, match_id = match.state, match.id.encode()
     pieces = [_MATCH_ID[len(match_id)], match_id, _VERSION, varint(match.version)]
-    if not match.generic:
+    if not match.added:
+        game = match.game
         event = _event_fields(game, match.event) + _time_field(match.stamp.wall_ms)
         pieces += _EVENT[len(event)], event
         if state is not None and not game.has_secrets:
-            view = wire.pack_view(state.view(None))
+            view = wire.pack_view(cast("State", state).view(None))
             pieces += _VIEW[len(view)], view
     if match.clocks:
         clocks = varints(match.clocks)
@@ -71,10 +69,11 @@ def shared_part(match: MatchState) -> bytes:
 
 
 def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
-    """What one seat, or every spectator, is told besides."""
-    state, game, part = match.state, match.game, _SEAT[seat]
-    if match.generic:
-        return part + _generic_part(match, seat, forms)
+    """What one seat, or every spectator, is told besides. The match must be `is_ready` for that."""
+    part = _SEAT[seat]
+    if match.added:
+        return part + _added_part(match, seat, forms)
+    state, game = cast("State | None", match.state), match.game
     if state is None:
         return part
     if game.has_secrets:
@@ -93,22 +92,61 @@ def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     return part + _LEGAL[len(legal)] + legal
 
 
-def _generic_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
+def is_ready(match: MatchState, seat: int | None, forms: Forms) -> bool:
+    """Whether the node has all of an update, or must first ask an added game's process."""
+    state = match.state
+    if not isinstance(state, AddedState):
+        return True
+    if state.scene is None or (forms.picture and viewer_of(seat) not in state.pictures):
+        return False
+    return (
+        not forms.actions or state.typed_legal is not None or seat is None or seat != match.to_move
+    )
+
+
+def _added_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     """Even the event is each receiver's own, since an action may be secret."""
-    state, part = cast("GenericState | None", match.state), b""
-    if state is not None and match.event.kind == ACTED:
-        event = generic_updates.action_fields(state, match.event, seat)
-    else:
-        event = _event_fields(match.game, match.event)
-    event += _time_field(match.stamp.wall_ms)
-    if state is not None:
-        part = generic_updates.view_field(state, seat)
-        if forms.picture:
-            part += generic_updates.picture_field(state, seat)
-        if match.status == ACTIVE and state.to_move == seat:
-            legal = generic_updates.legal_fields(state, forms.actions)
-            part += _LEGAL[len(legal)] + legal
-    return _EVENT[len(event)] + event + part
+    state, viewer = match.state, viewer_of(seat)
+    if not isinstance(state, AddedState):
+        return _added_event(match, b"")
+    assert state.scene is not None
+    action, hidden, views, legal = state.scene
+    part = _added_event(match, b"" if hidden >> viewer & 1 else action)
+    part += views[viewer if len(views) > 1 else 0]
+    if forms.picture:
+        part += state.pictures[viewer]
+    if match.status == ACTIVE and state.to_move == seat:
+        if forms.actions:
+            legal += state.typed_legal or b""
+        part += _LEGAL[len(legal)] + legal
+    return part
+
+
+def part_without_view(
+    match: MatchState, seat: int | None, forms: Forms, why: str, ended: bool
+) -> bytes:
+    """In place of `own_part`, for a position of an added game that can no longer be shown."""
+    event, action = match.event, b""
+    # Only the game can tell which actions are secret, so none is shown that could be.
+    may_know = ended or match.over or seat == event.seat or not match.setup.rule_set.has_secrets
+    if event.facts and may_know:
+        action = pb.Event(
+            kind=ACTED, seat=event.seat, action_id=event.value, notation=event.facts.notation
+        ).SerializeToString()
+    rest = pb.Update(why_no_view=why, picture=Picture(text=why) if forms.picture else None)
+    rest.view.generic.SetInParent()
+    return _SEAT[seat] + _added_event(match, action) + rest.SerializeToString()
+
+
+def _added_event(match: MatchState, action: bytes) -> bytes:
+    """`Update.event`. If it is an action, `action` has its fields, or nothing if it is secret."""
+    event = match.event
+    if event.kind != ACTED:
+        action = _event_fields(None, Event(*event[:4]))
+    elif not action:
+        action = pb.Event(kind=ACTED, seat=event.seat, secret=True).SerializeToString()
+    action += _time_field(match.stamp.wall_ms)
+    return _EVENT[len(action)] + action
 
 
 def match_part(match: MatchState) -> bytes:
@@ -140,17 +178,18 @@ def _summary(match: MatchState, version: int) -> pb.Match:
         id=match.id,
         version=version,
         status=match.status,
-        rules=_rules_message(setup.rules),
+        rules=setup.rule_set.message,
         rated=setup.rated,
         invite_only=bool(setup.invitation_code),
         chosen_deal=setup.chosen_deal,
         creator=setup.creator,
         rematch_of=setup.rematch_of,
         tournament_id=setup.tournament,
+        ladder_name=setup.rule_set.ladder if match.added and setup.rated else "",
     )
     for player, reserved in zip(match.players, setup.reserved, strict=True):
         message.seats.add(player=player, reserved_for=reserved)
-    if len(teams := match.game.teams(setup.rules)) < setup.rules.seats:
+    if len(teams := setup.rule_set.teams) < setup.rules.seats:
         for number, team in enumerate(teams):
             for seat in team:
                 message.seats[seat].team = number
@@ -167,51 +206,15 @@ def _summary(match: MatchState, version: int) -> pb.Match:
     return message
 
 
-def record(match: MatchState) -> Record:
-    """Holds the deal: the caller decides whether it may be shown yet."""
-    setup, state = match.setup, match.state
-    played = [(text, wall_ms) for text, wall_ms in _notations(match) if text]
-    outcome = state.outcome if state and match.status == FINISHED else None
-    extra = {
-        "id": match.id,
-        "players": list(match.players),
-        "outcome": outcome_to_json(outcome) if outcome else None,
-        "rated": setup.rated,
-        "clock": setup.clock._asdict() if setup.clock.first_ms else None,
-        "created": summary(match).create_time.ToJsonString(),
-        "times_ms": [wall_ms - match.created_ms for _, wall_ms in played],
-    }
-    if match.status == ABORTED:
-        extra["aborted"] = abort_reason(match)
-    return Record(setup.rules, setup.deal, tuple(text for text, _ in played), extra)
-
-
 def abort_reason(match: MatchState) -> str:
     reason = pb.AbortReason.ValueType(match.event.value)
     return pb.AbortReason.Name(reason).removeprefix("ABORT_REASON_").lower()
 
 
-def _notations(match: MatchState) -> list[tuple[str, int]]:
-    """Of each event, with its wall time. Most events before the start have none."""
-    if match.generic:
-        return list(_generic_notations(match))
-    game = match.game
-    return [(_notation(game, event), wall_ms) for event, wall_ms in read_timeline(match.log)]
-
-
-def _generic_notations(match: MatchState) -> Iterator[tuple[str, int]]:
-    game, before = match.game, None
-    for then in MatchState.replay(match.id, match.log):
-        if before is not None and then.event.kind == ACTED:
-            yield game.notate(before, game.actions[then.event.value]), then.stamp.wall_ms
-        else:
-            yield _notation(game, then.event), then.stamp.wall_ms
-        before = then.state
-
-
 @lru_cache(maxsize=1 << 15)
-def _notation(game: Game, event: Event) -> str:
-    if event.kind == ACTED:
+def notation(game: Game | None, event: Event) -> str:
+    """Its entry in a record, if it has one. Only an action needs the game."""
+    if game and event.kind == ACTED:
         return str(game.actions[event.value])
     return f"{WITHDRAWALS[event.kind]}:{event.seat}" if event.kind in WITHDRAWALS else ""
 
@@ -229,20 +232,15 @@ def _set_time(field: Timestamp, wall_ms: int) -> None:
 
 
 @lru_cache(maxsize=1 << 15)
-def _event_fields(game: Game, event: Event) -> bytes:
-    """All but its time."""
+def _event_fields(game: Game | None, event: Event) -> bytes:
+    """All but its time. Only an action needs the game."""
     message = pb.Event(
         kind=pb.EventKind.ValueType(event.kind),
         seat=None if event.seat == NO_SEAT else event.seat,
         player=event.player,
-        notation=_notation(game, event),
+        notation=notation(game, event),
     )
-    if event.kind == ACTED:
+    if game and event.kind == ACTED:
         message.action_id = event.value
         message.action.CopyFrom(wire.action_to_proto(game, game.actions[event.value]))
     return message.SerializeToString()
-
-
-@cache
-def _rules_message(rules: Rules) -> game_pb2.Rules:
-    return wire.rules_to_proto(rules)

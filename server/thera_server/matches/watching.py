@@ -5,13 +5,16 @@ All who see a match alike share one feed, so an update is built once however man
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Iterable
+from copy import copy
+from functools import partial
 
 from thera.v1.match_service_pb2 import GetMatchResponse
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused
-from thera_server.matches import decisions, updates
+from thera_server.matches import decisions, records, updates
 from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.state import WAITING, MatchState
 from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
@@ -23,8 +26,9 @@ class _FeedEntry:
 
     __slots__ = ("next", "response")
 
-    def __init__(self, response: bytes = b"") -> None:
-        self.response = response
+    def __init__(self) -> None:
+        self.response = b""
+        """Empty while it waits for an added game's process."""
         self.next: _FeedEntry | None = None
 
 
@@ -53,9 +57,10 @@ class _Pacer:
 
 
 class _Feed:
-    __slots__ = ("forms", "last", "pacer", "readers", "seat", "waiting")
+    __slots__ = ("forms", "last", "pacer", "readers", "receiver", "seat", "waiting")
 
-    def __init__(self, seat: int | None, forms: Forms, pacer: _Pacer) -> None:
+    def __init__(self, seat: int | None, forms: Forms, pacer: _Pacer, receiver: Receiver) -> None:
+        self.receiver = receiver
         self.seat = seat
         self.forms = forms
         self.pacer = pacer
@@ -64,14 +69,19 @@ class _Feed:
         self.waiting: set[Stream] = set()
 
     def advanced(self, match: MatchState, shared: bytes) -> None:
-        entry = _FeedEntry(updates.framed(shared + updates.own_part(match, self.seat, self.forms)))
-        self.last.next = self.last = entry
+        # The entry takes its place now, so that a reader who joins later does not get it twice.
+        self.last.next = self.last = entry = _FeedEntry()
+        fill = partial(self._fill, entry, match.to_move)
+        self.receiver.tell(match, shared, self.seat, self.forms, fill)
+
+    def _fill(self, entry: _FeedEntry, to_move: int | None, response: bytes) -> None:
+        entry.response = response
         waiting, self.waiting = self.waiting, set()
         if self.seat is None:
             self.pacer.wake(waiting)
             return
         for stream in waiting:
-            (stream.wake if match.to_move == self.seat else stream.wake_after_others)()
+            (stream.wake if to_move == self.seat else stream.wake_after_others)()
 
     def lost(self, error: Refused) -> None:
         for stream in list(self.readers):
@@ -79,14 +89,16 @@ class _Feed:
 
 
 class Watching:
-    def __init__(self, cache: Cache, tasks: Tasks) -> None:
+    def __init__(self, cache: Cache, tasks: Tasks, narrator: Narrator) -> None:
         self._cache = cache
+        self._narrator = narrator
         self._pacer = _Pacer(tasks)
 
     async def get(self, player: str | None, match_id: str, code: str, forms: Forms) -> bytes:
         match = await self._cache.fresh(match_id)
         decisions.check_access(match, player, code)
-        response = newest(self._cache, match, match.seat_of(player), forms)
+        await self._narrator.confirm(match)
+        response = await self._newest(copy(match), match.seat_of(player), forms)
         setup = match.setup
         if player == setup.creator and match.status == WAITING and "" in setup.reserved:
             response += GetMatchResponse(invitation_code=setup.invitation_code).SerializeToString()
@@ -95,7 +107,7 @@ class Watching:
     async def export(self, player: str | None, match_id: str, code: str) -> Record:
         match = await self._cache.fresh(match_id)
         decisions.check_export(match, player, code)
-        return updates.record(match)
+        return records.record(match)
 
     async def watch(
         self, stream: Stream, match_id: str, after: int, code: str, forms: Forms
@@ -104,6 +116,10 @@ class Watching:
             raise BadRequest("The after_version cannot be negative.")
         player, sent = stream.player, after
         match = await self._cache.fresh(match_id, listen=True)
+        if match.added:
+            decisions.check_access(match, player, code)
+            await self._narrator.confirm(match)
+            match = await self._cache.fresh(match_id, listen=True)
         # One round for each seat that the watcher has: until the start, that can change.
         while True:
             decisions.check_access(match, player, code)
@@ -112,12 +128,12 @@ class Watching:
             feed = self._join(match, seat, forms if seat is not None else Forms(), stream)
             try:
                 entry, reached = feed.last, match.version
-                for response in self._past(match, sent, seat, forms):
+                async for response in self._past(copy(match), sent, seat, forms):
                     yield response
                     stream.check()
                 sent = reached
                 while sent < match.version or not match.over:
-                    if entry.next is None:
+                    if entry.next is None or not entry.next.response:
                         feed.waiting.add(stream)
                         if not await stream.wait():
                             yield b""
@@ -135,23 +151,33 @@ class Watching:
             finally:
                 self._leave(match, feed, stream)
 
-    def _past(
+    async def _past(
         self, match: MatchState, after: int, seat: int | None, forms: Forms
-    ) -> Iterator[bytes]:
-        """The updates from `after` to the match's version now, each built when it is asked for."""
-        if after == match.version:
-            return iter(())
-        last = newest(self._cache, match, seat, forms)
-        if after == match.version - 1:
-            return iter([last])
-        return _replayed(match.id, match.log, range(after + 1, match.version), seat, forms, last)
+    ) -> AsyncGenerator[bytes]:
+        """The updates from `after` to the match's version, each built when it is asked for."""
+        why_not = ""
+        for then in MatchState.replay(match.id, match.log) if after < match.version - 1 else ():
+            if after < then.version < match.version:
+                own, why_not = await self._narrator.own_part(then, seat, forms, why_not, match.over)
+                first = updates.first_part(then, 0) if then.version == after + 1 else b""
+                yield updates.framed(updates.shared_part(then) + own + first)
+        if after < match.version:
+            yield await self._newest(match, seat, forms)
+
+    async def _newest(self, match: MatchState, seat: int | None, forms: Forms) -> bytes:
+        """As the first update that a receiver gets."""
+        shared = updates.shared_part(match)
+        own, _ = await self._narrator.own_part(match, seat, forms)
+        return updates.framed(
+            shared + own + updates.first_part(match, self._cache.elapsed_ms(match))
+        )
 
     def _join(self, match: CachedMatch, seat: int | None, forms: Forms, stream: Stream) -> _Feed:
         for feed in match.followers:
             if isinstance(feed, _Feed) and (feed.seat, feed.forms) == (seat, forms):
                 break
         else:
-            feed = _Feed(seat, forms, self._pacer)
+            feed = _Feed(seat, forms, self._pacer, Receiver(self._narrator))
             self._cache.follow(match, feed)
         feed.readers.add(stream)
         return feed
@@ -161,22 +187,3 @@ class Watching:
         feed.waiting.discard(stream)
         if not feed.readers:
             self._cache.unfollow(match, feed)
-
-
-def newest(cache: Cache, match: MatchState, seat: int | None, forms: Forms) -> bytes:
-    """The match's newest update, as the first that a receiver gets."""
-    return _response(match, seat, forms, updates.first_part(match, cache.elapsed_ms(match)))
-
-
-def _response(match: MatchState, seat: int | None, forms: Forms, more: bytes = b"") -> bytes:
-    return updates.framed(updates.shared_part(match) + updates.own_part(match, seat, forms) + more)
-
-
-def _replayed(
-    match_id: str, log: bytes, versions: range, seat: int | None, forms: Forms, last: bytes
-) -> Iterator[bytes]:
-    for match in MatchState.replay(match_id, log):
-        if match.version in versions:
-            more = updates.first_part(match, 0) if match.version == versions.start else b""
-            yield _response(match, seat, forms, more)
-    yield last

@@ -7,6 +7,7 @@ from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.store import keys, requirements, troubles
 from thera_server.store.directory import Directory
+from thera_server.store.games import GameLists
 from thera_server.store.location import without_password
 from thera_server.store.match_logs import MatchLogs
 from thera_server.store.online import OnlinePlayers
@@ -30,6 +31,7 @@ class Store:
         self.node = secrets.token_hex(5)
         self.logs = MatchLogs(redis, self.node)
         self.directory = Directory(redis)
+        self.games = GameLists(redis, self.node)
         self.players = Players(redis)
         self.online = OnlinePlayers(redis, self.node)
         self.seeks = Seeks(redis, self.node)
@@ -48,6 +50,7 @@ class Store:
             try:
                 redis = await RedisClient.connect(url, replicas)
                 await requirements.check(redis)
+                await _leave_format_1(redis)
                 store = cls(redis)
                 await store.refresh(buckets)
             except BaseException:
@@ -108,3 +111,16 @@ class Store:
 
     async def close(self) -> None:
         await self.redis.close()
+
+
+async def _leave_format_1(redis: RedisClient) -> None:
+    """Mark such a store for `migration`. From then on, a node of format 1 will not start on it."""
+    if await redis.call("HGET", keys.META, "format") != b"1":
+        return
+    server = redis.topology.server_of(keys.META)
+    if await redis.ask(server, "PUBSUB", "SHARDCHANNELS", keys.NOTICES_OF_FORMAT_1):
+        raise StartupError(
+            "An earlier Thera is serving from this store, which must be converted for this one: "
+            "stop all of its nodes first."
+        )
+    await redis.call("HSET", keys.META, "format", keys.FORMAT, "migrating", 1)

@@ -1,5 +1,6 @@
 """What is derived from match logs: summaries, lists of matches, and ladders."""
 
+import base64
 import json
 import struct
 from collections.abc import Collection, Sequence
@@ -43,6 +44,8 @@ class Listing:
     ladder: str | None = None
     """Where it counts, if it is rated and has finished."""
     ratings: Sequence[RatingChange] = field(default=())
+    rules: bytes = b""
+    """The ladder's thera.v1.Rules."""
 
     @property
     def entry(self) -> str:
@@ -111,6 +114,12 @@ class Directory:
         players = await self._redis.call("ZREVRANGE", keys.ladder(ladder), start, start + size - 1)
         return await self.ratings(ladder, [each.decode() for each in players]) if players else []
 
+    async def ladders(self) -> dict[str, bytes]:
+        """The rules of every ladder, by its name."""
+        found = await self._redis.call("HGETALL", keys.LADDERS)
+        pairs = zip(found[::2], found[1::2], strict=True)
+        return {name.decode(): base64.b64decode(rules) for name, rules in pairs}
+
     async def ladder_sizes(self, ladders: Sequence[str]) -> list[int]:
         return await self._redis.pipeline([("ZCARD", keys.ladder(each)) for each in ladders])
 
@@ -165,15 +174,16 @@ def _command(listings: Sequence[Listing], spared: str) -> Command:
             [*map(number, each.engaged)],
             [*map(number, each.invited)],
             [*map(number, each.departed)],
-            *(_rating_changes(each.ladder, each.ratings, script_keys) if each.ladder else ((), ())),
+            *(_rating_changes(each.ladder, each, script_keys) if each.ladder else ((), ())),
         )
         for each in listings
     ]
     plan = json.dumps([[name.lower() for name in names], matches], separators=(",", ":"))
-    summaries = [
-        _SUMMARY_HEAD.pack(e.version, e.ended_ms is not None) + e.summary for e in listings
-    ]
-    return _LIST(script_keys, keys.NOTICES, spared, plan, *summaries)
+    return _LIST(script_keys, keys.NOTICES, spared, plan, *map(pack_summary, listings))
+
+
+def pack_summary(listing: Listing) -> bytes:
+    return _SUMMARY_HEAD.pack(listing.version, listing.ended_ms is not None) + listing.summary
 
 
 def _lists_of(player: str | None) -> tuple[str, str]:
@@ -181,14 +191,15 @@ def _lists_of(player: str | None) -> tuple[str, str]:
 
 
 def _rating_changes(
-    ladder: str, ratings: Sequence[RatingChange], script_keys: list[str]
+    ladder: str, listing: Listing, script_keys: list[str]
 ) -> tuple[list[Command], list[Command]]:
     """What must be stored, and what to store then. Adds the ladder's keys to the script's."""
-    script_keys += keys.ratings(ladder), keys.ladder(ladder)
+    script_keys += keys.LADDERS, keys.ratings(ladder), keys.ladder(ladder)
     by_player, by_score = len(script_keys) - 1, len(script_keys)
     expected: list[Command] = []
-    changes: list[Command] = []
-    for rating in ratings:
+    rules = base64.b64encode(listing.rules).decode()
+    changes: list[Command] = [("HSETNX", by_player - 1, ladder, rules)]
+    for rating in listing.ratings:
         player = rating.player.lower()
         expected.append((by_player, player, rating.old))
         changes.append(("HSET", by_player, player, rating.new))

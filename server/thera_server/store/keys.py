@@ -1,4 +1,4 @@
-"""Every key's name: format 1 of the store. What is in braces is a Redis Cluster hash tag.
+"""Every key's name: format 2 of the store. What is in braces is a Redis Cluster hash tag.
 
 A *bucket* holds matches. The *directory* holds players, and what is derived from many matches.
 Player names are in lower case wherever they are part of a key, a field or a member.
@@ -9,7 +9,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-FORMAT = 1
+FORMAT = 2
 
 _DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
 _MATCH_ID = re.compile(f"[{_DIGITS}]{{14}}")
@@ -44,7 +44,7 @@ class Bucket(NamedTuple):
     outbox: str
     """Sorted set: "match:length" for each change that the directory may lack, by wall time."""
     logs: str
-    """With a match's id, a string: its log. See matches/log_format.py."""
+    """With a match's id, a string: its log. See matches/log_format.py and `pack_log`."""
     channels: str
     """With a node's id, a sharded channel."""
 
@@ -62,8 +62,17 @@ def log(match: str) -> str:
 _D = "thera:{d}:"
 
 META = _D + "meta"
-"""Hash: format; buckets; revocations, which counts bans and replaced tokens; and reconciled, the
-fingerprint of the Cluster's masters when the directory was last compared with the logs."""
+"""Hash: format; migrating, until all that an earlier format left is converted; buckets;
+revocations, which counts bans and replaced tokens; and reconciled, the fingerprint of the Cluster's
+masters when the directory was last compared with the logs."""
+MIGRATOR = _D + "migrator"
+"""String, expiring: the node that is converting the store."""
+GAMES = _D + "games"
+"""Set: the added games that this store has ever hosted."""
+UNREAD = _D + "unread"
+"""Set: "game@version" for each that has matches of format 1, converted without the game at hand."""
+LADDERS = _D + "ladders"
+"""Hash: a ladder's name -> its thera.v1.Rules, in base 64."""
 PLAYERS = _D + "players"
 """Hash: player -> account, as JSON."""
 TOKENS = _D + "tokens"
@@ -81,7 +90,9 @@ RETIRED = _D + "retired"
 REOPENED = _D + "reopened"
 """Set: rated matches that have been counted, and whose end a failover then lost."""
 NODES = _D + "nodes"
-"""Sorted set: nodes that have players online or seeks, by the wall time of their heartbeat."""
+"""Sorted set: nodes that have players online, seeks or added games, by their last heartbeat."""
+EDITIONS = _D + "editions"
+"""Hash: one of those nodes -> the editions of its added games, with spaces between."""
 ONLINE = _D + "online"
 """Sorted set, by text: "player node"."""
 BOTS = _D + "bots"
@@ -98,8 +109,12 @@ TURNS = _D + "turns"
 """Hash: tournament -> "node time", for the node that works on it until that wall time."""
 PAIRINGS = _D + "pairings"
 """Hash: match -> its set-up, from its pairing until its bucket has it."""
-NOTICES = _D + "notices:"
+NOTICES = _D + "news:"
 """With a node's id, a sharded channel."""
+NOTICES_OF_FORMAT_1 = _D + "notices:*"
+"""A pattern. Every running node of format 1 has subscribed to such a channel."""
+LOGS = "thera:{b*}:log:*"
+"""A pattern."""
 
 
 def listing(player: str | None, *, open_only: bool) -> str:

@@ -2,7 +2,9 @@
 
 import struct
 import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -13,13 +15,14 @@ from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")
-_SET_ASIDE = Script("set_aside")
+_SET_ASIDE, _EXTEND = Script("set_aside"), Script("extend")
 _APPEND_HEAD, _READ_HEAD, _HINT_HEAD = map(struct.Struct, (">IIB", ">I?", ">II"))
 
 TAIL = 14
 """The last bytes of a log hold a time stamp, so with its length they identify its version."""
 _MOST = 1000
 """Entries in one script call: Lua unpacks at most 8,000 values."""
+_PACKED, _STAMP_SIZE = b"\xff", 10
 
 
 class Verdict(IntEnum):
@@ -40,6 +43,8 @@ class Append:
     LISTED: ClassVar[int] = 8
     """The directory must hear of it."""
     LAST: ClassVar[int] = 16
+    PACKED: ClassVar[int] = 32
+    """With LAST: the log is then stored compressed."""
 
     match_id: str
     log: bytes
@@ -89,7 +94,9 @@ class MatchLogs:
                 [*bucket[:4], *[bucket.logs + a.match_id for a in share]],
                 *(self._node, bucket.channels, bucket.logs),
                 *[
-                    _APPEND_HEAD.pack(len(a.log), a.ms, a.flags) + a.log[-TAIL:] + a.event
+                    _APPEND_HEAD.pack(len(a.log), a.ms, a.flags)
+                    + a.log[-TAIL:]
+                    + (_with_packed_log(a) if a.flags & Append.PACKED else a.event)
                     for a in share
                 ],
             )
@@ -109,7 +116,10 @@ class MatchLogs:
             )
 
         replies = await self._by_bucket(reads, command, list)
-        return [r.log if reply == 1 else reply for r, reply in zip(reads, replies, strict=True)]
+        return [
+            r.log if reply == 1 else unpack_log(reply)
+            for r, reply in zip(reads, replies, strict=True)
+        ]
 
     async def delete(self, match_ids: Sequence[str]) -> None:
         await self._redis.pipeline([("DEL", keys.log(match_id)) for match_id in match_ids])
@@ -120,14 +130,12 @@ class MatchLogs:
         script_keys = [bucket.deadlines, bucket.listeners, keys.log(match_id)]
         return bool(await self._redis.call(*_SET_ASIDE(script_keys, match_id, log)))
 
-    async def put_off(self, match_id: str, outbox_entry: int | None, ms: int) -> None:
-        """Keep a match's deadline, or one of its outbox entries, out of the sweeps for a while."""
+    async def extend(self, match_id: str, log: bytes, new_ms: int, old_ms: int) -> bool:
+        """Move a deadline, counted from the log's last event. Returns whether it has passed."""
         bucket = keys.bucket(keys.bucket_of(match_id))
-        if outbox_entry is None:
-            await self._redis.call("ZADD", bucket.deadlines, "XX", "INCR", ms, match_id)
-        else:
-            entry = f"{match_id}:{outbox_entry}"
-            await self._redis.call("ZADD", bucket.outbox, "XX", "INCR", ms, entry)
+        script_keys = [bucket.clock, bucket.deadlines, keys.log(match_id)]
+        command = _EXTEND(script_keys, match_id, len(log), new_ms, old_ms)
+        return bool(await self._redis.call(*command))
 
     def mark_listed(self, match_id: str, length: int) -> None:
         """Have the next sweep take an entry out of its outbox."""
@@ -187,6 +195,24 @@ class MatchLogs:
             for index, result in zip(indexes, split(reply), strict=True):
                 results[index] = result
         return results
+
+
+def pack_log(log: bytes) -> bytes:
+    """A whole log, compressed but for its last stamp, which Redis adds as it ends a match."""
+    return _PACKED + zlib.compress(log[:-_STAMP_SIZE]) + log[-_STAMP_SIZE:]
+
+
+def unpack_log(stored: bytes) -> bytes:
+    """A log that is not compressed, or is damaged, is returned as it is."""
+    if stored.startswith(_PACKED):
+        with suppress(zlib.error):
+            return zlib.decompress(stored[1:-_STAMP_SIZE]) + stored[-_STAMP_SIZE:]
+    return stored
+
+
+def _with_packed_log(append: Append) -> bytes:
+    packed = pack_log(append.log + append.event + bytes(_STAMP_SIZE))[:-_STAMP_SIZE]
+    return len(append.event).to_bytes(4) + append.event + packed
 
 
 def read_published(message: bytes) -> Iterator[tuple[str, int, bytes]]:

@@ -47,9 +47,12 @@ class OnlinePlayers:
         )
         return [ours != theirs.decode() for ours, theirs in zip(entries, standing, strict=True)]
 
-    async def heartbeat(self, state: Literal["busy", "idle", "gone"]) -> bool:
+    async def heartbeat(
+        self, state: Literal["busy", "idle", "gone"], editions: Sequence[str] = ()
+    ) -> bool:
         """Whether this node had been given up for dead."""
-        return bool(await self._redis.call(*_HEARTBEAT(_KEYS, self._node, state)))
+        command = _HEARTBEAT([*_KEYS, keys.EDITIONS], self._node, state, " ".join(editions))
+        return bool(await self._redis.call(*command))
 
     async def page(self, after: str, size: int) -> tuple[dict[str, list[str] | None], bool]:
         """Players by name, each with their Play stream's games; and whether there may be more."""

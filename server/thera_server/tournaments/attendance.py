@@ -54,8 +54,11 @@ def _judge(packed_terms: bytes, challenge: bytes) -> Readiness:
     terms = Terms.unpack(packed_terms)
     if terms.ignore_challenges:
         return _PERSON
-    if misfit := terms.misfit(match_pb2.Match.FromString(challenge)):
-        return Readiness(pb.READINESS_MISFIT, 0, misfit)
+    if misfit := terms.misfit(match := match_pb2.Match.FromString(challenge)):
+        lacking = terms.is_lacking(match.rules.game)
+        return Readiness(
+            pb.READINESS_NODE_LACKS_GAME if lacking else pb.READINESS_MISFIT, 0, misfit
+        )
     return Readiness(pb.READINESS_BOT, min(terms.max_matches, terms.max_matches_per_challenger))
 
 
@@ -86,7 +89,7 @@ class Attendance:
         self._missed = {
             name: self._missed.get(name, 0) + passed * bool(entrants[name].due)
             for name, readiness in self._readiness.items()
-            if not readiness.room
+            if not readiness.room and readiness.kind != pb.READINESS_NODE_LACKS_GAME
         }
         self._unanswered = {
             name: until
@@ -122,6 +125,8 @@ class Attendance:
         """Whether an absent entrant has had their grace."""
         if self._tournament.entrants[name].withdrawn:
             return True
+        if self._readiness[name].kind == pb.READINESS_NODE_LACKS_GAME:
+            return False
         waited = name in self._unanswered or self._missed.get(name, 0) >= self._grace
         return waited and self._looked >= self._settled
 

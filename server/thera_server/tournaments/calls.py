@@ -8,9 +8,11 @@ from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
-from thera_contests.events import Decided, Event, PutOff, Status
+from thera_contests.events import Decided, Event, PutOff, Shelved, Status
 from thera_contests.tournament import Pairing
+from thera_games.game import GameError
 from thera_server.errors import Refused, StoreUnavailable
+from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
 from thera_server.matches import decisions, log_format, updates
 from thera_server.matches.cache import Cache
@@ -36,6 +38,7 @@ class Matches:
     cache: Cache
     referee: Referee
     listings: Listings
+    catalogue: Catalogue
 
 
 @dataclass(slots=True)
@@ -90,8 +93,14 @@ class Calls:
     async def _create(self, pairing: Pairing) -> None:
         tournament, node = self._tournament, self._node
         match_id = tournament.match_id(pairing)
-        setup = tournament.setup.of_match(tournament.id, pairing, node.limits)
-        await node.referee.create(match_id, setup)
+        rule_set, fault = tournament.setup.rule_set, None
+        try:
+            rule_set = await tournament.setup.rules_today(node.catalogue)
+            deal = await tournament.setup.deal(node.catalogue, rule_set, pairing)
+        except GameError as error:
+            deal, fault = {}, error
+        setup = tournament.setup.of_match(tournament.id, pairing, rule_set, deal, node.limits)
+        await node.referee.create(match_id, setup, fault)
         self._calls[pairing, pairing.attempt] = _Call(match_id, time.monotonic())
 
     def _gone(self, pairing: Pairing) -> list[int]:
@@ -157,9 +166,10 @@ class Calls:
             for name, seated in zip(pairing.players, match.players, strict=True):
                 if not seated:
                     self._attendance.did_not_answer(name)
-        elif reason == pb.ABORT_REASON_GAME_FAILED:
-            if pairing.attempt >= _ATTEMPTS_OF_A_FAILING_GAME:
-                return Decided(pairing.number, (1,) * len(pairing.players), "game_failed")
+        elif reason in (pb.ABORT_REASON_GAME_FAILED, pb.ABORT_REASON_RULES_CHANGED):
+            if pairing.failures + 1 < _ATTEMPTS_OF_A_FAILING_GAME:
+                return PutOff(pairing.number, game_failed=True)
+            return Shelved(pairing.number, match.setup.rule_set.edition)
         elif seat != NO_SEAT:
             if reason == pb.ABORT_REASON_NO_FIRST_ACTION:
                 cause = "disconnected" if seat in self._gone(pairing) else "no_first_action"

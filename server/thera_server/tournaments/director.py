@@ -6,12 +6,13 @@ node may die at any point, or go on when its turn is over.
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
 from itertools import islice
 
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
-from thera_contests.events import Called, Changed, Decided, Event, Paired, Status
+from thera_contests.events import Called, Changed, Decided, Event, Paired, Reopened, Status
 from thera_contests.tournament import Format, Pairing
 from thera_games.game import GameError
 from thera_server import metrics
@@ -29,6 +30,11 @@ INTERVAL = 0.2
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
 _INDEX_EVERY_SECONDS = 1.0
 _FORFEITS_AT_ONCE = 500
+_PASSED_OVER_SECONDS = 10.0
+
+
+class _ForAnotherNode(Exception):
+    """This node lacks the tournament's game, and another has it."""
 
 
 class Directors:
@@ -44,13 +50,16 @@ class Directors:
         self._stopping = stopping
         self._own: set[str] = set()
         self._directing: set[str] = set()
-        self._unsupported: set[str] = set()
+        self._passed_over: dict[str, float] = {}
+        """The tournaments that are left to other nodes, each until when."""
         self._now_ms = 0
 
     async def take_turns(self) -> None:
         if self._stopping():
             return
-        self._now_ms, own, count = await self._store.agenda(self._unsupported)
+        now = time.monotonic()
+        self._passed_over = {each: end for each, end in self._passed_over.items() if end > now}
+        self._now_ms, own, count = await self._store.agenda(self._passed_over)
         metrics.TOURNAMENTS.set(count)
         self._own = set(own)
         for tournament_id in self._own - self._directing:
@@ -69,9 +78,11 @@ class Directors:
                     busy = tournament.position != before
                 pause = _SHORTEST_PAUSE if busy else min(1.5 * pause, _LONGEST_PAUSE)
                 await asyncio.sleep(pause)
-        except (UnsupportedMatch, GameError) as error:
+        except _ForAnotherNode:
+            self._passed_over[tournament_id] = time.monotonic() + _PASSED_OVER_SECONDS
+        except UnsupportedMatch as error:
             log.warning("Tournament %s is left to other nodes. %s", tournament_id, error)
-            self._unsupported.add(tournament_id)
+            self._passed_over[tournament_id] = math.inf
         except Refused as error:
             if error.reason != ERROR_REASON_TOURNAMENT_NOT_FOUND:
                 raise
@@ -125,6 +136,18 @@ class _Director:
 
     async def _go_on(self) -> None:
         tournament, attendance = self.tournament, self._attendance
+        if (edition := await self._edition()) is None:
+            # Nothing is called or forfeited until the game is back. What is complete can end.
+            if not (
+                tournament.waiting or tournament.called or tournament.shelved or await self._pair()
+            ):
+                await self._finish()
+            return
+        if mended := [
+            n for n, each in tournament.shelved.items() if self._is_mended(each, edition)
+        ]:
+            await self._commit([Reopened(mended)])
+            return
         room = attendance.room()
         most = self._node.limits.max_tournament_matches_at_once - len(tournament.called)
         chosen = self._queue.take(room, most)
@@ -135,15 +158,35 @@ class _Director:
             chosen += self._queue.take(room, most - len(chosen))
         elif idle and tournament.waiting:
             await self._commit(self._forfeits())
-        elif idle:
-            await self._commit([Changed(Status.FINISHED)])
-            log.info("Tournament %s has finished", tournament.id)
+        elif idle and not tournament.shelved:
+            await self._finish()
         news: list[Event] = []
         for pairing in chosen:
             bots = [seat for seat, name in enumerate(pairing.players) if attendance.is_bot(name)]
             news.append(self._forfeit(pairing) or Called(pairing.number, bots))
         await self._commit(news)
         await self._calls.create([each for each in chosen if each.number in tournament.called])
+
+    async def _edition(self) -> str | None:
+        """That of the game which the next match would get. None if no node can play it."""
+        catalogue, setup = self._node.catalogue, self.tournament.setup
+        try:
+            return (await setup.rules_today(catalogue)).edition
+        except GameError:
+            game = setup.rules.game
+            if not await catalogue.can_play(game) and await catalogue.is_elsewhere(game):
+                raise _ForAnotherNode from None
+            return None
+
+    def _is_mended(self, pairing: Pairing, edition: str) -> bool:
+        """Whether a shelved pairing has new code to try, or a withdrawal that decides it."""
+        entrants = self.tournament.entrants
+        withdrawn = any(entrants[name].withdrawn for name in pairing.players)
+        return withdrawn or edition not in pairing.failed_editions
+
+    async def _finish(self) -> None:
+        await self._commit([Changed(Status.FINISHED)])
+        log.info("Tournament %s has finished", self.tournament.id)
 
     async def _pair(self) -> bool:
         tournament = self.tournament

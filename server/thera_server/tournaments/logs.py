@@ -16,8 +16,6 @@ from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests import events
 from thera_contests.events import Event, Status
 from thera_contests.tournament import Pairing, Tournament
-from thera_games.game import GameError
-from thera_games.text import as_clause
 from thera_server.errors import LimitReached, Refused, UnsupportedMatch
 from thera_server.store import keys
 from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
@@ -189,10 +187,6 @@ def _take(tournament_id: str, copy: _Copy, entry: Entry) -> None:
             tournament = StoredTournament(tournament_id, entry)
         else:
             tournament.take(entry)
-    except GameError as error:
-        raise UnsupportedMatch(
-            f"This node cannot play the tournament: {as_clause(error)}"
-        ) from None
     except (ValueError, LookupError, TypeError):
         message = "The tournament's log is damaged, or was written by a newer Thera."
         raise UnsupportedMatch(message) from None

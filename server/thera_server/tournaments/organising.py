@@ -7,14 +7,13 @@ from thera.v1 import error_pb2 as why
 from thera.v1.tournament_pb2 import CreateTournamentRequest
 from thera_contests import events
 from thera_contests.events import Event, Status
-from thera_contests.tournament import Format, Shape
+from thera_contests.tournament import Format, Pairing, Shape, Stage
 from thera_games.text import counted, listed, quote
 from thera_server.errors import LimitReached, Refused
+from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
-from thera_server.matches.offer import check_offered
 from thera_server.matches.ratings import Rating
 from thera_server.matches.seating import request_seed
-from thera_server.matches.setup import ladder_name
 from thera_server.players.accounts import is_name
 from thera_server.store import Store, keys
 from thera_server.store.players import Account
@@ -30,13 +29,14 @@ _MOST_NAMED = 50
 async def seeding(store: Store, tournament: StoredTournament) -> events.Started:
     """By rating, and by order of entry where that is level."""
     names = list(tournament.entrants)
-    ratings = await store.directory.ratings(ladder_name(tournament.setup.rules), names)
+    ratings = await store.directory.ratings(tournament.setup.rule_set.ladder, names)
     scores = {name: Rating.unpack(each).score for name, each in zip(names, ratings, strict=True)}
     return events.Started(sorted(names, key=lambda name: -scores[name]))
 
 
 class Organising:
-    def __init__(self, store: Store, limits: Limits, logs: Logs) -> None:
+    def __init__(self, store: Store, limits: Limits, logs: Logs, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self._store = store
         self._limits = limits
         self._logs = logs
@@ -46,8 +46,7 @@ class Organising:
         allowed = [name.lower() for name in self._limits.organisers]
         if allowed and player.lower() not in allowed:
             raise _not_allowed(f"The host has not made {player} an organiser (organisers).")
-        setup = TournamentSetup.read(player, request, self._store.buckets)
-        check_offered(self._limits, setup.rules)
+        setup = await TournamentSetup.read(self._catalogue, player, request, self._store.buckets)
         names = [account.name for account in await self._accounts(request.entrants)]
         self._check_size(setup.shape, len(names))
         tournament_id = keys.match_id(request_seed("tournament", player, request.request_id))
@@ -143,8 +142,8 @@ class Organising:
             numbers[:] = [
                 each.number
                 for each in tournament.pairings
-                if each.result and each.changed_ms >= since_ms
-                if any(only in (None, each.players[seat]) for seat, _ in each.result.forfeits)
+                if each.changed_ms >= since_ms
+                if any(only in (None, player) for player in _owed_a_match(each))
                 if not any(tournament.entrants[entrant].withdrawn for entrant in each.players)
             ]
             return [events.Reopened(numbers)] if numbers else []
@@ -201,6 +200,15 @@ class Organising:
                 f"With {entrants} entrants that makes {matches} matches, and a tournament may have "
                 f"{most} (max_tournament_matches): choose a Swiss, or fewer matches per pair."
             )
+
+
+def _owed_a_match(pairing: Pairing) -> Sequence[str]:
+    """The players for whose sake a pairing can be played again: all, if the game has failed."""
+    result = pairing.result
+    # A store of format 1 has a game's failure as a draw.
+    if pairing.stage is Stage.GAME_FAILED or (result and result.reason == "game_failed"):
+        return pairing.players
+    return [pairing.players[seat] for seat, _ in result.forfeits] if result else []
 
 
 def _not_allowed(message: str) -> Refused:

@@ -10,9 +10,11 @@ from itertools import islice
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_contests.tournament import Pairing
+from thera_games.game import GameError, GameFault
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused, StoreUnavailable
-from thera_server.matches import updates
+from thera_server.games.catalogue import Catalogue
+from thera_server.matches import records
 from thera_server.matches.cache import Cache
 from thera_server.players.streams import Stream
 from thera_server.store.tournaments import TournamentLogs
@@ -36,7 +38,10 @@ class _Feed:
 
 
 class Reading:
-    def __init__(self, store: TournamentLogs, logs: Logs, cache: Cache) -> None:
+    def __init__(
+        self, store: TournamentLogs, logs: Logs, cache: Cache, catalogue: Catalogue
+    ) -> None:
+        self._catalogue = catalogue
         self._store = store
         self._logs = logs
         self._cache = cache
@@ -73,14 +78,14 @@ class Reading:
             every = tournament.pairings
             decided = (every[n] for n in range(after, len(every)) if every[n].result)
             found = list(map(copy, islice(decided, size + 1)))
-        records: list[str] = []
-        while len(records) < len(found[:size]) and sum(map(len, records)) < _LARGEST_PAGE_BYTES:
-            some = found[:size][len(records) :][:_REPLAYED_AT_ONCE]
+        lines: list[str] = []
+        while len(lines) < len(found[:size]) and sum(map(len, lines)) < _LARGEST_PAGE_BYTES:
+            some = found[:size][len(lines) :][:_REPLAYED_AT_ONCE]
             played = await asyncio.gather(*(self._played(tournament, each) for each in some))
-            records += [
+            lines += [
                 views.record(tournament, *e).to_json() for e in zip(some, played, strict=True)
             ]
-        return records, str(found[len(records) - 1].number) if found[len(records) :] else ""
+        return lines, str(found[len(lines) - 1].number) if found[len(lines) :] else ""
 
     async def watch(
         self, stream: Stream, tournament_id: str, with_pairings: bool
@@ -144,7 +149,20 @@ class Reading:
     async def _look(self, tournament_id: str) -> tuple[StoredTournament, pb.Tournament]:
         async with self._logs.opened(tournament_id) as tournament:
             readiness = {} if tournament.over else await attendance.look(self._store, tournament)
-            return tournament, views.tournament_message(tournament, readiness)
+            lack = "" if tournament.over else await self._lack(tournament)
+            return tournament, views.tournament_message(tournament, readiness, lack)
+
+    async def _lack(self, tournament: StoredTournament) -> str:
+        """Why no node can start the tournament's matches, if none can."""
+        catalogue, game = self._catalogue, tournament.setup.rules.game
+        try:
+            await tournament.setup.rules_today(catalogue)
+        except GameError as error:
+            if await catalogue.can_play(game):
+                return "The game's own code fails." if isinstance(error, GameFault) else str(error)
+            if not await catalogue.is_elsewhere(game):
+                return f"The server lacks the game {game}, or cannot load it."
+        return ""
 
     async def _played(self, tournament: StoredTournament, pairing: Pairing) -> Record | None:
         if not views.has_match(pairing):
@@ -156,4 +174,4 @@ class Reading:
                 raise
             return None
         # A failover may have lost its end, and a match under way keeps its secrets.
-        return updates.record(match) if match.over else None
+        return records.record(match) if match.over else None

@@ -6,17 +6,17 @@ import json
 import secrets
 import unicodedata
 from dataclasses import dataclass, field
-from random import Random
 
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.tournament import MOST_SEATS, Format, Pairing, Shape
 from thera_games import wire
-from thera_games.game import Rules
+from thera_games.game import BadRules, Deal, Rules
 from thera_games.match_request import Clock
-from thera_games.registry import find_game
 from thera_server.errors import BadRequest
+from thera_server.games.catalogue import Catalogue, random_deal
+from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
-from thera_server.matches.setup import Setup, Timeouts, random_deal, read_clock
+from thera_server.matches.setup import Setup, Timeouts, read_clock
 
 FORMATS = {
     pb.TOURNAMENT_FORMAT_ROUND_ROBIN: Format.ROUND_ROBIN,
@@ -37,7 +37,8 @@ _YEAR_3000 = 32_503_680_000
 class TournamentSetup:
     message: pb.TournamentSetup
     """With the defaults filled in. It is shared: copy it, and do not change it."""
-    rules: Rules
+    rule_set: RuleSet
+    """As it was at the creation. Each match gets the game as it is then."""
     organiser: str
     request: str
     """A digest of the request, to tell its repeat from another with the same id."""
@@ -47,28 +48,37 @@ class TournamentSetup:
     """The store's number then, so that a match's id stays the same when that grows."""
 
     @classmethod
-    def read(
-        cls, organiser: str, request: pb.CreateTournamentRequest, buckets: int
+    async def read(
+        cls, catalogue: Catalogue, organiser: str, request: pb.CreateTournamentRequest, buckets: int
     ) -> "TournamentSetup":
         """What a caller asks for, or a refusal."""
-        rules = wire.rules_from_proto(request.setup.rules)
+        rule_set = await catalogue.read_rules(request.setup.rules)
+        catalogue.check_offered(rule_set)
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:8]
-        message = _completed(request.setup, rules)
-        return cls(message, rules, organiser, digest, secrets.token_hex(16), buckets)
+        message = _completed(request.setup, rule_set, catalogue.message(rule_set.rules.game).title)
+        return cls(message, rule_set, organiser, digest, secrets.token_hex(16), buckets)
 
     def pack(self) -> bytes:
         message = base64.b64encode(self.message.SerializeToString()).decode()
-        return json.dumps({"setup": message, **{n: getattr(self, n) for n in _STORED}}).encode()
+        fields = {name: getattr(self, name) for name in _STORED}
+        return json.dumps({"setup": message, **fields, **self.rule_set.pack()}).encode()
 
     @classmethod
-    def unpack(cls, data: bytes) -> "TournamentSetup":
+    def unpack(cls, data: bytes, rule_set: RuleSet | None = None) -> "TournamentSetup":
+        """`rule_set` stands in for the one that is stored."""
         fields = json.loads(data)
-        message = pb.TournamentSetup.FromString(base64.b64decode(fields["setup"]))
-        return cls(message, wire.rules_from_proto(message.rules), *map(fields.get, _STORED))
+        message = stored_message(data)
+        rules = wire.sent_rules(message.rules)
+        rule_set = rule_set or RuleSet.unpack(rules.game, rules.seats, dict(rules.options), fields)
+        return cls(message, rule_set, *map(fields.get, _STORED))
+
+    @property
+    def rules(self) -> Rules:
+        return self.rule_set.rules
 
     @property
     def shape(self) -> Shape:
-        teams, message = find_game(self.rules.game).teams(self.rules), self.message
+        teams, message = self.rule_set.teams, self.message
         return Shape(FORMATS[message.format], teams, message.matches_per_pair, message.rounds)
 
     @property
@@ -76,22 +86,33 @@ class TournamentSetup:
         message = self.message
         return message.start_time.ToMilliseconds() if message.HasField("start_time") else None
 
-    def of_match(self, tournament_id: str, pairing: Pairing, limits: Limits) -> Setup:
-        game, message, usual = find_game(self.rules.game), self.message, Timeouts.of(limits)
-        if not message.random_openings:
-            deal = random_deal(self.rules)
-        elif game.secret_deal:
-            deal = game.opening(self.rules, secrets.SystemRandom())
-        else:
-            rotation = pairing.leg // self.rules.seats
-            seed = f"{self.secret} {pairing.round} {pairing.table} {rotation}"
-            deal = game.opening(self.rules, Random(seed))
+    async def rules_today(self, catalogue: Catalogue) -> RuleSet:
+        """Raises `GameError` if this node cannot play the tournament's next match."""
+        rule_set = await catalogue.renewed(self.rules)
+        if rule_set.teams != self.rule_set.teams:
+            raise BadRules(f"The game {self.rules.game} now has other seats or teams.")
+        return rule_set
+
+    async def deal(self, catalogue: Catalogue, rule_set: RuleSet, pairing: Pairing) -> Deal:
+        """Raises `GameError`."""
+        if not self.message.random_openings:
+            return random_deal(rule_set)
+        rotation = pairing.leg // self.rules.seats
+        seed = f"{self.secret} {pairing.round} {pairing.table} {rotation}"
+        return await catalogue.opening(
+            rule_set, secrets.token_hex() if rule_set.secret_deal else seed
+        )
+
+    def of_match(
+        self, tournament_id: str, pairing: Pairing, rule_set: RuleSet, deal: Deal, limits: Limits
+    ) -> Setup:
+        message, usual = self.message, Timeouts.of(limits)
         timeouts = usual._replace(
             fill_ms=max(message.grace_ms, _SHORTEST_FILL_MS),
             idle_ms=min(usual.idle_ms, max(message.grace_ms, _UNTIMED_TURN_MS)),
         )
         return Setup(
-            self.rules,
+            rule_set,
             deal,
             Clock.of(message.time_control),
             timeouts,
@@ -105,11 +126,15 @@ class TournamentSetup:
 _STORED = ("organiser", "request", "secret", "buckets")
 
 
-def _completed(asked: pb.TournamentSetup, rules: Rules) -> pb.TournamentSetup:
-    game, number = find_game(rules.game), asked.format or pb.TOURNAMENT_FORMAT_ROUND_ROBIN
+def stored_message(packed_setup: bytes) -> pb.TournamentSetup:
+    return pb.TournamentSetup.FromString(base64.b64decode(json.loads(packed_setup)["setup"]))
+
+
+def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) -> pb.TournamentSetup:
+    rules, number = rule_set.rules, asked.format or pb.TOURNAMENT_FORMAT_ROUND_ROBIN
     if (form := FORMATS.get(number)) is None:
         raise BadRequest(f"There is no tournament format numbered {number}.")
-    teams = len(game.teams(rules))
+    teams = len(rule_set.teams)
     if teams < 2 or rules.seats > MOST_SEATS:
         raise BadRequest(f"A tournament's matches need rivals, and at most {MOST_SEATS} seats.")
     if form is Format.KNOCKOUT and rules.seats != 2:
@@ -128,8 +153,8 @@ def _completed(asked: pb.TournamentSetup, rules: Rules) -> pb.TournamentSetup:
     usual_matches = rules.seats if teams == rules.seats else _MATCHES_OF_TEAMS
     name = "Swiss" if form is Format.SWISS else form.replace("-", " ")
     return pb.TournamentSetup(
-        title=_read_title(asked.title) or f"{game.title} {name}",
-        rules=wire.rules_to_proto(rules),
+        title=_read_title(asked.title) or f"{game_title} {name}",
+        rules=rule_set.message,
         time_control=read_clock(asked.time_control).to_proto(),
         rated=asked.rated,
         format=number,

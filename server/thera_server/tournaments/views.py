@@ -9,9 +9,12 @@ from random import Random
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.ranking import TIE_BREAKS, Place, rank
 from thera_contests.tournament import Pairing, Stage
-from thera_games.game import GameError
+from thera_games.game import Deal, GameError
 from thera_games.records import Record
 from thera_games.registry import find_game
+from thera_games.text import counted
+from thera_server.games.catalogue import random_deal
+from thera_server.games.rule_sets import RuleSet
 from thera_server.store.tournaments import Position
 from thera_server.tournaments.attendance import Readiness
 from thera_server.tournaments.logs import StoredTournament
@@ -28,9 +31,11 @@ _CAUSES = {
 
 
 def tournament_message(
-    tournament: StoredTournament, readiness: Mapping[str, Readiness]
+    tournament: StoredTournament, readiness: Mapping[str, Readiness], lack: str
 ) -> pb.Tournament:
+    """`lack` says why the server cannot play the game, if it cannot."""
     message = tournament.summary()
+    message.trouble = "" if tournament.over else _trouble(tournament, readiness, lack)
     message.tie_breaks.extend(TIE_BREAKS[tournament.shape.format])
     for place in _places(tournament, tournament.position):
         entrant, ready = place.entrant, readiness.get(place.entrant.name)
@@ -52,6 +57,25 @@ def tournament_message(
         )
     message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
     return message
+
+
+def _trouble(tournament: StoredTournament, readiness: Mapping[str, Readiness], lack: str) -> str:
+    if lack:
+        return f"{lack} The tournament goes on when the host has mended that."
+    sentences = []
+    if count := len(tournament.shelved):
+        sentences.append(
+            f"The game's own code has failed in {counted(count, 'match', 'matches')}, which "
+            f"{'has' if count == 1 else 'have'} no result: the server's log says how. Once the host"
+            " has mended the game and restarted the server, play goes on. The organiser's redo"
+            " tries again at once."
+        )
+    if stuck := sum(each.kind == pb.READINESS_NODE_LACKS_GAME for each in readiness.values()):
+        sentences.append(
+            f"The matches of {counted(stuck, 'bot', 'bots')} wait, on a node that lacks the game:"
+            " the host can install it there."
+        )
+    return " ".join(sentences)
 
 
 @lru_cache(maxsize=4)
@@ -103,20 +127,26 @@ def record(tournament: StoredTournament, pairing: Pairing, played: Record | None
 def _unplayed(tournament: StoredTournament, pairing: Pairing) -> Record:
     """A record that replays, from a deal that nobody played. In a walkover the absent resign."""
     assert pairing.result is not None
-    rules, result = tournament.setup.rules, pairing.result
-    game = find_game(rules.game)
-    deal = game.deal(rules, Random(f"{tournament.id} {pairing.number}"))
+    rule_set, result = tournament.setup.rule_set, pairing.result
+    rules, deal = rule_set.rules, random_deal(rule_set, Random(f"{tournament.id} {pairing.number}"))
     actions, outcome = [], None
     if result.ranks:
         outcome = {"ranks": result.ranks, "reason": result.reason}
     elif any(pairing.points):
         outcome = {"ranks": [2 - int(points) for points in pairing.points], "reason": "forfeit"}
-        state = game.start(rules, deal)
-        for seat, _ in result.forfeits:
-            with suppress(GameError):  # Its partner's resignation has taken it out already.
-                state = state.withdraw(seat, "resign")
-                actions.append(f"resign:{seat}")
+        actions = _resignations(rule_set, deal, [seat for seat, _ in result.forfeits])
     kind = "deleted" if result.ranks else "walkover"
     return Record(
         rules, deal, tuple(actions), {"players": pairing.players, "outcome": outcome, kind: True}
     )
+
+
+def _resignations(rule_set: RuleSet, deal: Deal, absent: list[int]) -> list[str]:
+    if rule_set.added:  # Only the game could tell whether the match goes on after the first.
+        return [f"resign:{absent[0]}"]
+    state, actions = find_game(rule_set.rules.game).start(rule_set.rules, deal), []
+    for seat in absent:
+        with suppress(GameError):  # Its partner's resignation has taken it out already.
+            state = state.withdraw(seat, "resign")
+            actions.append(f"resign:{seat}")
+    return actions

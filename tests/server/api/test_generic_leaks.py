@@ -6,17 +6,18 @@ import pytest
 from bluff import Bluff
 
 from tests.games.playing import after
+from tests.rig.games import hosted
 from tests.server.api.test_leaks import transcript
-from thera_games.registry import registered
+from thera_games.registry import find_game
 
 BIDS = ["1x2", "1x4", "1x6", "2x1", "2x3", "2x5", "3x1"]
 REFUSED = ["12x6", "7x1", "7x7"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
 def game():
-    with registered(Bluff()) as game:
-        yield game
+    with hosted(Bluff):
+        yield find_game("bluff")
 
 
 def twins(game, viewer):

@@ -6,9 +6,10 @@ from tests.rig import wait_until
 from tests.server.sites import refused, start
 from thera.v1 import match_pb2 as pb
 from thera_games.match_request import Clock
-from thera_games.registry import find_game
+from thera_server.games.catalogue import random_deal
+from thera_server.games.rule_sets import built_in_rule_set
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Event, Stamp
-from thera_server.matches.setup import Setup, Timeouts, random_deal
+from thera_server.matches.setup import Setup, Timeouts
 from thera_server.matches.state import MatchState
 from thera_server.store import keys
 
@@ -19,7 +20,7 @@ class Timeline:
     """A table whose events are stamped by the test."""
 
     def __init__(self, game, clock, seats=2, first_action_ms=60_000, now=0):
-        rules = find_game(game).rules(seats)
+        rules = built_in_rule_set(game, seats, ())
         patience = Timeouts(1000, first_action_ms, 99_000)
         self.table = MatchState(
             "m", Setup(rules, random_deal(rules), clock, patience, tuple("abcd"[:seats]))

@@ -1,35 +1,24 @@
 """Other people's games on a server: their wire form, and what becomes of their faults."""
 
 import json
-from contextlib import ExitStack
 
 import pytest
 from bluff import Bluff
 from connect_four import ConnectFour
 
-from tests.games.broken import Fragile, Race
+from tests.games.broken import Fragile
+from tests.rig.games import hosted
+from tests.server.games.variants import Counting, Dice
 from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_games.records import Record
-from thera_games.registry import registered
 
 ALL_FORMS = {"notations": True, "actions": True}
 
 
-class Counting(Race):
-    """Its notation depends on the position."""
-
-    name = "counting"
-
-    def notation(self, position, action):
-        return f"to{sum(position['steps']) + action}"
-
-
 @pytest.fixture(scope="module", autouse=True)
 def _games():
-    with ExitStack() as stack:
-        for game in (Bluff(), ConnectFour(), Counting(), Fragile()):
-            stack.enter_context(registered(game))
+    with hosted(Bluff, ConnectFour, Counting, Dice, Fragile):
         yield
 
 
@@ -97,14 +86,12 @@ def test_secret_action_is_told_to_its_own_seat_and_to_the_final_record(ann, bob,
 
 
 def test_dice_game_without_secrets_keeps_its_future_rolls(ann, bob):
-    with registered(type("Dice", (Race,), {"name": "dice", "has_chance": True})()) as game:
-        match_id = start(ann, bob, game="dice", deal={"generic": {"seed": "chosen"}})
-        with refused("FAILED_PRECONDITION", "MATCH_NOT_OVER"):
-            ann.ExportMatch(match_id=match_id)
-        assert not game.has_secrets
-        finish(match_id, ann, bob)
-        assert "chosen" in ann.ExportMatch(match_id=match_id).record
-        assert not ann.Rematch(match_id=match_id).match.chosen_deal
+    match_id = start(ann, bob, game="dice", deal={"generic": {"seed": "chosen"}})
+    with refused("FAILED_PRECONDITION", "MATCH_NOT_OVER"):
+        ann.ExportMatch(match_id=match_id)
+    finish(match_id, ann, bob)
+    assert "chosen" in ann.ExportMatch(match_id=match_id).record
+    assert not ann.Rematch(match_id=match_id).match.chosen_deal
 
 
 def test_match_goes_on_without_a_seat_that_ran_out_of_time(ann, bob, cat):
@@ -124,39 +111,6 @@ def test_host_chooses_what_is_offered(new_site, store, ann, bob):
             list(host.SeekMatch(seek={"rules": rules(game)}))
     assert host.act(under_way) == 3
     host.play(games=["akrotiri", "santorini"]).call.cancel()  # as a released bot asks
-
-
-@pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        (None, "game passing, which this server lacks"),
-        ({"version": 2}, "needs version 1 of passing, but this server has version 2"),
-        ({"legal": lambda self, position: [2]}, "does not replay the match"),
-    ],
-    ids=["absent", "other-version", "changed"],
-)
-def test_node_that_cannot_play_a_match_says_so_and_leaves_it_whole(
-    new_site, own_redis, change, words
-):
-    passing = type("Passing", (Race,), {"name": "passing"})
-    with registered(passing()):
-        first = new_site(own_redis)
-        ann, bob = first.person(), first.person()
-        match_id, other = start(ann, bob, game="passing"), start(ann, bob)
-        ann.act(match_id)
-        first.stop()
-    with registered(type("Changed", (passing,), change)()) if change else ExitStack():
-        lacking = ann.at(new_site(own_redis))
-        for call in (lacking.GetMatch, lacking.Resign, lacking.ExportMatch):
-            with refused("FAILED_PRECONDITION", "UNSUPPORTED_MATCH", words):
-                call(match_id=match_id)
-        assert match_id in [match.id for match in lacking.ListMatches().matches]
-        stream = lacking.play()
-        assert (stream.refusal().match_id, stream.update().match_id) == (match_id, other)
-        stream.call.cancel()
-    with registered(passing()):
-        last = new_site(own_redis)
-        assert finish(match_id, ann.at(last), bob.at(last)).status == pb.MATCH_STATUS_FINISHED
 
 
 def test_teams_are_on_the_wire(ann):

@@ -18,7 +18,7 @@ from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_server.bots.play import _Session
 from thera_server.errors import StartupError
-from thera_server.matches.log_format import read_header
+from thera_server.matches.log_format import split
 from thera_server.matches.ratings import Rating
 from thera_server.matches.setup import Setup
 from thera_server.store import Store, keys
@@ -237,7 +237,7 @@ def test_fields_of_a_newer_release_are_ignored(own_redis, new_site):
     own_redis.client.hset(keys.PLAYERS, "ann", json.dumps(account | {"title": "GM"}))
     assert ann.GetPlayer().player.name == "ann"
     assert Rating.unpack('{"player": "ann", "peak": 1}') == Rating("ann")
-    setup, _ = read_header(own_redis.client.get(keys.log(ann.create())))
+    setup = Setup.unpack(split(own_redis.client.get(keys.log(ann.create())))[1])
     newer = json.loads(zlib.decompress(setup.pack())) | {"event": "final"}
     assert Setup.unpack(zlib.compress(json.dumps(newer).encode())) == setup
 

@@ -30,8 +30,8 @@ def serve(settings: Settings) -> None:
     # Imported late: help should be quick, and should work on Windows.
     with lasting_imports():
         from thera_bots.registry import installed_house_bots
+        from thera_server.games.catalogue import chosen_games
         from thera_server.hosting.server import Listening, run_server
-        from thera_server.matches.offer import offered_games
 
     bots = tuple(installed_house_bots()) if settings.house_bots else ()
 
@@ -43,7 +43,10 @@ def serve(settings: Settings) -> None:
         if listening.metrics:
             lines.append(f"Metrics at http://{listening.metrics.reachable()}/metrics")
         if settings.log_format == "text":
-            lines += ["", *_next_steps(settings, listening.grpc, bots, offered_games(settings))]
+            lines += [
+                "",
+                *_next_steps(settings, listening.grpc, bots, chosen_games(settings) or ["GAME"]),
+            ]
         # One write, since a program that waits for the first line may stop reading after it.
         sys.stdout.write("\n".join(lines) + "\n")
         sys.stdout.flush()

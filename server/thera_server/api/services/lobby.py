@@ -1,20 +1,20 @@
 """LobbyService."""
 
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass
 
 from thera.v1 import lobby_pb2 as pb
-from thera_games import wire
 from thera_server.api.gate import Call
 from thera_server.api.services import paging
 from thera_server.api.services.player import player_message
 from thera_server.errors import BadRequest
+from thera_server.games.catalogue import Catalogue
 from thera_server.lobby import ladders, streams
 from thera_server.lobby.matchmaker import Matchmaker, read_seek
 from thera_server.lobby.presence import Presence
 from thera_server.matches.cache import Cache
 from thera_server.matches.seating import Seating
-from thera_server.matches.setup import ladder_name
 from thera_server.players.accounts import is_name
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Stream
@@ -29,15 +29,19 @@ class LobbyService:
     store: Store
     rate_limits: RateLimits
     cache: Cache
+    catalogue: Catalogue
 
-    def SeekMatch(
+    async def SeekMatch(
         self, request: pb.SeekMatchRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
         self.rate_limits.creations.spend(call.player)
-        wanted = read_seek(request.seek)
-        return streams.seek_match(
+        wanted = await read_seek(self.catalogue, request.seek)
+        seeking = streams.seek_match(
             self.seating, self.matchmaker, stream, call.player, wanted, request
         )
+        async with aclosing(seeking):
+            async for response in seeking:
+                yield response
 
     def WatchLobby(
         self, request: pb.WatchLobbyRequest, call: Call, stream: Stream
@@ -64,7 +68,7 @@ class LobbyService:
     async def ListRatings(
         self, request: pb.ListRatingsRequest, call: Call
     ) -> pb.ListRatingsResponse:
-        ladder = ladder_name(wire.rules_from_proto(request.rules))
+        ladder = await ladders.find_ladder(self.store.directory, self.catalogue, request.rules)
         start, size = paging.offset(request.page_token), paging.page_size(request.page_size)
         directory = self.store.directory
         stored = await directory.ladder(ladder, start, size + 1)

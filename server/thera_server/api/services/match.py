@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from thera.v1 import match_pb2
 from thera.v1 import match_service_pb2 as pb
-from thera_games.registry import find_game
 from thera_server.api.gate import Call
 from thera_server.api.services import paging
 from thera_server.bots.play import Bots
 from thera_server.errors import BadRequest
+from thera_server.games.catalogue import Catalogue
 from thera_server.matches import decisions
 from thera_server.matches.listings import Listings
 from thera_server.matches.referee import Referee
@@ -32,6 +32,7 @@ class MatchService:
     running: Running
     accounts: Accounts
     rate_limits: RateLimits
+    catalogue: Catalogue
 
     async def CreateMatch(
         self, request: pb.CreateMatchRequest, call: Call
@@ -79,7 +80,7 @@ class MatchService:
         matches, token = await self.listings.page(
             call.viewer,
             request.player and await self.accounts.spelling(request.player),
-            request.game and find_game(request.game).name,
+            request.game and await self.catalogue.known_name(request.game),
             request.status,
             request.page_token,
             paging.page_size(request.page_size),

@@ -4,11 +4,12 @@
 -- KEYS  clock, deadlines, listeners, outbox, then a log for each entry
 -- ARGV  this node, the prefix of nodes' channels, the prefix of logs, then the entries, each:
 --       the log's length (4 bytes), milliseconds (4), flags (1), the log's last TAIL bytes
---       (none for a new log), and the event without its stamp
+--       (none for a new log), and the event without its stamp. With the flag PACKED, the event comes
+--       after its size (4 bytes), and is followed by what replaces the log, also without the stamp.
 -- Returns the stamp that the events got, and a verdict for each entry: see Verdict in match_logs.py.
 --include clock
 local TAIL = 14
-local FRESH, DUE, ANY_TIME, LISTED, LAST = 1, 2, 4, 8, 16 -- see Append in match_logs.py
+local FRESH, DUE, ANY_TIME, LISTED, LAST, PACKED = 1, 2, 4, 8, 16, 32 -- see Append in match_logs.py
 
 beat() -- First, so that a Redis that refuses writes does so before any event is appended.
 local stamp = struct.pack('>I6I4', wall, playing % 4294967296)
@@ -34,10 +35,14 @@ for i, id in ipairs(ids) do
     verdicts[i] = late and 'l' or 'e'
   else
     verdicts[i] = 'a'
-    local event = string.sub(entry, 10 + known) .. stamp
+    local event, packed = string.sub(entry, 10 + known) .. stamp, nil
+    if bit.band(flags, PACKED) ~= 0 then
+      local size = struct.unpack('>I4', event)
+      event, packed = string.sub(event, 5, 4 + size) .. stamp, string.sub(event, 5 + size)
+    end
     redis.call('APPEND', log, event)
     if bit.band(flags, LAST) ~= 0 then
-      redis.call('SET', log, redis.call('GET', log)) -- Frees the room that APPEND keeps spare.
+      redis.call('SET', log, packed or redis.call('GET', log)) -- Frees the room that APPEND keeps spare.
       redis.call('ZREM', KEYS[2], id)
       redis.call('HDEL', KEYS[3], id)
     elseif ms > 0 then

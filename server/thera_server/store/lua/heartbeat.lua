@@ -1,7 +1,7 @@
 -- A node's heartbeat in the directory. Takes the players of dead nodes offline.
 --
--- KEYS  nodes, online, bots, terms
--- ARGV  the node, and 'busy', 'idle' (it has no players or seeks) or 'gone'
+-- KEYS  nodes, online, bots, terms, editions
+-- ARGV  the node; 'busy', 'idle' (it has no players, seeks or added games) or 'gone'; its editions
 -- Returns 1 if a busy node had been given up for dead, and so must announce its players again.
 --include now
 local DEAD_AFTER = 5000
@@ -9,6 +9,9 @@ local DEAD_AFTER = 5000
 local forgotten = 0
 if ARGV[2] == 'busy' then
   forgotten = redis.call('ZADD', KEYS[1], wall, ARGV[1])
+  if (redis.call('HGET', KEYS[5], ARGV[1]) or '') ~= ARGV[3] then
+    redis.call('HSET', KEYS[5], ARGV[1], ARGV[3])
+  end
 elseif ARGV[2] == 'gone' then
   redis.call('ZADD', KEYS[1], 'XX', 0, ARGV[1])
 end
@@ -17,6 +20,7 @@ local dead = {}
 for _, node in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', wall - DEAD_AFTER)) do
   dead[node] = true
   redis.call('ZREM', KEYS[1], node)
+  redis.call('HDEL', KEYS[5], node)
 end
 if next(dead) then
   for _, entry in ipairs(redis.call('ZRANGE', KEYS[2], 0, -1)) do

@@ -6,6 +6,8 @@ import pytest
 
 from tests.rig.release import install_release
 
+pytest.register_assert_rewrite("tests.released.format1.mistakes.checks")
+
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):

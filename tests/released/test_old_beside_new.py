@@ -1,90 +1,145 @@
-"""The release's own wheel, as a client of today's server and as a node beside it."""
+"""The releases' own wheels: their clients use today's server, and their nodes shun its store."""
 
+import asyncio
 import contextlib
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from tests.docs.reader import online_bots
-from tests.rig import THERA, RedisProcess, thera, wait_until
+from tests.released.format1 import raw
+from tests.rig import THERA, RedisCluster, RedisProcess, thera, wait_until
 from tests.rig.games import EXAMPLES, installed
-from tests.rig.release import install_release
-from thera_client import Client
+from tests.rig.release import FIRST_RELEASE, RELEASE, on_one_path
+from tests.server.hosting.playing import online, play_on, player, start_match
+from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 
 pytestmark = pytest.mark.slow
 
+both_releases = pytest.mark.parametrize("commit", [FIRST_RELEASE, RELEASE])
+ANY_PORT = ("--listen", "127.0.0.1:0", "--web", "off")
+
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    env = install_release(tmp_path_factory.mktemp("release"))
-    # Only the release has this module, so today's code cannot be standing in for it.
-    subprocess.run([sys.executable, "-c", "import thera_cli.arena"], env=env, check=True)
-    return env
+def games(tmp_path_factory):
+    return installed(tmp_path_factory.mktemp("games"), EXAMPLES)
 
 
-def played(game, server, env=None):
-    flags = ("--matches", 4, "--json", "--server", server)
-    done = thera("arena", game, "greedy", "random", *flags, env=env)
-    assert done.returncode == 0, done.stderr
-    return [(row["matches"], row["forfeits"]) for row in json.loads(done.stdout)["standings"]]
+@pytest.fixture(scope="module")
+def server(start_module_server, games):
+    return start_module_server(env=games)
 
 
-@pytest.mark.parametrize("game", ["santorini", "akrotiri"])
-def test_released_bots_play_on_todays_server(release, start_server, game):
-    assert played(game, start_server().address, release) == [(4, {})] * 2
+def output(server, env, *words, **options):
+    done = thera(*words, "--server", server.address, env=env, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
-def test_released_node_and_todays_share_a_store(release, start_server):
-    with RedisProcess() as store:
-        old, new = (start_server("--redis", store.url, env=env) for env in (release, None))
-        assert played("akrotiri", old.address) == played("akrotiri", new.address) == [(4, {})] * 2
-        lists = [thera("matches", "--json", "--server", n.address).stdout for n in (old, new)]
-        ids = [json.loads(line)["id"] for line in lists[0].splitlines()]
-        records = [thera("export", *ids, "--server", n.address).stdout for n in (old, new)]
-    assert lists[0] == lists[1]
-    assert records[0] == records[1]
-    assert records[0].count("\n") == 8
+@pytest.mark.parametrize(
+    ("commit", "game"),
+    [
+        *((each, game) for each in (FIRST_RELEASE, RELEASE) for game in ("santorini", "akrotiri")),
+        (RELEASE, "bluff"),
+    ],
+)
+def test_released_arena_plays_on_todays_server(released, commit, game, games, start_server):
+    server, env = start_server(env=games), on_one_path(released(commit), games)
+    table = output(server, env, "arena", game, "random", "random", "--matches", 4, "--json")
+    rows = json.loads(table)["standings"]
+    assert [(row["matches"], row["forfeits"]) for row in rows] == [(4, {})] * 2
 
 
-async def test_released_programs_bear_with_a_game_that_they_lack(release, start_server, tmp_path):
-    with RedisProcess() as store:
-        games = installed(tmp_path, EXAMPLES)
-        old, new = (start_server("--redis", store.url, env=env) for env in (release, games))
-        async with Client(new.address, name="ann") as ann, Client(new.address, name="bob") as bob:
-            await bob.sign_in()
-            match_id = (await ann.create_match("bluff", ["ann", "bob"], rated=True)).match.id
-            await bob.join_match(match_id)
-            await ann.act(match_id, 2, "reroll")
-
-            def released(*words, server=new):
-                done = thera(*words, "--server", server.address, env=release)
-                assert "Traceback" not in done.stderr, done.stderr
-                return done.stdout + done.stderr
-
-            assert "bluff, for 2, 3 or 4" in released("games")
-            assert match_id in released("matches")
-            assert match_id in released("matches", "--json", server=old)
-            assert "there is no game 'bluff'" in released("watch", match_id)
-            assert "no match" in released("watch", match_id, server=old)
-            assert played("santorini", new.address, release) == [(4, {})] * 2
-            await bob.resign(match_id)
-            assert json.loads(await ann.export_match(match_id))["actions"] == ["reroll", "resign:1"]
+async def test_released_terminal_plays_an_added_game_that_it_lacks(released, server):
+    async with online(player(server.address, "rival")), player(server.address) as client:
+        words = ("play", "connect_four", "--against", "rival", "--name", "ann", "--plain")
+        columns = "".join(f"{column}\n" for column in "abcdefg" * 12)
+        await asyncio.to_thread(output, server, released(RELEASE), *words, input=columns)
+        (match,) = [each async for each in client.list_matches(player="ann")]
+    assert match.status == MATCH_STATUS_FINISHED
+    record = json.loads(output(server, released(RELEASE), "export", match.id))
+    assert len(record["actions"]) >= 7
 
 
-async def test_released_bots_play_a_tournament_on_either_node(release, start_server):
-    with RedisProcess() as store, contextlib.ExitStack() as bots:
-        old, new = (start_server("--redis", store.url, env=env) for env in (release, None))
-        for name, node in (("at-old", old), ("at-new", new)):
-            command = [*THERA, "bot", "random", "--name", name, "--server", node.address]
-            bot = bots.enter_context(subprocess.Popen(command, env={**os.environ, **release}))
+async def test_first_releases_programs_bear_with_an_added_game(released, server):
+    async with player(server.address, "cy") as cy, player(server.address, "dee") as dee:
+        match_id = await start_match(cy, dee, "bluff", rated=True)
+    env = released(FIRST_RELEASE)
+    assert "bluff, for 2, 3 or 4" in output(server, env, "games")
+    assert match_id in output(server, env, "matches")
+    refusal = thera("watch", match_id, "--server", server.address, env=env).stderr
+    assert "there is no game 'bluff'" in refusal
+
+
+@pytest.mark.parametrize("game", ["santorini", "bluff"])
+def test_released_bots_and_organiser_hold_a_tournament(released, game, games, start_server):
+    server, env = start_server(env=games), released(RELEASE)
+    with contextlib.ExitStack() as bots:
+        for name in ("owl", "fox"):
+            command = [*THERA, "bot", "random", "--name", name, "--server", server.address]
+            bot = bots.enter_context(subprocess.Popen(command, env={**os.environ, **env}))
             bots.callback(bot.kill)
-        wait_until(lambda: len(online_bots(new)) == 2)
-        async with Client(new.address, name="organiser") as client:
-            made = await client.create_tournament("santorini", ["at-old", "at-new"], rated=True)
-            await client.start_tournament(made.id)
-            *_, ended = [each async for each in client.watch_tournament(made.id)]
-        assert [(each.played, each.forfeits) for each in ended.standings] == [(2, 0)] * 2
-        assert "Traceback" not in old.log + new.log
+        wait_until(lambda: len(online_bots(server)) == 2)
+        flags = ("--entrant", "owl", "--entrant", "fox", "--start", "now", "--rated")
+        made = output(server, env, "tournament", "create", game, *flags, "--name", "host").strip()
+        tables = output(server, env, "tournament", "show", made, "--watch", "--json")
+    rows = json.loads(tables.splitlines()[-1])["standings"]
+    assert [(row["played"], row["forfeits"]) for row in rows] == [(2, 0)] * 2
+    assert output(server, env, "tournament", "export", made).count("\n") == 2
+    ladder = output(server, env, "leaderboard", game, "--json").splitlines()
+    assert [json.loads(row)["matches"] for row in ladder] == [2, 2]
+
+
+def stored(store):
+    """Every key but those that an idle node changes by itself."""
+    keys = raw.dump_cluster(store) if isinstance(store, RedisCluster) else raw.dump(store.client)
+    return {key: value for key, value in keys.items() if not key.endswith((":clock", ":listeners"))}
+
+
+@both_releases
+@pytest.mark.parametrize("kind", [RedisProcess, RedisCluster])
+async def test_store_is_migrated_only_once_its_old_node_has_stopped(
+    released, commit, kind, start_server
+):
+    with kind() as store:
+        old = start_server("--redis", store.url, env=released(commit))
+        async with player(old.address, "ann") as ann, player(old.address, "bob") as bob:
+            finished = await start_match(ann, bob, rated=True)
+            await play_on([ann, bob], finished)
+            record = await ann.export_match(finished)
+            await play_on([ann, bob], under_way := await start_match(ann, bob), actions=3)
+        # The node is idle now, which is when it is hardest to notice.
+        wait_until(lambda: not any(key.endswith(":outbox") for key in stored(store)))
+        before = stored(store)
+
+        for words in (("serve", *ANY_PORT), ("admin", "players")):
+            done = thera(*words, "--redis", store.url, timeout=60)
+            assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+            assert "stop" in done.stderr.lower()
+        assert stored(store) == before
+
+        assert old.stop() == 0
+        new = start_server("--redis", store.url)
+        ann, bob = (player(new.address, token=each.token) for each in (ann, bob))
+        async with ann, bob:
+            assert await ann.export_match(finished) == record
+            assert [each.matches async for each in ann.list_ratings("santorini")] == [1, 1]
+            assert (await play_on([ann, bob], under_way)).status == MATCH_STATUS_FINISHED
+
+
+@both_releases
+def test_released_node_refuses_todays_store_and_backup(released, commit, tmp_path):
+    with RedisProcess() as store, RedisProcess() as empty:
+        thera("admin", "invite", "--redis", store.url).check_returncode()
+        thera("admin", "backup", tmp_path / "new.gz", "--redis", store.url).check_returncode()
+        before = raw.dump(store.client)
+        for words in (
+            ("serve", *ANY_PORT, "--redis", store.url),
+            ("admin", "restore", tmp_path / "new.gz", "--redis", empty.url),
+        ):
+            done = thera(*words, env=released(commit), timeout=60)
+            assert (done.returncode, "format 2" in done.stderr) == (1, True), done.stderr
+        assert raw.dump(store.client) == before
+        assert raw.dump(empty.client) == {}

@@ -1,5 +1,7 @@
 """A store's keys as JSON. Unlike DUMP's, this form is the same for every Redis and Valkey."""
 
+import redis
+
 _BYTES = "latin-1"
 
 
@@ -42,3 +44,12 @@ def load(client, stored):
                 client.sadd(key, *map(data, value))
             case {"zset": value}:
                 client.zadd(key, {data(k): score for k, score in value.items()})
+
+
+def load_cluster(cluster, stored):
+    with redis.RedisCluster.from_url(cluster.url) as client:
+        load(client, stored)
+
+
+def dump_cluster(cluster):
+    return {key: value for node in cluster.nodes for key, value in dump(node.client).items()}

@@ -22,6 +22,14 @@ EARLY = _entries("cards", _ALL_TERM) | _entries("early", (*_CHANGED, "removed"))
 LATE = _entries("cards", _ALL_TERM) | _entries("late", _CHANGED)
 
 
+def keys():
+    return json.loads((HERE / "keys.json").read_text())
+
+
+def seen():
+    return json.loads((HERE / "seen.json").read_text())
+
+
 def games(folder, entries):
     """The environment of a process that has these games. Each call needs a new folder."""
     return installed(folder, **entries)

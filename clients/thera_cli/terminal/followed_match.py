@@ -34,6 +34,8 @@ class FollowedMatch:
         """Whether the last update undid others, which the server's store has lost."""
         self.consequences: list[str] = []
         """What the rules did by themselves after the last action, in sentences."""
+        self.why_no_view = wording.why_no_view(first)
+        """Why some positions cannot be shown, once an update has said so."""
         self._answered = 0
         self._absences: dict[str, str] = {}
         self._take(first)
@@ -43,17 +45,7 @@ class FollowedMatch:
         first = await client.get_match(access.match_id, code=access.code, actions=True)
         if first.match.invite_only and first.status == MATCH_STATUS_WAITING and not access.code:
             access = MatchAccess(access.match_id, await client.get_invitation_code(access.match_id))
-        rules = first.match.rules
-        try:
-            game = await client.get_game(rules.game)
-        except BadRules:
-            if not rules.HasField("generic"):
-                raise
-            # The host has stopped offering it since the match began.
-            game = DescribedGame(
-                game_pb2.Game(name=rules.game, title=rules.game, seat_counts=[rules.seat_count])
-            )
-        return cls(client, access, first, game)
+        return cls(client, access, first, await _game_of(client, first.match.rules))
 
     def _take(self, update: Update) -> None:
         self.update = update
@@ -80,6 +72,7 @@ class FollowedMatch:
                 self.went_back, before = update.version <= before, update.version
                 if self.went_back:
                     self._answered = 0
+                self.why_no_view = self.why_no_view or wording.why_no_view(update)
                 self.consequences = []
                 if self.went_back or update.version > self.update.version:
                     old = self.view
@@ -90,6 +83,16 @@ class FollowedMatch:
                 elif not with_past:
                     continue
                 yield update
+
+    @property
+    def has_board(self) -> bool:
+        return self.view is not None and not self.update.why_no_view
+
+    def board(self) -> str:
+        """The position in plain text. Empty if there is none to show."""
+        return (
+            boards.draw(self.view, self.names, self.legal) if self.view and self.has_board else ""
+        )
 
     @property
     def is_waiting(self) -> bool:
@@ -143,7 +146,8 @@ class FollowedMatch:
         """None if it is no action, or a secret one."""
         if event.action.HasField("generic"):
             return CODEC.read_action(event.action.generic)
-        return self.game.action(event.action_id) if event.HasField("action_id") else None
+        known = event.HasField("action_id") and not self.game.is_generic
+        return self.game.action(event.action_id) if known else None
 
     def clocks(self) -> list[str]:
         """Each seat's time left now. Empty if the match is untimed."""
@@ -183,3 +187,21 @@ class FollowedMatch:
         code = f" --code={self.access.code}" if self.access.code else ""
         server = f" --server {self.client.server}" if self.client.server != DEFAULT_SERVER else ""
         return printable(f"thera join {self.match.id}{code}{server}")
+
+
+async def _game_of(client: Client, rules: game_pb2.Rules) -> Game:
+    """The server's game, without the guide and options of another version than the match's."""
+    if not rules.HasField("generic"):
+        return await client.get_game(rules.game)
+    bare = game_pb2.Game(
+        name=rules.game,
+        title=rules.game,
+        seat_counts=[rules.seat_count],
+        guide="The server no longer has the rules of this match.",
+    )
+    with suppress(BadRules):  # The host may have removed the game.
+        game = await client.get_game(rules.game)
+        if rules.game_version in (0, game.version):
+            return game
+        bare.title, bare.version = game.title, game.version
+    return DescribedGame(bare)

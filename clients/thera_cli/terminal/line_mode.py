@@ -68,6 +68,9 @@ async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines
 
 async def watch(followed: FollowedMatch, *, from_start: bool) -> None:
     _introduce(followed)
+    if followed.is_over and not from_start:
+        await _show_end(followed)
+        return
     present = followed.update.version
     if not from_start:
         _show(followed)
@@ -92,11 +95,11 @@ class Dialogue:
         """Return when the match is over, or the person has gone."""
         followed = self._followed
         _introduce(followed)
-        if not followed.is_over:
-            say("Type help for the rules, moves for what you may do, or resign.")
-        _show(followed)
         if followed.is_over:
+            await _show_end(followed)
             return
+        say("Type help for the rules, moves for what you may do, or resign.")
+        _show(followed)
         self._prompt()
         talk = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
         asides = [self._stay_online(), followed.explain_absences(say)]
@@ -235,13 +238,25 @@ def _report(update: Update, followed: FollowedMatch) -> None:
         say(text)
 
 
+async def _show_end(followed: FollowedMatch) -> None:
+    """A match that was over already. If it cannot be stepped through, its actions come first."""
+    if followed.game.is_generic:
+        past = [update async for update in followed.updates(with_past=True)]
+        if followed.why_no_view:
+            for update in past:
+                _report(update, followed)
+    _show(followed)
+
+
 def _show(followed: FollowedMatch) -> None:
-    if followed.view:
-        say(f"\n{boards.draw(followed.view, followed.names, followed.legal)}\n")
+    if board := followed.board():
+        say(f"\n{board}\n")
         if clocks := followed.clocks():
             say("Time: " + ", ".join(map(" ".join, zip(followed.names, clocks, strict=False))))
     if followed.is_over:
         say(wording.result(followed.match))
+        if followed.why_no_view:
+            say(followed.why_no_view)
     elif followed.is_waiting:
         say(wording.awaited(followed.match))
     if followed.seat is not None and (deadline := followed.deadline()):

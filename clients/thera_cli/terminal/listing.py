@@ -49,6 +49,7 @@ def match_to_json(match: Match) -> dict[str, Any]:
     return {
         "id": match.id,
         "game": match.rules.game,
+        "game_version": match.rules.game_version or None,
         "seats": len(match.seats),
         "options": wording.options_of(match),
         "status": wording.status(match),
@@ -57,6 +58,7 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "creator": match.creator or None,
         "clock": format_clock(match.time_control),
         "rated": match.rated,
+        "ladder": match.ladder_name or None,
         "invite_only": match.invite_only,
         "chosen_deal": match.chosen_deal,
         "version": match.version,

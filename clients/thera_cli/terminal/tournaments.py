@@ -16,13 +16,14 @@ from thera_games.text import counted
 from thera_system.text import printable
 
 WIDTH = 80
-_MOST_UNDER_WAY = 10
+_MOST_PAIRINGS = 10
 _SHORT = {"Sonneborn-Berger": "SB"}
 _READINESS = {
     pb.READINESS_OFFLINE: "offline",
     pb.READINESS_PERSON: "online",
     pb.READINESS_BOT: "ready",
     pb.READINESS_MISFIT: "terms do not fit",
+    pb.READINESS_NODE_LACKS_GAME: "node lacks game",
 }
 _COUNTS = ("played", "wins", "draws", "losses", "forfeits", "byes")
 
@@ -49,7 +50,13 @@ def _number(value: float) -> int | float:
     return int(value) if value.is_integer() else round(value, 2)
 
 
-def as_lines(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> list[str]:
+def as_lines(
+    tournament: pb.Tournament,
+    forfeited: Sequence[pb.Pairing],
+    failed: Sequence[pb.Pairing] = (),
+    *,
+    with_trouble: bool = True,
+) -> list[str]:
     setup, standings = tournament.setup, tournament.standings
     game = wording.game_of(Match(rules=setup.rules))
     kind = f"{game}, {format_of(tournament)}, {format_clock(setup.time_control)}"
@@ -59,9 +66,11 @@ def as_lines(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> list
             f"{kind}{', rated' * setup.rated}, organised by {tournament.organiser}.",
             _progress(tournament),
         ],
+        [tournament.trouble] if tournament.trouble and with_trouble else [],
         _table(tournament),
-        [f"The terms of {s.player} do not fit. {s.misfit}" for s in standings if s.misfit],
-        _under_way(tournament.under_way),
+        [_misfit(each) for each in standings if each.misfit],
+        _pairings("Under way:", tournament.under_way),
+        _pairings("No result, because the game failed:", failed),
         _forfeits(forfeited),
     ]
     lines = [printable(line) for part in sections if part for line in (*part, "")][:-1]
@@ -119,11 +128,20 @@ def _table(tournament: pb.Tournament) -> list[str]:
     return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)]
 
 
-def _under_way(pairings: Sequence[pb.Pairing]) -> list[str]:
-    lines = [f"  {each.match_id}  {' v '.join(each.players)}" for each in pairings]
-    if len(lines) > _MOST_UNDER_WAY:
-        lines[_MOST_UNDER_WAY:] = [f"  and {len(lines) - _MOST_UNDER_WAY} more"]
-    return ["Under way:", *lines] if lines else []
+def _misfit(standing: pb.Standing) -> str:
+    if standing.readiness == pb.READINESS_NODE_LACKS_GAME:
+        return f"The matches of {standing.player} wait. {standing.misfit}"
+    return f"The terms of {standing.player} do not fit. {standing.misfit}"
+
+
+def _pairings(heading: str, pairings: Sequence[pb.Pairing]) -> list[str]:
+    lines = [
+        f"  {each.match_id or f'round {each.round}'}  {' v '.join(each.players)}"
+        for each in pairings
+    ]
+    if len(lines) > _MOST_PAIRINGS:
+        lines[_MOST_PAIRINGS:] = [f"  and {len(lines) - _MOST_PAIRINGS} more"]
+    return [heading, *lines] if lines else []
 
 
 def _forfeits(pairings: Sequence[pb.Pairing]) -> list[str]:
@@ -162,8 +180,11 @@ def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
     }
 
 
-def to_json(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> dict[str, Any]:
+def to_json(
+    tournament: pb.Tournament, forfeited: Sequence[pb.Pairing], failed: Sequence[pb.Pairing] = ()
+) -> dict[str, Any]:
     return summary_to_json(tournament) | {
+        "trouble": tournament.trouble or None,
         "standings": [
             {
                 **{name: getattr(each, name) for name in ("rank", "player", "points", *_COUNTS)},
@@ -172,6 +193,7 @@ def to_json(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> dict[
                 "withdrawn": each.withdrawn,
                 "online": each.readiness != pb.READINESS_OFFLINE if each.readiness else None,
                 "misfit": each.misfit or None,
+                "node_lacks_game": each.readiness == pb.READINESS_NODE_LACKS_GAME,
             }
             for each in tournament.standings
         ],
@@ -179,6 +201,7 @@ def to_json(tournament: pb.Tournament, forfeited: Sequence[pb.Pairing]) -> dict[
             {"match": each.match_id, "round": each.round, "players": list(each.players)}
             for each in tournament.under_way
         ],
+        "failed": [{"round": each.round, "players": list(each.players)} for each in failed],
         "forfeits": [
             {
                 "player": each.players[forfeit.seat],

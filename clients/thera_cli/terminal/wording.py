@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from thera.v1 import match_pb2
 from thera.v1.lobby_pb2 import OnlinePlayer
-from thera.v1.match_pb2 import Event, Match
+from thera.v1.match_pb2 import Event, Match, Update
 from thera_client import format_clock, read_rules
 from thera_games.game import Game, GameError, OptionValue, Rules
+from thera_games.parts import BUILT_IN
 from thera_games.registry import GAMES
 from thera_games.text import listed
 from thera_system.text import printable
@@ -33,6 +34,7 @@ _ABORTS = {
     match_pb2.ABORT_REASON_CANCELLED: "its creator left",
     match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
     match_pb2.ABORT_REASON_GAME_FAILED: "the game's own code failed",
+    match_pb2.ABORT_REASON_RULES_CHANGED: "its game was changed or removed",
     match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }
 
@@ -57,11 +59,16 @@ def options_of(match: Match) -> dict[str, OptionValue]:
 
 
 def rule_set(rules: Rules, game: Game | None = None) -> str:
-    """The game's title and whatever differs from its defaults, so far as those are known here."""
-    game = game or GAMES.get(rules.game)
+    """The game's title and whatever differs from its defaults, so far as those are known here.
+
+    An added game is not imported: without its description in `game`, it goes by its name.
+    """
+    game = GAMES[rules.game] if rules.game in BUILT_IN else game
     title, fewest = (game.title, min(game.seat_counts)) if game else (rules.game, 2)
     usual = {f"{o.name}={str(o.default).lower()}" for o in (game.options if game else ())}
-    parts = [f"{rules.seats} seats"] if rules.seats > fewest else []
+    superseded = game and 0 < rules.version < game.version
+    parts = [f"version {rules.version}"] if rules.version > 1 or superseded else []
+    parts += [f"{rules.seats} seats"] if rules.seats > fewest else []
     chosen = (f"{key}={str(value).lower()}" for key, value in rules.options)
     parts += [option for option in chosen if option not in usual]
     return printable(f"{title} ({', '.join(parts)})" if parts else title)
@@ -127,6 +134,12 @@ def result(match: Match) -> str:
         return f"{who} {how}."
     level = best and len(set(match.outcome.scores)) == 1
     return f"{who} {scores} {how}{', with more goals' if level else ''}."
+
+
+def why_no_view(update: Update) -> str:
+    """Empty unless the server can no longer show the update's position."""
+    why = printable(update.why_no_view)
+    return why and f"The match cannot be stepped through. {why}"
 
 
 def partners(match: Match, seat: int | None) -> list[str]:

@@ -45,6 +45,7 @@ export interface Game {
   options?: OptionInfo[];
   hasSecrets?: boolean;
   generic?: boolean;
+  version?: number;
   summary?: string;
   guide?: string;
 }
@@ -52,6 +53,7 @@ export type Options = Record<string, string | number | boolean | undefined>;
 export interface Rules {
   game: string;
   seatCount: number;
+  gameVersion?: number;
   santorini?: Options;
   akrotiri?: Options;
   generic?: Options;
@@ -84,6 +86,7 @@ export interface Match extends Seek {
   abortReason?: string;
   rematchOf?: string;
   tournamentId?: string;
+  ladderName?: string;
   createTime?: string;
 }
 export interface SeatRequest {
@@ -129,6 +132,7 @@ export interface Update {
   toMove?: number;
   view?: View;
   picture?: Picture;
+  whyNoView?: string;
   legal?: { actions: Action[] };
   clocksMs?: number[];
   dueMs?: number;

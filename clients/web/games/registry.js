@@ -3,7 +3,7 @@
 
 import { call } from "../api/connect.js";
 import { akrotiri } from "./akrotiri/ui.js";
-import { genericUI } from "./generic/ui.js";
+import { genericUI, isCurrent } from "./generic/ui.js";
 import { santorini } from "./santorini/ui.js";
 
 /** @import {Action, Game, Match, Rules, Update, View} from "../api/protocol.js" */
@@ -33,7 +33,7 @@ import { santorini } from "./santorini/ui.js";
  * @typedef {object} GameUI
  * @property {string} title
  * @property {string} tagline
- * @property {string} howToWin How to win, in a sentence or two.
+ * @property {string} howToWin How to win, in a sentence or two. Empty if there is no guide.
  * @property {() => Child} cover
  * @property {(rules: Rules) => Child} guide The rules on one screen.
  * @property {(rules: Rules) => string[]} variants The options that differ from the defaults.
@@ -76,7 +76,8 @@ export async function loadGames(signal) {
 export async function uiFor(match, signal) {
   const { game: name, generic, seatCount } = match.rules;
   if (!generic) return GAME_UIS.get(name);
-  // The host may have stopped offering the game since the match began.
   const described = (await loadGames(signal)).find((game) => game.name === name);
-  return genericUI(described ?? { name, title: name, seatCounts: [seatCount] }, match);
+  if (described && isCurrent(match.rules, described)) return genericUI(described, match);
+  // The game has gone or has another version, so the server's guide is not this match's.
+  return genericUI({ name, title: described?.title ?? name, seatCounts: [seatCount] }, match);
 }

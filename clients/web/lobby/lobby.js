@@ -143,7 +143,7 @@ export async function showLobby(root, signal) {
             loaded ? `No ${mine.length ? "other " : ""}match is under way.` : "Loading…",
           ),
           tournamentsCard(tournaments),
-          ladderCard(title, ladder),
+          ladderCard(setup.game, ladder),
           matchList(identity() ? "Your last matches" : "Just finished", others(lists?.finished)),
         ),
       ),

@@ -11,9 +11,10 @@ import { isPlayed } from "./timeline.js";
 /** @import {Timeline} from "./timeline.js" */
 
 /** @param {MatchEvent} event @param {GameUI} ui To follow its player's name. */
-export function describeEvent({ kind, action, secret }, ui) {
+export function describeEvent({ kind, action, notation, secret }, ui) {
   if (secret) return "took a secret action";
   if (action) return ui.describeAction(action);
+  if (kind === "EVENT_KIND_ACTED") return `played ${notation}`;
   return kind === "EVENT_KIND_RESIGNED" ? "resigned" : "ran out of time";
 }
 

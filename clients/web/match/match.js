@@ -6,7 +6,13 @@ import { uiFor } from "../games/registry.js";
 import { listOnline } from "../lobby/online.js";
 import { button, h, render } from "../page/dom.js";
 import { announce, notify, openDialog, report } from "../page/notices.js";
-import { saveInvitationCode, LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
+import {
+  saveInvitationCode,
+  ladderRoute,
+  LOBBY,
+  matchRoute,
+  rebuildScreen,
+} from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { seatNames, termsWords } from "../page/wording.js";
 import { downloadRecord, rematch, resign } from "./commands.js";
@@ -82,7 +88,11 @@ export async function showMatch(root, signal, { id, code, replay }) {
         if (!next) return;
         reached = next.version;
         timeline.add(next);
-        if (screen.rewinding && next.view) {
+        if (next.whyNoView && (screen.rewinding || timeline.mode === "playing")) {
+          // A replay would have no boards to show, so the result is not kept back.
+          screen.rewinding = false;
+          timeline.step(Infinity);
+        } else if (screen.rewinding && next.view) {
           screen.rewinding = false;
           timeline.play(next);
         }
@@ -233,6 +243,8 @@ class MatchScreen {
     const seated = newest.seat !== undefined;
     const playing =
       !over && newest.seat !== undefined && !ui.seatInfo(newest.view ?? {}, newest.seat).out;
+    const whyNoView =
+      timeline.whyNoView && `The match cannot be stepped through. ${timeline.whyNoView}`;
     const behind = mode !== "live" && shown !== newest;
     return h(
       "div.match",
@@ -245,13 +257,14 @@ class MatchScreen {
           !seated && "Watching · ",
           termsWords(match),
           match.chosenDeal && " · chosen deal",
+          match.ladderName && [" · ", h("a", { href: ladderRoute(match.ladderName) }, "ladder")],
         ),
       ),
       players(timeline, ui, { linked: true }),
       h(
         "div.stage",
         { "data-moment": shown.version, onmousedown: keepFocus },
-        drawing.board,
+        shown.whyNoView ? h("p.card.no-view", whyNoView) : drawing.board,
         shown.outcome?.ranks[shown.seat ?? -1] === 1 && CONFETTI,
       ),
       h(
@@ -261,6 +274,7 @@ class MatchScreen {
           { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn", tabindex: -1 },
           h("h2", headline),
           h("p.recap", { class: ended && "ending" }, recap),
+          whyNoView && !shown.whyNoView && h("p.quiet", whyNoView),
           h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
           h("p.deadline", deadlineWords(timeline)),
           h(
@@ -275,10 +289,10 @@ class MatchScreen {
         drawing.panel,
         h(
           "section.card.stack.how-to-win",
-          h("p", h("strong", "To win: "), ui.howToWin),
+          ui.howToWin && h("p", h("strong", "To win: "), ui.howToWin),
           h(
             "div.buttons",
-            guide,
+            ui.howToWin && guide,
             playing && button("Resign", () => resign(timeline, ui)),
             over && button("Download record", () => downloadRecord(match, this.code)),
           ),

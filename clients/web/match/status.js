@@ -28,6 +28,7 @@ export function status(timeline, ui) {
     const ending = ui.describeEnding(outcome.reason, actor, second) ?? recap;
     return { headline: resultWords(match, seat), recap: ending + scoreWords(shown, ui) };
   }
+  if (shown.whyNoView && shown !== newest) return { headline: "Looking back", recap };
   if (toMove === undefined) return { headline: "This match is off", recap: abortWords(match) };
   if (timeline.lookingBack) return { headline: lookingBack(timeline), recap };
   if (mode === "paused" && shown !== newest) return { headline: "Looking back", recap };

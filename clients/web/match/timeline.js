@@ -19,6 +19,8 @@ export class Timeline {
   complete = 0;
   /** @type {"live" | "paused" | "playing"} */
   mode = "live";
+  /** Why some positions cannot be shown, once an update has said so. */
+  whyNoView = "";
 
   /**
    * @param {Update & {match: Match}} newest
@@ -33,6 +35,7 @@ export class Timeline {
     /** @type {Update} */
     this.shown = newest;
     this.match = newest.match;
+    this.whyNoView = newest.whyNoView ?? "";
     /** Whether the end is kept from the viewer until they get there, as in a replay. */
     this.hidesEnd = newest.outcome !== undefined;
   }
@@ -78,6 +81,7 @@ export class Timeline {
   add(update) {
     this.#updates[update.version] = update;
     this.complete = update.version;
+    this.whyNoView ||= update.whyNoView ?? "";
     if (update.version === this.shown.version) this.shown = update;
     if (update.version >= this.newest.version) {
       this.newest = update;

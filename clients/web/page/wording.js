@@ -1,11 +1,12 @@
 // Matches in words.
 
+import { genericVariants } from "../games/generic/ui.js";
 import { GAME_UIS } from "../games/registry.js";
 import { playerName } from "./names.js";
 
 export { playerName };
 
-/** @import {Match, Seek, TimeControl} from "../api/protocol.js" */
+/** @import {Match, Rules, Seek, TimeControl} from "../api/protocol.js" */
 
 /** @type {Record<string, string>} */
 const ABORTS = {
@@ -15,6 +16,7 @@ const ABORTS = {
   ABORT_REASON_CANCELLED: "Its creator cancelled it.",
   ABORT_REASON_BY_HOST: "The host stopped it.",
   ABORT_REASON_GAME_FAILED: "The game's own code failed. The host's log says how.",
+  ABORT_REASON_RULES_CHANGED: "Its game was changed or removed, so nobody wins or loses.",
   ABORT_REASON_DAMAGED:
     "The server lost or damaged its record of the match, so nobody wins or loses.",
 };
@@ -57,8 +59,12 @@ export function resultWords(match, seat) {
 
 /** @param {Seek} terms */
 export function termsWords({ rules, timeControl, rated }) {
-  const variants = GAME_UIS.get(rules.game)?.variants(rules) ?? [];
-  return [clockWords(timeControl), rated ? "rated" : "casual", ...variants].join(" · ");
+  return [clockWords(timeControl), rated ? "rated" : "casual", ...variants(rules)].join(" · ");
+}
+
+/** @param {Rules} rules What tells them from their game's other rule sets, besides the seats. */
+export function variants(rules) {
+  return GAME_UIS.get(rules.game)?.variants(rules) ?? genericVariants(rules);
 }
 
 /** @param {string} game */

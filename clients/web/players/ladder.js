@@ -2,16 +2,15 @@
 
 import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
-import { GAME_UIS } from "../games/registry.js";
 import { learnGames } from "../games/titles.js";
 import { select } from "../lobby/setup.js";
 import { h, render } from "../page/dom.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
-import { gameTitle } from "../page/wording.js";
+import { gameTitle, variants } from "../page/wording.js";
 import { Pages } from "./pages.js";
 
-/** @import {Calls, Ladder, Rating, Rules} from "../api/protocol.js" */
+/** @import {Calls, Game, Ladder, Rating, Rules} from "../api/protocol.js" */
 
 const PAGE_SIZE = 50;
 
@@ -20,8 +19,7 @@ export const RATING_WORDS =
 
 /** @param {Rules} rules */
 export function ladderWords(rules) {
-  const variants = GAME_UIS.get(rules.game)?.variants(rules) ?? [];
-  return [gameTitle(rules.game), `${rules.seatCount} players`, ...variants].join(" · ");
+  return [gameTitle(rules.game), `${rules.seatCount} players`, ...variants(rules)].join(" · ");
 }
 
 /** @param {Rating} rating */
@@ -69,13 +67,13 @@ function ladderTable({ ratings = [], playerRating: own }) {
   );
 }
 
-/** @param {string} title @param {Calls["LobbyService/ListRatings"][1] | undefined} page */
-export function ladderCard(title, page) {
+/** @param {Game} game @param {Calls["LobbyService/ListRatings"][1] | undefined} page */
+export function ladderCard({ title, generic, version = 1 }, page) {
   const nobody = "Nobody is rated with exactly these settings. Each has a ladder of its own.";
   return h(
     "section.card.ladder-card",
     { key: "ladder", "aria-label": "Ladder" },
-    h("h2", `${title} ladder`),
+    h("h2", `${title} ladder`, generic && version > 1 && `, version ${version}`),
     page?.ratings
       ? [ladderTable(page), h("p.quiet", RATING_WORDS)]
       : h("p.quiet", page ? nobody : "Loading…"),

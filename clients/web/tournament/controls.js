@@ -58,12 +58,14 @@ export function entrantControls(tournament, bots) {
   ];
 }
 
-/** @param {Tournament} tournament */
-export function organiserCard(tournament) {
+/** @param {Tournament} tournament @param {boolean} failed Whether the game failed in any pairing. */
+export function organiserCard(tournament, failed) {
   const { id: tournamentId, status, organiser, standings = [], endTime } = tournament;
-  const forfeits =
-    standings.some((each) => each.forfeits) && status !== "TOURNAMENT_STATUS_CANCELLED";
-  if (identity()?.name !== organiser || (endTime && !forfeits)) return undefined;
+  const forfeits = standings.some((each) => each.forfeits);
+  const redoable =
+    status !== "TOURNAMENT_STATUS_CANCELLED" &&
+    [forfeits && "forfeits", failed && "failed matches"].filter(Boolean).join(" and ");
+  if (identity()?.name !== organiser || (endTime && !redoable)) return undefined;
 
   /** @param {"Start" | "Pause" | "Resume" | "Cancel"} verb */
   const change = (verb) =>
@@ -76,7 +78,7 @@ export function organiserCard(tournament) {
   }
   const redo = (player = "") =>
     attempt(
-      "Reopening forfeits",
+      "Reopening matches",
       (signal) => call("TournamentService/RedoForfeits", { tournamentId, player }, { signal }),
       ({ count = 0 }) =>
         notify(`${count} ${count === 1 ? "match" : "matches"} will be played again.`),
@@ -107,7 +109,7 @@ export function organiserCard(tournament) {
       status === "TOURNAMENT_STATUS_RUNNING" && button("Pause", () => change("Pause")),
       status === "TOURNAMENT_STATUS_PAUSED" &&
         button("Resume", () => change("Resume"), { class: "primary" }),
-      forfeits && button("Redo all forfeits", () => redo()),
+      redoable && button(`Redo all ${redoable}`, () => redo()),
       !endTime && button("Cancel the tournament", cancel),
     ),
     !endTime &&
@@ -131,7 +133,7 @@ export function organiserCard(tournament) {
           staying.sort().map((name) => h("option", { key: name, value: name }, playerName(name))),
         ),
         !endTime && h("button", { key: "withdraw" }, "Withdraw them"),
-        forfeits && h("button", { key: "redo", value: "redo" }, "Redo their forfeits"),
+        redoable && h("button", { key: "redo", value: "redo" }, `Redo their ${redoable}`),
       ),
   );
 }

@@ -25,7 +25,7 @@ export interface Standing {
   tieBreaks: number[];
   seed?: number;
   withdrawn?: boolean;
-  readiness?: `READINESS_${"OFFLINE" | "PERSON" | "BOT" | "MISFIT"}`;
+  readiness?: `READINESS_${"OFFLINE" | "PERSON" | "BOT" | "MISFIT" | "NODE_LACKS_GAME"}`;
   misfit?: string;
 }
 export interface Pairing {
@@ -33,7 +33,7 @@ export interface Pairing {
   round: number;
   table: number;
   players: string[];
-  status: `PAIRING_STATUS_${"WAITING" | "CALLED" | "DECIDED" | "BYE" | "ANNULLED"}`;
+  status: `PAIRING_STATUS_${"WAITING" | "CALLED" | "DECIDED" | "BYE" | "ANNULLED" | "GAME_FAILED"}`;
   matchId?: string;
   points?: number[];
   reason?: string;
@@ -54,6 +54,7 @@ export interface Tournament {
   standings?: Standing[];
   tieBreaks?: string[];
   underWay?: Pairing[];
+  trouble?: string;
 }
 
 interface Of {

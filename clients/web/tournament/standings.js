@@ -12,6 +12,7 @@ const READINESS = {
   READINESS_PERSON: "online",
   READINESS_BOT: "ready",
   READINESS_MISFIT: "terms do not fit",
+  READINESS_NODE_LACKS_GAME: "node lacks game",
 };
 /** @type {Record<string, [string, string]>} A heading, and what it means. */
 const TIE_BREAKS = {

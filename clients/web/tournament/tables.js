@@ -3,7 +3,7 @@
 import { h } from "../page/dom.js";
 import { playerName } from "../page/names.js";
 import { matchRoute } from "../page/routes.js";
-import { forfeitWords, playersWords, pointWords } from "./words.js";
+import { forfeitWords, hasFailed, playersWords, pointWords } from "./words.js";
 
 /** @import {Child} from "../page/dom.js" */
 /** @import {Pairing, Tournament} from "./protocol.js" */
@@ -22,7 +22,11 @@ export function overviewCard(tournament, pairings) {
     { key: "overview", "aria-label": title },
     h("h2", title),
     h("div.scrolls", { tabindex: 0 }, (knockout ? bracket : crossTable)(tournament, pairings)),
-    h("p.quiet", "Each result leads to its replay. + and − are forfeits, and ● is under way."),
+    h(
+      "p.quiet",
+      "Each result leads to its replay. + and − are forfeits, and ● is under way.",
+      pairings.some(hasFailed) && " ! has no result, because the game failed.",
+    ),
   );
 }
 
@@ -47,13 +51,18 @@ function pointsOf({ points, players }, player) {
 function marks(player, pairings = []) {
   if (pairings.length > MOST_IN_A_CELL) {
     const total = pairings.reduce((sum, each) => sum + pointsOf(each, player), 0);
-    return pairings.some(({ points }) => points) && pointWords(total);
+    return [
+      pairings.some(({ points }) => points) && pointWords(total),
+      pairings.some(hasFailed) && h("span.mark.problem", "!"),
+    ];
   }
   return pairings.map((pairing) => {
     const points = pointsOf(pairing, player);
     const kind = pairing.points && (points > 0.5 ? "won" : points < 0.5 && "lost");
     const title = [playersWords(pairing), forfeitWords(pairing)].filter(Boolean).join(": ");
     if (pairing.status === "PAIRING_STATUS_BYE") return h("span.quiet", "bye");
+    if (hasFailed(pairing))
+      return h("span.mark.problem", { title: `${title}: the game failed` }, "!");
     if (pairing.matchId) {
       const href = matchRoute(pairing.matchId, { replay: !!pairing.points });
       return h("a.mark", { href, title, class: kind }, pairing.points ? pointWords(points) : "●");

@@ -2,6 +2,7 @@
 
 import { call, follow } from "../api/connect.js";
 import { identity, identityEvents } from "../api/identity.js";
+import { learnGames } from "../games/titles.js";
 import { select } from "../lobby/setup.js";
 import { button, h, render } from "../page/dom.js";
 import { playerName } from "../page/names.js";
@@ -14,6 +15,7 @@ import { standingsCard } from "./standings.js";
 import { overviewCard } from "./tables.js";
 import {
   forfeitWords,
+  hasFailed,
   hasStarted,
   kindWords,
   playersWords,
@@ -33,6 +35,7 @@ export async function showTournament(root, signal, id) {
   const patiently = { signal, retryForMs: Infinity };
   const of = { tournamentId: id.toLowerCase() };
   let { tournament } = await call("TournamentService/GetTournament", of, patiently);
+  await learnGames([tournament.setup.rules]);
   const whole = (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
   /** @type {Map<number, Pairing>} */
   const pairings = new Map();
@@ -68,7 +71,7 @@ export async function showTournament(root, signal, id) {
   /** @param {Pairing[]} counting */
   function resultsCard(counting) {
     const results = counting
-      .filter(({ status }) => status === "PAIRING_STATUS_DECIDED")
+      .filter((each) => each.status === "PAIRING_STATUS_DECIDED" || hasFailed(each))
       .filter((each) =>
         filter === FORFEITS
           ? each.forfeits
@@ -119,7 +122,7 @@ export async function showTournament(root, signal, id) {
         h("div.stack", standingsCard(tournament), whole && overviewCard(tournament, counting)),
         h(
           "div.stack",
-          organiserCard(tournament),
+          organiserCard(tournament, whole ? counting.some(hasFailed) : !!tournament.trouble),
           underWayCard(tournament),
           hasStarted(tournament) && resultsCard(counting),
         ),
@@ -171,15 +174,20 @@ function headCard(tournament, bots) {
     ),
     hasStarted(tournament) &&
       !tournament.endTime &&
-      h("progress", { max: matchCount || 1, value: decidedCount, "aria-label": "Matches played" }),
+      h("progress", {
+        max: matchCount || 1,
+        value: String(decidedCount),
+        "aria-label": "Matches played",
+      }),
+    tournament.trouble && h("p.problem", { key: "trouble", role: "alert" }, tournament.trouble),
     mine?.matchId && h("a.button.primary", { href: matchRoute(mine.matchId) }, "Go to your match"),
     entrantControls(tournament, bots),
   );
 }
 
 /** @param {Tournament} tournament */
-function underWayCard({ underWay = [], status }) {
-  if (!underWay.length && status !== "TOURNAMENT_STATUS_RUNNING") return undefined;
+function underWayCard({ underWay = [], status, trouble }) {
+  if (!underWay.length && (trouble || status !== "TOURNAMENT_STATUS_RUNNING")) return undefined;
   const more = underWay.length - LISTED;
   return h(
     "section.card",
@@ -197,6 +205,7 @@ function pairingRow(pairing) {
   const about = [
     `Round ${round}`,
     points?.map(pointWords).join("–"),
+    hasFailed(pairing) && "no result: the game failed",
     forfeits && `forfeit: ${forfeitWords(pairing)}`,
   ];
   const words = h(

@@ -71,6 +71,11 @@ export function playersWords({ players }) {
   return players.map(playerName).join(" vs ");
 }
 
+/** @param {Pairing} pairing Whether it has no result because its game failed. */
+export function hasFailed({ status }) {
+  return status === "PAIRING_STATUS_GAME_FAILED";
+}
+
 /** @param {Pairing} pairing Who forfeited it, and why. */
 export function forfeitWords({ players, forfeits = [] }) {
   return forfeits

@@ -6,7 +6,7 @@ import sys
 from contextlib import aclosing
 from typing import Literal
 
-from thera.v1.tournament_pb2 import Pairing, Tournament
+from thera.v1.tournament_pb2 import PAIRING_STATUS_GAME_FAILED, Pairing, Tournament
 from thera_cli.login import Login
 from thera_cli.terminal import tournaments
 from thera_client import Client
@@ -22,10 +22,16 @@ class Display:
         self._form = form
         self._forfeited: list[Pairing] = []
         self._forfeit_counts: dict[str, int] = {}
+        self._failed: list[Pairing] = []
+        self._trouble = ""
         self._shown = ""
+        self._told_trouble = False
 
     async def show(self, client: Client, tournament_id: str) -> None:
-        await self._draw(client, await client.get_tournament(tournament_id))
+        tournament = await client.get_tournament(tournament_id)
+        await self._draw(client, tournament, with_trouble=True)
+        if self._form == "csv":
+            self._tell_trouble(tournament)
 
     async def watch(self, client: Client, tournament_id: str) -> None:
         """Until the end. An entrant stays online meanwhile, and is told of their matches."""
@@ -40,7 +46,11 @@ class Display:
                     if presence is None and any(s.player == me for s in tournament.standings):
                         presence = asyncio.create_task(_stay_online(client))
                     if self._form != "csv" or tournament.HasField("end_time"):
-                        await self._draw(client, tournament, _CLEAR_SCREEN * redraws)
+                        await self._draw(
+                            client, tournament, _CLEAR_SCREEN * redraws, with_trouble=redraws
+                        )
+                    if not redraws:
+                        self._tell_trouble(tournament)
                     for each in tournament.under_way:
                         if me in each.players and (redraws or each.match_id not in told):
                             bell = "\a" * (redraws and each.match_id not in told)
@@ -51,7 +61,15 @@ class Display:
             if presence:
                 presence.cancel()
 
-    async def _draw(self, client: Client, tournament: Tournament, before: str = "") -> None:
+    def _tell_trouble(self, tournament: Tournament) -> None:
+        """Only when it appears, since its words change with each match that it counts."""
+        if tournament.trouble and not self._told_trouble:
+            print(printable(tournament.trouble), file=sys.stderr)
+        self._told_trouble = bool(tournament.trouble)
+
+    async def _draw(
+        self, client: Client, tournament: Tournament, before: str = "", *, with_trouble: bool
+    ) -> None:
         if self._form == "csv":
             print_csv(tournaments.to_rows(tournament))
             return
@@ -59,10 +77,17 @@ class Display:
         if counts != self._forfeit_counts:
             self._forfeit_counts = counts
             self._forfeited = [p async for p in client.list_pairings(tournament.id, forfeited=True)]
+        if tournament.trouble != self._trouble:
+            self._trouble = tournament.trouble
+            pairings = client.list_pairings(tournament.id)
+            self._failed = [p async for p in pairings if p.status == PAIRING_STATUS_GAME_FAILED]
         if self._form == "json":
-            text = json.dumps(tournaments.to_json(tournament, self._forfeited))
+            text = json.dumps(tournaments.to_json(tournament, self._forfeited, self._failed))
         else:
-            text = "\n".join(tournaments.as_lines(tournament, self._forfeited))
+            lines = tournaments.as_lines(
+                tournament, self._forfeited, self._failed, with_trouble=with_trouble
+            )
+            text = "\n".join(lines)
             before = before or "\n" * bool(self._shown)
         if text != self._shown or before == _CLEAR_SCREEN:
             print(f"{before}{text}", flush=True)

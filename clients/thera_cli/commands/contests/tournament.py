@@ -9,7 +9,13 @@ from typing import Annotated
 
 import typer
 
-from thera.v1.tournament_pb2 import READINESS_BOT, READINESS_OFFLINE, Tournament
+from thera.v1.tournament_pb2 import (
+    READINESS_BOT,
+    READINESS_MISFIT,
+    READINESS_NODE_LACKS_GAME,
+    READINESS_OFFLINE,
+    Tournament,
+)
 from thera_cli.commands import flags
 from thera_cli.commands.contests.following import Display
 from thera_cli.commands.contests.inputs import read_entrants, read_id, read_time
@@ -176,7 +182,9 @@ def join(
                 how = {
                     READINESS_OFFLINE: ", but is not online",
                     READINESS_BOT: ", and is online with terms that fit",
-                }.get(each.readiness, ", but its terms do not fit" if each.misfit else "")
+                    READINESS_MISFIT: ", but its terms do not fit",
+                    READINESS_NODE_LACKS_GAME: ", but cannot play yet",
+                }.get(each.readiness, "")
                 _tell(f"{each.player} is entered{how}. {each.misfit}".rstrip())
 
     Login(server, ca, name, invitation).run(enter)
@@ -216,7 +224,7 @@ def _add_change(
     ) -> None:
         tournament_id = read_id(tournament)
         changed = Login(server, ca, name).run(lambda client: change(client, tournament_id))
-        _tell(f"{changed.setup.title} is {tournaments.status(changed)}.")
+        _tell(f"{changed.setup.title} is {tournaments.status(changed)}. {changed.trouble}".rstrip())
 
 
 _add_change("start", "Seed the entrants by rating, and start.", Client.start_tournament)
@@ -230,7 +238,7 @@ def redo(
     tournament: _Id,
     player: Annotated[
         str,
-        typer.Option("--player", "--entrant", metavar="NAME", help="Only this entrant's forfeits."),
+        typer.Option("--player", "--entrant", metavar="NAME", help="Only this entrant's matches."),
     ] = "",
     since: Annotated[
         str | None,
@@ -240,7 +248,7 @@ def redo(
     name: flags.Name = None,
     ca: flags.Ca = None,
 ) -> None:
-    """Have forfeited matches played again."""
+    """Have matches played again that were forfeited, or in which the game failed."""
     tournament_id = read_id(tournament)
     moment = None if since is None else read_time(since, ahead=False)
     count = Login(server, ca, name).run(
@@ -249,7 +257,10 @@ def redo(
     if count:
         _tell(f"{counted(count, 'match', 'matches')} will be played again.")
     else:
-        _tell("There is no such forfeit. Those with an entrant who has withdrawn are left alone.")
+        _tell(
+            "There is no such forfeit or failed match. Those with an entrant who has withdrawn are"
+            " left alone."
+        )
 
 
 @app.command("list")

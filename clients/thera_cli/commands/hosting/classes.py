@@ -14,6 +14,7 @@ from thera_cli.errors import CommandError
 from thera_games.text import counted
 from thera_server.settings import Settings
 from thera_system.spreadsheets import print_csv
+from thera_system.text import printable
 
 if TYPE_CHECKING:
     from thera_server.admin.classes import Invitation
@@ -132,6 +133,8 @@ def grades(settings: Settings, tournament: _Tournament, as_json: flags.Json = Fa
         print_csv([headings, *table])
     if (status := tournaments.status(found.tournament)) != "finished":
         tell(f"The tournament has not finished: it is {status}.")
+    if trouble := found.tournament.trouble:
+        tell(printable(f"The results are incomplete. {trouble}"))
 
 
 def _apart(theirs: list[str], own: list[str]) -> list[str]:
@@ -154,7 +157,7 @@ def change_tournament(
     change: Annotated[Change, typer.Argument(case_sensitive=False, help="What to do.")],
     tournament: _Tournament,
 ) -> None:
-    """Start, pause, resume or cancel anyone's tournament, or redo its forfeits."""
+    """Start, pause, resume or cancel anyone's tournament, or redo forfeits and failures."""
     from thera_cli.commands.contests.inputs import read_id
     from thera_cli.terminal import tournaments
     from thera_contests.events import Status

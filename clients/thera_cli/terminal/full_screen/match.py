@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
-from textual.widgets import Footer, Input
+from textual.widgets import Footer, Input, Static
 
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import boards, joining, wording
@@ -65,6 +65,7 @@ class MatchScreen(Screen[MatchAccess | None]):
         self._refused = False
         # Kept, not looked up: a screen that opens as the application quits has no children.
         self._panel = Picture(self._paint_panel, id="panel")
+        self._why_no_view = Static(id="why-no-view", markup=False)
         self._input = Input(compact=True, max_length=80, select_on_focus=False)
         self._input.set_reactive(Input.cursor_blink, False)
 
@@ -73,6 +74,7 @@ class MatchScreen(Screen[MatchAccess | None]):
         with Horizontal(id="play-area"):
             yield Picture(self._paint_board, id="board")
             yield self._panel
+        yield self._why_no_view
         yield Picture(self._paint_prompt, id="prompt")
         with Horizontal(id="typing"):
             yield self._input
@@ -134,6 +136,9 @@ class MatchScreen(Screen[MatchAccess | None]):
         self._repaint()
 
     def _repaint(self) -> None:
+        if why := self.followed.why_no_view:
+            self._why_no_view.update(why)
+            self._why_no_view.display = True
         for picture in self.query(Picture):
             picture.repaint()
 
@@ -280,9 +285,8 @@ class MatchScreen(Screen[MatchAccess | None]):
         self._open_page(f"{boards.guide(self.followed.game)}\n\n{_CONTROLS}")
 
     def action_details(self) -> None:
-        followed = self.followed
-        board = boards.draw(followed.view, followed.names, followed.legal) if followed.view else ""
-        self._open_page("\n".join([followed.heading(), "", board, "", *self._history.lines]))
+        heading, board = self.followed.heading(), self.followed.board()
+        self._open_page("\n".join([heading, "", board, "", *self._history.lines]))
 
     def _list_moves(self) -> None:
         lines = boards.list_actions(self.followed.legal, self.size.width - 4)
@@ -332,9 +336,9 @@ class MatchScreen(Screen[MatchAccess | None]):
         )
 
     def _paint_board(self, canvas: Canvas) -> None:
-        if self.followed.view:
+        if self.followed.has_board:
             self._game_ui.paint_board(canvas, self._scene())
-        else:
+        elif not self.followed.view:
             frame.paint_seats(canvas, self.followed)
 
     def _paint_panel(self, canvas: Canvas) -> None:

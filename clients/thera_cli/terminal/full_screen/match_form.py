@@ -1,6 +1,7 @@
 """The lobby's form: which game, with which options, seats and clock."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -9,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Label, Select, Static
 
 from thera_client import format_clock, parse_clock
-from thera_games.game import Game, Rules
+from thera_games.game import BadRules, Game, Rules
 from thera_games.match_request import Clock, MatchRequest
 from thera_system.text import printable
 
@@ -42,7 +43,12 @@ class MatchForm(VerticalScroll, can_focus=False):
         self._games = {game.name: game for game in games}
         if first is None or first.rules.game not in self._games:
             first = MatchRequest(self._games.get("santorini", games[0]).rules())
-        self._first = first
+        game, rules = self._games[first.rules.game], first.rules
+        try:
+            rules = game.rules(rules.seats, dict(rules.options))
+        except BadRules:  # They are those of a match whose game has changed since.
+            rules = game.rules()
+        self._first = replace(first, rules=rules)
 
     @property
     def game(self) -> Game:

@@ -6,35 +6,54 @@ import { picture, shape } from "../pieces.js";
 import { cellArt } from "./art.js";
 import { createRenderer } from "./renderer.js";
 
-/** @import {Game, Match} from "../../api/protocol.js" */
+/** @import {Game, Match, Rules} from "../../api/protocol.js" */
 
 /**
  * @param {Game} game
  * @param {Match} [match] The match that it is for, if any.
  * @returns {import("../registry.js").GameUI}
  */
-export function genericUI({ name, title, summary = "", guide = "", options = [] }, match) {
+export function genericUI(game, match) {
+  const { name, title, summary = "", guide = "" } = game;
   return {
     title,
     tagline: summary,
-    howToWin: summary || "See how to play.",
+    howToWin: summary || (guide && "See how to play."),
     createRenderer,
     showsOption: () => true,
     seatInfo: (_, seat) => ({ side: match?.seats[seat].team ?? seat }),
     describeAction: (action) => `played ${action.generic?.notation}`,
     guide: () => (guide || summary).split(/\n\s*\n/).map((paragraph) => h("p", paragraph)),
     cover: () => cover(name),
-
-    variants: ({ generic = {} }) =>
-      options
-        .map((option) => ({ ...option, value: String(generic[option.name]).toLowerCase() }))
-        .filter((option) => option.name in generic && option.value !== option.defaultValue)
-        .map((option) => `${option.name.replaceAll("_", " ")} ${option.value}`),
+    variants: (rules) => genericVariants(rules, game),
 
     describeEnding: (reason, actor) =>
       ({ resign: `${actor} resigned.`, timeout: `${actor} ran out of time.` })[reason] ??
       `The match is over: ${reason}.`,
   };
+}
+
+/** @param {Rules} rules @param {Game} [game] Rules that name no version mean the server's. */
+export function isCurrent({ gameVersion }, game) {
+  return !gameVersion || gameVersion === game?.version;
+}
+
+/**
+ * The version, unless the game is still at its first, and the options that are not at their defaults.
+ * Only the defaults of the server's own version are known, so for another all options are named.
+ * @param {Rules} rules
+ * @param {Game} [game] Absent if the server no longer has it.
+ */
+export function genericVariants(rules, game) {
+  const { generic = {}, gameVersion = 0 } = rules;
+  const current = isCurrent(rules, game);
+  const known = (current && game?.options) || [];
+  const chosen = Object.entries(generic)
+    .map(([name, value]) => [name, String(value).toLowerCase()])
+    .filter(([name, value]) => value !== known.find((each) => each.name === name)?.defaultValue)
+    .map(([name, value]) => `${name.replaceAll("_", " ")} ${value}`)
+    .sort();
+  return gameVersion > 1 || !current ? [`version ${gameVersion}`, ...chosen] : chosen;
 }
 
 /** @param {string} name Pieces on a board, in a pattern that follows from it. */

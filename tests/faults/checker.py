@@ -5,8 +5,9 @@ from itertools import pairwise
 
 from thera.v1 import match_pb2 as pb
 from thera_games.game import GameError
-from thera_server.matches.log_format import NO_SEAT, read_events, read_header
-from thera_server.matches.setup import ladder_name
+from thera_games.registry import find_game
+from thera_server.games import rule_sets
+from thera_server.matches.log_format import NO_SEAT, read_events, split
 from thera_server.matches.state import MatchState
 
 
@@ -29,9 +30,15 @@ def check(testimony, logs, deserted, ladders):
     ]
 
 
+def ladder_name(rules):
+    return rule_sets.ladder_name(rules, find_game(rules.game).options)
+
+
 def _events(log):
     """As `witnesses.event_of` gives them."""
-    entries = read_events(log, read_header(log)[1]) if log else ()
+    if not log:
+        return []
+    layout, _, start = split(log)
     return [
         (
             version,
@@ -40,7 +47,7 @@ def _events(log):
             event.value if event.kind == pb.EVENT_KIND_ACTED else 0,
             stamp.wall_ms,
         )
-        for version, (event, stamp, _) in enumerate(entries, 1)
+        for version, (event, stamp, _) in enumerate(read_events(layout, log, start), 1)
     ]
 
 

@@ -46,7 +46,7 @@ async def soak(options, folder):
     median = statistics.median(lags)
     print(f"{len(lags)} deadlines fired late by a median {median:.0f} ms, at most {max(lags)} ms")
     if options.replicas is None:
-        storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True)
+        storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True, added=True)
     else:
         storm = FailoverStorm(
             folder, options.seed, cluster=options.cluster, replicas=options.replicas
@@ -55,6 +55,10 @@ async def soak(options, folder):
     print(f"{report.tournaments} tournaments with {report.tournament_matches} matches, and besides")
     print(f"{report.matches} matches, {report.actions} actions, {report.faults.total()} faults:")
     print(*(f"{count:5} {name}" for name, count in sorted(report.faults.items())), sep="\n")
+    if report.added_ends:
+        print(f"{report.added_ends.total()} matches of added games:")
+    for (game, end), count in sorted(report.added_ends.items()):
+        print(f"{count:5} {game}, {end.replace('_', ' ')}")
     if options.replicas is not None:
         waits = storm.recoveries
         print(
@@ -69,9 +73,8 @@ async def soak(options, folder):
             report.findings.append("The checker found no loss, although replicas were held back.")
         print(*report.findings or ["No identity was mistaken, and nothing was stuck."], sep="\n")
         return not report.findings
-    print(
-        *report.findings or ["Nothing was lost, doubled, reordered, stuck or miscounted."], sep="\n"
-    )
+    clean = "Nothing was lost, doubled, reordered, stuck or miscounted, and no result changed."
+    print(*report.findings or [clean], sep="\n")
     return not report.findings
 
 

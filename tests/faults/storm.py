@@ -1,26 +1,29 @@
-"""Matches on two nodes while nodes, Redis and connections fail. The seed fixes what is tried.
+"""Matches on two nodes while nodes, Redis, connections and added games fail.
 
-The sleeps here are the faults' durations, not waits for a result.
+The seed fixes what is tried. The sleeps here are the faults' durations, not waits for a result.
 """
 
 import asyncio
 import itertools
 import random
+import re
 from collections import Counter
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
 
 import redis
 
-from tests.faults import checker, witnesses
+from tests.faults import added_games, checker, witnesses
+from tests.faults.added_games import AddedGames
 from tests.faults.migration import migrate
 from tests.faults.proxy import Proxy
+from tests.faults.results import changes, read_results
 from tests.faults.tournaments import Tournaments
-from tests.rig import RedisCluster, RedisProcess, ServerProcess
+from tests.rig import RedisCluster, RedisProcess, ServerProcess, thera, wait_until
+from tests.rig.release import on_one_path
 from thera.v1.match_pb2 import EVENT_KIND_ACTED
 from thera_client import Client
 from thera_games.registry import find_game
-from thera_server.matches.setup import ladder_name
 from thera_server.store import keys
 
 RULE_SETS = [
@@ -37,20 +40,36 @@ class Report:
     actions: int = 0
     tournaments: int = 0
     tournament_matches: int = 0
+    added_ends: Counter = field(default_factory=Counter)
+    """See `AddedGames.ends`."""
     faults: Counter = field(default_factory=Counter)
     findings: list = field(default_factory=list)
+
+
+def has_crash(log):
+    """Whether a node has logged a traceback, other than to show where an added game failed."""
+    entries = re.split(r"^(?=\d{4}-\d\d-\d\dT)", log, flags=re.MULTILINE)
+    ours = (each for each in entries if not re.match(r".* The game \w+ has failed", each))
+    return any("Traceback" in each for each in ours)
+
+
+async def _admin(*words, env):
+    done = await asyncio.to_thread(thera, "admin", *words, env=env)
+    assert done.returncode == 0, done.stderr
 
 
 class Storm:
     max_matches = (100, 100, 100)
     """For each bot."""
 
-    def __init__(self, folder, seed, *, cluster=False, env=None, long_faults=False):
+    def __init__(self, folder, seed, *, cluster=False, env=None, long_faults=False, added=False):
+        """With `added`, faulty games are hosted too, and results are checked through backups."""
         self.folder, self.seed, self.cluster, self.env = folder, seed, cluster, env
         self.testimony = witnesses.Testimony()
         self.created, self.deserted = [], set()
         self.report = Report()
         self.tournaments = Tournaments()
+        self.added = AddedGames() if added else None
         self.faults = [
             self.kill_node,
             self.kill_redis,
@@ -61,6 +80,7 @@ class Storm:
             self.drain_node,
             *([self.kill_everything, self.silence_clients] if long_faults else []),
             *([self.move_slot] if cluster else []),
+            *([self.kill_game_processes] if added else []),
         ]
         self.longest_pause = 6 if long_faults else 1
 
@@ -76,8 +96,12 @@ class Storm:
                     await self._match(random.Random(f"{self.seed} {number}"), patience)
 
             contests = self.tournaments.run(weather, patience) if faults else asyncio.sleep(0)
-            await asyncio.gather(weather, contests, *(keep_playing() for _ in range(at_once)))
+            lessons = [self.added.run(weather, rng, patience)] if self.added else []
+            players = (keep_playing() for _ in range(at_once))
+            await asyncio.gather(weather, contests, *lessons, *players)
             await self._judge(patience)
+            if self.added:
+                await self._judge_results()
         return self.report
 
     def _open_store(self):
@@ -90,6 +114,9 @@ class Storm:
         self.store = stack.enter_context(self._open_store())
         self.servers = getattr(self.store, "nodes", [self.store])
         flags = [*self._store_flags(), "--web", "off", "--buckets", 4]
+        if self.added:
+            flags += added_games.FLAGS
+            self.env = on_one_path(*filter(None, [self.env, added_games.install(self.folder)]))
         self.nodes = [
             stack.enter_context(ServerProcess(self.folder / f"node-{n}", *flags, env=self.env))
             for n in range(2)
@@ -105,6 +132,8 @@ class Storm:
 
         self.organiser = await connect("organiser", 0)
         await self.tournaments.set_up(stack, connect)
+        if self.added:
+            await self.added.set_up(connect)
         self.people = {}
         for number, name in enumerate(PEOPLE):
             client = await connect(name, number)
@@ -159,7 +188,7 @@ class Storm:
                 while any(server.client.keys("*:outbox") for server in self.servers):  # noqa: ASYNC110
                     await asyncio.sleep(0.1)
         ladders = {
-            (ladder_name(rules), rating.player): rating.matches
+            (checker.ladder_name(rules), rating.player): rating.matches
             for rules in RULE_SETS
             async for rating in self.organiser.list_ratings(rules)
         }
@@ -172,9 +201,7 @@ class Storm:
                 f"lists: {len(listed)} of {len(self.created)} matches are listed"
             )
         report.findings += [
-            f"crash: a traceback in {node.folder}/log"
-            for node in self.nodes
-            if "Traceback" in node.log
+            f"crash: a traceback in {node.folder}/log" for node in self.nodes if has_crash(node.log)
         ]
         report.findings += await self.tournaments.judge(self.testimony.lossy, patience)
         report.tournaments = len(self.tournaments.held)
@@ -182,6 +209,36 @@ class Storm:
         report.matches = len(logs)
         seen = dict(self.testimony.watches).values()
         report.actions = sum(event[1] == EVENT_KIND_ACTED for events in seen for event in events)
+
+    async def _judge_results(self):
+        """Every result is read again after a restart, and after each of two backups and restores.
+
+        The restart and the first restore are without the added games, and the second with them.
+        """
+        findings, first = self.report.findings, self.nodes[0]
+        results = await read_results(first.address)
+        as_ended = {("record", key): record for key, record in self.added.records.items()}
+        findings += changes(as_ended, results, "after the storm")
+        findings += await self.added.judge(self.organiser, results)
+        self.report.added_ends = self.added.ends
+
+        await asyncio.gather(*(asyncio.to_thread(node.stop) for node in self.nodes))
+        first.env = {}
+        await self._restart(first)
+        findings += changes(results, await read_results(first.address), "without the games")
+        await asyncio.to_thread(first.stop)
+
+        with ExitStack() as stack:
+            url = self.store.url
+            for number, env in ((1, None), (2, self.env)):
+                file = self.folder / f"backup-{number}.gz"
+                await _admin("backup", file, "--redis", url, env=env)
+                url = stack.enter_context(RedisProcess(appendonly="no")).url
+                await _admin("restore", file, "--redis", url, env=env)
+                flags = ("--redis", url, "--web", "off")
+                with ServerProcess(self.folder / f"restored-{number}", *flags, env=env) as node:
+                    restored = await read_results(node.address)
+                findings += changes(results, restored, f"after restore {number}")
 
     async def _make_faults(self, rng, count):
         """In rounds that have each kind once, and never before play has gone on again."""
@@ -217,6 +274,9 @@ class Storm:
 
     async def pause_node(self, rng):
         await self._pause(rng.choice(self.nodes), rng)
+
+    async def kill_game_processes(self, rng):
+        await asyncio.to_thread(wait_until, lambda: added_games.kill_game_processes(self.nodes))
 
     async def kill_redis(self, rng):
         rng.choice(self.servers).kill()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import os
 import socket
 import sys
 import time
@@ -48,7 +49,7 @@ class Redis:
 
 @dataclass(frozen=True)
 class Server:
-    """All that serves one load. Its parts are "node" and, for Thera, "redis"."""
+    """All that serves one load. Its parts are "node" and, for Thera, "redis" and "games"."""
 
     nodes: Sequence[Program]
     addresses: Sequence[str]
@@ -69,9 +70,14 @@ class Server:
         for program in (*self.nodes, *(store.program for store in self.stores)):
             for process in program.family():
                 with contextlib.suppress(psutil.NoSuchProcess):
-                    is_redis = Path(process.exe()) == redis_program().resolve()
-                    parts.setdefault("redis" if is_redis else "node", []).append(process)
+                    parts.setdefault(_part_of(process), []).append(process)
         return parts
+
+
+def _part_of(process: psutil.Process) -> str:
+    if Path(process.exe()) == redis_program().resolve():
+        return "redis"
+    return "games" if "thera_server.games.child" in process.cmdline() else "node"
 
 
 class Site(contextlib.ExitStack):
@@ -110,10 +116,12 @@ class Site(contextlib.ExitStack):
         flags += [str(word) for pair in RAISED_LIMITS.items() for word in pair]
         flags += ["--redis", stores[0].url] if stores else ["--data", "data"]
         command = [sys.executable, *under, "-m", "thera_cli", "serve", *flags]
-        rooms = [self._room("thera") for _ in range(nodes)]
-        for room in rooms if games else ():  # `python -m` finds packages in the current folder.
-            (package := room / "bench-1.dist-info").mkdir()
+        if games:
+            (package := self._room("games") / "bench-1.dist-info").mkdir()
             (package / "entry_points.txt").write_text("\n".join(["[thera.games]", *games]))
+            path = [env.get("PYTHONPATH", str(JS.parents[1])), str(package.parent)]
+            env = {**env, "PYTHONPATH": os.pathsep.join(path)}
+        rooms = [self._room("thera") for _ in range(nodes)]
         programs = [self.enter_context(Program(room, *command, env=env)) for room in rooms]
         return Server(programs, [_address(program) for program in programs], stores)
 
@@ -144,13 +152,13 @@ class Site(contextlib.ExitStack):
                 return bool(client.ping())
             return False
 
-        _wait_until(answers, "Redis to start")
+        wait_until(answers, "Redis to start")
         return Redis(program, port, client)
 
     def redis_with_replica(self) -> list[Redis]:
         master = self.redis("--repl-diskless-sync-delay", 0)
         replica = self.redis("--replicaof", "127.0.0.1", master.port)
-        _wait_until(lambda: master.client.set("a", "") and master.client.wait(1, 100), "a replica")
+        wait_until(lambda: master.client.set("a", "") and master.client.wait(1, 100), "a replica")
         return [master, replica]
 
     def redis_cluster(self) -> list[Redis]:
@@ -172,7 +180,7 @@ class Site(contextlib.ExitStack):
             states = (master.client.execute_command("CLUSTER INFO") for master in masters)
             return all(state["cluster_state"] == "ok" for state in states)
 
-        _wait_until(is_whole, "Redis Cluster to form")
+        wait_until(is_whole, "Redis Cluster to form")
         return masters
 
     def start(self, name: str, *command: object, env: Mapping[str, str] = {}) -> Program:
@@ -195,7 +203,7 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _wait_until(condition: Callable[[], bool], what: str) -> None:
+def wait_until(condition: Callable[[], bool], what: str) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
         if time.monotonic() > deadline:

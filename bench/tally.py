@@ -1,8 +1,11 @@
-"""A generic game with trivial rules, as long as a random Santorini match."""
+"""A generic game with trivial rules, as long as a random Santorini match, and slow copies of it."""
 
+import time
 from typing import Any
 
 from thera_games.generic import Chance, GenericGame, Outcome, Rules, ranked
+
+SLOW_SECONDS = 0.6
 
 
 class Tally(GenericGame[dict[str, Any]]):
@@ -29,3 +32,25 @@ class Tally(GenericGame[dict[str, Any]]):
     def outcome(self, position: dict[str, Any]) -> Outcome | None:
         scores = position["scores"]
         return ranked(scores, "score", scores) if position["played"] == self.longest_match else None
+
+
+class Sleeping(Tally):
+    """Tally, in which listing the legal actions waits."""
+
+    name = "sleeping"
+
+    def legal(self, position: dict[str, Any]) -> range:
+        time.sleep(SLOW_SECONDS)
+        return self.all_actions
+
+
+class Computing(Tally):
+    """Tally, in which listing the legal actions keeps a core busy."""
+
+    name = "computing"
+
+    def legal(self, position: dict[str, Any]) -> range:
+        end = time.monotonic() + SLOW_SECONDS
+        while time.monotonic() < end:
+            pass
+        return self.all_actions

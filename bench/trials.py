@@ -14,6 +14,7 @@ from bench.report import Result, Trial
 from bench.servers import Server, Site
 
 CPU = "CPU for an action, µs"
+GAMES_CPU = "of that the games' processes, µs"
 EFFICIENCY = "actions for a CPU-second"
 MEDIAN = "action to opponent's update, median, ms"
 P99 = "action to opponent's update, 99th pct., ms"
@@ -117,7 +118,9 @@ def metered(server: Server, generator: Generator, command: str, **options: objec
     """Runs one of the generator's commands, and counts the server's CPU time meanwhile."""
     before, own_before = server.cpu_seconds(), cpu_seconds(generator.family())
     counts = generator.ask(command, **options)
-    spent = {part: seconds - before[part] for part, seconds in server.cpu_seconds().items()}
+    after = server.cpu_seconds()
+    # A game's process may start or end meanwhile. Once it has ended, the node has all its time.
+    spent = {part: after.get(part, 0) - before.get(part, 0) for part in before | after}
     own = cpu_seconds(generator.family()) - own_before
     if not (actions := counts["actions"]):
         raise generator.failure("saw no action")
@@ -126,6 +129,8 @@ def metered(server: Server, generator: Generator, command: str, **options: objec
     if "redis" in spent:
         trial["of that the node, µs"] = 1e6 * spent["node"] / actions
         trial["of that Redis, µs"] = 1e6 * spent["redis"] / actions
+    if "games" in spent:
+        trial[GAMES_CPU] = 1e6 * spent["games"] / actions
     if command == "pace":
         trial |= {MEDIAN: 1000 * counts["median"], P99: 1000 * counts["p99"]}
     return trial | {

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from bench.report import Result
 from bench.scenarios import (
+    added_games,
     audience,
     commands,
     history,
@@ -28,7 +29,9 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "replicas": safety.replicas,
     "challenges": safety.challenges,
     "akrotiri": speed.akrotiri,
-    "generic": speed.generic,
+    "generic": added_games.generic,
+    "slow-game": added_games.slow_game,
+    "sealed": added_games.sealed,
     "unary": speed.unary,
     "tournament": tournaments.round_robin,
     "swiss": tournaments.swiss,

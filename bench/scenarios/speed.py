@@ -35,16 +35,6 @@ def akrotiri(run: Run) -> Result:
     return run.compare({"Thera": racing(run, run.site.thera(), "bots", "akrotiri")})
 
 
-def generic(run: Run) -> Result:
-    """The throughput load, in a generic game with trivial rules and in Santorini."""
-    server = run.site.thera(games=["tally = bench.tally:Tally"])
-    result = run.compare(
-        {game: racing(run, server, "bots", game) for game in ("tally", "santorini")}
-    )
-    result.mark(f"{CPU}, tally / santorini", result.ratios(CPU, "tally", "santorini"), "at most", 2)
-    return result
-
-
 def unary(run: Run) -> Result:
     """The throughput load through Act and WatchMatch, with a connection for each seat."""
     return run.compare({"Thera": racing(run, run.site.thera(), "unary")})

@@ -69,3 +69,24 @@ def test_quick_run_measures_what_users_run_beside_the_first_release(tmp_path):
     assert all(mark["median"] > 0 for mark in marks)
     assert not list(folder.iterdir())
     assert not processes_in(folder)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark runs on Linux only")
+def test_quick_run_measures_added_games_with_their_own_processes(tmp_path):
+    require_tool("npm")
+    folder, file = tmp_path / "stores", tmp_path / "report.json"
+    scenarios = ["generic", "slow-game", "sealed"]
+    flags = ["--quick", "--only", *scenarios, "--json", file, "--folder", folder]
+
+    subprocess.check_call([sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2])
+
+    results = json.loads(file.read_text("utf-8"))["scenarios"]
+    tally = {name: each["median"] for name, each in results["generic"]["figures"]["tally"].items()}
+    parts = [tally[f"of that {part}, µs"] for part in ("the node", "Redis", "the games' processes")]
+    assert min(parts) > 0
+    assert tally["CPU for an action, µs"] == pytest.approx(sum(parts))
+    marks = [mark for name in scenarios for mark in results[name]["marks"]]
+    assert [mark["limit"] for mark in marks] == [2, 1.05, 1.5, 1.25, 1.5, 1.25, 1.5]
+    assert all(mark["median"] > 0 for mark in marks)
+    assert not processes_in(folder)

@@ -373,6 +373,11 @@ class Client(TournamentCalls):
         request = lobby_pb2.ListOnlinePlayersRequest()
         return self._list(lambda n: n.lobby.ListOnlinePlayers, request, lambda p: p.players, limit)
 
+    def list_ladders(self, *, player: str = "") -> AsyncGenerator[lobby_pb2.Ladder, None]:
+        """Those on which anyone, or that player, is rated. The largest come first."""
+        request = lobby_pb2.ListLaddersRequest(player=player)
+        return self._list(lambda n: n.lobby.ListLadders, request, lambda p: p.ladders)
+
     def list_ratings(
         self, rules: Rules | str, *, limit: int | None = None
     ) -> AsyncGenerator[lobby_pb2.Rating, None]:

@@ -27,13 +27,12 @@ _DEEPEST = 24
 
 
 def pack_struct(fields: Mapping[str, Any], depth: int = 0) -> bytes:
-    """Serialized, or `GameFault` if it is not JSON."""
-    pieces: list[bytes] = []
+    """Serialized, or `GameFault` if it is not JSON. The order of the keys makes no difference."""
+    entries = []
     for name, value in fields.items():
         key, packed = _pack_key(name), _pack_value(value, depth)
-        entry = key + _SECOND[len(packed)] + packed
-        pieces += _FIRST[len(entry)], entry
-    return b"".join(pieces)
+        entries.append(key + _SECOND[len(packed)] + packed)
+    return b"".join([_FIRST[len(entry)] + entry for entry in sorted(entries)])
 
 
 def read_struct(message: Struct) -> dict[str, Any]:

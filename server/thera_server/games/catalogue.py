@@ -56,8 +56,10 @@ class Catalogue:
             # A game that has broken or gone must not keep the server from its other games.
             names = (*self._installed, *await self._store.ever_hosted())
             if not any(fnmatchcase(name, pattern) for name in names):
-                unknown = as_clause(no_such_game(pattern, self._installed))
-                raise StartupError(f"The setting games has {quote(pattern)}, but {unknown}")
+                error = no_such_game(pattern, self._installed)
+                raise StartupError(
+                    f"The setting games has {quote(pattern)}, but {as_clause(error)}"
+                )
         if not self.offered:
             log.warning("No game is on offer: none that the setting games names could be loaded")
 

@@ -18,6 +18,7 @@ from typing import Any
 import psutil
 
 from thera_games.game import GameFault
+from thera_games.registry import IMPORT_SECONDS
 from thera_server.games.messages import ERRORS, PROGRESS, SIZE, pack_message
 from thera_server.limits import Limits
 from thera_server.tasks import Tasks
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.05
 _START_SECONDS = 60.0
-_LEAST_IMPORT_SECONDS = 10.0
 _LONGEST_TRACEBACK = 8000
 
 
@@ -223,7 +223,7 @@ class GameProcess:
         if not PROGRESS.unpack_from(life.progress)[0]:
             return _START_SECONDS
         if (job := self._job_in_hand(life)) and job.message[0] == "describe":
-            return max(_LEAST_IMPORT_SECONDS, self._limits.game_seconds)
+            return max(IMPORT_SECONDS, self._limits.game_seconds)
         return self._limits.game_seconds
 
     def _job_in_hand(self, life: _Life) -> _Job | None:

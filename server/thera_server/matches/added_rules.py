@@ -32,7 +32,7 @@ class AddedRules:
         rules = rule_set.rules
         game = self._catalogue.added.get(rules.game) or await self._catalogue.find(rules.game)
         if game is None:
-            raise RulesChanged(f"This server lacks the game {rules.game}.")
+            raise RulesChanged(f"This server lacks the game {rules.game}, or cannot load it.")
         if game.message.version != rules.version:
             raise RulesChanged(
                 f"The match began with version {rules.version} of {rules.game}, and this server has"

@@ -82,7 +82,9 @@ class Narrator:
         assert isinstance(state, AddedState)
         live = isinstance(match, CachedMatch) and match.status == ACTIVE
         pauses = self._rules.pauses
-        is_waited_for = live and cached and cached.state is state and seat == state.to_move
+        # Without the scene, the seat to move cannot be told of its turn on this node.
+        is_for_mover = seat == state.to_move or state.scene is None
+        is_waited_for = live and cached and cached.state is state and is_for_mover
         start = pauses.begin(cached, state) if cached and is_waited_for else None
         try:
             await self._rules.show(match, seat, picture=picture, typed=typed, live=live)

@@ -15,6 +15,7 @@ from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_OVER, ERROR_REASON_NOT_YOUR_TURN
 from thera.v1.match_service_pb2 import ActRequest
 from thera_games.game import GameError, GameFault, IllegalAction
+from thera_games.text import as_clause
 from thera_server import metrics
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.messages import RulesChanged
@@ -251,7 +252,7 @@ class Referee:
         if match.log is not known:
             return None
         proposal = _propose(match, decisions.failure(match, error), flags)
-        said = f"{error} So the match was aborted." if changed else _FAILED
+        said = f"The match was aborted: {as_clause(error)}" if changed else _FAILED
         proposal.refusal = Refused(ERROR_REASON_MATCH_OVER, said)
         return proposal
 

@@ -11,6 +11,7 @@ from thera_server.store.games import GameLists
 from thera_server.store.location import without_password
 from thera_server.store.match_logs import MatchLogs
 from thera_server.store.online import OnlinePlayers
+from thera_server.store.pipelined_connection import ReplyError
 from thera_server.store.players import Players
 from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
@@ -118,7 +119,16 @@ async def _leave_format_1(redis: RedisClient) -> None:
     if await redis.call("HGET", keys.META, "format") != b"1":
         return
     server = redis.topology.server_of(keys.META)
-    if await redis.ask(server, "PUBSUB", "SHARDCHANNELS", keys.NOTICES_OF_FORMAT_1):
+    try:
+        old_nodes = await redis.ask(server, "PUBSUB", "SHARDCHANNELS", keys.NOTICES_OF_FORMAT_1)
+    except ReplyError as error:
+        if troubles.code_of(error) != "NOPERM":
+            raise
+        raise StartupError(
+            "The store must be converted, once no earlier Thera serves from it. To see that, "
+            "Redis's user needs the right +pubsub|shardchannels."
+        ) from None
+    if old_nodes:
         raise StartupError(
             "An earlier Thera is serving from this store, which must be converted for this one: "
             "stop all of its nodes first."

@@ -84,7 +84,9 @@ def _places(tournament: StoredTournament, _position: Position) -> list[Place]:
 
 
 def has_match(pairing: Pairing) -> bool:
-    return pairing.stage is Stage.CALLED or bool(pairing.result and pairing.result.ranks)
+    return pairing.stage in (Stage.CALLED, Stage.GAME_FAILED) or bool(
+        pairing.result and pairing.result.ranks
+    )
 
 
 def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairing:

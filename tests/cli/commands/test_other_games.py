@@ -91,9 +91,15 @@ async def test_game_that_fails_to_load_is_skipped_with_a_warning(server, players
 
 def test_host_who_names_a_game_that_is_not_there_is_told(env, tmp_path):
     flags = ("--listen", "127.0.0.1:0", "--web", "off", "--data", tmp_path)
-    done = thera("serve", "--games", "bluff,missing", *flags, env=env)
+    done = thera("serve", "--games", "bluff,bluf", *flags, env=env)
     assert done.returncode == 1
-    assert "games has 'missing', but the game 'missing' is installed, but failed" in done.stderr
+    assert "games has 'bluf', but there is no game 'bluf'" in done.stderr
+
+
+def test_chosen_game_that_fails_to_load_does_not_stop_the_others(env, start_server):
+    server = start_server("--games", "bluff,missing", env=env)
+    listed = thera("games", "--server", server.address).stdout
+    assert ("bluff" in listed, "missing" in listed) == (True, False)
 
 
 def test_new_game_writes_a_game_that_passes_and_overwrites_nothing(tmp_path):

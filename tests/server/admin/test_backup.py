@@ -222,7 +222,7 @@ def test_a_backup_cut_short_anywhere_is_refused():
     [
         (b"listen = 1\n", "not a Thera backup"),
         (b"[" * 100_000, "not a Thera backup"),
-        (b'{"kind": "thera-backup", "format": 2}\n', "format 2.*upgrade"),
+        (b'{"kind": "thera-backup", "format": 3}\n', "format 3.*upgrade"),
         (PACKED[:-8] + bytes(8), "damaged"),
         (PACKED[:500] + bytes(20) + PACKED[520:], "damaged|cut short"),
         (b"".join(LINES[:2] + LINES[3:]), "added or removed"),

@@ -47,9 +47,9 @@ def test_store_that_does_not_sync_is_warned_of(new_site, own_redis, caplog):
 
 
 def test_store_of_a_newer_format_is_refused_untouched(own_redis, new_site):
-    own_redis.client.hset(keys.META, "format", 2)
+    own_redis.client.hset(keys.META, "format", 3)
     changes = own_redis.client.info()["rdb_changes_since_last_save"]
-    with pytest.raises(StartupError, match="format 2"):
+    with pytest.raises(StartupError, match="format 3"):
         new_site(own_redis, buckets=4)
     assert own_redis.client.info()["rdb_changes_since_last_save"] == changes
 

@@ -196,3 +196,14 @@ def test_client_with_a_replaced_token_is_told_so(site, ann):
     site.run(site.node.accounts.reissue_token(ann.name))
     with refused("UNAUTHENTICATED", "BAD_TOKEN", "has been replaced"):
         site.stranger().Register(name=ann.name, token=ann.token)
+
+
+def test_conversion_names_the_right_that_it_lacks(own_redis):
+    rights = re.search(r"ACL SETUSER thera (.*)", (ROOT / "docs/hosting.md").read_text())[1].split()
+    own_redis.client.hset(keys.META, mapping={"format": 1, "buckets": 1})
+    url = own_redis.url.replace("://", "://thera:SECRET@")
+    own_redis.client.execute_command("ACL", "SETUSER", "thera", *rights, "-pubsub")
+    assert "+pubsub|shardchannels" in thera("admin", "players", "--redis", url).stderr
+    own_redis.client.execute_command("ACL", "SETUSER", "thera", *rights)
+    assert thera("admin", "players", "--redis", url).returncode == 0
+    assert own_redis.client.hgetall(keys.META) == {b"format": b"2", b"buckets": b"1"}

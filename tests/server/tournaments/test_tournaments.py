@@ -14,15 +14,22 @@ from prometheus_client import REGISTRY
 
 from tests.faults.tournaments import Dice, check
 from tests.rig import RedisProcess
+from tests.rig.games import hosted
 from thera.v1 import match_pb2
 from thera.v1 import tournament_pb2 as pb
 from thera_client import Client, Runner, Terms, TheraError
 from thera_games.records import Record
-from thera_games.registry import find_game, registered
+from thera_games.registry import find_game
 from thera_server.admin import restore
 from thera_server.admin.backup import back_up
 from thera_server.store import keys
 from thera_server.tournaments import attendance, calls, setup
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _games():
+    with hosted(Bluff):
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -146,12 +153,11 @@ async def test_an_added_game_of_four_seats_is_played_and_counted_in_the_metrics(
         return REGISTRY.get_sample_value("thera_tournament_results_total", {"how": "played"}) or 0
 
     before = results()
-    with registered(Bluff()) as game:
-        bots = [await club.bot(games=[game.name]) for _ in range(4)]
-        await club.hold(bots, game.rules(4), random_openings=True)
-        ended = await club.until()
-        records = list(map(Record.from_json, await club.records()))
-        assert all(record.replay().outcome for record in records)
+    bots = [await club.bot(games=["bluff"]) for _ in range(4)]
+    await club.hold(bots, find_game("bluff").rules(4), random_openings=True)
+    ended = await club.until()
+    records = list(map(Record.from_json, await club.records()))
+    assert all(record.replay().outcome for record in records)
     assert len({json.dumps(record.deal) for record in records}) == 4
     assert sum(each.points for each in ended.standings) == pytest.approx(4 * 2)
     assert results() - before == 4

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from thera.v1.lobby_pb2 import ListLaddersRequest, Rating
+from thera.v1.lobby_pb2 import Rating
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
@@ -80,7 +80,7 @@ def leaderboard(
 
 async def _versions(client: Client, game: str) -> list[int]:
     """In order: the earlier versions that have ladders, and then the newest."""
-    ladders = client._list(lambda n: n.lobby.ListLadders, ListLaddersRequest(), lambda p: p.ladders)
+    ladders = client.list_ladders()
     rated = {each.rules.game_version async for each in ladders if each.rules.game == game}
     offered = [each.version async for each in client.list_games() if each.name == game]
     newest = max(offered or rated, default=0)

@@ -51,7 +51,7 @@ def _answer(jobs: Jobs, name: str, arguments: list[Any]) -> tuple[str | None, ob
         kind = type(error).__name__
         if kind in ERRORS:
             return kind, (f"{error}", "")
-        message = f"{error}" if kind == "GameFault" else f"The game's code raised {error!r}."
+        message = f"{error}" if kind == "GameFault" else f"{kind}: {error}"
         return kind, (message, traceback.format_exc()[:_LONGEST_TRACEBACK])
 
 

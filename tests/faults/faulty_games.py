@@ -18,7 +18,6 @@ LENGTH = 6
 
 _LONGEST_HANG_SECONDS = 30
 _LEAKED_MB = 150
-_NOTICED_WITHIN_SECONDS = 0.4
 
 
 class Cards(GenericGame):
@@ -103,7 +102,7 @@ class Leaking(Cards):
 
     def fail(self):
         leaked = b"x" * (_LEAKED_MB << 20)
-        time.sleep(_NOTICED_WITHIN_SECONDS)
+        time.sleep(_LONGEST_HANG_SECONDS)  # A node that is paused must still find it there.
         del leaked
 
 

@@ -58,7 +58,7 @@ class Shelved(NamedTuple):
 
     pairing: int
     edition: str
-    """Of the game's code. Another one is worth a new try."""
+    """Names the game's code and the node that ran it. Another is worth a new try."""
 
 
 class Decided(NamedTuple):

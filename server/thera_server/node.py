@@ -60,7 +60,7 @@ class Node:
         self.repairs = Repairs(store, tasks, cache, referee, listings, narrator)
         self.presence = Presence(store, tasks, listings)
         listings.on_listed = self.presence.tell
-        self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee)
+        self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee, catalogue)
         self._sweeper = sweeper.Sweeper(store, tasks, cache, referee, listings)
         self.seating = seating = Seating(
             store, limits, tasks, cache, referee, listings, accounts, catalogue
@@ -157,6 +157,7 @@ class Node:
         every(0.5, store.redis.follow_masters)
         every(0.5, self.repairs.reconcile)
         every(pauses.INTERVAL, self._pauses.refresh)
+        every(1, self.catalogue.keep_up_with_others)
         every(5, lambda: self.repairs.abort_unplayable(self.catalogue.editions()))
         every(director.INTERVAL, self._directors.take_turns)
         every(reading.INTERVAL, self.tournaments.refresh)

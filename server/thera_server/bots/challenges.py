@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera_server.bots.challenge_queue import Challenge, ChallengeQueue
@@ -22,6 +23,8 @@ from thera_server.matches.state import ACTIVE, WAITING, MatchState
 from thera_server.tasks import Tasks
 
 _LOOK_AGAIN_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 0.25
+"""For a join, which can take seconds if it starts a match of a slow game."""
 
 
 class ChallengeResponder:
@@ -46,6 +49,8 @@ class ChallengeResponder:
         self._active: dict[str, str] = {}
         """The creator of each match under way."""
         self._challenges = ChallengeQueue(player, lambda match: self.terms.fit(match))
+        self._changing: set[str] = set()
+        """The matches that are being joined, left or declined."""
         self._seeks: list[Seek] = []
         self._started = self._working = self._stale = False
         self._timer: asyncio.TimerHandle | None = None
@@ -93,7 +98,8 @@ class ChallengeResponder:
         try:
             while self._stale and self._started:
                 self._stale = False
-                await asyncio.gather(*map(self._attempt, self._plan()))
+                if attempts := [self._begin(*each) for each in self._plan()]:
+                    await asyncio.wait(attempts, timeout=_LONGEST_WAIT_SECONDS)
         finally:
             self._working = False
         if self._timer:
@@ -101,12 +107,19 @@ class ChallengeResponder:
         if self._started and (self._challenges or len(self.terms.seeks_wanted) > 1):
             self._timer = asyncio.get_running_loop().call_later(_LOOK_AGAIN_SECONDS, self.review)
 
-    async def _attempt(self, change: Awaitable[MatchState]) -> None:
-        # News of whatever got in between is on its way; failing that, the timer is.
-        with suppress(Refused):
-            self._report(updates.summary(await change))
+    def _begin(self, match_id: str, change: Awaitable[MatchState]) -> asyncio.Task[None]:
+        self._changing.add(match_id)
+        return self._tasks.spawn(self._attempt(match_id, change))
 
-    def _plan(self) -> list[Awaitable[MatchState]]:
+    async def _attempt(self, match_id: str, change: Awaitable[MatchState]) -> None:
+        # News of whatever got in between is on its way; failing that, the timer is.
+        try:
+            with suppress(Refused):
+                self._report(updates.summary(await change))
+        finally:
+            self._changing.remove(match_id)
+
+    def _plan(self) -> list[tuple[str, Awaitable[MatchState]]]:
         terms, player, now = self.terms, self._player, time.monotonic()
         for seek in [seek for seek in self._seeks if seek.settled]:
             self._seeks.remove(seek)
@@ -122,13 +135,20 @@ class ChallengeResponder:
         unwanted = [each for each in queue.tried.values() if each.seated and each not in wanted]
         # A seat being left, or a seek being withdrawn, may still turn into a match.
         free = room - len(unwanted) - len(self._seeks) - sum(each.seated for each in wanted)
-        unanswered = [each for each in wanted if not each.seated]
+        unanswered = [each.match.id for each in wanted if not each.seated]
+        free -= len(self._changing - {each.match.id for each in (*wanted, *unwanted)})
         if not self._house:
             del unanswered[max(0, free) :]
+        changes = (
+            (queue.unwelcome, partial(seating.decline, player)),
+            ([each.match.id for each in unwanted], partial(seating.leave, player)),
+            (unanswered, partial(seating.join, player, seat=None, any_number=self._house)),
+        )
         return [
-            *(seating.decline(player, match_id) for match_id in queue.unwelcome),
-            *(seating.leave(player, each.match.id) for each in unwanted),
-            *(seating.join(player, e.match.id, None, any_number=self._house) for e in unanswered),
+            (match_id, change(match_id))
+            for match_ids, change in changes
+            for match_id in match_ids
+            if match_id not in self._changing
         ]
 
     def _share_out(self, room: int) -> dict[Challenge, None]:

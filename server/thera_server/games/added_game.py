@@ -31,6 +31,13 @@ class AddedGame:
         self.retelling = new_process(_RETELLING, name)
         """For past positions, so that no reader holds up a match."""
 
+    def adopt(self, description: Any) -> None:
+        """Go over to the package as it is now, if it has changed."""
+        if description != self._description:
+            self._describe(description)
+            self.playing.restart()
+            self.retelling.restart()
+
     def _describe(self, description: Any) -> None:
         if description == self._description:
             return

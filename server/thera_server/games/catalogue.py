@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import secrets
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from random import Random
@@ -45,6 +45,7 @@ class Catalogue:
         self._loads: dict[str, asyncio.Task[None]] = {}
         self.added: dict[str, AddedGame] = {}
         self.offered: list[str] = []
+        self._editions_seen: set[str] = set()
 
     async def load_offered(self) -> None:
         """So that no call waits for an import. Raises `StartupError`."""
@@ -88,6 +89,17 @@ class Catalogue:
         """Whether another node that is alive has this edition, or any of this game."""
         editions = await self._store.editions_elsewhere()
         return any(edition_or_game in (each, each.partition("@")[0]) for each in editions)
+
+    async def keep_up_with_others(self) -> None:
+        """Look at a package again if another node has found it changed, as workers share theirs."""
+        theirs = await self._store.editions_elsewhere() if self.added else set()
+        for edition in theirs - self._editions_seen - set(self.editions()):
+            if game := self.added.get(edition.partition("@")[0]):
+                with suppress(GameError):
+                    game.adopt(
+                        await self.new_process(_DESCRIBING).ask("describe", game.message.name)
+                    )
+        self._editions_seen = theirs
 
     def editions(self) -> list[str]:
         return [game.edition for game in self.added.values()]

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 _WATCH_SECONDS = 0.05
 _START_SECONDS = 60.0
 _LONGEST_TRACEBACK = 8000
+_RETIRED = "was no longer needed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,7 @@ class GameProcess:
         self._loading: _Job | None = None
         self._writer: asyncio.StreamWriter | None = None
         self._asked = asyncio.Event()
+        self._life: _Life | None = None
         self._running = False
 
     def ask(self, *message: Any, match_id: str = "") -> asyncio.Future[Any]:
@@ -101,6 +103,12 @@ class GameProcess:
             self._running = True
             self._tasks.spawn(self._run())
         return job.answer
+
+    def restart(self) -> None:
+        """The next job imports the game anew."""
+        if self._life and not self._life.ended_for:
+            self._life.ended_for = _RETIRED
+            self._life.child.kill()
 
     def _send(self) -> None:
         if self._writer and self._unsent and not self._writer.is_closing():
@@ -131,7 +139,7 @@ class GameProcess:
             with theirs:
                 child = self._start(theirs.fileno(), file.fileno())
             with mmap.mmap(file.fileno(), PROGRESS.size) as progress:
-                life = _Life(child, progress)
+                self._life = life = _Life(child, progress)
                 watching = asyncio.create_task(self._watch(life))
                 try:
                     await self._converse(life, ours)
@@ -167,8 +175,7 @@ class GameProcess:
                     for error, result in marshal.loads(await reader.readexactly(size)):
                         life.answered += 1
                         if not self._answer(self._jobs.popleft(), error, result):
-                            life.child.kill()
-                            life.ended_for = "failed to load"
+                            self.restart()
                             return
         finally:
             self._writer.close()
@@ -206,7 +213,8 @@ class GameProcess:
                 if process.memory_info().rss > limits.game_memory_mb << 20:
                     life.ended_for = f"took more than {limits.game_memory_mb} MiB (game_memory_mb)"
                 elif still > (seconds := self._time_limit(life)):
-                    life.ended_for = f"took longer than {seconds:g} s (game_seconds)"
+                    setting = " (game_seconds)" * (seconds == limits.game_seconds)
+                    life.ended_for = f"took longer than {seconds:g} s{setting}"
                     life.timed_out = True
             process.send_signal(signal.SIGABRT)  # It writes its traceback, and dies.
             await asyncio.sleep(1)
@@ -217,7 +225,7 @@ class GameProcess:
         try:
             await asyncio.wait_for(self._asked.wait(), self._role.keep_seconds)
         except TimeoutError:
-            life.ended_for = "was idle"
+            life.ended_for = _RETIRED
 
     def _time_limit(self, life: _Life) -> float:
         if not PROGRESS.unpack_from(life.progress)[0]:
@@ -235,7 +243,7 @@ class GameProcess:
         """Fail the job that ended the process. The next process does the others."""
         how = life.ended_for or describe_exit(status)
         in_hand = self._job_in_hand(life)
-        if how in ("was idle", "failed to load"):
+        if how == _RETIRED:
             return
         if not self._jobs:
             log.warning("The process of %s %s, and will be replaced", self._game or "a game", how)

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_games.game import GameError
 from thera_games.match_request import Clock
-from thera_games.memo import Memo
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.catalogue import Catalogue, random_deal
 from thera_server.games.rule_sets import RuleSet
@@ -30,6 +30,7 @@ from thera_server.matches.ratings import Rating
 from thera_server.matches.referee import Referee
 from thera_server.matches.seating import request_seed
 from thera_server.matches.setup import Setup, Timeouts, read_clock
+from thera_server.matches.state import ABORTED
 from thera_server.store import Store, keys
 from thera_server.store.seeks import Seeker
 from thera_server.tasks import Batcher, Tasks
@@ -37,6 +38,7 @@ from thera_server.tasks import Batcher, Tasks
 log = logging.getLogger(__name__)
 
 INTERVAL = 0.2
+_REST_SECONDS = 30
 
 
 class Wanted(NamedTuple):
@@ -83,17 +85,23 @@ class Seek:
 
 class Matchmaker:
     def __init__(
-        self, store: Store, limits: Limits, tasks: Tasks, cache: Cache, referee: Referee
+        self,
+        store: Store,
+        limits: Limits,
+        tasks: Tasks,
+        cache: Cache,
+        referee: Referee,
+        catalogue: Catalogue,
     ) -> None:
+        self._catalogue = catalogue
         self._store = store
         self._limits = limits
         self._cache = cache
         self._referee = referee
         self._tasks = tasks
-        # One for each game, so that a slow one holds up no other's seeks.
-        self._visits = Memo[str, Batcher[Wanted, BaseException | None]](
-            lambda _: Batcher(tasks, self._visit_all)
-        )
+        self._visits = {"": Batcher(tasks, self._visit_all)}
+        self._resting: dict[Wanted, float] = {}
+        """The pools whose last match could not start, each with when to pair in it again."""
         self._creations: dict[str, asyncio.Task[None]] = {}
         self.pools: dict[Wanted, list[Seek]] = {}
 
@@ -109,7 +117,7 @@ class Matchmaker:
 
     async def visit(self, wanted: Wanted) -> None:
         """Bring a pool up to date."""
-        if failure := (await self._visits[wanted.rule_set.rules.game].submit([wanted]))[0]:
+        if failure := (await self._visits_of(wanted).submit([wanted]))[0]:
             raise failure
 
     async def visit_soon(self) -> None:
@@ -122,7 +130,14 @@ class Matchmaker:
             self._complete(match_id, packed_setup)
 
     def _post(self, wanted: Wanted) -> None:
-        self._visits[wanted.rule_set.rules.game].post([wanted])
+        self._visits_of(wanted).post([wanted])
+
+    def _visits_of(self, wanted: Wanted) -> Batcher[Wanted, BaseException | None]:
+        """Each added game has its own, so that a slow one holds up no other's seeks."""
+        game = wanted.rule_set.rules.game if wanted.rule_set.added else ""
+        if game not in self._visits:
+            self._visits[game] = Batcher(self._tasks, self._visit_all)
+        return self._visits[game]
 
     def _complete(self, match_id: str, packed_setup: bytes) -> asyncio.Task[None]:
         if (task := self._creations.get(match_id)) is None:
@@ -190,13 +205,24 @@ class Matchmaker:
                 seek.skill = Rating.unpack(stored).mu
 
     async def _pair(self, wanted: Wanted, group: list[str], pool: dict[str, Seeker]) -> str | None:
+        if time.monotonic() < self._resting.get(wanted, 0):
+            return None
+        try:  # A bot's seek can outlive the game as it was.
+            rule_set = await self._catalogue.renewed(wanted.rule_set.rules)
+        except GameError:
+            return None
         players = tuple(pool[seek].player for seek in random.sample(group, len(group)))
-        deal, timeouts = random_deal(wanted.rule_set), Timeouts.of(self._limits)
-        setup = Setup(wanted.rule_set, deal, wanted.clock, timeouts, players, rated=wanted.rated)
+        deal, timeouts = random_deal(rule_set), Timeouts.of(self._limits)
+        setup = Setup(rule_set, deal, wanted.clock, timeouts, players, rated=wanted.rated)
         match_id = keys.match_id(secrets.token_bytes(16), buckets=self._store.buckets)
         if not await self._store.seeks.pair(_pool_of(wanted), group, match_id, setup.pack()):
             return None
         await asyncio.shield(self._complete(match_id, setup.pack()))
+        # Otherwise bots that always seek would fill the store with aborted matches.
+        if (match := self._cache.matches.get(match_id)) and match.status == ABORTED:
+            now = time.monotonic()
+            self._resting = {each: end for each, end in self._resting.items() if end > now}
+            self._resting[wanted] = now + _REST_SECONDS
         return match_id
 
     async def _find(self, match_id: str | None, *, patient: bool = True) -> pb.Match | None:

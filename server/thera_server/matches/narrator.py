@@ -29,14 +29,15 @@ class Narrator:
         self._rules = rules
         self._shows: dict[tuple[AddedState, int | None, bool, bool], asyncio.Task[str]] = {}
 
-    async def confirm(self, match: CachedMatch, *, replay: bool = True) -> None:
-        """Abort a match that nobody can play on. Raises `UnsupportedMatch` if others can."""
+    async def confirm(self, match: CachedMatch, player: str | None, *, replay: bool = True) -> None:
+        """Abort a match that cannot be played on. Raises `UnsupportedMatch` if it can elsewhere."""
         if match.over or not match.added:
             return
         try:
             await self._rules.game_of(match.setup.rule_set)
         except RulesChanged as change:
-            if await self._rules.is_for_another_node(match.setup.rule_set):
+            would_lose = match.cannot_wait and match.seat_of(player) is not None
+            if not would_lose and await self._rules.is_for_another_node(match.setup.rule_set):
                 raise UnsupportedMatch(str(change)) from None
             await self._referee.give_up(match.id, match.version, change)
             return

@@ -247,7 +247,11 @@ class Referee:
         self, match: CachedMatch, known: bytes, error: GameError, flags: int
     ) -> _Proposal | None:
         changed = isinstance(error, RulesChanged)
-        if changed and await self._rules.is_for_another_node(match.setup.rule_set):
+        if (
+            changed
+            and not match.cannot_wait
+            and await self._rules.is_for_another_node(match.setup.rule_set)
+        ):
             raise UnsupportedMatch(str(error))
         if match.log is not known:
             return None

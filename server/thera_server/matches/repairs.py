@@ -74,7 +74,7 @@ class Repairs:
 
     async def _confirm(self, match_id: str) -> bool:
         try:
-            await self._narrator.confirm(await self._cache.fresh(match_id), replay=False)
+            await self._narrator.confirm(await self._cache.fresh(match_id), None, replay=False)
         except StoreUnavailable:
             raise
         except Refused as refusal:

@@ -121,6 +121,11 @@ class MatchState:
     def to_move(self) -> int | None:
         return self.state.to_move if self.state and self.status == ACTIVE else None
 
+    @property
+    def cannot_wait(self) -> bool:
+        """Whether a player whose node lacks the rules would soon lose on time."""
+        return self.status == ACTIVE and bool(self.clocks or self.setup.tournament)
+
     def seat_of(self, player: str | None) -> int | None:
         return self.players.index(player) if player and player in self.players else None
 

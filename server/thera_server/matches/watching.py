@@ -97,7 +97,7 @@ class Watching:
     async def get(self, player: str | None, match_id: str, code: str, forms: Forms) -> bytes:
         match = await self._cache.fresh(match_id)
         decisions.check_access(match, player, code)
-        await self._narrator.confirm(match)
+        await self._narrator.confirm(match, player)
         response = await self._newest(copy(match), match.seat_of(player), forms)
         setup = match.setup
         if player == setup.creator and match.status == WAITING and "" in setup.reserved:
@@ -118,7 +118,7 @@ class Watching:
         match = await self._cache.fresh(match_id, listen=True)
         if match.added:
             decisions.check_access(match, player, code)
-            await self._narrator.confirm(match)
+            await self._narrator.confirm(match, player)
             match = await self._cache.fresh(match_id, listen=True)
         # One round for each seat that the watcher has: until the start, that can change.
         while True:

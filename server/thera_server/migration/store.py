@@ -54,7 +54,7 @@ def warn_of_unread(versions: Collection[str]) -> None:
     if versions:
         names = listed(each.replace("@", " in version ") for each in sorted(versions))
         log.warning(
-            "Old matches need %s, which is not installed. Results that were stored stand, and other"
+            "Old matches need what is not installed: %s. Results that were stored stand, and other"
             " matches are listed as aborted. Their actions, positions and any missing results are"
             " filled in when a server next starts with that installed.",
             names,

@@ -1,8 +1,8 @@
 """Match logs and their deadlines: one pipeline a batch, one script call a bucket."""
 
+import lzma
 import struct
 import time
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ TAIL = 14
 _MOST = 1000
 """Entries in one script call: Lua unpacks at most 8,000 values."""
 _PACKED, _STAMP_SIZE = b"\xff", 10
+_LZMA = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 1 << 14, "lc": 0, "pb": 0}]
+"""A match of chess comes out a sixth smaller than by zlib. A larger dictionary is slow to clear."""
 
 
 class Verdict(IntEnum):
@@ -199,14 +201,19 @@ class MatchLogs:
 
 def pack_log(log: bytes) -> bytes:
     """A whole log, compressed but for its last stamp, which Redis adds as it ends a match."""
-    return _PACKED + zlib.compress(log[:-_STAMP_SIZE]) + log[-_STAMP_SIZE:]
+    return (
+        _PACKED
+        + lzma.compress(log[:-_STAMP_SIZE], lzma.FORMAT_RAW, filters=_LZMA)
+        + log[-_STAMP_SIZE:]
+    )
 
 
 def unpack_log(stored: bytes) -> bytes:
     """A log that is not compressed, or is damaged, is returned as it is."""
     if stored.startswith(_PACKED):
-        with suppress(zlib.error):
-            return zlib.decompress(stored[1:-_STAMP_SIZE]) + stored[-_STAMP_SIZE:]
+        with suppress(lzma.LZMAError):
+            body = lzma.decompress(stored[1:-_STAMP_SIZE], lzma.FORMAT_RAW, filters=_LZMA)
+            return body + stored[-_STAMP_SIZE:]
     return stored
 
 

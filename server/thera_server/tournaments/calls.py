@@ -13,6 +13,7 @@ from thera_contests.tournament import Pairing
 from thera_games.game import GameError
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue
+from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.matches import decisions, log_format, updates
 from thera_server.matches.cache import Cache
@@ -27,6 +28,11 @@ from thera_server.tournaments.logs import StoredTournament
 _AUDIT_SECONDS, _TROUBLED_AUDIT_SECONDS = 5.0, 0.25
 _AUDITED_AT_ONCE = 16
 _ATTEMPTS_OF_A_FAILING_GAME = 3
+
+
+def run_of(rule_set: RuleSet, store: Store) -> str:
+    """A game's edition on this run of this node: a restart may mend what no digest covers."""
+    return f"{rule_set.edition} {store.node}"
 
 
 @dataclass(frozen=True)
@@ -169,7 +175,7 @@ class Calls:
         elif reason in (pb.ABORT_REASON_GAME_FAILED, pb.ABORT_REASON_RULES_CHANGED):
             if pairing.failures + 1 < _ATTEMPTS_OF_A_FAILING_GAME:
                 return PutOff(pairing.number, game_failed=True)
-            return Shelved(pairing.number, match.setup.rule_set.edition)
+            return Shelved(pairing.number, run_of(match.setup.rule_set, self._node.store))
         elif seat != NO_SEAT:
             if reason == pb.ABORT_REASON_NO_FIRST_ACTION:
                 cause = "disconnected" if seat in self._gone(pairing) else "no_first_action"

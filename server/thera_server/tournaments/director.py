@@ -19,7 +19,7 @@ from thera_server import metrics
 from thera_server.errors import Refused, UnsupportedMatch
 from thera_server.tasks import Tasks
 from thera_server.tournaments.attendance import Attendance
-from thera_server.tournaments.calls import Calls, Matches
+from thera_server.tournaments.calls import Calls, Matches, run_of
 from thera_server.tournaments.logs import Logs, Overtaken, StoredTournament
 from thera_server.tournaments.organising import seeding
 from thera_server.tournaments.queue import CallQueue
@@ -171,7 +171,7 @@ class _Director:
         """That of the game which the next match would get. None if no node can play it."""
         catalogue, setup = self._node.catalogue, self.tournament.setup
         try:
-            return (await setup.rules_today(catalogue)).edition
+            return run_of(await setup.rules_today(catalogue), self._node.store)
         except GameError:
             game = setup.rules.game
             if not await catalogue.can_play(game) and await catalogue.is_elsewhere(game):

@@ -181,3 +181,30 @@ def test_host_aborts_a_match_without_its_game(package, redis, new_site):
         == 0
     )
     assert ann.last(match_id).match.abort_reason == pb.ABORT_REASON_BY_HOST
+
+
+def test_person_whose_clock_runs_does_not_lose_on_a_node_without_the_game(package, redis, new_site):
+    having = new_site(redis)
+    package.install(None)
+    ann, bob = having.person(), having.person()
+    lacking = new_site(redis)
+    acted_on, looked_at = (deal(ann, bob, time_control={"base_ms": 60_000}) for _ in range(2))
+    with refused("FAILED_PRECONDITION", "MATCH_OVER", "lacks the game cards"):
+        ann.at(lacking).Act(match_id=acted_on, version=2, notation="c1")
+    assert ann.at(lacking).update(looked_at).match.abort_reason == pb.ABORT_REASON_RULES_CHANGED
+
+
+def test_edit_that_one_node_finds_reaches_the_others_and_old_seeks(package, redis, new_site):
+    first = new_site(redis)
+    ann, bob = first.person(), first.person()
+    waiting = ann.SeekMatch(seek={"rules": {"game": "cards"}})
+    next(waiting)
+    package.install(EDITS["other-winner"])
+    second = new_site(redis)
+
+    def digest(site):
+        return ann.at(site).CreateMatch(rules={"game": "cards"}).match.rules.game_digest
+
+    wait_until(lambda: digest(first) == digest(second))
+    *_, found = bob.SeekMatch(seek={"rules": {"game": "cards"}})
+    assert found.match.status == pb.MATCH_STATUS_ACTIVE

@@ -144,3 +144,30 @@ def test_server_leaves_no_looping_game_behind(package, start_server, ending):
         )
         getattr(server, ending)()
     wait_until(lambda: not is_running(looping.pid))
+
+
+def test_bot_takes_other_challenges_while_a_set_up_hangs(package, redis, new_site):
+    site = new_site(redis, game_seconds=3600)
+    ann, bob = site.person(), site.person()
+    stream = bob.play()
+    rules = {"game": "cards", "generic": {"mishap": "sleep", "method": "setup"}}
+    ann.CreateMatch(rules=rules, seats=[{"creator": True}, {"player": bob.name}])
+    wait_until(game_processes)
+    match_id = ann.create("santorini", [ann, bob])
+    assert stream.update().match_id == match_id
+    stream.call.cancel()
+
+
+def test_bots_that_seek_a_game_which_cannot_start_are_not_paired_without_end(
+    package, redis, new_site
+):
+    site = new_site(redis)
+    ann, bob = site.person(), site.person()
+    seek = {"rules": {"game": "cards", "generic": {"mishap": "raise", "method": "setup"}}}
+    streams = [each.play(seeks=[seek], max_matches=1) for each in (ann, bob)]
+    wait_until(lambda: ann.ListMatches().matches)
+    cat, dan = site.person(), site.person()
+    finish(deal(cat, dan), cat, dan)
+    assert len(ann.ListMatches(player=ann.name).matches) == 1
+    for stream in streams:
+        stream.call.cancel()

@@ -44,7 +44,7 @@ clean:
 # Once here, so that the many processes of the tests do not each compile the same code.
 compiled: | .venv/.run
 	@echo "Compiling the search bots, which takes up to a minute the first time."
-	@$(BIN)/python -m compileall -q generated system games server clients/thera_*
+	@$(BIN)/python -m compileall -q generated system games contests server clients/thera_*
 	@$(BIN)/python -c "from thera_bots.search import compile_engines; compile_engines()"
 
 $(BIN)/python:

@@ -7,6 +7,7 @@ COPY LICENSE README.md pyproject.toml hatch_build.py ./
 COPY protos protos
 COPY system system
 COPY games games
+COPY contests contests
 COPY server server
 COPY clients clients
 RUN python3 -m venv /opt/thera \

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = ("games/*", "server/*", "clients/thera_*")
+PACKAGES = ("games/*", "contests/*", "server/*", "clients/thera_*")
 BASE_ERRORS = {"Refused", "StartupError", "GameError", "TheraError", "CommandError", "ConnectError"}
 ERROR_MAKERS = {"_bad_bot", "error"}
 """Functions and parameters that make one of those errors from a message."""

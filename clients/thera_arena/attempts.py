@@ -11,56 +11,50 @@ from random import SystemRandom
 
 from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Update
-from thera_arena.entrants import Entrant, Fault, Player
+from thera_arena.entrants import Entrant, Player
 from thera_arena.news import News
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.venue import Venue
 from thera_client import TheraError, is_over
 from thera_client.errors import unless_overtaken
 from thera_client.stdio import PREFIX as STDIO
-from thera_client.thoughts import Cause, Thought, annotate, withdrawn_seat
-from thera_contests.schedule import Pairing
+from thera_client.thoughts import Thought, annotate, withdrawn_seat
+from thera_contests.causes import Cause
+from thera_contests.tallies import Fixture
 from thera_games.records import Record
 from thera_games.text import with_stop
 from thera_system.processes import describe_exit
 
-_CAUSES = {
-    Fault.CRASHED: Cause.CRASHED,
-    Fault.RESIGNED: Cause.RESIGNED,
-    Fault.TIMED_OUT: Cause.SLOW,
-}
-"""For a bot that gives no account of its own."""
 
-
-async def play_pairing(
+async def play_fixture(
     venue: Venue,
     plan: Plan,
     entrants: Sequence[Entrant],
-    pairing: Pairing,
+    fixture: Fixture,
     on_start: Callable[[], object],
-) -> tuple[Record, dict[int, Fault]]:
+) -> tuple[Record, dict[int, Cause]]:
     """The record of a finished match, and the seats that forfeited it.
 
     The server gives no outcome to a match that never gets going. It is then played again without
     the seat that was at fault or, if that leaves no opponent, written down as a walkover.
     """
-    seated = [entrants[index] for index in pairing.entrants]
-    absent: dict[int, Fault] = {}
+    seated = [entrants[index] for index in fixture.entrants]
+    absent: dict[int, Cause] = {}
     failures: dict[int, Thought] = {}
     while True:
         players: dict[int, Player] = {}
         try:
             # All matches claim in the same order, so that none waits for one that waits for it.
-            for entrant in (entrants[index] for index in sorted(set(pairing.entrants))):
+            for entrant in (entrants[index] for index in sorted(set(fixture.entrants))):
                 seats = [s for s, each in enumerate(seated) if each is entrant and s not in absent]
                 claimed = await entrant.claim(len(seats))
                 players.update(zip(seats, claimed, strict=False))
-                absent |= dict.fromkeys(seats[len(claimed) :], entrant.out or Fault.ABSENT)
-            if record := _walkover(plan, pairing, absent):
+                absent |= dict.fromkeys(seats[len(claimed) :], entrant.out or Cause.ABSENT)
+            if record := _walkover(plan, fixture, absent):
                 return _with_absences(annotate(record, 0, ()), absent, failures), absent
             for seat in absent:
                 players[seat] = await seated[seat].stand_in()
-            attempt = _Attempt(venue, plan, pairing, seated, players, absent)
+            attempt = _Attempt(venue, plan, fixture, seated, players, absent)
             if record := await attempt.play(on_start):
                 return _with_absences(record, absent, failures), absent | attempt.forfeits
             failures |= {s: each for s, each in attempt.failures.items() if s in absent}
@@ -70,7 +64,7 @@ async def play_pairing(
 
 
 def _with_absences(
-    record: Record, absent: dict[int, Fault], failures: dict[int, Thought]
+    record: Record, absent: dict[int, Cause], failures: dict[int, Thought]
 ) -> Record:
     """The record with a fault for each seat that never played in it."""
     if not absent:
@@ -80,15 +74,15 @@ def _with_absences(
         {
             "seat": seat,
             "at": places.get(seat, 0),
-            "cause": str(_CAUSES.get(fault, Cause.ABSENT)),
-            "message": failures[seat].message if seat in failures else f"It {fault}.",
+            "cause": fault,
+            "message": failures[seat].message if seat in failures else f"It {fault.description}.",
         }
         for seat, fault in sorted(absent.items())
     ]
     return replace(record, extra={**record.extra, "faults": [*record.extra["faults"], *faults]})
 
 
-def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record | None:
+def _walkover(plan: Plan, fixture: Fixture, absent: dict[int, Cause]) -> Record | None:
     """The record in which the absent seats go out at once, if that ends the match.
 
     If every seat is absent, it has no action and no outcome.
@@ -96,7 +90,7 @@ def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record 
     if not absent:
         return None
     game, rules = plan.game, plan.rules
-    deal = plan.opening(pairing.round) or game.deal(rules, SystemRandom())
+    deal = plan.opening(fixture.round) or game.deal(rules, SystemRandom())
     if len(absent) == rules.seats:
         return Record(rules, deal, ())
     state = game.start(rules, deal)
@@ -104,7 +98,7 @@ def _walkover(plan: Plan, pairing: Pairing, absent: dict[int, Fault]) -> Record 
     for side in game.teams(rules):
         if seat_list := [seat for seat in side if seat in absent]:
             seat = seat_list[0]
-            reason = "timeout" if absent[seat] is Fault.TIMED_OUT else "resign"
+            reason = "timeout" if absent[seat] is Cause.SLOW else "resign"
             state = state.withdraw(seat, reason)
             actions.append(f"{reason}:{seat}")
             if state.outcome:
@@ -122,17 +116,17 @@ class _Attempt:
         self,
         venue: Venue,
         plan: Plan,
-        pairing: Pairing,
+        fixture: Fixture,
         seated: Sequence[Entrant],
         players: dict[int, Player],
-        absent: dict[int, Fault],
+        absent: dict[int, Cause],
     ) -> None:
-        self.forfeits: dict[int, Fault] = {}
+        self.forfeits: dict[int, Cause] = {}
         self.failures: dict[int, Thought] = {}
         """For each seat that was blamed, the turn that did it."""
         self._venue = venue
         self._plan = plan
-        self._fixture = pairing
+        self._fixture = fixture
         self._seated = seated
         self._players = players
         self._absent = absent
@@ -206,10 +200,10 @@ class _Attempt:
             self._seconds[event.seat].append(turn.seconds)
             self._timed.append(turn)
         elif event.kind == match_pb2.EVENT_KIND_RESIGNED and event.seat not in self._absent:
-            fault = Fault.CRASHED if self._is_gone(event.seat) else Fault.RESIGNED
+            fault = Cause.CRASHED if self._is_gone(event.seat) else Cause.RESIGNED
             await self._forfeit(news, event.seat, fault)
         elif event.kind == match_pb2.EVENT_KIND_TIMED_OUT and event.seat not in self._absent:
-            await self._forfeit(news, event.seat, Fault.TIMED_OUT)
+            await self._forfeit(news, event.seat, Cause.SLOW)
         elif news.status == match_pb2.MATCH_STATUS_ABORTED:
             await self._aborted(news)
         if news.HasField("match"):
@@ -222,27 +216,27 @@ class _Attempt:
         return Thought(self._id, self._latest.version, seat, taken / 1e9)
 
     async def _forfeit(
-        self, update: Update, seat: int, fault: Fault, *, absent: bool = False
+        self, update: Update, seat: int, fault: Cause, *, absent: bool = False
     ) -> None:
         """Blame the seat, once its bot has had the chance to say what went wrong."""
         process = self._players[seat].process
         failure = await process.failure(self._id) if process else None
         if failure is None:
             why = ""
-            if process and fault is Fault.CRASHED:
+            if process and fault is Cause.CRASHED:
                 why = f"It {describe_exit(process.exit.result())}."
-            failure = self._turn_until(update, seat)._replace(cause=_CAUSES[fault], message=why)
+            failure = self._turn_until(update, seat)._replace(cause=fault, message=why)
         elif self._plan.specs[self._fixture.entrants[seat]].startswith(STDIO):
-            fault = Fault.CRASHED if failure.cause == Cause.CRASHED else fault
+            fault = Cause.CRASHED if failure.cause == Cause.CRASHED else fault
         self.failures[seat] = failure
         self._blame(seat, fault, absent=absent)
 
     async def _aborted(self, update: Update) -> None:
         reason = update.match.abort_reason
         if reason == match_pb2.ABORT_REASON_NO_FIRST_ACTION:
-            await self._forfeit(update, self._latest.to_move, Fault.TIMED_OUT, absent=True)
+            await self._forfeit(update, self._latest.to_move, Cause.SLOW, absent=True)
         elif reason == match_pb2.ABORT_REASON_DECLINED:
-            self._blame(update.event.seat, Fault.DECLINED, absent=True)
+            self._blame(update.event.seat, Cause.DECLINED, absent=True)
         elif reason == match_pb2.ABORT_REASON_NEVER_FILLED:
             self._blame_unfilled()
         else:
@@ -251,32 +245,32 @@ class _Attempt:
     def _blame_unfilled(self) -> None:
         for seat in self._unfilled:
             if not self._is_busy(seat):
-                self._blame(seat, Fault.ABSENT, absent=True)
+                self._blame(seat, Cause.ABSENT, absent=True)
 
-    def _blame(self, seat: int, fault: Fault, *, absent: bool = False) -> None:
+    def _blame(self, seat: int, fault: Cause, *, absent: bool = False) -> None:
         entrant, player = self._seated[seat], self._players[seat]
         process = player.process
-        stalled = fault in (Fault.TIMED_OUT, Fault.ABSENT)
+        stalled = fault in (Cause.SLOW, Cause.ABSENT)
         if process and stalled:
             process.child.kill()  # it may be thinking still, and would take a core from the others
-        if process and player.peak > 1 and fault is not Fault.RESIGNED and process.child.ending:
+        if process and player.peak > 1 and fault is not Cause.RESIGNED and process.child.ending:
             # Any of the process's matches may be the cause. Played alone, each will show.
             entrant.can_share = False
             self._void = True
             again = "They are played again, and it has one match to a process from now on."
-            what = f"{fault} while several matches shared its process. {again}"
+            what = f"{fault.description} while several matches shared its process. {again}"
             entrant.report("shared", what, process.child.take_tail())
             return
         (self._absent if absent else self.forfeits)[seat] = fault
         failure, why = self.failures.get(seat), ""
         if failure and failure.message:
             why = f": {re.sub('^It ', 'it ', failure.message)}"
-        elif fault is Fault.TIMED_OUT and not self._plan.clock:
+        elif fault is Cause.SLOW and not self._plan.clock:
             why = "; if it is only slow, raise --think or set --clock"
-        where = f"{'to' if fault is Fault.ABSENT else 'in'} match {self._fixture.number}"
+        where = f"{'to' if fault is Cause.ABSENT else 'in'} match {self._fixture.number}"
         output = process.child.take_tail() if process else ()
         kind = fault, failure and failure.cause
-        entrant.report(kind, with_stop(f"{fault} {where}{why}"), output)
+        entrant.report(kind, with_stop(f"{fault.description} {where}{why}"), output)
         # Under a real clock, a bot that does play may lose on time fairly.
         if stalled and not (self._plan.clock and self._seconds[seat]):
             entrant.stalled()

@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 
 from thera_arena.bot_process import BotProcess
 from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
@@ -19,23 +18,13 @@ from thera_arena.worker import Job
 from thera_bots.registry import HOUSE_BOTS
 from thera_bots.seeding import entrant_seed
 from thera_client import Client, TheraError
+from thera_contests.causes import Cause
 from thera_system.processes import describe_exit
 
 STALLS_TO_WITHDRAW = 3
 HOUSE_BOT_WAIT = 600.0
 """Seconds. The search bots compile when they are first used."""
 _SPEED_SHOWS_SECONDS = 0.2
-
-
-class Fault(StrEnum):
-    """Why a seat forfeited."""
-
-    CRASHED = "crashed"
-    RESIGNED = "resigned"
-    TIMED_OUT = "ran out of time"
-    DECLINED = "declined"
-    ABSENT = "did not come"
-    WITHDRAWN = "was withdrawn"
 
 
 @dataclass(eq=False, slots=True)
@@ -58,7 +47,7 @@ class Player:
 class Entrant(ABC):
     def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
         self.label = plan.labels[index]
-        self.out: Fault | None = None
+        self.out: Cause | None = None
         """Once set, it forfeits all its other matches."""
         self.can_share = False
         """Whether one of its processes may be in several matches, so long as it is quick."""
@@ -95,7 +84,7 @@ class Entrant(ABC):
         """It kept a match waiting. One that does nothing else must not do so for ever."""
         self._stalls += 1
         if self._stalls >= STALLS_TO_WITHDRAW and not self._has_finished and not self.out:
-            self.out = Fault.WITHDRAWN
+            self.out = Cause.WITHDREW
             self.report(self.out, f"stalled {self._stalls} matches, and forfeits all the rest.")
 
     def report(self, kind: object, predicate: str, output: Sequence[str] = ()) -> None:
@@ -141,7 +130,7 @@ class RemoteEntrant(Entrant):
                 return False
             if time.monotonic() >= deadline:
                 self._given_up_on = True
-                self.report(Fault.ABSENT, "has not come, and forfeits its matches until it does.")
+                self.report(Cause.ABSENT, "has not come, and forfeits its matches until it does.")
                 return False
             self.report("awaited", f"is not online; waiting up to {self._venue.wait:g} s (--wait).")
             await asyncio.sleep(0.25)
@@ -164,7 +153,7 @@ class LocalEntrant(Entrant):
         self.can_share = not (self._entry.startswith(EXEC) or plan.clock or plan.remote)
         self._room = room
         self._players: list[Player] = []
-        self._most_players = copies * plan.schedule.seats_per_bot
+        self._most_players = copies * plan.seats_per_bot
         self._starting: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._is_faster = asyncio.Event()
@@ -253,10 +242,10 @@ class LocalEntrant(Entrant):
         await process.child.stop(grace=0)
         if process.is_bad_bot and output:
             raise ArenaError(output[-1])
-        if len(self._players) >= self._plan.schedule.seats_per_bot:
+        if len(self._players) >= self._plan.seats_per_bot:
             # Perhaps it takes a port or a lock, so that only so many copies can run.
             self._most_players = len(self._players)
             self.report("copy", f"plays on in fewer copies, since a further one {what}.", output)
         else:
-            self.out = Fault.ABSENT
+            self.out = Cause.ABSENT
             self.report(self.out, f"{what}.", output)

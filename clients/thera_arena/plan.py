@@ -1,4 +1,4 @@
-"""What is to be played: the plan of an arena run, and what follows from them alone."""
+"""What is to be played: the plan of an arena run, and what follows from it alone."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from thera_client.clocks import parse_clock
 from thera_client.errors import TheraError
 from thera_client.stdio import PREFIX as STDIO
 from thera_client.turns import hang_seconds
-from thera_contests.schedule import Schedule
+from thera_contests.formats.cycles import Cycles
 from thera_contests.tournament import MOST_SEATS, Format
 from thera_games.game import Deal, Game, Rules
 from thera_games.registry import find_game
@@ -74,14 +74,14 @@ class Plan:
                 raise ArenaError(
                     f"The player {player} is entered twice, but cannot play against itself."
                 )
-            if self.schedule.seats_per_bot > 1:
+            if self.seats_per_bot > 1:
                 raise ArenaError(
                     f"The player {player} can have only one seat in a match, so a contest needs "
                     "rules without teams and at least as many bots as seats."
                 )
 
     def _check_format(self) -> None:
-        sides = len(self.game.teams(self.rules))
+        sides = len(self.sides)
         if self.rounds and self.format is not Format.SWISS:
             raise ArenaError("The flag --rounds needs --format swiss.")
         if self.format is Format.ROUND_ROBIN:
@@ -97,11 +97,20 @@ class Plan:
         return find_game(self.rules.game)
 
     @cached_property
-    def schedule(self) -> Schedule:
+    def sides(self) -> tuple[tuple[int, ...], ...]:
+        """The seats, grouped by which of them one bot plays."""
+        return self.game.teams(self.rules)
+
+    @cached_property
+    def cycles(self) -> Cycles:
         """Of a round robin. Other formats take only its sizes, which one table's bots give."""
-        sides = self.game.teams(self.rules)
-        bots = len(self.bots) if self.format is Format.ROUND_ROBIN else len(sides)
-        return Schedule(bots, sides, self.gauntlet)
+        bots = len(self.bots) if self.format is Format.ROUND_ROBIN else len(self.sides)
+        return Cycles(bots, len(self.sides), self.gauntlet)
+
+    @property
+    def seats_per_bot(self) -> int:
+        """The most that one bot has in a match."""
+        return self.cycles.sides_per_bot * max(map(len, self.sides))
 
     @cached_property
     def remote(self) -> frozenset[int]:

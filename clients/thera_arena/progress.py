@@ -8,8 +8,8 @@ from contextlib import suppress
 import rich.progress
 from rich.console import Console
 
-from thera_contests.standings import Standings
 from thera_contests.statistics import LLR_BOUND
+from thera_contests.tallies import Tallies
 from thera_system.text import printable
 
 _LOG_SECONDS = 15
@@ -19,9 +19,9 @@ class Progress:
     """A bar on a terminal, and elsewhere a line now and then."""
 
     def __init__(
-        self, standings: Standings, labels: Sequence[str], matches: int | None, show_output: bool
+        self, tallies: Tallies, labels: Sequence[str], matches: int | None, show_output: bool
     ) -> None:
-        self._standings = standings
+        self._tallies = tallies
         self._labels = labels
         self._matches = matches
         self._show_output = show_output
@@ -39,7 +39,7 @@ class Progress:
         )
 
     def __enter__(self) -> None:
-        done = len(self._standings.played)
+        done = len(self._tallies.played)
         self._task = self._bar.add_task("Starting the bots", total=self._matches, completed=done)
         self._bar.start()
 
@@ -63,12 +63,12 @@ class Progress:
             self.notice(f"{label}: {line}")
 
     def _standing(self) -> str:
-        standings = self._standings
-        parts = [f"{len(standings.played)}{f'/{self._matches}' if self._matches else ''} matches"]
-        if standings.test:
-            parts.append(f"LLR {standings.test.llr:+.2f} of ±{LLR_BOUND:.2f}")
-        shown = standings.ranking()[0] if standings.bots > 2 else 0
+        tallies = self._tallies
+        parts = [f"{len(tallies.played)}{f'/{self._matches}' if self._matches else ''} matches"]
+        if tallies.test:
+            parts.append(f"LLR {tallies.test.llr:+.2f} of ±{LLR_BOUND:.2f}")
+        shown = tallies.ranking()[0] if tallies.bots > 2 else 0
         parts.append(
-            f"{printable(self._labels[shown])[-30:]} {standings.tally(shown).score or 0:.1%}"
+            f"{printable(self._labels[shown])[-30:]} {tallies.tally(shown).score or 0:.1%}"
         )
         return ", ".join(parts)

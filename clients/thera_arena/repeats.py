@@ -8,7 +8,7 @@ from pathlib import Path
 
 from thera_arena.plan import EXEC, REMOTE
 from thera_client.stdio import PREFIX as STDIO
-from thera_client.thoughts import Cause
+from thera_contests.causes import Cause
 from thera_games.records import Record
 from thera_system.text import printable
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
+from thera_arena.contest import Contest
 from thera_arena.plan import Plan
-from thera_arena.rounds import Rounds
 from thera_contests.ranking import TIE_BREAKS
-from thera_contests.standings import Standings, Tally
 from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
+from thera_contests.tallies import Tallies, Tally
 from thera_contests.tournament import Format
 from thera_games.text import counted
 from thera_system.text import printable
@@ -20,25 +20,24 @@ _MOST_WITH_INTERVALS = 8
 _LONGEST_CROSS_LABEL = 24
 
 
-def report_text(plan: Plan, standings: Standings, rounds: Rounds | None = None) -> str:
+def report_text(plan: Plan, contest: Contest) -> str:
     labels = [printable(label) for label in plan.labels]
-    order = _order(plan, standings, rounds)
+    tallies, order = contest.tallies, _order(plan, contest)
     parts = [
-        [_heading(plan, standings)],
-        _by_points(plan, rounds, labels) if rounds else _ranking(standings, labels, order),
-        _cross_table(standings, labels, order) if standings.bots > 2 else [],
-        [*_forfeits(standings, labels, order)],
-        [_verdict(standings.test, labels)] if standings.test else [],
+        [_heading(plan, tallies)],
+        _by_points(plan, contest, labels)
+        if contest.has_points
+        else _ranking(tallies, labels, order),
+        _cross_table(tallies, labels, order) if tallies.bots > 2 else [],
+        [*_forfeits(tallies, labels, order)],
+        [_verdict(tallies.test, labels)] if tallies.test else [],
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def report_json(
-    plan: Plan, standings: Standings, matches: int | None, rounds: Rounds | None = None
-) -> dict[str, Any]:
-    rules, test = plan.rules, standings.test
-    order = _order(plan, standings, rounds)
-    places = _places(standings, rounds, order)
+def report_json(plan: Plan, contest: Contest) -> dict[str, Any]:
+    tallies, order = contest.tallies, _order(plan, contest)
+    rules, test, places = plan.rules, tallies.test, _places(contest, order)
 
     def entry(bot: int) -> dict[str, Any]:
         return {"entrant": bot, "bot": plan.specs[bot], "label": plan.labels[bot]}
@@ -52,18 +51,18 @@ def report_json(
         "seed": plan.seed,
         "think": plan.think,
         "clock": plan.clock,
-        "matches": len(standings.played),
-        "complete": not rounds.due() if rounds else standings.is_complete(matches),
+        "matches": len(tallies.played),
+        "complete": contest.is_complete(),
         "standings": [
             {
                 **entry(bot),
                 **places[bot],
-                **_tally_to_json(standings.tally(bot)),
-                "forfeits": dict(sorted(standings.forfeits[bot].items())),
+                **_tally_to_json(tallies.tally(bot)),
+                "forfeits": dict(sorted(tallies.forfeits[bot].items())),
                 "against": [
-                    {**entry(rival), **_tally_to_json(standings.tally(bot, rival))}
+                    {**entry(rival), **_tally_to_json(tallies.tally(bot, rival))}
                     for rival in order
-                    if standings.tally(bot, rival).matches
+                    if tallies.tally(bot, rival).matches
                 ],
             }
             for bot in order
@@ -80,45 +79,32 @@ def report_json(
     }
 
 
-def report_rows(plan: Plan, standings: Standings, rounds: Rounds | None) -> list[list[object]]:
-    counts = ("wins", "draws", "losses")
+def report_rows(plan: Plan, contest: Contest) -> list[list[object]]:
+    counts, estimates = ("wins", "draws", "losses"), ("score", "elo", "elo_low", "elo_high")
     rows: list[list[object]] = [
-        [
-            "rank",
-            "player",
-            "points",
-            "played",
-            *counts,
-            "forfeits",
-            "score",
-            "elo",
-            "elo_low",
-            "elo_high",
-        ]
+        ["rank", "player", "points", "played", *counts, "forfeits", *estimates]
     ]
-    for each in report_json(plan, standings, None, rounds)["standings"]:
+    for each in report_json(plan, contest)["standings"]:
         row = [each[name] for name in ("rank", "label", "points", "matches", *counts)]
         row += [sum(each["forfeits"].values()), each["score"], each["elo"]]
         rows.append(row + (each["interval"] or [None, None]))
     return rows
 
 
-def _places(
-    standings: Standings, rounds: Rounds | None, order: Sequence[int]
-) -> dict[int, dict[str, float]]:
-    if rounds:
-        return {bot: {"rank": p.rank, "points": p.points} for bot, p in rounds.places().items()}
+def _places(contest: Contest, order: Sequence[int]) -> dict[int, dict[str, float]]:
+    if contest.has_points:
+        return {bot: {"rank": p.rank, "points": p.points} for bot, p in contest.places().items()}
     return {
-        bot: {"rank": place, "points": round(standings.tally(bot).points, 6)}
+        bot: {"rank": place, "points": round(contest.tallies.tally(bot).points, 6)}
         for place, bot in enumerate(order, 1)
     }
 
 
-def _order(plan: Plan, standings: Standings, rounds: Rounds | None) -> list[int]:
+def _order(plan: Plan, contest: Contest) -> list[int]:
     """In a gauntlet the first bot has met other rivals than the rest, so it is not ranked."""
-    if rounds:
-        return list(rounds.places())
-    return sorted(standings.ranking(), key=lambda bot: plan.gauntlet and bot != 0)
+    if contest.has_points:
+        return list(contest.places())
+    return sorted(contest.tallies.ranking(), key=lambda bot: plan.gauntlet and bot != 0)
 
 
 def _tally_to_json(tally: Tally) -> dict[str, Any]:
@@ -138,8 +124,8 @@ def _tally_to_json(tally: Tally) -> dict[str, Any]:
     }
 
 
-def _heading(plan: Plan, standings: Standings) -> str:
-    game, rules, played = plan.game, plan.rules, len(standings.played)
+def _heading(plan: Plan, tallies: Tallies) -> str:
+    game, rules, played = plan.game, plan.rules, len(tallies.played)
     defaults = {(option.name, option.default) for option in game.options}
     terms = [game.title, f"{rules.seats} seats"]
     terms += [f"{k}={v}".lower() for k, v in rules.options if (k, v) not in defaults]
@@ -151,38 +137,38 @@ def _heading(plan: Plan, standings: Standings) -> str:
     return f"{', '.join(terms)}: {counted(played, 'match', 'matches')}"
 
 
-def _ranking(standings: Standings, labels: Sequence[str], order: Sequence[int]) -> list[str]:
+def _ranking(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> list[str]:
     rows = [["", "Bot", "Matches", "Won", "Drawn", "Lost", "Score", "Elo", "95% interval"]]
     for place, bot in enumerate(order, 1):
-        tally = standings.tally(bot)
+        tally = tallies.tally(bot)
         counts = map(str, (tally.matches, tally.wins, tally.draws, tally.losses))
         score = "-" if tally.score is None else f"{tally.score:.1%}"
         rows.append([str(place), labels[bot], *counts, score, *_elo_cells(tally.estimate)])
     return _columns(rows)
 
 
-def _by_points(plan: Plan, rounds: Rounds, labels: Sequence[str]) -> list[str]:
+def _by_points(plan: Plan, contest: Contest, labels: Sequence[str]) -> list[str]:
     rows = [["", "Bot", "Points", "Matches", "Byes", *TIE_BREAKS[plan.format]]]
-    for bot, (place, entrant, points, tie_breaks) in rounds.places().items():
+    for bot, (place, entrant, points, tie_breaks) in contest.places().items():
         numbers = (points, entrant.played, entrant.byes, *tie_breaks)
         rows.append([str(place), labels[bot], *(f"{round(each, 2):g}" for each in numbers)])
     return _columns(rows)
 
 
-def _cross_table(standings: Standings, labels: Sequence[str], order: Sequence[int]) -> list[str]:
+def _cross_table(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> list[str]:
     """A few bots get Elo with intervals, and a class gets scores. It is cut into parts that fit."""
     few = len(order) <= _MOST_WITH_INTERVALS
     rows = [["", "Elo against" if few else "% against", *(str(n + 1) for n in range(len(order)))]]
     for place, bot in enumerate(order, 1):
-        tallies, label = [standings.tally(bot, rival) for rival in order], labels[bot]
+        against, label = [tallies.tally(bot, rival) for rival in order], labels[bot]
         if cell_len(label) > _LONGEST_CROSS_LABEL:
             label = f"{set_cell_size(label, _LONGEST_CROSS_LABEL - 3)}..."
         if few:
-            cells = [_elo_cells(tally.estimate) for tally in tallies]
+            cells = [_elo_cells(tally.estimate) for tally in against]
             rows.append([str(place), label, *(elo for elo, _ in cells)])
             rows.append(["", "", *(interval for _, interval in cells)])
         else:
-            scores = ("-" if each.score is None else f"{100 * each.score:.0f}" for each in tallies)
+            scores = ("-" if each.score is None else f"{100 * each.score:.0f}" for each in against)
             rows.append([str(place), label, *scores])
     widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
     at_once = max(1, (_WIDTH + 2 - sum(widths[:2])) // max(widths[2:]))
@@ -201,9 +187,9 @@ def _elo_cells(estimate: Estimate | None) -> tuple[str, str]:
     return whole(estimate.elo), f"{whole(estimate.low)}..{whole(estimate.high)}"
 
 
-def _forfeits(standings: Standings, labels: Sequence[str], order: Sequence[int]) -> Iterator[str]:
+def _forfeits(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> Iterator[str]:
     for bot in order:
-        if faults := standings.forfeits[bot]:
+        if faults := tallies.forfeits[bot]:
             causes = ", ".join(f"{printable(fault)} {n}" for fault, n in sorted(faults.items()))
             yield f"{labels[bot]} forfeited {faults.total()} ({causes})."
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from thera_arena.contest import Contest
 from thera_arena.plan import ArenaError, Plan
-from thera_arena.rounds import Rounds
-from thera_contests.schedule import Pairing
-from thera_contests.standings import Result
+from thera_contests.causes import Cause
+from thera_contests.tallies import Fixture, Result
 from thera_contests.tournament import Format
 from thera_games.game import GameError
 from thera_games.records import Record, RecordLimits, outcome_to_json, read_records
@@ -24,21 +24,22 @@ _RECORD_START = '{"format":'
 
 
 def conclude(
-    plan: Plan, pairing: Pairing, record: Record, forfeits: Mapping[int, str]
+    plan: Plan, fixture: Fixture, record: Record, causes: Mapping[int, Cause]
 ) -> tuple[Result, Record]:
     """The result of a finished match, and its record as the arena writes it."""
     outcome = record.extra.get("outcome") or outcome_to_json(record.replay().outcome)
+    forfeits = {seat: cause.description for seat, cause in sorted(causes.items())}
     place = {
-        "match": pairing.number,
-        "round": pairing.round,
-        "entrants": pairing.entrants,
-        "forfeits": {str(seat): fault for seat, fault in sorted(forfeits.items())},
+        "match": fixture.number,
+        "round": fixture.round,
+        "entrants": fixture.entrants,
+        "forfeits": {str(seat): words for seat, words in forfeits.items()},
         **_terms(plan),
     }
-    players = [plan.names[bot] for bot in pairing.entrants]
+    players = [plan.names[bot] for bot in fixture.entrants]
     extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
     ranks = tuple(outcome["ranks"]) if outcome else (1,) * plan.rules.seats
-    return Result(pairing, ranks, forfeits), replace(record, extra=extra)
+    return Result(fixture, ranks, forfeits), replace(record, extra=extra)
 
 
 def _terms(plan: Plan) -> dict[str, Any]:
@@ -48,7 +49,7 @@ def _terms(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "think": plan.think,
         "clock": plan.clock,
-        # A round robin's are null, as in a file from before there were formats.
+        # A round robin's format is null, as it is in the files that users have stored.
         "format": None if plan.format is Format.ROUND_ROBIN else plan.format,
         "rounds": plan.rounds,
         "matches_per_pair": plan.matches_per_pair,
@@ -95,21 +96,15 @@ class ResultsFile:
         seed = self._records[0].extra["arena"].get("seed") if self._records else None
         return seed if isinstance(seed, int) else None
 
-    def take_results(self, plan: Plan, rounds: Rounds | None = None) -> list[Result]:
-        """The file's results, which `rounds` is told. Refuses those of any other plan."""
-        results: dict[int, Result] = {}
+    def resume(self, plan: Plan, contest: Contest) -> None:
+        """Give the contest the file's results. Refuses those of any other plan."""
         for position, record in enumerate(self._records, 1):
             self._check_terms(record, plan)
             try:
-                result = _result_of(record, plan, rounds)
-                if results.setdefault(result.pairing.number, result) is not result:
-                    raise GameError(f"Match {result.pairing.number} is in the file twice.")
+                contest.resume(*_result_of(record))
             except GameError as error:
                 raise self._unreadable(position, error) from None
-            if rounds:
-                rounds.add(result)
         self._records = []
-        return list(results.values())
 
     def write(self, record: Record) -> None:
         if self._replacement is not None:
@@ -206,18 +201,16 @@ def _ends_in_mid_record(data: bytes) -> bool:
     return False
 
 
-def _result_of(record: Record, plan: Plan, rounds: Rounds | None) -> Result:
+def _result_of(record: Record) -> tuple[int, list[int], tuple[int, ...], dict[int, str]]:
+    """The match's number, the bot in each seat, the ranks and the forfeits."""
     match record.extra["arena"]:
-        case {"match": int(number), "entrants": list(entrants), "forfeits": dict(faults)}:
-            pairing = rounds.due().get(number) if rounds else plan.schedule.pairing(number)
+        case {"match": int(number), "entrants": list(entrants), "forfeits": dict(faults)} if all(
+            type(bot) is int for bot in entrants
+        ):
+            seats = range(record.rules.seats)
         case _:
             raise GameError('Its "arena" field is damaged.')
-    if number < 1 or pairing is None or tuple(entrants) != pairing.entrants:
-        raise GameError(f"Its seats are not those of match {number}.")
-    seats = range(plan.rules.seats)
     forfeits = {seat: str(faults[str(seat)]) for seat in seats if str(seat) in faults}
-    if outcome := record.replay().outcome:
-        return Result(pairing, outcome.ranks, forfeits)
-    if len(forfeits) < len(seats):
+    if (outcome := record.replay().outcome) is None and len(forfeits) < len(seats):
         raise GameError("Its match is not over.")
-    return Result(pairing, (1,) * len(seats), forfeits)
+    return number, entrants, outcome.ranks if outcome else (1,) * len(seats), forfeits

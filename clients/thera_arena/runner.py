@@ -1,21 +1,21 @@
 """Playing a plan's pairings, as many at once as is fair to the bots."""
 
 import asyncio
-import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
 
-from thera_arena.attempts import play_pairing
+from thera_arena.attempts import play_fixture
+from thera_arena.contest import Contest
 from thera_arena.entrants import Entrant, LocalEntrant, RemoteEntrant
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.results import conclude
-from thera_arena.rounds import Rounds
 from thera_arena.venue import Venue
 from thera_arena.worker import TOP_SPEED
-from thera_contests.schedule import Pairing
-from thera_contests.standings import Result, Standings
+from thera_contests.director import ANY_NUMBER
+from thera_contests.tallies import Fixture, Result
 from thera_games.records import Record
 from thera_games.text import listed
 
@@ -23,14 +23,10 @@ _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
 _INSTANT_MATCHES = 512
 """Only on a throwaway server. Another may limit open matches, and has more players to serve."""
-_LOOK_AHEAD = 256
-"""How far down the schedule to look for a match whose remote bots are free."""
 
 
 class Arena:
-    """Plays the matches up to number `matches` that have no result, or until the test decides.
-
-    Given `rounds`, it plays what they pair instead.
+    """Starts the matches that the contest's director calls, and gives it their results.
 
     By default there is a match for each core, since one seat thinks at a time. While all the bots
     answer at once, there are many more, and a remote bot is in one at a time. `concurrency` sets
@@ -41,29 +37,20 @@ class Arena:
         self,
         venue: Venue,
         plan: Plan,
-        standings: Standings,
+        contest: Contest,
         *,
-        matches: int | None,
-        rounds: Rounds | None = None,
         concurrency: int | None = None,
         on_result: Callable[[Result, Record], object],
     ) -> None:
         self._venue = venue
         self._plan = plan
-        self._standings = standings
-        self._rounds = rounds
+        self._contest = contest
         self._concurrency = concurrency
         self._on_result = on_result
-        numbers = itertools.count(1) if matches is None else range(1, matches + 1)
-        self._unplayed: Iterator[Pairing] = (
-            plan.schedule.pairing(number) for number in numbers if number not in standings.played
-        )
-        if rounds:
-            self._unplayed = iter(())
-        self._next: list[Pairing] = []
-        self._running: dict[asyncio.Task[None], Pairing] = {}
-        self._holding: set[Pairing] = set()
-        """The pairings that keep their remote bots from being challenged again."""
+        self._running: set[asyncio.Task[None]] = set()
+        self._begun: Counter[int] = Counter()
+        """For each bot, its matches in which every seat is taken."""
+        self._cores = asyncio.Semaphore(venue.cores)
         self._changed = asyncio.Event()
         cores = venue.cores
         quick = max(cores, min(_QUICK_MATCHES_PER_CORE * cores, _MOST_QUICK_MATCHES))
@@ -81,14 +68,15 @@ class Arena:
         """Results are in the standings as they end, so cancelling loses only matches under way."""
         try:
             await self._assemble()
-            while not (self._standings.test and self._standings.test.accepted):
+            test = self._contest.tallies.test
+            while not (test and test.accepted):
                 self._start_what_fits()
                 if not self._running:
                     return
                 await self._changed.wait()
                 self._changed.clear()
                 for task in [task for task in self._running if task.done()]:
-                    self._holding.discard(self._running.pop(task))
+                    self._running.remove(task)
                     task.result()
                 if all(entrant.out for entrant in self._entrants):
                     raise ArenaError("No bot is left that can play.")
@@ -143,24 +131,21 @@ class Arena:
             await asyncio.sleep(min(max(1, len(unknown) / 4), deadline - time.monotonic()))
 
     def _start_what_fits(self) -> None:
-        if self._rounds and not (self._next or self._running):
-            self._unplayed = iter(self._rounds.due().values())
-        self._next += itertools.islice(self._unplayed, _LOOK_AHEAD - len(self._next))
-        remote = self._plan.remote
-        counted = sum(map(self._counts, self._running.values())) if remote else len(self._running)
-        room = self._limit() - counted
-        held = remote and {bot for pairing in self._holding for bot in pairing.entrants} & remote
-        for pairing in list(self._next):
-            if held.isdisjoint(pairing.entrants) and (room > 0 or not self._counts(pairing)):
-                room -= self._counts(pairing)
-                held |= remote.intersection(pairing.entrants)
-                self._next.remove(pairing)
-                self._holding.add(pairing)
-                task = asyncio.create_task(self._play(pairing))
-                task.add_done_callback(lambda _: self._changed.set())
-                self._running[task] = pairing
-            elif not remote:
-                break
+        room = dict.fromkeys(range(len(self._entrants)), ANY_NUMBER)
+        # One challenge at a time: two matches could each seat one bot and wait for the other.
+        for bot in self._plan.remote:
+            room[bot] = 1 + (self._begun[bot] if self._concurrency else 0)
+        most = ANY_NUMBER if self._is_limited_by_cores else self._limit()
+        if self._is_limited_by_cores:
+            room |= dict.fromkeys(room.keys() - self._plan.remote, self._venue.cores)
+        for fixture in self._contest.start(room, most):
+            self._running.add(task := asyncio.create_task(self._play(fixture)))
+            task.add_done_callback(lambda _: self._changed.set())
+
+    @property
+    def _is_limited_by_cores(self) -> bool:
+        """With remote bots, only the matches that use this machine count towards the limit."""
+        return bool(self._plan.remote) and not self._concurrency
 
     def _limit(self) -> int:
         if self._concurrency:
@@ -172,23 +157,21 @@ class Arena:
         """The matches that one process may be in. A message costs less the more turns it holds."""
         return max(self._least_room, self._most * speed // TOP_SPEED) if speed else 1
 
-    def _counts(self, pairing: Pairing) -> bool:
-        """By default, only what uses this machine's cores counts towards the limit."""
-        return bool(self._concurrency) or not self._plan.remote.issuperset(pairing.entrants)
+    async def _play(self, fixture: Fixture) -> None:
+        begun: list[int] = []
 
-    def _started(self, pairing: Pairing) -> None:
-        # Never before the start: two matches could each seat one bot and wait for the other.
-        if self._concurrency:
-            self._holding.discard(pairing)
-            self._changed.set()
+        def on_start() -> None:
+            if self._plan.remote and not begun:
+                begun.extend(fixture.entrants)
+                self._begun.update(begun)
+                self._changed.set()
 
-    async def _play(self, pairing: Pairing) -> None:
-        on_start = partial(self._started, pairing)
-        record, forfeits = await play_pairing(
-            self._venue, self._plan, self._entrants, pairing, on_start
-        )
-        result, record = conclude(self._plan, pairing, record, forfeits)
-        self._standings.add(result)
-        if self._rounds:
-            self._rounds.add(result)
+        is_local = not self._plan.remote.issuperset(fixture.entrants)
+        async with self._cores if self._is_limited_by_cores and is_local else nullcontext():
+            record, forfeits = await play_fixture(
+                self._venue, self._plan, self._entrants, fixture, on_start
+            )
+        self._begun.subtract(begun)
+        result, record = conclude(self._plan, fixture, record, forfeits)
+        self._contest.add(result)
         self._on_result(result, record)

@@ -26,8 +26,9 @@ from thera_client.game_versions import warn_of_other_versions
 from thera_client.loop import in_daemon_thread
 from thera_client.messages import is_over, reason_name
 from thera_client.thinking import Thinking, prepare
-from thera_client.thoughts import NOTE_LENGTH, BotFault, Cause, Thought
+from thera_client.thoughts import NOTE_LENGTH, BotFault, Thought
 from thera_client.turns import BotMatch, LiveTurn
+from thera_contests.causes import Cause
 from thera_games import wire
 from thera_games.game import GameError
 from thera_games.text import as_sentence

@@ -14,8 +14,9 @@ from thera_client.bot import Bot, Turn
 from thera_client.errors import TheraError
 from thera_client.stdio_line import legal_notations, turn_line
 from thera_client.stdio_program import Copies, Program
-from thera_client.thoughts import BotFault, Cause
+from thera_client.thoughts import BotFault
 from thera_client.turns import LiveTurn, hang_seconds
+from thera_contests.causes import Cause
 from thera_games.game import GameError
 from thera_games.text import quote
 

@@ -11,7 +11,8 @@ from contextlib import suppress
 import psutil
 
 from thera_client.errors import TheraError
-from thera_client.thoughts import BotFault, Cause
+from thera_client.thoughts import BotFault
+from thera_contests.causes import Cause
 from thera_games.text import quote
 from thera_system import watchdog
 from thera_system.processes import Child, describe_exit

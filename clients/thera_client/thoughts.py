@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from enum import StrEnum
 from typing import Any, NamedTuple
 
+from thera_contests.causes import Cause
 from thera_games.records import Record
 
 NOTE_LENGTH = 1000
@@ -15,16 +15,6 @@ NOTE_LENGTH = 1000
 _NOTES_SIZE = 2**19
 """Half of the longest record that commands read by default."""
 _WITHDRAWAL = re.compile("(?:resign|timeout):?([0-9]{1,9})")
-
-
-class Cause(StrEnum):
-    """Why a seat forfeited, as a record's `faults` say it."""
-
-    CRASHED = "crashed"
-    SLOW = "slow"
-    ILLEGAL = "illegal"
-    RESIGNED = "resigned"
-    ABSENT = "absent"
 
 
 class BotFault(Exception):

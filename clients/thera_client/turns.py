@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from thera.v1.match_pb2 import Match, Update
 from thera_client.bot import Bot, Choice
 from thera_client.messages import read_rules, read_view
-from thera_client.thoughts import Cause, Thought, with_note
+from thera_client.thoughts import Thought, with_note
+from thera_contests.causes import Cause
 from thera_games.game import Action, Rules, View
 from thera_games.generic.wire import read_legal
 from thera_games.registry import MOST_ACTIONS, find_game

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from types import TracebackType
 from typing import Self
 
@@ -27,9 +28,9 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store, pubsub
 from thera_server.tasks import Tasks
-from thera_server.tournaments import director, reading
-from thera_server.tournaments.calls import Matches
-from thera_server.tournaments.logs import Logs
+from thera_server.tournaments import driver, reader
+from thera_server.tournaments.cache import TournamentCache
+from thera_server.tournaments.matches import TournamentMatches
 from thera_server.tournaments.organising import Organising
 
 _DAY_MS = 86_400_000
@@ -77,11 +78,12 @@ class Node:
             catalogue,
             narrator,
         )
-        self.tournament_logs = logs = Logs(store.tournaments)
-        self.organising = Organising(store, limits, logs, catalogue)
-        self.tournaments = reading.Reading(store.tournaments, logs, cache, catalogue)
-        matches = Matches(store, limits, cache, referee, listings, catalogue)
-        self._directors = director.Directors(matches, logs, tasks, lambda: self.streams.draining)
+        self.tournament_cache = tournaments = TournamentCache(store.tournaments)
+        self.organising = Organising(store, limits, tournaments, catalogue)
+        self.tournaments = reader.TournamentReader(store.tournaments, tournaments, cache, catalogue)
+        matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
+        new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
+        self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
         self.rate_limits = RateLimits(limits)
         self.running = Running(limits, cache, seating, narrator, self.rate_limits.creations)
         store.redis.on_new_history = self._distrust
@@ -159,9 +161,9 @@ class Node:
         every(pauses.INTERVAL, self._pauses.refresh)
         every(1, self.catalogue.keep_up_with_others)
         every(5, lambda: self.repairs.abort_unplayable(self.catalogue.editions()))
-        every(director.INTERVAL, self._directors.take_turns)
-        every(reading.INTERVAL, self.tournaments.refresh)
-        every(10, self.tournament_logs.forget_unused)
+        every(driver.INTERVAL, self._agenda.take_turns)
+        every(reader.INTERVAL, self.tournaments.refresh)
+        every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
         if days := self.limits.retention_days:
             age_ms = int(days * _DAY_MS)

@@ -11,10 +11,11 @@ import pytest
 from tests.arena.running import arena, records
 from tests.faults.tournaments import Dice
 from tests.rig import THERA, thera
+from thera_arena.contest import Contest
 from thera_arena.plan import Plan
 from thera_arena.report import report_text
 from thera_client import Client, Runner, Terms
-from thera_contests.standings import Result, Standings
+from thera_contests.tallies import Result, Tallies
 from thera_games.registry import find_game
 
 
@@ -86,10 +87,10 @@ def test_a_classes_cross_table_fits_80_columns(bots):
     plan = Plan(
         find_game("santorini").rules(), tuple(f"@{n:x>30}" for n in range(bots)), 1, think=1
     )
-    standings = Standings(bots, 2)
-    for number in range(1, plan.schedule.cycle_length + 1):
-        standings.add(Result(plan.schedule.pairing(number), (1, 1 + number % 3 % 2)))
-    parts = report_text(plan, standings).split("\n\n")[2:]
+    contest = Contest(plan, Tallies(bots, 2), plan.cycles.cycle_length)
+    for fixture in contest.start(dict.fromkeys(range(bots), 1000), 1000):
+        contest.add(Result(fixture, (1, 1 + fixture.number % 3 % 2)))
+    parts = report_text(plan, contest).split("\n\n")[2:]
     assert max(len(line) for part in parts for line in part.splitlines()) <= 80
     places = [word for part in parts for word in part.splitlines()[0].split()[2:]]
     assert places == [str(n + 1) for n in range(bots)]

@@ -3,8 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from thera_arena.contest import Contest
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.results import ResultsFile, conclude
+from thera_contests.causes import Cause
+from thera_contests.tallies import Fixture, Tallies
 from thera_games.records import Record
 from thera_games.registry import find_game
 
@@ -13,9 +16,9 @@ TOURNAMENT = Plan(SANTORINI.rules(), ("greedy", "böt.py:B"), seed=7, think=0.1)
 
 
 def record(number):
-    pairing = TOURNAMENT.schedule.pairing(number)
+    pairing = Fixture(number, (number + 1) // 2, TOURNAMENT.cycles.line_up(number))
     played = Record(TOURNAMENT.rules, TOURNAMENT.opening(pairing.round), ("resign:0",))
-    return conclude(TOURNAMENT, pairing, played, {0: "crashed"})[1]
+    return conclude(TOURNAMENT, pairing, played, {0: Cause.CRASHED})[1]
 
 
 def lines(*numbers):
@@ -30,10 +33,11 @@ def path(tmp_path):
 def resume(path, tournament=TOURNAMENT):
     """The match numbers that the file had. Adds match 9."""
     with ResultsFile(path, resume=True) as file:
-        results = file.take_results(tournament)
+        file.resume(tournament, Contest(tournament, tallies := Tallies(2, 2), 20))
         file.write(record(9))
-    assert all(each.ranks == (2, 1) and each.forfeits == {0: "crashed"} for each in results)
-    return [each.pairing.number for each in results]
+    firsts = sum(number % 2 for number in tallies.played)
+    assert (tallies.tally(0).losses, tallies.forfeits[0]["crashed"]) == (firsts, firsts)
+    return sorted(tallies.played)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +57,7 @@ def resume(path, tournament=TOURNAMENT):
 )
 def test_file_is_resumed_however_it_was_saved(path, save):
     path.write_bytes(save(lines(2, 1, 3)))
-    assert resume(path) == [2, 1, 3]
+    assert resume(path) == [1, 2, 3]
     assert path.read_text() == lines(2, 1, 3, 9)
 
 

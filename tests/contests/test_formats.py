@@ -9,7 +9,8 @@ import rustworkx
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from thera_contests import events, knockout
+from thera_contests import events
+from thera_contests.formats import knockout
 from thera_contests.ranking import rank
 from thera_contests.scoring import match_points, walkover_points
 from thera_contests.tournament import Format, Shape, Stage, Tournament

@@ -15,7 +15,8 @@ from thera_arena.plan import ArenaError
 from thera_arena.venue import Venue
 from thera_client import Client, TheraError, is_over
 from thera_client.errors import unless_overtaken
-from thera_client.thoughts import Cause, Thought, annotate
+from thera_client.thoughts import Thought, annotate
+from thera_contests.causes import Cause
 from thera_games.game import GameError, Rules
 from thera_games.records import Record
 from thera_system.processes import describe_exit

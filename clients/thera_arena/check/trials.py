@@ -13,8 +13,8 @@ from thera_arena.check.sparring import Declined, Failure, Sparring, act_at_rando
 from thera_arena.plan import ArenaError
 from thera_client import Client, format_clock
 from thera_client.errors import unless_overtaken
-from thera_client.thoughts import Cause
 from thera_client.turns import hang_seconds
+from thera_contests.causes import Cause
 from thera_games.game import Game, Rules
 from thera_games.registry import find_game
 

@@ -194,9 +194,9 @@ async def restore(node: Node, backup: Backup) -> None:
     for tournament_id, entries in backup.tournaments.items():
         await node.store.tournaments.restore(tournament_id, entries)
         try:
-            async with node.tournament_logs.opened(tournament_id) as tournament:
+            async with node.tournament_cache.opened(tournament_id) as tournament:
                 backup.note_game(tournament.setup.rule_set.message)
-                await node.tournament_logs.index(tournament)
+                await node.tournament_cache.index(tournament)
         except UnsupportedMatch as error:
             log.warning("Tournament %s is kept, but not listed. %s", tournament_id, error.message)
             await node.store.tournaments.put_on_agenda(tournament_id)

@@ -12,7 +12,7 @@ from thera_server.matches.state import MatchState
 from thera_server.migration.converter import Converter, Known
 from thera_server.store.backup import batches
 from thera_server.store.tournaments import Entry
-from thera_server.tournaments.logs import StoredTournament
+from thera_server.tournaments.cache import StoredTournament
 
 
 async def convert_tournaments(converter: Converter, logs: Mapping[str, list[Entry]]) -> None:

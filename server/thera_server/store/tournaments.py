@@ -46,7 +46,6 @@ class Obstacle(Enum):
 class Online(Enum):
     NO = 0
     WITHOUT_PLAY = 1
-    TERMS_UNKNOWN = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +139,7 @@ class TournamentLogs:
 
     async def attendance(self, players: Sequence[str]) -> list[Online | bytes]:
         """For a bot, its terms."""
-        command = _ATTENDANCE([keys.ONLINE, keys.BOTS, keys.TERMS], *map(str.lower, players))
+        command = _ATTENDANCE([keys.ONLINE, keys.TERMS], *map(str.lower, players))
         found = await self._redis.call(*command)
         return [Online(each) if isinstance(each, int) else each for each in found]
 

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from thera.v1 import match_pb2
 from thera.v1 import tournament_pb2 as pb
+from thera_contests.causes import Cause
+from thera_contests.director import Turnout
 from thera_server.bots.terms import Terms
 from thera_server.store.tournaments import Online, TournamentLogs
-from thera_server.tournaments.logs import StoredTournament
+from thera_server.tournaments.cache import StoredTournament
 
 _EVERY_SECONDS = 0.25
 _OUTAGE_SECONDS = 2.0
 """A longer gap between two looks means that the server was not serving."""
 _SETTLE_SECONDS = 3.0
 """For clients to reconnect after that."""
-_ANY_NUMBER = 1 << 30
 
 
 class Readiness(NamedTuple):
@@ -27,11 +28,7 @@ class Readiness(NamedTuple):
 
 
 OFFLINE, _PERSON = Readiness(pb.READINESS_OFFLINE), Readiness(pb.READINESS_PERSON, 1)
-_WITHOUT_TERMS = {
-    Online.NO: OFFLINE,
-    Online.WITHOUT_PLAY: _PERSON,
-    Online.TERMS_UNKNOWN: Readiness(pb.READINESS_BOT, 1),
-}
+_WITHOUT_TERMS = {Online.NO: OFFLINE, Online.WITHOUT_PLAY: _PERSON}
 
 
 async def look(store: TournamentLogs, tournament: StoredTournament) -> dict[str, Readiness]:
@@ -97,29 +94,21 @@ class Attendance:
             if now < until and self._readiness[name] == before[name]
         }
 
-    def room(self) -> dict[str, int]:
-        """How many more matches each entrant can be called to. One who withdrew holds up none."""
-        room = {name: readiness.room for name, readiness in self._readiness.items()}
-        room |= dict.fromkeys(self._unanswered, 0)
-        room |= {name: _ANY_NUMBER for name, e in self._tournament.entrants.items() if e.withdrawn}
-        for pairing in self._tournament.called.values():
-            for name in pairing.players:
-                room[name] -= 1
-        return room
-
-    def is_bot(self, name: str) -> bool:
-        return self._readiness[name].kind == pb.READINESS_BOT
+    def turnout(self, most: int, edition: str | None) -> Turnout:
+        readiness = self._readiness
+        room = {name: 0 if name in self._unanswered else readiness[name].room for name in readiness}
+        absent = (name for name in readiness if not room[name])
+        overdue = {name: self._cause(name) for name in absent if self.is_overdue(name)}
+        bots = {name for name, each in readiness.items() if each.kind == pb.READINESS_BOT}
+        return Turnout(room, most, overdue, bots, edition)
 
     def is_offline(self, name: str) -> bool:
         return self._readiness[name] == OFFLINE
 
-    def absence(self, name: str) -> str:
-        """Why an entrant cannot play now, as a forfeit's cause. Empty if they can."""
-        if self._tournament.entrants[name].withdrawn:
-            return "withdrew"
-        if name in self._unanswered:
-            return "unanswered"
-        return "" if self._readiness[name].room else "offline" if self.is_offline(name) else "terms"
+    def _cause(self, absent: str) -> Cause:
+        if absent in self._unanswered:
+            return Cause.UNANSWERED
+        return Cause.OFFLINE if self.is_offline(absent) else Cause.TERMS
 
     def is_overdue(self, name: str) -> bool:
         """Whether an absent entrant has had their grace."""
@@ -131,7 +120,11 @@ class Attendance:
         return waited and self._looked >= self._settled
 
     def did_not_answer(self, name: str) -> None:
-        """They get one more try. With more, three of them could stall a fourth for ever."""
+        """An entrant who lets a challenge lapse is challenged once more, after the grace.
+
+        Without that limit, absent entrants whose graces overlap would keep their table waiting
+        for ever, since they would never all be overdue at once.
+        """
         if self._readiness[name].room and name not in self._unanswered:
             again = time.monotonic() + self._grace + _SETTLE_SECONDS
             self._unanswered[name] = math.inf if name in self._tried_again else again

@@ -17,7 +17,7 @@ from thera_server.matches.seating import request_seed
 from thera_server.players.accounts import is_name
 from thera_server.store import Store, keys
 from thera_server.store.players import Account
-from thera_server.tournaments.logs import Logs, Overtaken, StoredTournament
+from thera_server.tournaments.cache import Overtaken, StoredTournament, TournamentCache
 from thera_server.tournaments.setup import TournamentSetup
 
 HOST = "the host"
@@ -35,11 +35,13 @@ async def seeding(store: Store, tournament: StoredTournament) -> events.Started:
 
 
 class Organising:
-    def __init__(self, store: Store, limits: Limits, logs: Logs, catalogue: Catalogue) -> None:
+    def __init__(
+        self, store: Store, limits: Limits, tournaments: TournamentCache, catalogue: Catalogue
+    ) -> None:
         self._catalogue = catalogue
         self._store = store
         self._limits = limits
-        self._logs = logs
+        self._tournaments = tournaments
 
     async def create(self, player: str, request: CreateTournamentRequest) -> str:
         """Returns its id."""
@@ -50,7 +52,7 @@ class Organising:
         names = [account.name for account in await self._accounts(request.entrants)]
         self._check_size(setup.shape, len(names))
         tournament_id = keys.match_id(request_seed("tournament", player, request.request_id))
-        await self._logs.create(tournament_id, setup, self._limits.max_open_tournaments)
+        await self._tournaments.create(tournament_id, setup, self._limits.max_open_tournaments)
 
         async def decide(tournament: StoredTournament) -> list[Event]:
             if tournament.setup.request != setup.request:
@@ -156,7 +158,7 @@ class Organising:
         store = self._store.tournaments
         for tournament_id in await store.ended_before(age_ms):
             try:
-                async with self._logs.opened(tournament_id) as tournament:
+                async with self._tournaments.opened(tournament_id) as tournament:
                     if tournament.over and not tournament.called:
                         await store.delete(tournament.index(set(tournament.entrants)))
             except Refused as error:
@@ -169,13 +171,13 @@ class Organising:
         """Read, decide and commit, until no other event gets in between."""
         while True:
             with suppress(Overtaken):
-                async with self._logs.opened(tournament_id) as tournament:
-                    await self._logs.commit(tournament, await decide(tournament))
-                    await self._logs.index(tournament)
+                async with self._tournaments.opened(tournament_id) as tournament:
+                    await self._tournaments.commit(tournament, await decide(tournament))
+                    await self._tournaments.index(tournament)
                 return
 
     async def _accounts(self, names: Sequence[str]) -> list[Account]:
-        """Each once. All that are unknown are refused together."""
+        """The accounts, without duplicates. One refusal names all the players that are unknown."""
         wanted = list({name.lower(): name for name in names}.values())
         self._check_entrants(len(wanted))
         valid = list(filter(is_name, wanted))

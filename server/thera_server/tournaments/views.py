@@ -7,6 +7,7 @@ from functools import lru_cache
 from random import Random
 
 from thera.v1 import tournament_pb2 as pb
+from thera_contests.causes import describe
 from thera_contests.ranking import TIE_BREAKS, Place, rank
 from thera_contests.tournament import Pairing, Stage
 from thera_games.game import Deal, GameError
@@ -17,17 +18,7 @@ from thera_server.games.catalogue import random_deal
 from thera_server.games.rule_sets import RuleSet
 from thera_server.store.tournaments import Position
 from thera_server.tournaments.attendance import Readiness
-from thera_server.tournaments.logs import StoredTournament
-
-_CAUSES = {
-    "offline": "was offline",
-    "terms": "had terms that do not fit",
-    "unanswered": "did not take the seat",
-    "declined": "declined",
-    "no_first_action": "made no first action",
-    "disconnected": "went offline in the match",
-    "withdrew": "had withdrawn",
-}
+from thera_server.tournaments.cache import StoredTournament
 
 
 def tournament_message(
@@ -105,7 +96,7 @@ def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairin
     if pairing.result:
         message.reason = pairing.result.reason
         for seat, cause in pairing.result.forfeits:
-            message.forfeits.add(seat=seat, cause=cause, description=_CAUSES.get(cause, cause))
+            message.forfeits.add(seat=seat, cause=cause, description=describe(cause))
     return message
 
 

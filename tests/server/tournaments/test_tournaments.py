@@ -23,7 +23,7 @@ from thera_games.registry import find_game
 from thera_server.admin import restore
 from thera_server.admin.backup import back_up
 from thera_server.store import keys
-from thera_server.tournaments import attendance, calls, setup
+from thera_server.tournaments import attendance, matches, setup
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -35,7 +35,7 @@ def _games():
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
     monkeypatch.setattr(attendance, "_SETTLE_SECONDS", 0.5)
-    monkeypatch.setattr(calls, "_AUDIT_SECONDS", 0.5)
+    monkeypatch.setattr(matches, "_AUDIT_SECONDS", 0.5)
 
 
 class Club(AsyncExitStack):

@@ -10,21 +10,21 @@ from typing import Annotated
 
 import typer
 
+from thera_arena.contest import Contest
 from thera_arena.lifetime import open_venue, until_signalled
 from thera_arena.plan import Plan
 from thera_arena.progress import Progress
 from thera_arena.repeats import Repeats
 from thera_arena.report import report_json, report_rows, report_text
 from thera_arena.results import ResultsFile
-from thera_arena.rounds import Rounds
 from thera_arena.runner import Arena
 from thera_arena.venue import usable_cores
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client import format_clock, loop
 from thera_client.identity import setting
-from thera_contests.standings import Result, Standings
 from thera_contests.statistics import SequentialTest
+from thera_contests.tallies import Result, Tallies
 from thera_contests.tournament import Format
 from thera_games.records import Record
 from thera_games.text import counted
@@ -163,64 +163,57 @@ def arena(
         raise CommandError(
             "Entrants written @PLAYER need --server: the server to which they connect."
         )
-    standings = Standings(len(bots), plan.schedule.round_length, _sequential_test(sprt, len(bots)))
-    rounds = None if form is Format.ROUND_ROBIN else Rounds(plan)
-    if rounds:
-        matches = rounds.match_count
-    elif matches is None and not sprt:
-        matches = plan.schedule.whole_cycles(DEFAULT_MATCHES)
-    progress = Progress(standings, plan.labels, matches, show_output)
+    tallies = Tallies(len(bots), plan.cycles.round_length, _sequential_test(sprt, len(bots)))
+    if form is Format.ROUND_ROBIN and matches is None and not sprt:
+        matches = plan.cycles.whole_cycles(DEFAULT_MATCHES)
+    contest = Contest(plan, tallies, matches)
+    progress = Progress(tallies, plan.labels, contest.match_count, show_output)
 
     def keep(result: Result, record: Record) -> None:
         if file:
             file.write(record)
-        entrants = enumerate(result.pairing.entrants)
+        entrants = enumerate(result.fixture.entrants)
         seated = {seat: (plan.labels[bot], plan.specs[bot]) for seat, bot in entrants}
-        repeats.add(record, len(standings.played), seated, None if plan.remote else plan.seed)
+        repeats.add(record, len(tallies.played), seated, None if plan.remote else plan.seed)
         progress.advance()
 
     async def play() -> None:
         async with open_venue(
             server, progress, name=name, wait=wait, ca=ca, invitation=invitation
         ) as venue:
-            await Arena(
-                venue,
-                plan,
-                standings,
-                matches=matches,
-                rounds=rounds,
-                concurrency=concurrency,
-                on_result=keep,
-            ).run()
+            await Arena(venue, plan, contest, concurrency=concurrency, on_result=keep).run()
 
     with ExitStack() as stack:
         file = out and stack.enter_context(ResultsFile(out, resume=resume, overwrite=overwrite))
         if file and resume:
             if seed is None and file.seed is not None:
                 plan = replace(plan, seed=file.seed)
-            _resume(file, plan, standings, rounds, progress)
+            file.resume(plan, contest)
+            results = counted(len(tallies.played), "result", "results")
+            cut = ", and part of another, which does not count" if file.cut else ""
+            progress.notice(f"{file.path} has {results}{cut}.")
         repeats = Repeats(out, plan.think)
-        _warn(plan, None if rounds else matches, concurrency, progress)
+        _warn(plan, matches, concurrency, progress)
         stopped_by = 0
         try:
-            if rounds.due() if rounds else not standings.is_complete(matches):
+            if not contest.is_complete():
                 with progress:
                     logging.basicConfig(format="%(message)s")
                     stopped_by = loop.run(until_signalled(play))
         finally:
-            if standings.played and (as_json or as_csv):
+            if tallies.played and (as_json or as_csv):
                 if as_csv:
-                    print_csv(report_rows(plan, standings, rounds))
+                    print_csv(report_rows(plan, contest))
                 else:
-                    print(json.dumps(report_json(plan, standings, matches, rounds)))
+                    print(json.dumps(report_json(plan, contest)))
                 for line in repeats.lines():
                     progress.notice(line)
-            elif standings.played:
-                print(report_text(plan, standings, rounds), *repeats.lines(), sep="\n")
+            elif tallies.played:
+                print(report_text(plan, contest), *repeats.lines(), sep="\n")
     if stopped_by:
-        advice = "; the same command with --resume goes on" if out and standings.played else ""
+        advice = "; the same command with --resume goes on" if out and tallies.played else ""
         progress.notice(
-            f"Stopped after {counted(len(standings.played), 'match', 'matches')}{advice}."
+            f"Stopped after {counted(len(tallies.played), 'match', 'matches')}{advice}."
         )
     return stopped_by and 128 + stopped_by
 
@@ -250,17 +243,8 @@ def _sequential_test(bounds: tuple[float, float] | None, bots: int) -> Sequentia
     return SequentialTest(*bounds)
 
 
-def _resume(
-    file: ResultsFile, plan: Plan, standings: Standings, rounds: Rounds | None, progress: Progress
-) -> None:
-    for result in file.take_results(plan, rounds):
-        standings.add(result)
-    cut = ", and part of another, which does not count" if file.cut else ""
-    progress.notice(f"{file.path} has {counted(len(standings.played), 'result', 'results')}{cut}.")
-
-
 def _warn(plan: Plan, matches: int | None, concurrency: int | None, progress: Progress) -> None:
-    if matches and (even := plan.schedule.whole_cycles(matches)) != matches:
+    if matches and (even := plan.cycles.whole_cycles(matches)) != matches:
         progress.notice(f"With --matches {even}, not {matches}, all would have the same seats.")
     local = len(plan.remote) < len(plan.bots)
     if local and concurrency and concurrency > (cores := usable_cores()):

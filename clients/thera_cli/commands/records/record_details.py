@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from thera_client.thoughts import NOTE_LENGTH, withdrawn_seat
+from thera_contests.causes import Cause, describe
 from thera_games.game import Outcome, State
 from thera_games.generic.plain import lines_of
 from thera_games.record_results import recorded_outcome
@@ -14,13 +15,6 @@ from thera_system.text import printable
 
 _NAME_LENGTH = 40
 _LONGEST_MS = 10**12
-_FAULT_WORDS = {
-    "crashed": "crashed",
-    "slow": "was too slow",
-    "illegal": "chose illegally",
-    "resigned": "resigned",
-    "absent": "did not play",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,8 +125,9 @@ class Details:
         return f"{verdict} ({printable(outcome.reason)}){scores}."
 
     def _fault_sentence(self, seat: int, cause: str, message: object) -> str:
+        what = describe(cause) if cause in list(Cause) else "forfeited"
         detail = printable(message[:NOTE_LENGTH]) if isinstance(message, str) else ""
-        return f"{self.labels[seat]} {_FAULT_WORDS.get(cause, 'forfeited')}. {detail}".strip()
+        return f"{self.labels[seat]} {what}. {detail}".strip()
 
     def _entry(self, field: str, index: int) -> Any:
         entries = self.record.extra.get(field)

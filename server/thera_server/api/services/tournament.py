@@ -11,13 +11,13 @@ from thera_server.players.accounts import Accounts
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Stream
 from thera_server.tournaments.organising import Organising
-from thera_server.tournaments.reading import Reading
+from thera_server.tournaments.reader import TournamentReader
 
 
 @dataclass(frozen=True)
 class TournamentService:
     organising: Organising
-    reading: Reading
+    reader: TournamentReader
     accounts: Accounts
     rate_limits: RateLimits
 
@@ -25,37 +25,37 @@ class TournamentService:
         self, request: pb.CreateTournamentRequest, call: Call
     ) -> pb.CreateTournamentResponse:
         tournament_id = await self.organising.create(self._changer(call), request)
-        return pb.CreateTournamentResponse(tournament=await self.reading.get(tournament_id))
+        return pb.CreateTournamentResponse(tournament=await self.reader.get(tournament_id))
 
     async def JoinTournament(
         self, request: pb.JoinTournamentRequest, call: Call
     ) -> pb.JoinTournamentResponse:
         await self.organising.join(self._changer(call), request.tournament_id, request.players)
-        return pb.JoinTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.JoinTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def LeaveTournament(
         self, request: pb.LeaveTournamentRequest, call: Call
     ) -> pb.LeaveTournamentResponse:
         await self.organising.leave(self._changer(call), request.tournament_id, request.player)
-        return pb.LeaveTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.LeaveTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def StartTournament(
         self, request: pb.StartTournamentRequest, call: Call
     ) -> pb.StartTournamentResponse:
         await self.organising.start(self._changer(call), request.tournament_id)
-        return pb.StartTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.StartTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def PauseTournament(
         self, request: pb.PauseTournamentRequest, call: Call
     ) -> pb.PauseTournamentResponse:
         await self.organising.set_status(self._changer(call), request.tournament_id, Status.PAUSED)
-        return pb.PauseTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.PauseTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def ResumeTournament(
         self, request: pb.ResumeTournamentRequest, call: Call
     ) -> pb.ResumeTournamentResponse:
         await self.organising.set_status(self._changer(call), request.tournament_id, Status.RUNNING)
-        return pb.ResumeTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.ResumeTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def CancelTournament(
         self, request: pb.CancelTournamentRequest, call: Call
@@ -63,7 +63,7 @@ class TournamentService:
         await self.organising.set_status(
             self._changer(call), request.tournament_id, Status.CANCELLED
         )
-        return pb.CancelTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.CancelTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def RedoForfeits(
         self, request: pb.RedoForfeitsRequest, call: Call
@@ -73,20 +73,18 @@ class TournamentService:
         count = await self.organising.redo(
             self._changer(call), tournament_id, request.player, since_ms
         )
-        return pb.RedoForfeitsResponse(
-            tournament=await self.reading.get(tournament_id), count=count
-        )
+        return pb.RedoForfeitsResponse(tournament=await self.reader.get(tournament_id), count=count)
 
     async def GetTournament(
         self, request: pb.GetTournamentRequest, call: Call
     ) -> pb.GetTournamentResponse:
-        return pb.GetTournamentResponse(tournament=await self.reading.get(request.tournament_id))
+        return pb.GetTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def ListTournaments(
         self, request: pb.ListTournamentsRequest, call: Call
     ) -> pb.ListTournamentsResponse:
         player = request.player and await self.accounts.spelling(request.player)
-        found, token = await self.reading.page(
+        found, token = await self.reader.page(
             player, request.page_token, paging.page_size(request.page_size)
         )
         return pb.ListTournamentsResponse(tournaments=found, next_page_token=token)
@@ -94,7 +92,7 @@ class TournamentService:
     async def ListPairings(
         self, request: pb.ListPairingsRequest, call: Call
     ) -> pb.ListPairingsResponse:
-        found, token = await self.reading.pairings(
+        found, token = await self.reader.pairings(
             request.tournament_id,
             request.player and await self.accounts.spelling(request.player),
             request.forfeited,
@@ -106,13 +104,13 @@ class TournamentService:
     def WatchTournament(
         self, request: pb.WatchTournamentRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
-        return self.reading.watch(stream, request.tournament_id, request.pairings)
+        return self.reader.watch(stream, request.tournament_id, request.pairings)
 
     async def ExportTournament(
         self, request: pb.ExportTournamentRequest, call: Call
     ) -> pb.ExportTournamentResponse:
         after, size = paging.offset(request.page_token), paging.page_size(request.page_size)
-        records, token = await self.reading.export(request.tournament_id, after, size)
+        records, token = await self.reader.export(request.tournament_id, after, size)
         return pb.ExportTournamentResponse(records=records, next_page_token=token)
 
     def _changer(self, call: Call) -> str:

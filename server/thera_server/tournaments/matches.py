@@ -8,6 +8,7 @@ from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from thera_contests.causes import Cause
 from thera_contests.events import Decided, Event, PutOff, Shelved, Status
 from thera_contests.tournament import Pairing
 from thera_games.game import GameError
@@ -23,7 +24,7 @@ from thera_server.matches.referee import Referee
 from thera_server.matches.state import ACTIVE, FINISHED, WAITING, WITHDRAWALS, MatchState
 from thera_server.store import Store
 from thera_server.tournaments.attendance import Attendance
-from thera_server.tournaments.logs import StoredTournament
+from thera_server.tournaments.cache import StoredTournament
 
 _AUDIT_SECONDS, _TROUBLED_AUDIT_SECONDS = 5.0, 0.25
 _AUDITED_AT_ONCE = 16
@@ -35,27 +36,30 @@ def run_of(rule_set: RuleSet, store: Store) -> str:
     return f"{rule_set.edition} {store.node}"
 
 
-@dataclass(frozen=True)
-class Matches:
-    """The parts of a node through which a tournament reaches its matches."""
-
-    store: Store
-    limits: Limits
-    cache: Cache
-    referee: Referee
-    listings: Listings
-    catalogue: Catalogue
-
-
 @dataclass(slots=True)
 class _Call:
     match_id: str
     audited: float = -_AUDIT_SECONDS
 
 
-class Calls:
-    def __init__(self, node: Matches, tournament: StoredTournament, attendance: Attendance) -> None:
-        self._node = node
+class TournamentMatches:
+    def __init__(
+        self,
+        store: Store,
+        limits: Limits,
+        catalogue: Catalogue,
+        cache: Cache,
+        referee: Referee,
+        listings: Listings,
+        tournament: StoredTournament,
+        attendance: Attendance,
+    ) -> None:
+        self._store = store
+        self._limits = limits
+        self._catalogue = catalogue
+        self._cache = cache
+        self._referee = referee
+        self._listings = listings
         self._tournament = tournament
         self._attendance = attendance
         self._calls: dict[tuple[Pairing, int], _Call] = {}
@@ -77,13 +81,13 @@ class Calls:
             for each in tournament.called.values()
         }
         pairings = {call.match_id: pairing for (pairing, _), call in self._calls.items()}
-        news: list[Event] = []
+        events: list[Event] = []
         to_read = []
-        for summary in await self._node.store.tournaments.ended_matches(list(pairings)):
+        for summary in await self._store.tournaments.ended_matches(list(pairings)):
             match = pb.Match.FromString(summary)
             pairing = pairings.pop(match.id)
             if match.status == FINISHED and not self._gone(pairing):
-                news.append(self._played(pairing, match))
+                events.append(self._played(pairing, match))
             else:
                 to_read.append(pairing)
         for (pairing, _), call in self._calls.items():
@@ -94,19 +98,19 @@ class Calls:
             if due and len(to_read) < _AUDITED_AT_ONCE:
                 call.audited = now
                 to_read.append(pairing)
-        return news + [each for each in await asyncio.gather(*map(self._read, to_read)) if each]
+        return events + [each for each in await asyncio.gather(*map(self._read, to_read)) if each]
 
     async def _create(self, pairing: Pairing) -> None:
-        tournament, node = self._tournament, self._node
+        tournament = self._tournament
         match_id = tournament.match_id(pairing)
         rule_set, fault = tournament.setup.rule_set, None
         try:
-            rule_set = await tournament.setup.rules_today(node.catalogue)
-            deal = await tournament.setup.deal(node.catalogue, rule_set, pairing)
+            rule_set = await tournament.setup.rules_today(self._catalogue)
+            deal = await tournament.setup.deal(self._catalogue, rule_set, pairing)
         except GameError as error:
             deal, fault = {}, error
-        setup = tournament.setup.of_match(tournament.id, pairing, rule_set, deal, node.limits)
-        await node.referee.create(match_id, setup, fault)
+        setup = tournament.setup.of_match(tournament.id, pairing, rule_set, deal, self._limits)
+        await self._referee.create(match_id, setup, fault)
         self._calls[pairing, pairing.attempt] = _Call(match_id, time.monotonic())
 
     def _gone(self, pairing: Pairing) -> list[int]:
@@ -119,20 +123,20 @@ class Calls:
         return withdrawn or tournament.status is not Status.RUNNING
 
     async def _read(self, pairing: Pairing) -> Event | None:
-        node, match_id = self._node, self._tournament.match_id(pairing)
+        match_id = self._tournament.match_id(pairing)
         try:
-            match = await node.cache.fresh(match_id)
+            match = await self._cache.fresh(match_id)
         except Refused as error:
             if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 raise
             # A log that the directory knows of has been lost, and its id is spent.
-            if any(await node.listings.summaries([match_id])):
+            if any(await self._listings.summaries([match_id])):
                 return PutOff(pairing.number)
             await self._create(pairing)
             return None
         if self._step_in(pairing, match):
             try:
-                match = await node.referee.change(
+                match = await self._referee.change(
                     match_id, partial(self._step_in, pairing), any_time=True
                 )
             except StoreUnavailable:
@@ -141,7 +145,7 @@ class Calls:
                 return None
         if not match.over:
             return None
-        await node.listings.apply([(updates.summary(match), match.departed)])
+        await self._listings.apply([(updates.summary(match), match.departed)])
         if match.status != FINISHED:
             return self._aborted(pairing, match)
         out = {event.seat for event in match.events() if event.kind in WITHDRAWALS}
@@ -163,7 +167,7 @@ class Calls:
     def _played(self, pairing: Pairing, match: pb.Match, gone: Sequence[int] = ()) -> Event:
         for seat, name in enumerate(pairing.players):
             self._attendance.has_played(name, as_bot=seat in pairing.bots)
-        forfeits = [(seat, "disconnected") for seat in gone]
+        forfeits = [(seat, Cause.DISCONNECTED) for seat in gone]
         return Decided(pairing.number, tuple(match.outcome.ranks), match.outcome.reason, forfeits)
 
     def _aborted(self, pairing: Pairing, match: MatchState) -> Event:
@@ -175,12 +179,12 @@ class Calls:
         elif reason in (pb.ABORT_REASON_GAME_FAILED, pb.ABORT_REASON_RULES_CHANGED):
             if pairing.failures + 1 < _ATTEMPTS_OF_A_FAILING_GAME:
                 return PutOff(pairing.number, game_failed=True)
-            return Shelved(pairing.number, run_of(match.setup.rule_set, self._node.store))
+            return Shelved(pairing.number, run_of(match.setup.rule_set, self._store))
         elif seat != NO_SEAT:
             if reason == pb.ABORT_REASON_NO_FIRST_ACTION:
-                cause = "disconnected" if seat in self._gone(pairing) else "no_first_action"
+                cause = Cause.DISCONNECTED if seat in self._gone(pairing) else Cause.NO_FIRST_ACTION
             else:
-                cause = "declined"
-            others = dict.fromkeys(self._gone(pairing), "offline")
+                cause = Cause.DECLINED
+            others = dict.fromkeys(self._gone(pairing), Cause.OFFLINE)
             return Decided(pairing.number, (), "", sorted((others | {seat: cause}).items()))
         return PutOff(pairing.number)

@@ -2,20 +2,20 @@ from random import Random
 
 import pytest
 
-from thera_contests.schedule import Pairing, Schedule
-from thera_contests.standings import Result, Standings
+from thera_contests.formats.cycles import Cycles
 from thera_contests.statistics import SequentialTest
+from thera_contests.tallies import Fixture, Result, Tallies
 
-DUEL = Schedule(2, ((0,), (1,)))
+DUEL = Cycles(2, 2)
 
 
 def duel(number, winner):
-    pairing = DUEL.pairing(number)
+    pairing = Fixture(number, (number + 1) // 2, DUEL.line_up(number))
     return Result(pairing, tuple(1 if bot == winner else 2 for bot in pairing.entrants))
 
 
 def test_round_is_one_sample_and_half_a_round_is_none():
-    table = Standings(2, 2)
+    table = Tallies(2, 2)
     for number, winner in enumerate([0, 1, 0, 0, 1], 1):
         table.add(duel(number, winner))
     tally = table.tally(0)
@@ -26,16 +26,16 @@ def test_round_is_one_sample_and_half_a_round_is_none():
 
 
 def test_larger_match_is_scored_pair_by_pair():
-    table = Standings(5, 4)
-    table.add(Result(Pairing(1, 1, (3, 2, 1, 0)), (1, 2, 2, 3)))
+    table = Tallies(5, 4)
+    table.add(Result(Fixture(1, 1, (3, 2, 1, 0)), (1, 2, 2, 3)))
     assert [table.tally(bot).score for bot in range(5)] == [0, 0.5, 0.5, 1, None]
     assert [table.tally(2, rival).score for rival in (0, 1, 3)] == [1, 0.5, 0]
     assert table.ranking() == [3, 1, 2, 0, 4]
 
 
 def test_bot_is_not_scored_against_itself_and_forfeits_a_match_once():
-    table = Standings(2, 3)
-    table.add(Result(Pairing(1, 1, (0, 1, 0)), (3, 1, 2), {0: "crashed", 2: "crashed"}))
+    table = Tallies(2, 3)
+    table.add(Result(Fixture(1, 1, (0, 1, 0)), (3, 1, 2), {0: "crashed", 2: "crashed"}))
     assert (table.tally(0).matches, table.tally(0).score, table.tally(1).score) == (1, 0, 1)
     assert table.forfeits == [{"crashed": 1}, {}]
 
@@ -43,8 +43,8 @@ def test_bot_is_not_scored_against_itself_and_forfeits_a_match_once():
 def test_order_of_ending_does_not_sway_the_test():
     rng = Random(1)
     results = [duel(number, rng.randrange(2)) for number in range(1, 401)]
-    wins_first = sorted(results, key=lambda each: each.ranks[each.pairing.entrants.index(0)])
-    tables = [Standings(2, 2, SequentialTest(0, 100)) for _ in range(2)]
+    wins_first = sorted(results, key=lambda each: each.ranks[each.fixture.entrants.index(0)])
+    tables = [Tallies(2, 2, SequentialTest(0, 100)) for _ in range(2)]
     for table, order in zip(tables, (results, wins_first), strict=True):
         for result in order:
             table.add(result)

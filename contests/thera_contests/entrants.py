@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -25,6 +27,8 @@ class Entrant:
     byes: int = 0
     due: int = 0
     """Matches that have been paired, and have no result."""
+    playing: int = 0
+    """Those of them that have been called."""
     seats: Counter[int] = field(default_factory=Counter)
     """How often they have been given each seat."""
     met: Counter[str] = field(default_factory=Counter)
@@ -67,10 +71,10 @@ def fairest_seats(players: Sequence[str], had: dict[str, Counter[int]]) -> tuple
 def line_up(players: tuple[str, ...], match: int, *, teams: bool) -> tuple[str, ...]:
     """The seats in a table's match, counted from 0. Partners change after every second match."""
     if teams:
-        players = players[:1] + _rotated(players[1:], match // 2)
-    return _rotated(players, match)
+        players = players[:1] + rotated(players[1:], match // 2)
+    return rotated(players, match)
 
 
-def _rotated(players: tuple[str, ...], shift: int) -> tuple[str, ...]:
+def rotated(players: tuple[T, ...], shift: int) -> tuple[T, ...]:
     shift %= len(players)
     return players[shift:] + players[:shift]

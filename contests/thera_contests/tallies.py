@@ -6,17 +6,28 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from statistics import fmean
 
-from thera_contests.schedule import Pairing
 from thera_contests.scoring import taken
 from thera_contests.statistics import Estimate, SequentialTest, estimate
 
 
 @dataclass(frozen=True, slots=True)
+class Fixture:
+    """One match of a run that measures bots."""
+
+    number: int
+    """From 1."""
+    round: int
+    """From 1. A round is one line-up playing one opening from every seat."""
+    entrants: tuple[int, ...]
+    """Who has each seat, as positions in the list of bots."""
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
-    pairing: Pairing
+    fixture: Fixture
     ranks: tuple[int, ...]
     forfeits: Mapping[int, str] = field(default_factory=dict)
-    """The seats that failed to play on, each with what it did: "crashed"."""
+    """The seats that failed to play on, each with the description of its `Cause`."""
 
     @property
     def nobody_came(self) -> bool:
@@ -58,7 +69,7 @@ class Tally:
         self.losses += score < 0.5
 
 
-class Standings:
+class Tallies:
     """The contest so far. Results may come in any order, and give the same standings."""
 
     def __init__(self, bots: int, round_length: int, test: SequentialTest | None = None) -> None:
@@ -92,19 +103,19 @@ class Standings:
         )
 
     def add(self, result: Result) -> None:
-        pairing = result.pairing
-        self.played.add(pairing.number)
-        for bot, fault in {pairing.entrants[s]: f for s, f in result.forfeits.items()}.items():
+        fixture = result.fixture
+        self.played.add(fixture.number)
+        for bot, fault in {fixture.entrants[s]: f for s, f in result.forfeits.items()}.items():
             self.forfeits[bot][fault] += 1
         for key, score in _scores([result], unplayed=0):
             self._tallies[key].add_match(score)
-        self._open_rounds[pairing.round].append(result)
-        if len(self._open_rounds[pairing.round]) == self._round_length:
-            scores = dict(_scores(self._open_rounds.pop(pairing.round), unplayed=0.5))
+        self._open_rounds[fixture.round].append(result)
+        if len(self._open_rounds[fixture.round]) == self._round_length:
+            scores = dict(_scores(self._open_rounds.pop(fixture.round), unplayed=0.5))
             for key, score in scores.items():
                 self._tallies[key].rounds[score] += 1
             if self.test:
-                self._untested[pairing.round] = scores[0, 1]
+                self._untested[fixture.round] = scores[0, 1]
                 self._test_in_order(self.test)
 
     def _test_in_order(self, test: SequentialTest) -> None:
@@ -123,7 +134,7 @@ def _scores(
     """
     points: defaultdict[tuple[int, int | None], list[float]] = defaultdict(list)
     for result in results:
-        seats = zip(result.pairing.entrants, result.ranks, strict=True)
+        seats = zip(result.fixture.entrants, result.ranks, strict=True)
         for (bot, rank), (rival, rival_rank) in permutations(seats, 2):
             if bot != rival:
                 point = unplayed if result.nobody_came else taken(rank, rival_rank)

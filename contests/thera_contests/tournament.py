@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from math import comb
 
-from thera_contests import events, knockout, round_robin, swiss
+from thera_contests import events
 from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
 from thera_contests.events import Event, Status
+from thera_contests.formats import knockout, round_robin, swiss
+from thera_contests.formats.cycles import Cycles
 from thera_contests.scoring import match_points, walkover_points
 
 MOST_SEATS = 4
+
+_MOST_WAITING_IN_CYCLES = 256
+"""How far endless cycles are paired ahead, in search of a match whose bots are free."""
 
 
 class Format(StrEnum):
@@ -30,6 +35,11 @@ class Shape:
     matches_per_pair: int
     rounds: int = 0
     """Of a Swiss. Zero leaves it to the number of entrants at the start."""
+    cycles: Cycles | None = None
+    """For a round robin that is repeated, until `last_match` or for ever."""
+    last_match: int | None = None
+    in_step: bool = False
+    """Pair nothing while a result is missing, so that the order of results changes no pairing."""
 
     @property
     def seats(self) -> int:
@@ -99,7 +109,7 @@ class Tournament:
         self.shelved: dict[int, Pairing] = {}
         self.changes: list[Pairing] = []
         """A pairing is added whenever it changes, so a reader can go on from where it stopped."""
-        self.decided = 0
+        self.event_count = self.decided = 0
         self.round = 0
         """The latest that has been paired, not counting a latecomer's in a round robin."""
         self.rounds = 0
@@ -112,6 +122,10 @@ class Tournament:
     @property
     def over(self) -> bool:
         return self.status in (Status.FINISHED, Status.CANCELLED)
+
+    @property
+    def has_open_pairings(self) -> bool:
+        return bool(self.waiting or self.called or self.shelved)
 
     @property
     def match_count(self) -> int:
@@ -127,6 +141,7 @@ class Tournament:
 
     def apply(self, event: Event, now_ms: int = 0) -> None:
         self._now_ms = now_ms
+        self.event_count += 1
         match event:
             case events.Entered():
                 for name in event.players:
@@ -161,13 +176,18 @@ class Tournament:
 
     def next_tables(self) -> list[Table]:
         """What can be paired now. A round robin gives a round at a time, whenever it is asked."""
+        if self.shape.in_step and self.has_open_pairings:
+            return []
+        if cycles := self.shape.cycles:
+            number = self.pairings[-1].table + 1 if self.pairings else 1
+            table = cycles.table(number, self.shape.last_match)
+            return [table] if table and len(self.waiting) < _MOST_WAITING_IN_CYCLES else []
         if self.shape.format is Format.ROUND_ROBIN:
             return self._next_of_round_robin()
         if self.shape.format is Format.KNOCKOUT:
             return self.bracket().due
         staying = self._staying()
-        is_open = self.waiting or self.called or self.shelved
-        ready = not is_open and len(staying) >= self.shape.seats
+        ready = not self.has_open_pairings and len(staying) >= self.shape.seats
         if not ready or self.round == self.rounds:
             return []
         groups = [[each.name for each in group] for group in swiss.pair(staying, self.shape.seats)]
@@ -290,9 +310,11 @@ class Tournament:
         if pairing.result:
             self._count(pairing, pairing.result, -1)
             pairing.result, pairing.points = None, ()
-        was_due = self.waiting.pop(pairing.number, None) or self.called.pop(pairing.number, None)
+        was_called = self.called.pop(pairing.number, None)
+        was_due = self.waiting.pop(pairing.number, None) or was_called
         for name in pairing.players:
             self.entrants[name].due += (stage in (Stage.WAITING, Stage.CALLED)) - bool(was_due)
+            self.entrants[name].playing += (stage is Stage.CALLED) - bool(was_called)
         self.shelved.pop(pairing.number, None)
         if stage is Stage.GAME_FAILED:
             self.shelved[pairing.number] = pairing

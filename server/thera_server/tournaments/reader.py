@@ -19,7 +19,7 @@ from thera_server.matches.cache import Cache
 from thera_server.players.streams import Stream
 from thera_server.store.tournaments import TournamentLogs
 from thera_server.tournaments import attendance, views
-from thera_server.tournaments.logs import Logs, StoredTournament
+from thera_server.tournaments.cache import StoredTournament, TournamentCache
 
 INTERVAL = 0.5
 _PAGE_TOKEN = re.compile(r"[0-9a-f]{11}:[0-9a-z]{14}")
@@ -37,13 +37,17 @@ class _Feed:
     watchers: set[Stream] = field(default_factory=set)
 
 
-class Reading:
+class TournamentReader:
     def __init__(
-        self, store: TournamentLogs, logs: Logs, cache: Cache, catalogue: Catalogue
+        self,
+        store: TournamentLogs,
+        tournaments: TournamentCache,
+        cache: Cache,
+        catalogue: Catalogue,
     ) -> None:
         self._catalogue = catalogue
         self._store = store
-        self._logs = logs
+        self._tournaments = tournaments
         self._cache = cache
         self._feeds: dict[str, _Feed] = {}
 
@@ -61,7 +65,7 @@ class Reading:
         self, tournament_id: str, player: str, forfeited: bool, after: int, size: int
     ) -> tuple[list[pb.Pairing], str]:
         """Those with numbers above `after`, and the token of the next page."""
-        async with self._logs.opened(tournament_id) as tournament:
+        async with self._tournaments.opened(tournament_id) as tournament:
             every, entrant = tournament.pairings, tournament.entrants.get(player)
             numbers = entrant.pairings if entrant else range(after + 1, len(every) + 1)
             wanted = (
@@ -74,7 +78,7 @@ class Reading:
         return found[:size], str(found[size - 1].number) if len(found) > size else ""
 
     async def export(self, tournament_id: str, after: int, size: int) -> tuple[list[str], str]:
-        async with self._logs.opened(tournament_id) as tournament:
+        async with self._tournaments.opened(tournament_id) as tournament:
             every = tournament.pairings
             decided = (every[n] for n in range(after, len(every)) if every[n].result)
             found = list(map(copy, islice(decided, size + 1)))
@@ -147,7 +151,7 @@ class Reading:
         return feed
 
     async def _look(self, tournament_id: str) -> tuple[StoredTournament, pb.Tournament]:
-        async with self._logs.opened(tournament_id) as tournament:
+        async with self._tournaments.opened(tournament_id) as tournament:
             readiness = {} if tournament.over else await attendance.look(self._store, tournament)
             lack = "" if tournament.over else await self._lack(tournament)
             return tournament, views.tournament_message(tournament, readiness, lack)

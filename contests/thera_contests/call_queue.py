@@ -13,15 +13,15 @@ class CallQueue:
         self._seen = len(self._changes)
         self._lines: defaultdict[str, deque[Pairing]] = defaultdict(deque)
         self._queued: set[Pairing] = set()
-        for pairing in tournament.waiting.values():
-            self._add(pairing)
+        self._taken = list(tournament.waiting.values())
+        """What is still waiting of these goes back into line."""
 
     def take(self, room: dict[str, int], most: int) -> list[Pairing]:
         """Pairings whose players all have room, which is used up."""
-        for pairing in self._changes[self._seen :]:
+        for pairing in (*self._taken, *self._changes[self._seen :]):
             self._add(pairing)
         self._seen = len(self._changes)
-        taken: list[Pairing] = []
+        taken = self._taken = []
         for name, line in list(self._lines.items()):
             while line and room[name] > 0 and len(taken) < most:
                 pairing = line.popleft()

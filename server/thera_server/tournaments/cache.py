@@ -55,6 +55,12 @@ class StoredTournament(Tournament):
         self.ended_ms = (self.ended_ms or entry.wall_ms) if self.over else None
         self.position = Position(self.position.length + 1, entry.mark)
 
+    def is_due_to_start(self, now_ms: int) -> bool:
+        start_ms = self.setup.start_ms
+        return (
+            len(self.entrants) >= self.shape.seats and start_ms is not None and start_ms <= now_ms
+        )
+
     def match_id(self, pairing: Pairing) -> str:
         """Of its latest attempt. The players count, since a failover may undo a pairing."""
         seed = f"{self.setup.secret} {pairing.number} {pairing.attempt} {' '.join(pairing.players)}"
@@ -94,7 +100,7 @@ class StoredTournament(Tournament):
 
 
 def _unpack(text: bytes) -> list[Event]:
-    """Newer nodes may have written more fields."""
+    """Fields that a later release adds are left out."""
     stored = ((_EVENTS[name], fields) for name, *fields in json.loads(text))
     return [kind(*fields[: len(kind._fields)]) for kind, fields in stored]
 
@@ -110,7 +116,7 @@ def _not_found() -> Refused:
     return Refused(ERROR_REASON_TOURNAMENT_NOT_FOUND, "There is no tournament with that id.")
 
 
-class Logs:
+class TournamentCache:
     def __init__(self, store: TournamentLogs) -> None:
         self._store = store
         self._copies: dict[str, _Copy] = {}

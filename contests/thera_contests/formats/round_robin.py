@@ -24,6 +24,11 @@ def groups_of_round(entrants: int, seats: int, number: int) -> list[tuple[int, .
     return groups
 
 
+def all_groups(entrants: int, seats: int) -> list[tuple[int, ...]]:
+    rounds = range(1, round_count(entrants, seats) + 1)
+    return [group for number in rounds for group in groups_of_round(entrants, seats, number)]
+
+
 def groups_of_latecomer(latecomer: int, seats: int) -> list[tuple[int, ...]]:
     """With all who entered earlier."""
     return [(*others, latecomer) for others in combinations(range(latecomer), seats - 1)]

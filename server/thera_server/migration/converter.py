@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
@@ -35,6 +36,16 @@ from thera_server.tournaments.setup import TournamentSetup, stored_message
 
 _OTHER_ORDER = Role(keep_seconds=5, hash_seed=1)
 _TURNS = (ACTED, pb.EVENT_KIND_TIMED_OUT)
+
+
+class _Replayed(NamedTuple):
+    """One position, as the job `recall` gives it."""
+
+    action_id: int
+    notation: bytes
+    to_move: int | None
+    check: int
+    outcome: bytes
 
 
 @dataclass(frozen=True)
@@ -73,14 +84,15 @@ class Converter:
     def __init__(self, catalogue: Catalogue, ladders: Collection[str] = ()) -> None:
         """`ladders` are the store's own, whose names tell the defaults of a game that has gone."""
         self._catalogue = catalogue
-        self._ladders = ladders
+        # An interrupted migration may have put versions into the names already.
+        self._ladders = sorted(re.sub("@[0-9]+", "", name, count=1) for name in ladders)
         self._second_processes: dict[str, GameProcess] = {}
         self._teams: dict[Rules, tuple[tuple[int, ...], ...]] = {}
         self._first_versions: dict[str, tuple[int, int]] = {}
         self._tournament_versions: dict[str, int] = {}
         self.games: set[str] = set()
         self.unread: set[str] = set()
-        """"game@version" for each that was needed, and is not installed."""
+        """Each game and version that was needed, and is not installed: see `keys.UNREAD`."""
 
     def learn(self, summaries: Iterable[pb.Match]) -> None:
         """Take from other matches what a tournament or a retired match does not say."""
@@ -91,9 +103,8 @@ class Converter:
             self._teams[_sorted(rules)] = teams_of(match)
             if rules.version:
                 first = match.create_time.ToMilliseconds(), rules.version
-                self._first_versions[rules.game] = min(
-                    first, self._first_versions.get(rules.game, first)
-                )
+                earliest = self._first_versions.get(rules.game, first)
+                self._first_versions[rules.game] = min(first, earliest)
                 known = self._tournament_versions.get(match.tournament_id, rules.version)
                 self._tournament_versions[match.tournament_id] = min(known, rules.version)
 
@@ -111,32 +122,25 @@ class Converter:
             events, known = events[:-1], Known(under_way=False)
         moves = [event for event, _ in events if event.kind == ACTED or event.kind in WITHDRAWALS]
         replayed = await self._recall(setup, moves)
-        outcome = replayed[-1][4] if replayed else b""
         last = events[-1][0]
-        has_abort = last.kind == pb.EVENT_KIND_ABORTED or (len(events) == 1 and last.value)
-        sound, reason = bool(replayed), 0
-        if has_abort or known.abort_reason:
-            sound, outcome, reason = (
-                sound and not outcome,
-                b"",
-                0 if has_abort else known.abort_reason,
-            )
-        elif known.outcome is not None:
-            if not (sound := _is_same(game_pb2.Outcome.FromString(outcome), known.outcome)):
-                outcome = known.outcome.SerializeToString()
-        elif not sound or known.under_way == bool(outcome):
-            sound, outcome, reason = sound and not outcome, b"", pb.ABORT_REASON_RULES_CHANGED
-        # Only the game can tell the result of a match that had ended, and none was stored for.
-        unknown = reason and not (known.abort_reason or known.under_way or setup.rules.digest)
-        setup = replace(setup, result_unknown=bool(unknown))
-        facts = [Facts(to_move, check, text.decode()) for _, text, to_move, check, _ in replayed]
-        if not sound:
+        logged_abort = last.kind == pb.EVENT_KIND_ABORTED or bool(len(events) == 1 and last.value)
+        outcome, abort_reason = (b"", 0) if logged_abort else _ending(known, replayed)
+        # Only the game can tell the result of a match that had ended with none stored.
+        is_unknown = not (known.abort_reason or known.under_way or setup.rules.digest)
+        setup = replace(setup, result_unknown=bool(abort_reason) and is_unknown)
+        facts = [Facts(each.to_move, each.check, each.notation.decode()) for each in replayed]
+        can_be_stepped = bool(replayed) and replayed[-1].outcome == outcome
+        if not can_be_stepped:
             facts = _unsteppable(moves, facts)
         if outcome:
-            seal = await self._seal(match_id, setup, moves, facts, outcome) if sound else None
-            facts[-1] = facts[-1]._replace(to_move=None, seal=seal or pack_seal(outcome))
-        if reason:
-            events.append((Event(pb.EVENT_KIND_ABORTED, NO_SEAT, reason), events[-1][1]))
+            seal = (
+                await self._seal(match_id, setup, moves, facts, outcome)
+                if can_be_stepped
+                else pack_seal(outcome)
+            )
+            facts[-1] = facts[-1]._replace(to_move=None, seal=seal)
+        if abort_reason:
+            events.append((Event(pb.EVENT_KIND_ABORTED, NO_SEAT, abort_reason), events[-1][1]))
         return _rebuilt(match_id, setup, events, facts)
 
     async def retired(self, match: pb.Match) -> pb.Match:
@@ -152,10 +156,8 @@ class Converter:
 
     async def tournament(self, tournament_id: str, packed_setup: bytes) -> bytes:
         """The set-up as format 2 has it. One that needs no change is returned as it is."""
-        message, added = (
-            stored_message(packed_setup).rules,
-            json.loads(packed_setup).get("added", {}),
-        )
+        message = stored_message(packed_setup).rules
+        added = json.loads(packed_setup).get("added", {})
         if not message.HasField("generic") or added.get("digest"):
             return packed_setup
         version = added.get("version") or self._tournament_versions.get(tournament_id, 0)
@@ -175,33 +177,25 @@ class Converter:
             self.unread.add(f"{rules.game}@{rules.version}")
         alone = tuple((seat,) for seat in range(rules.seats))
         teams = self._teams.get(_sorted(rules)) or (today.teams if today else alone)
-        ladder = self._ladder(
-            rules, ladder_name(replace(rules, version=1), game.described.options) if game else ""
-        )
-        # Without the game, all that could be secret is taken to be.
-        return RuleSet(
-            rules, teams, ladder, not today or today.has_secrets, bool(today and today.has_chance)
-        )
+        first_version = replace(rules, version=1)
+        if game:
+            ladder = ladder_name(first_version, game.described.options)
+        else:
+            ladder = self._stored_ladder(ladder_name(first_version, ()))
+        if rules.version > 1:
+            ladder = ladder.replace(",", f"@{rules.version},", 1)
+        if today is None:  # All that could be secret is taken to be.
+            return RuleSet(rules, teams, ladder, has_secrets=True)
+        return RuleSet(rules, teams, ladder, today.has_secrets, today.has_chance)
 
-    def _ladder(self, rules: Rules, by_todays_defaults: str) -> str:
-        """The ladder that the match counted on, with its version put in."""
-        in_full = ladder_name(replace(rules, version=1), ())
-        parts = in_full.split(",")
-        # An interrupted migration may have put versions into the names already.
-        names = [
-            [parts[0], *n.split(",")[1:]]
-            for n in self._ladders
-            if n.split(",")[0].split("@")[0] == parts[0]
-        ]
-        fitting = [
-            ",".join(name)
-            for name in names
-            if name[:2] == parts[:2] and set(name[2:]) <= set(parts[2:])
-        ]
-        found = by_todays_defaults or max(sorted(fitting), key=len, default=in_full)
-        return found.replace(",", f"@{rules.version},", 1) if rules.version > 1 else found
+    def _stored_ladder(self, with_all_options: str) -> str:
+        """The store's ladder that names the most of these options, and no others."""
+        game, seats, *options = with_all_options.split(",")
+        names = (name.split(",") for name in self._ladders)
+        fitting = [n for n in names if n[:2] == [game, seats] and set(n[2:]) <= set(options)]
+        return ",".join(max(fitting, key=len)) if fitting else with_all_options
 
-    async def _recall(self, setup: Setup, moves: Sequence[Event]) -> list[Any]:
+    async def _recall(self, setup: Setup, moves: Sequence[Event]) -> list[_Replayed]:
         """The facts of the start and of each move, or none unless the replay can be trusted.
 
         Two processes must agree. Otherwise the game rests on the order of a set, or on chance of
@@ -217,9 +211,12 @@ class Converter:
         one, other = await asyncio.gather(*(p.ask(*job) for p in processes), return_exceptions=True)
         if isinstance(one, BaseException) or isinstance(other, BaseException):
             return []
-        agree = [(*f[:3], f[4]) for f in one] == [(*f[:3], f[4]) for f in other]
-        in_turn = all(m.seat == f[2] for m, f in zip(moves, one, strict=False) if m.kind in _TURNS)
-        return list(one) if agree and in_turn and len(one) == len(moves) + 1 else []
+        first, second = ([_Replayed(*each) for each in answer] for answer in (one, other))
+        # The checks may differ harmlessly, as by the order of a list in a view.
+        agree = [e._replace(check=0) for e in first] == [e._replace(check=0) for e in second]
+        turns = zip(moves, first, strict=False)
+        in_turn = all(move.seat == at.to_move for move, at in turns if move.kind in _TURNS)
+        return first if agree and in_turn and len(first) == len(moves) + 1 else []
 
     async def _seal(
         self,
@@ -229,12 +226,10 @@ class Converter:
         facts: list[Facts],
         outcome: bytes,
     ) -> bytes:
-        question = Question(
-            self._catalogue.added[setup.rules.game].retelling, match_id, setup, b"", None
-        )
-        question.add(
-            *((*move[:3], f.check) for move, f in zip([Event(0), *moves], facts, strict=True))
-        )
+        process = self._catalogue.added[setup.rules.game].retelling
+        question = Question(process, match_id, setup, b"", None)
+        for move, after in zip([Event(pb.EVENT_KIND_CREATED), *moves], facts, strict=True):
+            question.add((move.kind, move.seat, move.value, after.check))
         return await question.seal(outcome, None)
 
 
@@ -242,10 +237,20 @@ def _sorted(rules: Rules) -> Rules:
     return replace(rules, options=tuple(sorted(rules.options)))
 
 
-def _is_same(replayed: game_pb2.Outcome, stored: game_pb2.Outcome) -> bool:
-    """A tournament stores no scores."""
-    same_scores = not stored.scores or replayed.scores == stored.scores
-    return same_scores and (replayed.ranks, replayed.reason) == (stored.ranks, stored.reason)
+def _ending(known: Known, replayed: Sequence[_Replayed]) -> tuple[bytes, int]:
+    """The outcome of a match, or the reason to abort it. A match that goes on has neither."""
+    outcome = replayed[-1].outcome if replayed else b""
+    if known.abort_reason:
+        return b"", known.abort_reason
+    if (stored := known.outcome) is not None:
+        found = game_pb2.Outcome.FromString(outcome)
+        if not stored.scores:  # A tournament stores none.
+            found.ClearField("scores")
+        return outcome if found == stored else stored.SerializeToString(), 0
+    # The replay must end if the match had ended, and must not if it was under way.
+    if not replayed or known.under_way == bool(outcome):
+        return b"", pb.ABORT_REASON_RULES_CHANGED
+    return outcome, 0
 
 
 def _unsteppable(moves: Sequence[Event], replayed: Sequence[Facts]) -> list[Facts]:

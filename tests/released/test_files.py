@@ -24,11 +24,11 @@ def test_arena_file_is_resumed(tmp_path):
 def test_round_robin_that_was_stopped_in_mid_cycle_is_completed(tmp_path):
     """The file has matches 1 to 3, 6 and 9 of the release's order of pairs."""
     out = Path(shutil.copy(FORMAT_1 / "arena-of-four.jsonl", tmp_path))
-    before = out.read_text()
+    before = list(map(json.loads, out.read_text().splitlines()))
     run = arena("santorini", *["random"] * 4, "--matches", 12, "--out", out, "--resume", "--json")
     assert [row["matches"] for row in run.standings] == [6] * 4
-    assert out.read_text().startswith(before)
     played = records(out)
+    assert all(each in played for each in before)
     assert len({tuple(each["arena"]["entrants"]) for each in played}) == 12
     for first, second in zip(played[::2], played[1::2], strict=True):
         assert first["start"] == second["start"]

@@ -193,7 +193,8 @@ class Converter:
         game, seats, *options = with_all_options.split(",")
         names = (name.split(",") for name in self._ladders)
         fitting = [n for n in names if n[:2] == [game, seats] and set(n[2:]) <= set(options)]
-        return ",".join(max(fitting, key=len)) if fitting else with_all_options
+        longest = max(fitting, key=len, default=None)
+        return ",".join(longest) if longest else with_all_options
 
     async def _recall(self, setup: Setup, moves: Sequence[Event]) -> list[_Replayed]:
         """The facts of the start and of each move, or none unless the replay can be trusted.

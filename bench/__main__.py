@@ -1,4 +1,9 @@
-"""`python -m bench`: runs the scenarios and prints their figures and marks."""
+"""`python -m bench`: runs the scenarios and prints their figures and marks.
+
+A mark is a target. A missed one is reported, but the exit status is 1 only if a scenario could not
+be measured. `--profile` needs permission to trace a process, and keeps collapsed stacks, which
+speedscope opens.
+"""
 
 import argparse
 import dataclasses

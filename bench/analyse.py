@@ -3,6 +3,8 @@
 The game's strongest bot plays itself, in a game for two without chance or secrets. From a random
 turn on, a seat that is not behind looks for an action that is proved to lose, though not to the
 very next action. It plays that, and the bots play on to the end.
+
+So the figure is for mistakes that a short search can prove.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """`python -m bench.mcts GAME`: the bot `mcts` against `random` or, in its games, OpenSpiel's bot.
 
 Both sides think by the process's CPU time, so a busy machine changes no result.
+
+OpenSpiel's MCTSBot has its solver, an exploration constant of 2 and one random rollout. First
+install the games: `pip install ./games/examples ./games/openspiel`.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Thera's releases, built from this repository's history, for benchmarks and tests."""
+"""Thera's releases, built from this repository's history, for benchmarks and tests.
+
+Each release shares today's libraries, so that only Thera's own code differs.
+"""
 
 import io
 import subprocess

@@ -27,7 +27,11 @@ _SIZE = "Redis's memory for a match, kB"
 
 
 def generic(run: Run) -> Result:
-    """The throughput load, in a generic game with trivial rules and in Santorini."""
+    """The throughput load, in a generic game with trivial rules and in Santorini.
+
+    The generic game, bench/tally.py, has as many actions as Santorini, and its own process is
+    counted. Santorini is also played on the release, with 5% allowed for noise.
+    """
     site, games = run.site, ["tally = bench.tally:Tally"]
     server = site.thera(games=games)
     contenders = {game: racing(run, server, "bots", game) for game in ("tally", "santorini")}
@@ -42,7 +46,11 @@ def generic(run: Run) -> Result:
 
 
 def slow_game(run: Run) -> Result:
-    """The latency load, alone and beside a match of a game that takes 0.6 s for each position."""
+    """The latency load, alone and beside a match of a game that takes 0.6 s for each position.
+
+    One such game sleeps and another computes, and the match is played without a break. In each
+    trial, a Santorini match at 2s/turn is left to run out of time.
+    """
     server = run.site.thera(games=[f"{name} = {kind}" for name, kind in _SLOW_GAMES.items()])
     santorini = paced(run, server, "seats")
 
@@ -115,7 +123,11 @@ async def _let_a_flag_fall(seats: list[Client]) -> float:
 
 
 def sealed(run: Run) -> Result:
-    """The room that a finished random match of OpenSpiel's chess takes, beside the release's."""
+    """The room that a finished random match of OpenSpiel's chess takes, beside the release's.
+
+    The size is the growth of MEMORY USAGE over all keys of a new store, so it includes summaries
+    and lists.
+    """
     release = run.site.release
     paths: dict[str, list[object]] = {
         "today": [_ROOT / "games" / "openspiel"],

@@ -40,7 +40,10 @@ def _idle(run: Run, count: int, connections: int) -> Trial:
 
 
 def spectators(run: Run) -> Result:
-    """One match between players who answer at once, with a crowd and without."""
+    """One match between players who answer at once, with a crowd and without.
+
+    Each spectator has a connection. A further match under cProfile counts the updates built.
+    """
     count, site = run.sizes.spectators, run.site
     server = site.thera()
     players, crowd = site.generator("seats", server), site.generator("visitors", server)

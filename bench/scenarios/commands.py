@@ -25,7 +25,11 @@ _POLL_SECONDS = 0.05
 
 
 def arena_table(run: Run) -> Result:
-    """`thera arena santorini random random`, beside the first release's and beside plain Play."""
+    """`thera arena santorini random random`, beside the first release's and beside plain Play.
+
+    The time runs from the command's start to its table. The mark is three times the first release's
+    rate, and the aim is five times.
+    """
     contenders = {
         "today": Contender(partial(_arena, run, {})),
         "first release": Contender(partial(_arena, run, run.site.first_release)),
@@ -78,7 +82,10 @@ def _watch_server(arena: Program) -> float:
 
 
 def tournament_table(run: Run) -> Result:
-    """A round robin of online bots: `thera tournament`, and the first release's `arena`."""
+    """A round robin of online bots: `thera tournament`, and the first release's `arena`.
+
+    Five `thera bot random` play, and the time runs from the first command to the table.
+    """
     per_pair = max(2, run.sizes.matches // 20 * 2)
     entrants = [word for name in _BOTS for word in ("--entrant", name)]
     today, release = _Club(run, {}), _Club(run, run.site.first_release)

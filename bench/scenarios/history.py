@@ -19,7 +19,11 @@ _COPIED_AT_ONCE = 500
 
 
 def history(run: Run) -> Result:
-    """Ten times the finished matches in the store."""
+    """Ten times the finished matches in the store.
+
+    The matches are copies of 50 played ones. It times three kinds of list, a seek with an opponent
+    waiting, and the start of a node on the running Redis.
+    """
     most = run.sizes.finished_matches
     contenders = {f"{count:,} finished": _stocked(run, count) for count in (most // 10, most)}
     result = run.compare(contenders)

@@ -16,7 +16,10 @@ _AT_ONCE = 10
 
 
 def replicas(run: Run) -> Result:
-    """A master with one replica, with and without --replicas 1."""
+    """A master with one replica, with and without --replicas 1.
+
+    Both get the throughput load and the latency load.
+    """
     site, contenders = run.site, {}
     for count in (0, 1):
         server = site.thera(site.redis_with_replica(), flags=("--replicas", count))

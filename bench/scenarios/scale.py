@@ -9,7 +9,11 @@ _NODES = {"1 node": 1, "2 nodes": 2, "4 nodes": 4}
 
 
 def live(run: Run) -> Result:
-    """Ten times the live matches, with the same number of actions under way."""
+    """Ten times the live matches, with the same number of actions under way.
+
+    The matches are at all stages, and are played in turn. Memory is the difference in resident
+    size. It is taken once, and includes the matches that ended meanwhile.
+    """
     sizes = run.sizes
     few, many = sizes.live_matches // 10, sizes.live_matches
     contenders, memory = {}, {}
@@ -33,7 +37,12 @@ def live(run: Run) -> Result:
 
 
 def cluster(run: Run) -> Result:
-    """1, 2 and 4 nodes on Redis Cluster, each with the throughput load."""
+    """1, 2 and 4 nodes on Redis Cluster, each with the throughput load.
+
+    The Cluster has three masters. Each node brings two bots, and opponents are spread evenly over
+    the nodes, so with 4 nodes three matches in four are split between two. A control has 4 nodes
+    with both players of each match on one.
+    """
     contenders = {name: _clustered(run, nodes, "bots") for name, nodes in _NODES.items()}
     # What so many processes cost on this machine, with no traffic between the nodes.
     contenders["4 nodes, each match on one"] = _clustered(run, 4, "neighbours")

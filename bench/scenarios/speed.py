@@ -15,7 +15,18 @@ _EVENT = bytes(200)
 
 
 def throughput(run: Run) -> Result:
-    """Many Santorini matches at once, between two bots that answer at once."""
+    """Many Santorini matches at once, between two bots that answer at once.
+
+    Each bot holds one Play stream, and the matches are unrated challenges. Finished matches are
+    replaced until the time is up, and then all are played out.
+
+    The peers run in memory with NODE_ENV=production, and referee by bench/js/santorini.js, which a
+    test compares with Thera's rules on every action id. boardgame.io's lobby makes matches and
+    credentials, and undo is off. Its clients use WebSockets from the start, keep them from match to
+    match, and run no reducer. Colyseus has a room for each match, with schema state and the ws
+    transport. It sends a patch with each action, not on its 50 ms tick, and its protocol opens a
+    WebSocket for each seat of each match.
+    """
     site = run.site
     result = run.compare(
         {
@@ -41,13 +52,21 @@ def unary(run: Run) -> Result:
 
 
 def echo(run: Run) -> Result:
-    """The floor: bare gRPC in Python, where an action is one round trip."""
+    """The floor: bare gRPC in Python, where an action is one round trip.
+
+    A grpc.aio server returns 256 bytes on each of as many connections as `throughput` has matches.
+    """
     server = run.site.echo()
     return run.compare({way: racing(run, server, f"echo-{way}") for way in ("stream", "unary")})
 
 
 def latency(run: Run) -> Result:
-    """A steady rate of actions, with a connection for each seat."""
+    """A steady rate of actions, with a connection for each seat.
+
+    Actions come at random moments (a Poisson process, on a 1 ms timer), in matches at all stages.
+    Each seat has its own player and Play stream. One disk sync is timed by an append and fdatasync
+    beside the store's files.
+    """
     site = run.site
     thera = site.thera()
     result = run.compare(

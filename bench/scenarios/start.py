@@ -26,7 +26,11 @@ _WITHOUT_NUMBA = "import sys\nsys.modules['numba'] = None\n"
 
 
 def start(run: Run) -> Result:
-    """The first `make run` in a fresh clone, beside the first release's."""
+    """The first `make run` in a fresh clone, beside the first release's.
+
+    It runs in a copy of the source with nothing compiled, and so does a bare `thera serve`. Memory
+    is read once every house bot is online.
+    """
     sources = {
         "today": Path(__file__).parents[2],
         "first release": source_of(run.site.first_release),

@@ -25,7 +25,10 @@ _BOTS = {
 
 
 def stdio(run: Run) -> Result:
-    """The arena, with an instant bot in both seats: in Python, and on standard input and output."""
+    """The arena, with an instant bot in both seats: in Python, and on standard input and output.
+
+    A plain Python bot, an async one and a `stdio:` program in Python all choose alike.
+    """
     contenders = {name: Contender(partial(_trial, run, bot)) for name, bot in _BOTS.items()}
     result = run.compare(contenders, warm_up=False)
     for other in ("Python", "Python, async"):

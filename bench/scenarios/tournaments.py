@@ -16,7 +16,11 @@ _SWISS_ENTRANTS = 512
 
 
 def round_robin(run: Run) -> Result:
-    """A round robin of instant bots, beside plain Play, and with ten times the entrants."""
+    """A round robin of instant bots, beside plain Play, and with ten times the entrants.
+
+    Each bot has its own stream. In the comparison of sizes, each takes one match at a time. A
+    tournament is cancelled when the time is up.
+    """
     sizes, server = run.sizes, run.site.thera()
     few, many = sizes.entrants // 10, sizes.entrants
     plain = run.site.generator("bots", server)
@@ -54,7 +58,10 @@ def _entrants(run: Run, count: int, max_matches: int, flags: list[object]) -> Co
 
 
 def swiss(run: Run) -> Result:
-    """Pairing each round of a Swiss of 512, in a thread beside an event loop, as a node does."""
+    """Pairing each round of a Swiss of 512, in a thread beside an event loop, as a node does.
+
+    The results of the matches are random.
+    """
     name = f"{_SWISS_ENTRANTS} entrants"
     result = run.compare({name: Contender(lambda: asyncio.run(_pair_swiss()))})
     result.mark(_PAIRING, result.figures[name][_PAIRING], "under", 2)

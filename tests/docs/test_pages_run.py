@@ -54,9 +54,8 @@ def test_game_can_be_added_as_its_page_says(tmp_path, tmp_path_factory, monkeypa
 
 def test_what_the_page_quotes_of_the_dice_game_is_in_it():
     source, page = (ROOT / "games/examples/bluff.py").read_text(), ROOT / "docs/add-a-game.md"
-    quoted = [b.text for b in blocks(page) if (b.mark, b.language) == ("not run", "python")]
-    assert len(quoted) == 2
-    assert all(" ".join(text.split()) in " ".join(source.split()) for text in quoted)
+    [quoted] = [b.text for b in blocks(page) if (b.mark, b.language) == ("not run", "python")]
+    assert " ".join(quoted.split()) in " ".join(source.split())
 
 
 @pytest.mark.parametrize(

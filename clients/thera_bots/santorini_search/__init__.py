@@ -1,4 +1,4 @@
-"""Santorini by tree search with a fitted evaluation. See docs/santorini-search.md."""
+"""Santorini by tree search with a fitted evaluation. See docs/reference-bots.md."""
 
 import random
 

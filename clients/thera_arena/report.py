@@ -13,7 +13,7 @@ from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
 from thera_contests.tallies import Tallies, Tally
 from thera_contests.tournament import Format
 from thera_games.text import counted
-from thera_system.text import printable
+from thera_system.text import printable, table_lines
 
 _WIDTH = 80
 _MOST_WITH_INTERVALS = 8
@@ -208,10 +208,4 @@ def _verdict(test: SequentialTest, labels: Sequence[str]) -> str:
 
 def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
     """The second column, of names, is set to the left, and the others to the right."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def pad(index: int, cell: str) -> str:
-        space = " " * (widths[index] - cell_len(cell))
-        return cell + space if index == 1 else space + cell
-
-    return ["  ".join(pad(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+    return table_lines(rows, ["right", "left", *["right"] * (len(rows[0]) - 2)])

@@ -27,11 +27,11 @@ DEFAULT_LIMITS = RecordLimits()
 
 # Files that were joined end to end have byte-order marks between their records.
 _BLANK = re.compile(r"[\s\ufeff]*+")
-_BLANK_IN_LINE = re.compile(r"(?:[^\S\n]|\ufeff)*+")
-_UP_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+")*+')
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*+(?=\{)")
 _AFTER_ITEM = re.compile(r"\s*+,?\s*+(\])?")
-_FIRST_FIELD = re.compile(r'\{\s*+"(?:format|game)"')
+_AFTER_RECORD = re.compile(r"(?:[^\S\n]|\ufeff)*+(?:[\n{]|\Z)")
+_FIRST_FIELD = re.compile(r'\{\s*+"(\w{1,40})"')
+_FIRST_WINDOW = 4096
 
 
 def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
@@ -43,30 +43,30 @@ def json_values(data: bytes, limits: RecordLimits) -> Iterator[object]:
         yield BadRecord(f"The file is larger than the limit of {limits.max_file_size:,} bytes.")
         return
     text = decode_unicode(data).replace("\r\n", "\n").replace("\r", "\n")
-    start, line = _skip(_BLANK, text, 0), 1
-    counted, in_array = 0, False
+    start, line, counted, in_array = _skip_blanks(text, 0), 1, 0, False
     while start < len(text):
         if opening := _ARRAY_OF_OBJECTS.match(text, start):
             start, in_array = opening.end(), True
         line += text.count("\n", counted, start)
         counted = start
-        value, end = (_next_item if in_array else _next_value)(text, start, line, limits)
-        yield value
+        end = _end_of_valid(text, start, limits)
+        if end is None or not (in_array or _AFTER_RECORD.match(text, end)):
+            end = _end_of_broken(text, start, in_array)
+        try:
+            yield parse_json(text[start:end].rstrip(), limits, line)
+        except BadRecord as error:
+            yield error
         if in_array and (after := _AFTER_ITEM.match(text, end)):
             end, in_array = after.end(), not after[1]
-        start = _skip(_BLANK, text, end)
+        start = _skip_blanks(text, end)
 
 
 def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
     if len(text) > limits.max_record_size:
         size = limits.max_record_size
         raise BadRecord(f"The record is longer than the limit of {size:,} characters.")
-    too_deep = BadRecord(f"The record is nested deeper than the limit of {limits.max_depth}.")
-    may_be_deep = text.count("[") + text.count("{") > limits.max_depth
-    if may_be_deep and any(depth > limits.max_depth for depth, _ in _brackets(text, 0)):
-        raise too_deep
     try:
-        return json.loads(text, parse_float=_number)
+        value = json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
@@ -75,6 +75,10 @@ def parse_json(text: str, limits: RecordLimits, first_line: int = 1) -> object:
         raise BadRecord("The record has a number that is too long to read.") from None
     except RecursionError:
         raise BadRecord("The record is nested too deeply to read.") from None
+    may_be_deep = text.count("[") + text.count("{") > limits.max_depth
+    if may_be_deep and _depth(value) > limits.max_depth:
+        raise BadRecord(f"The record is nested deeper than the limit of {limits.max_depth}.")
+    return value
 
 
 def _number(text: str) -> float:
@@ -83,78 +87,47 @@ def _number(text: str) -> float:
     return int(number) if number.is_integer() else number
 
 
-def _next_value(text: str, start: int, line: int, limits: RecordLimits) -> tuple[object, int]:
-    """The value that starts here, or its error, and where it ends."""
-    end = _balanced_end(text, start, limits)
-    if end is not None:
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while nested := [each for each in level if isinstance(each, list | dict)]:
+        contents = (each.values() if isinstance(each, dict) else each for each in nested)
+        depth, level = depth + 1, [item for items in contents for item in items]
+    return depth
+
+
+def _end_of_valid(text: str, start: int, limits: RecordLimits) -> int | None:
+    """Where the value that starts here ends, or None if it is broken or far too long.
+
+    The decoder gets a window that grows, because each of its errors counts all earlier lines.
+    """
+    size = _FIRST_WINDOW
+    while True:
+        window = text[start : start + size]
         try:
-            return parse_json(text[start:end], limits, line), end
-        except BadRecord:
-            pass
-    end = _end_by_layout(text, start)
-    try:
-        return parse_json(text[start:end].rstrip(), limits, line), end
-    except BadRecord as error:
-        return error, end
+            return start + json.JSONDecoder().raw_decode(window)[1]
+        except json.JSONDecodeError as error:
+            may_be_cut = error.pos > size // 2 or error.msg.startswith("Unterminated")
+            if not may_be_cut or len(window) < size or size > limits.max_record_size:
+                return None
+        except (ValueError, RecursionError):
+            return None
+        size *= 4
 
 
-def _next_item(text: str, start: int, line: int, limits: RecordLimits) -> tuple[object, int]:
-    """As `_next_value`, in an array. That may be all on one line, so brackets say where it ends."""
-    if text[start] == "{":
-        for depth, end in _brackets(text, start):
-            if depth == 0:
-                try:
-                    return parse_json(text[start:end], limits, line), end
-                except BadRecord as error:
-                    return error, end
-            if depth > limits.max_depth or end - start > limits.max_record_size:
-                break
-    return _next_value(text, start, line, limits)
+def _end_of_broken(text: str, start: int, in_array: bool) -> int:
+    """Where the next record seems to begin: with a field that records begin with, or unindented."""
+    own_field = _FIRST_FIELD.match(text, start)
+    record = rf'\{{\s*+"(?:format|game|{own_field[1] if own_field else "actions"})"'
+    if in_array:
+        boundary = rf"[,\[](?=\s*+{record})|\n(?=[^\S\n]*+{record})"
+    elif text[start] in "{[":
+        boundary = rf'\n(?=[^\S\n]*+{record}|[^\s"\]}},])'
+    else:
+        boundary = r"\n"
+    found = re.compile(boundary).search(text, start + 1)
+    return found.start() if found else len(text)
 
 
-def _balanced_end(text: str, start: int, limits: RecordLimits) -> int | None:
-    """Where the opening bracket is closed, if only another record follows it on that line."""
-    if text[start] not in "{[":
-        return None
-    for depth, end in _brackets(text, start):
-        if depth > limits.max_depth or end - start > limits.max_record_size:
-            break
-        if depth == 0:
-            following = _skip(_BLANK_IN_LINE, text, end)
-            return end if text[following : following + 1] in ("", "\n", "{") else None
-    return None
-
-
-def _end_by_layout(text: str, start: int) -> int:
-    """Where a broken value seems to end: with its line, and the lines that continue it."""
-    end = _line_end(text, start)
-    if text[start] not in "{[":
-        return end
-    margin = start - text.rfind("\n", 0, start)
-    while (first := _skip(_BLANK, text, end)) < len(text):
-        indented = first - text.rfind("\n", 0, first) > margin
-        if not (indented or text[first] in '"]},'):
-            break
-        if text[start] == "{" and _FIRST_FIELD.match(text, first):
-            break
-        end = _line_end(text, first)
-    return end
-
-
-def _brackets(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """The depth and the place after each bracket outside a string, until a string is left open."""
-    depth, at = 0, start
-    while (at := _skip(_UP_TO_BRACKET, text, at)) < len(text) and text[at] != '"':
-        depth += 1 if text[at] in "{[" else -1
-        at += 1
-        yield depth, at
-
-
-def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
-    skipped = pattern.match(text, start)
-    return skipped.end() if skipped else start
-
-
-def _line_end(text: str, start: int) -> int:
-    end = text.find("\n", start)
-    return len(text) if end < 0 else end
+def _skip_blanks(text: str, start: int) -> int:
+    blanks = _BLANK.match(text, start)
+    return blanks.end() if blanks else start

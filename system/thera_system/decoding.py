@@ -2,9 +2,12 @@
 
 import codecs
 import json
-import math
+from contextlib import suppress
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# With more code pages to choose from, short Western lists are misread: Núñez becomes Núńez.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# chardet takes a short file with one control character, such as Word's line break, for binary.
+_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 
 
 def unicode_decoder(start: bytes) -> codecs.IncrementalDecoder:
@@ -16,18 +19,17 @@ def unicode_decoder(start: bytes) -> codecs.IncrementalDecoder:
 
 
 def decode_unicode(data: bytes) -> str:
-    """As `unicode_decoder`. A last character that was cut in half is left out."""
+    """Decodes as `unicode_decoder` does. A last character that was cut in half is left out."""
     return unicode_decoder(data).decode(data)
 
 
 def decode_text(data: bytes) -> str:
     """A whole file in UTF-8, UTF-16, UTF-32 or cp1252. Raises ValueError for any other."""
-    from charset_normalizer import from_bytes  # Late, since most commands read no such file.
+    import chardet  # It is imported late, since most commands read no such file.
 
-    # By default it would refuse text that looks odd, or read rare symbols in UTF-8 as cp1252.
-    readings = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not readings:
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))
+    sample = data.translate(_CONTROLS_TO_SPACES)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    if found["encoding"]:
+        with suppress(UnicodeDecodeError):
+            return data.decode(found["encoding"])
+    raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")

@@ -42,7 +42,10 @@ def _split(text: str, separator: str) -> list[list[str]]:
 
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:
-    """The right separator splits the most rows into the same number of cells."""
+    """The right separator splits the most rows into the same number of cells.
+
+    `csv.Sniffer` and CleverCSV often choose another when there is a title above the headings.
+    """
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 1))
 

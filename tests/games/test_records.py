@@ -175,3 +175,16 @@ def test_limits_hold_for_each_item_of_an_array():
     array = json.dumps([GOOD] * 50)
     assert kinds(array, max_record_size=len(LINE), max_depth=3) == "R" * 50
     assert kinds(array.replace('"b2"', "b2", 1)) == "e" + "R" * 49
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_a_broken_item_spoils_no_other_whatever_field_comes_first(indent):
+    array = json.dumps([{"id": "x"} | GOOD] * 3, indent=indent)
+    assert kinds(array.replace('"b2"', '"b2', 1)) == "eRR"
+
+
+@pytest.mark.parametrize("indent", [None, 0])
+def test_a_long_record_is_read_whole(indent):
+    record = GOOD | {"notes": [{"text": "é" * 50}] * 2000}
+    first, second = read(json.dumps(record, indent=indent) + LINE)
+    assert (first.extra["notes"], second.actions) == (record["notes"], ("b2", "d4"))

@@ -25,9 +25,10 @@ def test_any_cp1252_that_is_not_also_utf_8_reads_as_it_was_written(name):
     assert decode_text(text.encode("cp1252")) == text
 
 
-def test_bytes_that_are_no_text_are_refused():
+@pytest.mark.parametrize("data", [b"\x81\x8d\x00\xd8\x90", "owl".encode("utf-16")[:-1]])
+def test_bytes_that_are_no_text_are_refused(data):
     with pytest.raises(ValueError, match="not text"):
-        decode_text(b"\x81\x8d\x00\xd8\x90")
+        decode_text(data)
 
 
 @pytest.mark.parametrize("encoding", UNICODE)
@@ -40,3 +41,8 @@ def test_stream_may_be_cut_inside_a_character(encoding):
 
 def test_bad_byte_spoils_only_itself():
     assert decode_unicode(b'{"a": "\x81"}') == '{"a": "\ufffd"}'
+
+
+@pytest.mark.parametrize("text", ["owl\x1a", "Zoë\x0bB", "\x1b[32mowl\x1b[0m"])
+def test_a_control_character_leaves_a_file_readable(text):
+    assert decode_text(text.encode()) == text

@@ -1,14 +1,13 @@
 """Printing lists: as columns for people, or as JSON Lines for programs."""
 
 import json
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from thera.v1.match_pb2 import AbortReason, Match
 from thera_cli.terminal import wording
 from thera_client import format_clock
-from thera_system.text import printable
+from thera_system.text import table_lines, tell
 
 Item = TypeVar("Item")
 
@@ -28,14 +27,12 @@ def print_list(
     elif items:
         print_columns([[heading.upper() for heading in headings], *map(to_row, items)])
     else:
-        print(printable(if_empty), file=sys.stderr)
+        tell(if_empty)
 
 
 def print_columns(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    for line in table_lines(rows):
+        print(line)
 
 
 def match_to_json(match: Match) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from thera.v1.match_pb2 import Match
 from thera_cli.terminal import wording
 from thera_client import format_clock
 from thera_games.text import counted
-from thera_system.text import printable
+from thera_system.text import printable, table_lines
 
 WIDTH = 80
 _MOST_PAIRINGS = 10
@@ -114,18 +114,15 @@ def _table(tournament: pb.Tournament) -> list[str]:
             columns[_SHORT.get(name, name).upper()] = [_number(s.tie_breaks[n]) for s in standings]
     if any(map(readiness, standings)):
         columns["NOW"] = [readiness(each) for each in standings]
-    widths = {name: max(len(str(c)) for c in (name, *cells)) for name, cells in columns.items()}
     for spare in ("W-D-L", "WINS", "FORFEITS", "PLAYED", "SB"):
-        if sum(widths.values()) + 2 * (len(widths) - 1) > WIDTH:
-            widths.pop(spare, None)
-    aligned = [
-        [
-            f"{cell!s:{'<' if name in ('PLAYER', 'NOW') else '>'}{width}}"
-            for cell in (name, *columns[name])
-        ]
-        for name, width in widths.items()
-    ]
-    return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)]
+        if max(map(len, _aligned(columns))) > WIDTH:
+            columns.pop(spare, None)
+    return _aligned(columns)
+
+
+def _aligned(columns: dict[str, list[object]]) -> list[str]:
+    alignments = ["left" if name in ("PLAYER", "NOW") else "right" for name in columns]
+    return table_lines([columns, *zip(*columns.values(), strict=True)], alignments)
 
 
 def _misfit(standing: pb.Standing) -> str:

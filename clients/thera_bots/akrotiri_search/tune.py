@@ -2,6 +2,8 @@
 
 An evolution strategy. Each step nudges the weights one way and the opposite way, plays the two
 against each other on the same deals from both seats, and moves toward the winner.
+
+It overwrites the engine's `weights.json` only if the new weights beat the old on fresh deals.
 """
 
 import argparse

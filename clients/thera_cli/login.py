@@ -5,7 +5,7 @@ import logging
 import os
 import shlex
 import subprocess
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterable, Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -36,6 +36,12 @@ class Login:
 
         logging.basicConfig(format="%(message)s")
         return asyncio.run(connected())
+
+    def collect(self, listing: Callable[[Client], AsyncIterable[Result]]) -> list[Result]:
+        async def fetch(client: Client) -> list[Result]:
+            return [item async for item in listing(client)]
+
+        return self.run(fetch)
 
     def command(self, *words: str) -> str:
         """A command for this user to type, with the flags that they gave this one."""

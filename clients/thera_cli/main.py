@@ -6,15 +6,15 @@ import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from thera_cli.errors import CommandError
 from thera_client.errors import TheraError
 from thera_system.importing import lasting_imports
-from thera_system.text import printable
+from thera_system.text import tell
 
 SECTIONS = {
-    "Play": {
+    ("Play", "playing"): {
         "play": "Play a match, or open the lobby.",
         "join": "Accept a challenge, take a free seat, or go back to a match.",
         "watch": "Follow a match.",
@@ -23,54 +23,46 @@ SECTIONS = {
         "decline": "Decline a challenge.",
         "resign": "Resign a match, or leave one that has not started.",
     },
-    "Look around": {
+    ("Look around", "browsing"): {
         "games": "List the games and their options.",
         "online": "List who is online.",
         "matches": "List matches, newest first.",
         "leaderboard": "Show a game's ladder.",
         "token": "Show or replace your token.",
     },
-    "Records": {
+    ("Records", "records.{}"): {
         "export": "Print a match's record.",
         "replay": "Replay records and show how they stand.",
         "view": "Step through records, in a browser or here.",
         "analyse": "Find each side's chances, and where a match was lost.",
         "hint": "Ask a bot for its next action in a record.",
     },
-    "Bots": {
+    ("Bots", "bots.{}"): {
         "bot": "Keep a bot online.",
         "arena": "Play bots against each other.",
         "check": "Say what would go wrong with a bot in a contest.",
         "stubs": "Write client stubs for another language.",
     },
-    "New games": {
+    ("New games", "authoring.{}"): {
         "new-game": "Write a package with a small game, to change into your own.",
         "check-game": "Find what an installed game gets wrong.",
     },
-    "Contests": {
+    ("Contests", "contests.{}"): {
         "tournament": "Run a tournament, enter one, or see how one stands.",
     },
-    "Host": {
+    ("Host", "hosting.{}"): {
         "serve": "Run a server.",
         "admin": "Manage players, classes, matches and backups.",
     },
 }
-_FOLDERS = {
-    "Play": "playing",
-    "Look around": "browsing",
-    "Records": "records",
-    "Bots": "bots",
-    "New games": "authoring",
-    "Contests": "contests",
-    "Host": "hosting",
-}
+"""The commands and their summaries, by their section's title and their module's name."""
 
 COMMANDS = {
-    name: f"thera_cli.commands.{_FOLDERS[title]}.{name.replace('-', '_')}"
-    for title, section in SECTIONS.items()
+    name: f"thera_cli.commands.{module.format(name.replace('-', '_'))}"
+    for (_, module), section in SECTIONS.items()
     for name in section
 }
-"""The module of each command, which has a Typer `app`."""
+"""The module of each command. It has a Typer `app`, or else a function of the command's name."""
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
@@ -111,9 +103,21 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _overview() -> str:
     lines = ["Usage: thera COMMAND [ARGS]...", "", "Host and play turn-based board games."]
-    for title, commands in SECTIONS.items():
+    for (title, _), commands in SECTIONS.items():
         lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
     return "\n".join([*lines, "", "`thera COMMAND --help` says more."])
+
+
+def load_command(name: str) -> Any:
+    """The command as Typer runs it, with its flags and subcommands."""
+    import typer
+
+    module = importlib.import_module(COMMANDS[name])
+    if (app := getattr(module, "app", None)) is None:
+        app = typer.Typer(add_completion=False)
+        app.command()(getattr(module, name.replace("-", "_")))
+    app.rich_markup_mode = None
+    return typer.main.get_command(app)
 
 
 def _run(name: str, arguments: list[str]) -> int:
@@ -128,10 +132,9 @@ def _run(name: str, arguments: list[str]) -> int:
         from thera_games.game import GameError
         from thera_games.text import with_stop
 
-        app = importlib.import_module(COMMANDS[name]).app
-    app.rich_markup_mode = None
+        command = load_command(name)
     try:
-        status = typer.main.get_command(app).main(
+        status = command.main(
             arguments, f"thera {name}", standalone_mode=False, help_option_names=["-h", "--help"]
         )
     except typer.TyperException as error:
@@ -152,5 +155,5 @@ def _run(name: str, arguments: list[str]) -> int:
 
 
 def _complain(sentence: str, status: int) -> int:
-    print(f"thera: {printable(sentence)}", file=sys.stderr)
+    tell(f"thera: {sentence}")
     return status

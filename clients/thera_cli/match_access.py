@@ -17,9 +17,14 @@ class MatchAccess:
 
 def read_match_access(text: str, code: str = "") -> MatchAccess:
     """A match's id, or its link from the page, as people paste them. `code` beats the link's."""
-    pasted = text.strip().strip("\ufeff'\"`.,:<>")
-    route, _, query = pasted.rpartition("#/match/")[2].partition("?")
-    match_id = route.removesuffix("/").lower()
-    if not re.fullmatch(r"[a-z0-9]{1,64}", match_id):
-        raise CommandError(f"The text {text[:64]!r} is no match's id: `thera matches` lists them.")
+    match_id, query = read_pasted_id(text, "match", listed_by="thera matches")
     return MatchAccess(match_id, code.strip() or parse_qs(query).get("code", [""])[0])
+
+
+def read_pasted_id(text: str, kind: str, *, listed_by: str) -> tuple[str, str]:
+    """The id of a match or a tournament, and the query if the text is a link from the page."""
+    pasted = text.strip().strip("\ufeff'\"`.,:<>")
+    route, _, query = pasted.rpartition(f"#/{kind}/")[2].partition("?")
+    if not re.fullmatch(r"[a-z0-9]{1,64}", found := route.removesuffix("/").lower()):
+        raise CommandError(f"The text {text[:64]!r} is no {kind}'s id: `{listed_by}` lists them.")
+    return found, query

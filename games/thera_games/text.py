@@ -54,7 +54,7 @@ def with_stop(text: str) -> str:
 
 
 def as_sentence(message: str) -> str:
-    """A message from a library or an older server, which may be a fragment, as a sentence.
+    """Makes a sentence of a library's message, which may be a fragment.
 
     One that opens with a square, such as b2, keeps its small letter.
     """

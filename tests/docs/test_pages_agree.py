@@ -1,16 +1,14 @@
 """The docs agree with each other, with the command line and with the protos."""
 
-import importlib
 import re
 import shlex
 from urllib.parse import unquote
 
 import pytest
-import typer
 
 from docs.make_reference import render
 from tests.docs.pages import ROOT, all_pages, anchors, blocks, links, prose
-from thera_cli.main import COMMANDS
+from thera_cli.main import COMMANDS, load_command
 
 every_page = pytest.mark.parametrize("page", all_pages(), ids=lambda p: str(p.relative_to(ROOT)))
 
@@ -46,7 +44,7 @@ def unknown_words(arguments):
         return []
     if name not in COMMANDS:
         return [name]
-    command = typer.main.get_command(importlib.import_module(COMMANDS[name]).app)
+    command = load_command(name)
     params = list(command.params)
     for word in rest:
         if word in getattr(command, "commands", ()):

@@ -1,7 +1,6 @@
 """A program that follows the user docs of a release still finds all that it uses."""
 
 import asyncio
-import importlib
 import inspect
 import json
 import pkgutil
@@ -9,11 +8,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import typer
 
 from tests.cli.commands.test_analyse import SPOILED
 from tests.rig import ServerProcess, thera
-from thera_cli.main import COMMANDS
+from thera_cli.main import COMMANDS, load_command
 from thera_client import Client
 from thera_server.settings import Settings
 
@@ -49,10 +47,7 @@ def test_python_names_and_calls_are_still_there(path):
 
 
 def commands():
-    found = {
-        name: typer.main.get_command(importlib.import_module(module).app)
-        for name, module in COMMANDS.items()
-    }
+    found = {name: load_command(name) for name in COMMANDS}
     return found | {
         f"{name} {word}": subcommand
         for name, command in found.items()

@@ -1,1 +1,1 @@
-"""One module for each command, in folders by who uses them."""
+"""The commands, by who uses them. One that loads much has a module of its own."""

@@ -1,6 +1,8 @@
-"""Flags that several commands share. Use each as a parameter's type: `server: Server = None`."""
+"""Flags that several commands share. Use one as a parameter's type, or a group as a decorator."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ from thera_games.game import Rules
 
 if TYPE_CHECKING:
     from thera.v1.match_pb2 import TimeControl
+    from thera_cli.login import Login
 
 # The SDK reads the environment variables, so that they mean the same with and without a command.
 Server = Annotated[
@@ -75,6 +78,41 @@ Limit = Annotated[
     int, typer.Option("--limit", metavar="N", min=0, help="The most to list; 0 for all.")
 ]
 Plain = Annotated[bool, typer.Option("--plain", help="Print lines, not a full screen.")]
+
+_Command = Callable[..., None]
+
+
+def group(make: Callable[..., object], *left_out: str) -> Callable[[_Command], _Command]:
+    """A decorator that gives a command the parameters of `make` as flags, after its own.
+
+    What `make` returns for them becomes the command's first argument.
+    """
+    shared = [p for p in inspect.signature(make).parameters.values() if p.name not in left_out]
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def run(**given: object) -> None:
+            made = make(**{each.name: given.pop(each.name) for each in shared})
+            command(made, **given)
+
+        _, *own = inspect.signature(command).parameters.values()
+        run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def _login(
+    server: Server = None, name: Name = None, ca: Ca = None, invitation: Invitation = None
+) -> "Login":
+    from thera_cli.login import Login  # It loads gRPC, which commands for files do without.
+
+    return Login(server, ca, name, invitation)
+
+
+as_visitor = group(_login, "name", "invitation")
+as_player = group(_login, "invitation")
+as_new_player = group(_login)
 
 
 def parse_options(pairs: Sequence[str] | None) -> dict[str, str]:

@@ -25,16 +25,16 @@ class Alert(NamedTuple):
     match: Match
     text: str
     """A sentence without its stop."""
-    calls: bool = True
+    needs_player: bool = True
     """Whether the person should go to the match."""
 
 
 async def follow(
-    client: Client, on_show: Callable[[], str | None]
+    client: Client, shown_match_id: Callable[[], str | None]
 ) -> AsyncGenerator[tuple[list[Entry], list[Alert]], None]:
     """Stay online, and yield the person's open matches with what is new in them.
 
-    `on_show` gives the id of the match that needs no alerts.
+    `shown_match_id` names the match in front of the person, which needs no alerts.
     """
     me = (await client.sign_in()).name
     known: dict[str, Entry] | None = None
@@ -45,10 +45,14 @@ async def follow(
                 alert
                 for entry in entries.values()
                 for alert in _news(entry, known, me)
-                if entry.match.id != on_show()
+                if entry.match.id != shown_match_id()
             ]
             for match_id, entry in (known or {}).items():
-                if match_id not in entries and match_id != on_show() and entry.seat is not None:
+                if (
+                    match_id not in entries
+                    and match_id != shown_match_id()
+                    and entry.seat is not None
+                ):
                     alerts += await _ending(client, entry)
             known = entries
             yield list(entries.values()), alerts
@@ -87,5 +91,5 @@ async def _ending(client: Client, entry: Entry) -> list[Alert]:
         update = await client.get_match(entry.match.id)
         if is_over(update):
             result = wording.result(update.match).removesuffix(".")
-            return [Alert(update.match, f"{_subject(entry)}. {result}", calls=False)]
+            return [Alert(update.match, f"{_subject(entry)}. {result}", needs_player=False)]
     return []

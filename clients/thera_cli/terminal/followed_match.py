@@ -58,8 +58,8 @@ class FollowedMatch:
         self.view: View | None = read_view(update, self.rules) if update.HasField("view") else None
 
     async def updates(self, *, with_past: bool = False) -> AsyncGenerator[Update, None]:
-        """Each later update, once it is the present; `with_past`, the earlier ones before them."""
-        # From the present one, by which the client can tell if the match has gone back.
+        """Yields each new update after applying it. `with_past` first yields the earlier ones."""
+        # The present update is asked for again, which shows whether the store has lost it.
         after = before = 0 if with_past else self.update.version - 1
         stream = self.client.watch(
             self.match.id,

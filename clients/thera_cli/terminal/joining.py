@@ -57,9 +57,8 @@ async def create(
 
 
 async def seek(client: Client, request: MatchRequest) -> MatchAccess:
-    return MatchAccess(
-        (await client.seek(request.rules, clock=request.clock.to_proto(), rated=request.rated)).id
-    )
+    match = await client.seek(request.rules, clock=request.clock.to_proto(), rated=request.rated)
+    return MatchAccess(match.id)
 
 
 async def take_seat(client: Client, access: MatchAccess, seat: int | None = None) -> MatchAccess:
@@ -71,7 +70,7 @@ async def take_seat(client: Client, access: MatchAccess, seat: int | None = None
 
 
 async def rematch(client: Client, match_id: str) -> MatchAccess:
-    """A match has one rematch, so they are followed to one that has not been played."""
+    """A match has only one rematch. If that is over too, this asks for its rematch, and so on."""
     while is_over(match := await client.rematch(match_id)):
         match_id = match.id
     return MatchAccess(match.id)

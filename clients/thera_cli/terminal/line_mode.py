@@ -1,7 +1,6 @@
 """Playing and watching in plain lines, from a terminal or a pipe."""
 
 import asyncio
-import sys
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -16,7 +15,7 @@ from thera_client.errors import OVERTAKEN
 from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_games.text import listed
-from thera_system.text import printable
+from thera_system.text import printable, tell
 
 _COMMANDS = """\
   moves       list what you may do now
@@ -31,17 +30,13 @@ def say(text: str = "", *, end: str = "\n") -> None:
     print(text, end=end, flush=True)
 
 
-def remark(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
-
-
 async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines) -> MatchAccess:
     """Seek; in a terminal, until the person asks for a house bot."""
     bots = await joining.house_bots(client, request.rules)
-    remark(f"Looking for an opponent at {wording.rule_set(request.rules)}. Ctrl-C stops.")
+    tell(f"Looking for an opponent at {wording.rule_set(request.rules)}. Ctrl-C stops.")
     if bots:
         how = "type its name" if lines.is_terminal else "run this again with --against NAME"
-        remark(f"To play a house bot at once, {how}: {listed(bots, 'or')}.")
+        tell(f"To play a house bot at once, {how}: {listed(bots, 'or')}.")
     if not (bots and lines.is_terminal):
         return await joining.seek(client, request)
 
@@ -49,7 +44,7 @@ async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines
         while (line := await lines.read()) is not None:
             if (name := line.strip().lower()) in bots:
                 return name
-            remark(f"Still looking. The house bots are {listed(bots)}.")
+            tell(f"Still looking. The house bots are {listed(bots)}.")
         return None
 
     seeking = asyncio.create_task(joining.seek(client, request))
@@ -129,10 +124,10 @@ class Dialogue:
         followed = self._followed
         with suppress(TheraError):
             async for _, news in alerts.follow(followed.client, lambda: followed.match.id):
-                for match, text, calls in news:
+                for match, text, needs_player in news:
                     self._break_prompt()
                     command = self._login.command("join", match.id)
-                    remark(f"{text}: `{command}`." if calls else f"{text}.")
+                    tell(f"{text}: `{command}`." if needs_player else f"{text}.")
                     self._prompt()
 
     async def _answer(self) -> None:
@@ -150,7 +145,7 @@ class Dialogue:
             try:
                 await self._obey(word, line)
             except GameError as error:
-                remark(str(error))
+                tell(str(error))
                 self._prompt()
 
     async def _until_may_type(self) -> None:
@@ -168,12 +163,12 @@ class Dialogue:
         elif word == "board":
             _show(followed)
         elif word == "resign" and followed.is_waiting:
-            remark("The match has not started: type quit to leave it.")
+            tell("The match has not started: type quit to leave it.")
         elif word == "resign":
             await self._resign()
             return
         elif word and not followed.is_my_turn:
-            remark("It is not your turn.")
+            tell("It is not your turn.")
         elif word == "moves":
             say("\n".join(boards.list_actions(followed.legal)))
         elif word:
@@ -188,7 +183,7 @@ class Dialogue:
         except TheraError as error:
             if error.reason not in _REFUSALS:
                 raise
-            remark(error.message)
+            tell(error.message)
         else:
             while self._followed.update.version < version:
                 await self._until_changed()
@@ -203,7 +198,7 @@ class Dialogue:
                 if error.reason not in _REFUSALS:
                     raise
                 if error.reason != "STALE_VERSION":
-                    remark(error.message)
+                    tell(error.message)
                 if error.reason not in OVERTAKEN:
                     self._prompt()
                     return

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from thera.v1.match_pb2 import AbortReason, Match
 from thera_cli.terminal import wording
 from thera_client import format_clock
+from thera_games.records import outcome_to_json
+from thera_games.wire import outcome_from_proto
 from thera_system.text import table_lines, tell
 
 Item = TypeVar("Item")
@@ -37,12 +39,8 @@ def print_columns(rows: Sequence[Sequence[object]]) -> None:
 
 def match_to_json(match: Match) -> dict[str, Any]:
     """The fields that a record also has are named and written as there."""
-    outcome: dict[str, Any] | None = None
-    if match.HasField("outcome"):
-        outcome = {"ranks": list(match.outcome.ranks), "reason": match.outcome.reason}
-        if match.outcome.scores:
-            outcome["scores"] = list(match.outcome.scores)
-    aborted = match.abort_reason and match.abort_reason in AbortReason.values()
+    outcome = outcome_from_proto(match.outcome) if match.HasField("outcome") else None
+    abort_reason = wording.enum_word(AbortReason.DESCRIPTOR, match.abort_reason)
     return {
         "id": match.id,
         "game": match.rules.game,
@@ -61,10 +59,6 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "version": match.version,
         "created": match.create_time.ToJsonString(),
         "ended": match.end_time.ToJsonString() if match.HasField("end_time") else None,
-        "outcome": outcome,
-        "abort_reason": (
-            AbortReason.Name(match.abort_reason).removeprefix("ABORT_REASON_").lower()
-            if aborted
-            else None
-        ),
+        "outcome": outcome_to_json(outcome),
+        "abort_reason": abort_reason if match.abort_reason else None,
     }

@@ -8,11 +8,10 @@ from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, line_mode, wording
 from thera_cli.terminal.followed_match import FollowedMatch
-from thera_cli.terminal.line_mode import remark
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client
 from thera_games.match_request import MatchRequest
-from thera_system.text import printable
+from thera_system.text import printable, tell
 
 
 def has_screen(plain: bool) -> bool:
@@ -77,8 +76,8 @@ async def _say_goodbye(followed: FollowedMatch, login: Login) -> None:
     match_id = followed.match.id
     if followed.is_over:
         if followed.match.HasField("outcome"):
-            remark(f"Play again with `{login.command('rematch', match_id)}`.")
+            tell(f"Play again with `{login.command('rematch', match_id)}`.")
     elif followed.is_waiting and await joining.leave_before_start(followed.client, match_id):
-        remark("You have left before the start.")
+        tell("You have left before the start.")
     else:
-        remark(f"The match goes on. Resume it with `{login.command('join', match_id)}`.")
+        tell(f"The match goes on. Resume it with `{login.command('join', match_id)}`.")

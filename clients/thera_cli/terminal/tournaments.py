@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
 
-from google.protobuf.descriptor import EnumDescriptor
-
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import Match
 from thera_cli.terminal import wording
@@ -28,18 +26,13 @@ _READINESS = {
 _COUNTS = ("played", "wins", "draws", "losses", "forfeits", "byes")
 
 
-def _word(kind: EnumDescriptor, number: int) -> str:
-    """The value's name, without the two words of its enum."""
-    value = kind.values_by_number.get(number)
-    return str(value.name).split("_", 2)[2].lower().replace("_", "-") if value else "unknown"
-
-
 def status(tournament: pb.Tournament) -> str:
-    return _word(pb.TournamentStatus.DESCRIPTOR, tournament.status)
+    return wording.enum_word(pb.TournamentStatus.DESCRIPTOR, tournament.status)
 
 
 def format_of(tournament: pb.Tournament) -> str:
-    return _word(pb.TournamentFormat.DESCRIPTOR, tournament.setup.format)
+    word = wording.enum_word(pb.TournamentFormat.DESCRIPTOR, tournament.setup.format)
+    return word.replace("_", "-")
 
 
 def readiness(standing: pb.Standing) -> str:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from google.protobuf.descriptor import EnumDescriptor
+
 from thera.v1 import match_pb2
 from thera.v1.lobby_pb2 import OnlinePlayer
 from thera.v1.match_pb2 import Event, Match, Update
@@ -13,12 +15,6 @@ from thera_games.registry import GAMES
 from thera_games.text import listed
 from thera_system.text import printable
 
-_STATUSES = {
-    match_pb2.MATCH_STATUS_WAITING: "waiting",
-    match_pb2.MATCH_STATUS_ACTIVE: "active",
-    match_pb2.MATCH_STATUS_FINISHED: "finished",
-    match_pb2.MATCH_STATUS_ABORTED: "aborted",
-}
 _ENDINGS = {
     "resign": "by resignation",
     "timeout": "on time",
@@ -39,8 +35,14 @@ _ABORTS = {
 }
 
 
+def enum_word(kind: EnumDescriptor, number: int) -> str:
+    """The value's name without its enum's two words: MATCH_STATUS_ACTIVE gives "active"."""
+    value = kind.values_by_number.get(number)
+    return str(value.name).split("_", 2)[2].lower() if value and number else "unknown"
+
+
 def status(match: Match) -> str:
-    return _STATUSES.get(match.status, "unknown")
+    return enum_word(match_pb2.MatchStatus.DESCRIPTOR, match.status)
 
 
 def names(match: Match) -> list[str]:
@@ -54,7 +56,7 @@ def names(match: Match) -> list[str]:
 def options_of(match: Match) -> dict[str, OptionValue]:
     try:
         return dict(read_rules(match).options)
-    except GameError:  # a game of a newer server
+    except GameError:  # A newer server may have a game that this program cannot read.
         return {}
 
 

@@ -70,7 +70,7 @@ class GenericState:
         return [describe(position, action_id) for action_id in self.legal_ids()]
 
     def legal_notations(self) -> list[str]:
-        """As of `legal_actions`, but sooner."""
+        """The notations of `legal_actions`, without the cost of working out their cells."""
         game, position = self.game, self.position
         notation, actions = game.notation, game.all_actions
         try:

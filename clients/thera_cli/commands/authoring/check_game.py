@@ -10,12 +10,9 @@ from thera_games.registry import installed_names, is_installed, no_such_game
 from thera_games.text import counted, tidy
 from thera_system.text import printable
 
-app = typer.Typer(add_completion=False)
-
 _LONGEST_SECONDS = 86_400
 
 
-@app.command()
 def check_game(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An installed game.")],
     matches: Annotated[

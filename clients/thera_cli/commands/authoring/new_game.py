@@ -12,10 +12,7 @@ from thera_cli.errors import CommandError
 from thera_games.registry import check_name
 from thera_system.text import printable
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
 def new_game(
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="Small letters, digits and underscores.")

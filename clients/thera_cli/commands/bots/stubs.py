@@ -15,13 +15,10 @@ from thera_cli.commands.bots.stub_generators import (
 )
 from thera_cli.errors import CommandError
 
-app = typer.Typer(add_completion=False)
-
 _GO_PATH = re.compile(r"\w[\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
 _GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 
 
-@app.command()
 def stubs(
     language: Annotated[
         Language, typer.Argument(help="The language, or proto for the .proto files themselves.")

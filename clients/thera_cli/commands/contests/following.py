@@ -11,7 +11,7 @@ from thera_cli.login import Login
 from thera_cli.terminal import tournaments
 from thera_client import Client
 from thera_system.spreadsheets import print_csv
-from thera_system.text import printable
+from thera_system.text import printable, tell
 
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
@@ -64,7 +64,7 @@ class Display:
     def _tell_trouble(self, tournament: Tournament) -> None:
         """Only when it appears, since its words change with each match that it counts."""
         if tournament.trouble and not self._told_trouble:
-            print(printable(tournament.trouble), file=sys.stderr)
+            tell(tournament.trouble)
         self._told_trouble = bool(tournament.trouble)
 
     async def _draw(

@@ -7,6 +7,7 @@ from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from thera_cli.errors import CommandError
+from thera_cli.match_access import read_pasted_id
 from thera_client.clocks import parse_duration
 from thera_system.spreadsheets import read_rows
 
@@ -20,12 +21,7 @@ _MOST_STUDENTS = 10_000
 
 def read_id(text: str) -> str:
     """A tournament's id, or its link from the page, as people paste them."""
-    pasted = text.strip().strip("\ufeff'\"`.,:<>").rpartition("#/tournament/")[2]
-    if not re.fullmatch(r"[a-z0-9]{1,64}", found := pasted.removesuffix("/").lower()):
-        raise CommandError(
-            f"The text {text[:64]!r} is no tournament's id: `thera tournament list` lists them."
-        )
-    return found
+    return read_pasted_id(text, "tournament", listed_by="thera tournament list")[0]
 
 
 def read_time(text: str, *, ahead: bool) -> datetime:

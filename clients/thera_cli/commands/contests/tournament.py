@@ -1,6 +1,5 @@
 """`thera tournament`."""
 
-import sys
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -28,7 +27,7 @@ from thera_client import Client
 from thera_client.clocks import parse_duration
 from thera_contests.tournament import Format
 from thera_games.text import counted
-from thera_system.text import printable
+from thera_system.text import printable, tell
 
 app = typer.Typer(
     add_completion=False,
@@ -63,10 +62,6 @@ class Openings(StrEnum):
     RANDOM = "random"
 
 
-def _tell(sentence: str) -> None:
-    print(printable(sentence), file=sys.stderr)
-
-
 def _names(file: Path | None, *lists: list[str] | None) -> list[str]:
     typed = [part for names in lists for name in names or () for part in name.split(",")]
     return [name.strip().removeprefix("@") for name in typed] + (
@@ -75,7 +70,9 @@ def _names(file: Path | None, *lists: list[str] | None) -> list[str]:
 
 
 @app.command()
+@flags.as_new_player
 def create(
+    login: Login,
     game: flags.Game,
     title: Annotated[str, typer.Option(metavar="TEXT", help="What it is called.")] = "",
     form: Annotated[
@@ -117,10 +114,6 @@ def create(
     clock: flags.Clock = None,
     seats: flags.Seats = None,
     option: flags.Options = None,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
-    invitation: flags.Invitation = None,
 ) -> None:
     """Create a tournament, and print its id."""
     rules, control = flags.server_rules(game, seats, option), flags.parse_clock(clock)
@@ -136,7 +129,6 @@ def create(
         raise CommandError(str(error)) from None
     if grace_ms < 1000:
         raise CommandError("The grace must be at least 1s.")
-    login = Login(server, ca, name, invitation)
     made = login.run(
         lambda client: client.create_tournament(
             rules,
@@ -155,21 +147,19 @@ def create(
     )
     print(printable(made.id))
     if start_time:
-        _tell(f"It starts at {start_time:%Y-%m-%d %H:%M:%S %Z}.")
+        tell(f"It starts at {start_time:%Y-%m-%d %H:%M:%S %Z}.")
     else:
-        _tell(f"Start it with `{login.command('tournament', 'start', made.id)}`.")
+        tell(f"Start it with `{login.command('tournament', 'start', made.id)}`.")
 
 
 @app.command()
+@flags.as_new_player
 def join(
+    login: Login,
     tournament: _Id,
     players: _Players = None,
     entrant: _Entrant = None,
     entrants: _EntrantsFile = None,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
-    invitation: flags.Invitation = None,
 ) -> None:
     """Enter a tournament, or enter others."""
     tournament_id, names = read_id(tournament), _names(entrants, players, entrant)
@@ -185,19 +175,15 @@ def join(
                     READINESS_MISFIT: ", but its terms do not fit",
                     READINESS_NODE_LACKS_GAME: ", but cannot play yet",
                 }.get(each.readiness, "")
-                _tell(f"{each.player} is entered{how}. {each.misfit}".rstrip())
+                tell(f"{each.player} is entered{how}. {each.misfit}".rstrip())
 
-    Login(server, ca, name, invitation).run(enter)
+    login.run(enter)
 
 
 @app.command()
+@flags.as_player
 def leave(
-    tournament: _Id,
-    players: _Players = None,
-    entrant: _Entrant = None,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
+    login: Login, tournament: _Id, players: _Players = None, entrant: _Entrant = None
 ) -> None:
     """Withdraw from a tournament, or withdraw others. Results so far stand."""
     tournament_id = read_id(tournament)
@@ -210,21 +196,20 @@ def leave(
             raise CommandError(f"The player {stranger} is not entered in that tournament.")
         for each in names:
             await client.leave_tournament(tournament_id, each)
-            _tell(f"{each} has withdrawn.")
+            tell(f"{each} has withdrawn.")
 
-    Login(server, ca, name).run(withdraw)
+    login.run(withdraw)
 
 
 def _add_change(
     word: str, summary: str, change: Callable[[Client, str], Awaitable[Tournament]]
 ) -> None:
     @app.command(word, help=summary)
-    def command(
-        tournament: _Id, server: flags.Server = None, name: flags.Name = None, ca: flags.Ca = None
-    ) -> None:
+    @flags.as_player
+    def command(login: Login, tournament: _Id) -> None:
         tournament_id = read_id(tournament)
-        changed = Login(server, ca, name).run(lambda client: change(client, tournament_id))
-        _tell(f"{changed.setup.title} is {tournaments.status(changed)}. {changed.trouble}".rstrip())
+        changed = login.run(lambda client: change(client, tournament_id))
+        tell(f"{changed.setup.title} is {tournaments.status(changed)}. {changed.trouble}".rstrip())
 
 
 _add_change("start", "Seed the entrants by rating, and start.", Client.start_tournament)
@@ -234,7 +219,9 @@ _add_change("cancel", "End a tournament for good.", Client.cancel_tournament)
 
 
 @app.command()
+@flags.as_player
 def redo(
+    login: Login,
     tournament: _Id,
     player: Annotated[
         str,
@@ -244,45 +231,37 @@ def redo(
         str | None,
         typer.Option(metavar="TIME", help="Only those since 14:30, 2027-03-01 14:30 or 10m ago."),
     ] = None,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
 ) -> None:
     """Have matches played again that were forfeited, or in which the game failed."""
     tournament_id = read_id(tournament)
     moment = None if since is None else read_time(since, ahead=False)
-    count = Login(server, ca, name).run(
+    count = login.run(
         lambda client: client.redo_forfeits(tournament_id, player=player.strip(), since=moment)
     )
     if count:
-        _tell(f"{counted(count, 'match', 'matches')} will be played again.")
+        tell(f"{counted(count, 'match', 'matches')} will be played again.")
     else:
-        _tell(
+        tell(
             "There is no such forfeit or failed match. Those with an entrant who has withdrawn are"
             " left alone."
         )
 
 
 @app.command("list")
+@flags.as_player
 def list_all(
+    login: Login,
     player: Annotated[
         str, typer.Option(metavar="NAME", help="Only those that this player organises or is in.")
     ] = "",
     limit: flags.Limit = 50,
     as_json: flags.Json = False,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
 ) -> None:
     """List tournaments, newest first."""
-
-    async def fetch(client: Client) -> list[Tournament]:
-        return [
-            t async for t in client.list_tournaments(player=player.strip(), limit=limit or None)
-        ]
-
     print_list(
-        Login(server, ca, name).run(fetch),
+        login.collect(
+            lambda client: client.list_tournaments(player=player.strip(), limit=limit or None)
+        ),
         as_json=as_json,
         to_json=tournaments.summary_to_json,
         headings=("Id", "Status", "Game", "Format", "Entrants", "Title"),
@@ -299,35 +278,27 @@ def list_all(
 
 
 @app.command()
+@flags.as_player
 def show(
+    login: Login,
     tournament: _Id,
     watch: Annotated[
         bool, typer.Option("--watch", help="Show each change, until it is over.")
     ] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the standings as CSV.")] = False,
     as_json: flags.Json = False,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
 ) -> None:
     """Show the standings, who is ready, and each forfeit's cause."""
     if as_csv and as_json:
         raise CommandError("Give --csv or --json, not both.")
-    tournament_id, login = read_id(tournament), Login(server, ca, name)
+    tournament_id = read_id(tournament)
     display = Display(login, "csv" if as_csv else "json" if as_json else "text")
     login.run(lambda client: (display.watch if watch else display.show)(client, tournament_id))
 
 
 @app.command()
-def export(
-    tournament: _Id,
-    out: Out = None,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
-) -> None:
+@flags.as_player
+def export(login: Login, tournament: _Id, out: Out = None) -> None:
     """Print the record of each result on a line, as `thera replay` reads it."""
     tournament_id = read_id(tournament)
-    Login(server, ca, name).run(
-        lambda client: write_records(client.export_tournament(tournament_id), out)
-    )
+    login.run(lambda client: write_records(client.export_tournament(tournament_id), out))

@@ -17,29 +17,25 @@ from thera_cli.commands import flags
 from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     File,
-    MaxFileSize,
-    MaxNesting,
-    MaxRecordSize,
     Moment,
     Number,
     replay_file,
+    with_limits,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.terminal.listing import print_columns
 from thera_games.game import GameError
-from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits
 from thera_games.registry import find_game
 from thera_games.text import as_clause
-from thera_system.text import printable
-
-app = typer.Typer(add_completion=False)
+from thera_system.text import printable, tell
 
 _LOG_SECONDS = 15
 
 
-@app.command()
+@with_limits
 def analyse(
+    limits: RecordLimits,
     file: File,
     record: Number = None,
     at: Annotated[
@@ -49,12 +45,9 @@ def analyse(
     think: Think = DEFAULT_SECONDS,
     bot: BotName = None,
     as_json: flags.Json = False,
-    max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
-    max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
-    max_nesting: MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> None:
     """Give each side's chances at each action, the best action, and where the match was lost."""
-    analyst, limits = Analyst(bot, think), RecordLimits(max_file_size, max_record_size, max_nesting)
+    analyst = Analyst(bot, think)
     found = list(replay_file(file, limits, record, at))
     failed = False
     for number, moment in found:
@@ -69,7 +62,7 @@ def analyse(
             if as_json:
                 print(json.dumps({"record": number, "error": str(error)}), flush=True)
             else:
-                print(f"thera: Record {number}: {printable(as_clause(error))}", file=sys.stderr)
+                tell(f"thera: Record {number}: {as_clause(error)}")
             continue
         if as_json:
             print(json.dumps({"record": number} | analyst.to_json(moment.record, review)))
@@ -102,7 +95,7 @@ def _progress(label: str, bot: str) -> Iterator[Callable[[float], None]]:
         bar.update(task, completed=share, description=f"{label}: {share:.0%}")
         if bar.disable and time.monotonic() - logged >= _LOG_SECONDS:
             logged = time.monotonic()
-            print(f"{label}: {share:.0%}", file=sys.stderr, flush=True)
+            tell(f"{label}: {share:.0%}")
 
     with bar:
         yield advance
@@ -141,4 +134,4 @@ def _describe(number: int, moment: Moment, analyst: Analyst, review: Review, who
             )
     if not analyst.bot and bot == "mcts" and game.name in SearchBot.games:
         advice = 'run `pip install ".[search]"` in Thera\'s folder'
-        print(f"For a far stronger analysis, {advice}.", file=sys.stderr)
+        tell(f"For a far stronger analysis, {advice}.")

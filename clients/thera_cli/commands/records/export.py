@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
@@ -18,17 +18,15 @@ from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess, read_match_access
 from thera_client import Client
 
-app = typer.Typer(add_completion=False)
-
-
 Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="FILE", help="Write to this file, which must be new."),
 ]
 
 
-@app.command()
+@flags.as_player
 def export(
+    login: Login,
     matches: Annotated[
         list[str] | None, typer.Argument(metavar="[MATCH]...", help="Ids, or the page's links.")
     ] = None,
@@ -37,17 +35,12 @@ def export(
     ] = "",
     out: Out = None,
     code: flags.Code = "",
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
 ) -> None:
     """Print each match's record on a line, as `thera replay` reads it."""
     if not (matches or player.strip()):
         raise typer.BadParameter("name a MATCH, or give --player NAME")
     accesses = [read_match_access(text, code) for text in matches or ()]
-    Login(server, ca, name).run(
-        lambda client: write_records(_fetch(client, accesses, player.strip()), out)
-    )
+    login.run(lambda client: write_records(_fetch(client, accesses, player.strip()), out))
 
 
 async def write_records(records: AsyncIterator[str], out: Path | None) -> None:
@@ -55,13 +48,10 @@ async def write_records(records: AsyncIterator[str], out: Path | None) -> None:
     with tempfile.TemporaryFile("w+", encoding="ascii", newline="\n") as draft:
         async for record in records:
             print(_in_ascii(record), file=draft)
-        _deliver(draft, out)
-
-
-def _deliver(draft: IO[str], out: Path | None) -> None:
-    draft.seek(0)
-    with out.open("x", encoding="ascii", newline="\n") if out else nullcontext(sys.stdout) as file:
-        shutil.copyfileobj(draft, file)
+        draft.seek(0)
+        target = out.open("x", encoding="ascii", newline="\n") if out else nullcontext(sys.stdout)
+        with target as file:
+            shutil.copyfileobj(draft, file)
 
 
 async def _fetch(client: Client, accesses: list[MatchAccess], player: str) -> AsyncIterator[str]:

@@ -16,15 +16,12 @@ from thera_cli.commands.records.adviser import Adviser
 from thera_cli.commands.records.record_input import (
     At,
     File,
-    MaxFileSize,
-    MaxNesting,
-    MaxRecordSize,
     Number,
     replay_file,
+    with_limits,
 )
 from thera_cli.errors import CommandError
 from thera_games.game import GameError
-from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits
 from thera_system.text import printable
 
@@ -32,7 +29,9 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
+@with_limits
 def hint(
+    limits: RecordLimits,
     file: File,
     bot: Annotated[
         str | None,
@@ -63,16 +62,12 @@ def hint(
         typer.Option("--debug", help="Run the turn in pdb, or let a debugger attach to a program."),
     ] = False,
     as_json: flags.Json = False,
-    max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
-    max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
-    max_nesting: MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> None:
     """Print a bot's next action for each record. It sees only what the seat to move may know."""
     if not math.isfinite(think):
         raise CommandError(f"The flag --think takes a number of seconds, not {think}.")
     if debug and file == "-":
         raise CommandError("The debugger needs standard input, so give the records in a file.")
-    limits = RecordLimits(max_file_size, max_record_size, max_nesting)
     failed = False
     with _own_output() as say, Adviser(bot, think, seed, from_start, debug) as adviser:
         for _, found in replay_file(file, limits, record, at):

@@ -8,10 +8,11 @@ from typing import Annotated, BinaryIO, NamedTuple
 
 import typer
 
+from thera_cli.commands import flags
 from thera_cli.commands.records.unplayable import playable_record
 from thera_cli.errors import CommandError
 from thera_games.game import GameError, State
-from thera_games.record_files import json_values
+from thera_games.record_files import DEFAULT_LIMITS, json_values
 from thera_games.records import Record, RecordLimits
 from thera_games.text import counted
 
@@ -32,19 +33,19 @@ At = Annotated[
         help="The position after N actions; -1 is the one before the last. [default: the end]",
     ),
 ]
-MaxFileSize = Annotated[
+_MaxFileSize = Annotated[
     int,
     typer.Option(
         metavar="BYTES", min=1, envvar="THERA_MAX_FILE_SIZE", help="Refuse a larger file."
     ),
 ]
-MaxRecordSize = Annotated[
+_MaxRecordSize = Annotated[
     int,
     typer.Option(
         metavar="CHARACTERS", min=1, envvar="THERA_MAX_RECORD_SIZE", help="Refuse a longer record."
     ),
 ]
-MaxNesting = Annotated[
+_MaxNesting = Annotated[
     int,
     typer.Option(
         metavar="LEVELS",
@@ -53,6 +54,15 @@ MaxNesting = Annotated[
         help="Refuse a record whose JSON is nested deeper.",
     ),
 ]
+
+
+@flags.group
+def with_limits(
+    max_file_size: _MaxFileSize = DEFAULT_LIMITS.max_file_size,
+    max_record_size: _MaxRecordSize = DEFAULT_LIMITS.max_record_size,
+    max_nesting: _MaxNesting = DEFAULT_LIMITS.max_depth,
+) -> RecordLimits:
+    return RecordLimits(max_file_size, max_record_size, max_nesting)
 
 
 class Moment(NamedTuple):

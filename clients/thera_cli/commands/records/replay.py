@@ -11,33 +11,25 @@ from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     At,
     File,
-    MaxFileSize,
-    MaxNesting,
-    MaxRecordSize,
     Moment,
     Number,
     replay_file,
+    with_limits,
 )
 from thera_games.game import GameError
-from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits, outcome_to_json
 from thera_games.text import as_clause
 
-app = typer.Typer(add_completion=False)
 
-
-@app.command()
+@with_limits
 def replay(
+    limits: RecordLimits,
     file: File,
     record: Number = None,
     at: At = None,
     as_json: flags.Json = False,
-    max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
-    max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
-    max_nesting: MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> None:
     """Replay each record of a file, and show how it stands after its last action, or --at one."""
-    limits = RecordLimits(max_file_size, max_record_size, max_nesting)
     failed = False
     for number, result in replay_file(file, limits, record, at):
         if not isinstance(result, GameError):

@@ -15,11 +15,9 @@ from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     At,
     File,
-    MaxFileSize,
-    MaxNesting,
-    MaxRecordSize,
     moment_of,
     replay_file,
+    with_limits,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.commands.records.unplayable import Unplayable
@@ -28,18 +26,16 @@ from thera_cli.commands.records.viewer.plain import PlainViewer
 from thera_cli.commands.records.viewer.web_server import ViewerServer
 from thera_cli.errors import CommandError
 from thera_games.game import GameError
-from thera_games.record_files import DEFAULT_LIMITS
 from thera_games.records import RecordLimits
 from thera_games.text import as_clause, listed, quote, tidy
 from thera_system.text import printable
 
-app = typer.Typer(add_completion=False)
-
 _NAMES_SUGGESTED = 10
 
 
-@app.command()
+@with_limits
 def view(
+    limits: RecordLimits,
     file: File,
     loser: Annotated[
         str | None,
@@ -66,13 +62,10 @@ def view(
     ] = True,
     think: Think = DEFAULT_SECONDS,
     bot: BotName = None,
-    max_file_size: MaxFileSize = DEFAULT_LIMITS.max_file_size,
-    max_record_size: MaxRecordSize = DEFAULT_LIMITS.max_record_size,
-    max_nesting: MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> None:
     """Step through a file's records, with each seat's view and what its bot noted."""
     analyst = Analyst(bot, think) if analyse else None
-    entries, errors = _read(file, RecordLimits(max_file_size, max_record_size, max_nesting))
+    entries, errors = _read(file, limits)
     loser = _player(loser, entries) if loser else None
     fitting = [number for number, entry in entries.items() if entry.fits(loser, forfeits)]
     if not fitting:

@@ -103,22 +103,22 @@ class TheraApp(App[None]):
             self.clear_notifications()  # They may be calling the person to this match.
             shown, followed = followed, await self.push_screen_wait(MatchScreen(followed))
             if shown is self.last_played and shown.is_waiting:
-                self.last_played = None  # going to the lobby has left it
+                self.last_played = None  # Going back to the lobby gave up the seat.
 
-    def _on_show(self) -> str | None:
+    def _shown_match_id(self) -> str | None:
         shown = (each for each in self.screen_stack if isinstance(each, MatchScreen))
         return next((screen.followed.match.id for screen in shown), None)
 
     @work
     async def _stay_online(self, lobby: Lobby) -> None:
         try:
-            async with aclosing(alerts.follow(self._client, self._on_show)) as stream:
+            async with aclosing(alerts.follow(self._client, self._shown_match_id)) as stream:
                 async for entries, news in stream:
                     lobby.show_own(entries)
                     for alert in news:
-                        where = " It is in the lobby's list." if alert.calls else ""
+                        where = " It is in the lobby's list." if alert.needs_player else ""
                         self.notify(f"{alert.text}.{where}", markup=False, timeout=15)
-                        if alert.calls:
+                        if alert.needs_player:
                             self.bell()
         except TheraError as error:
             complain(self.screen, error)

@@ -26,8 +26,8 @@ from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable
 
-Deed: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
-Entry: TypeAlias = tuple[str, str, Deed]
+OnPick: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
+Entry: TypeAlias = tuple[str, str, OnPick]
 """A line's lasting id, its text, and what picking it does."""
 
 _REFRESH_SECONDS = 3
@@ -44,30 +44,30 @@ class Menu(OptionList):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, compact=True)
-        self.deeds: dict[str, Deed] = {}
+        self.on_pick: dict[str, OnPick] = {}
         self._shown: list[tuple[str, str | None]] = []
 
     def fill(self, sections: dict[str, Sequence[Entry]], if_empty: str = "") -> None:
         lines: list[tuple[str, str | None]] = []
-        self.deeds = {}
+        self.on_pick = {}
         for heading, entries in sections.items():
             if entries:
                 lines += [("", None), (heading, None)] if lines else [(heading, None)]
-            for key, text, deed in entries:
-                if key not in self.deeds:
-                    self.deeds[key] = deed
+            for key, text, on_pick in entries:
+                if key not in self.on_pick:
+                    self.on_pick[key] = on_pick
                     lines.append((f" {printable(text)}", key))
         lines = lines or [(if_empty, None)]
         if lines != self._shown:
             self._shown = lines
             kept = self.highlighted_option.id if self.highlighted_option else None
             self.set_options(Option(Text(text), key, disabled=not key) for text, key in lines)
-            key_now = kept if kept in self.deeds else next(iter(self.deeds), None)
+            key_now = kept if kept in self.on_pick else next(iter(self.on_pick), None)
             self.highlighted = self.get_option_index(key_now) if key_now else None
 
 
 class Lobby(Screen[None]):
-    """Never dismissed: it hands each ticket to `enter`."""
+    """It stays open under other screens, and calls `enter` with each match that is picked."""
 
     AUTO_FOCUS = "#play"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -85,8 +85,7 @@ class Lobby(Screen[None]):
     ) -> None:
         super().__init__()
         self._client, self._me, self._enter = client, me, enter
-        self._first_request = request
-        self._games = games
+        self._form = MatchForm(games, request)
         self._mine: Sequence[Match] = ()
         self._my_turn: set[str] = set()
         self._opponents: Sequence[Entry] = ()
@@ -98,7 +97,7 @@ class Lobby(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._title
         with Horizontal():
-            yield MatchForm(self._games, self._first_request)
+            yield self._form
             with TabbedContent():
                 yield TabPane("Play", self._menus["play"], id="play-tab")
                 yield TabPane("Matches", self._menus["matches"], id="matches-tab")
@@ -125,7 +124,7 @@ class Lobby(Screen[None]):
         tabs.active = panes[(panes.index(tabs.active) + by) % len(panes)]
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(boards.guide(self.query_one(MatchForm).game)))
+        self.app.push_screen(Page(boards.guide(self._form.game)))
 
     def show_own(self, entries: Sequence[alerts.Entry]) -> None:
         self._mine = [entry.match for entry in entries]
@@ -160,7 +159,7 @@ class Lobby(Screen[None]):
                 complain(self, error)
 
     async def _load_opponents(self) -> None:
-        rules = self.query_one(MatchForm).request().rules
+        rules = self._form.request().rules
         self._bots = await joining.house_bots(self._client, rules)
         others = [
             (each.player.name, wording.kind(each))
@@ -194,17 +193,17 @@ class Lobby(Screen[None]):
 
     async def _load_matches(self) -> None:
         sections: dict[str, Sequence[Entry]] = {}
-        for heading, status, deed in (
+        for heading, status, on_pick in (
             ("Waiting for players", match_pb2.MATCH_STATUS_WAITING, self._join),
             ("Under way", match_pb2.MATCH_STATUS_ACTIVE, self._look),
             ("Finished", match_pb2.MATCH_STATUS_FINISHED, self._look),
         ):
             found = self._client.list_matches(status=status, limit=_LONGEST_LIST)
-            sections[heading] = [self._entry(match, deed) async for match in found]
+            sections[heading] = [self._entry(match, on_pick) async for match in found]
         self._menus["matches"].fill(sections, "There are no matches yet.")
 
     async def _load_ladder(self) -> None:
-        rules = self.query_one(MatchForm).request().rules
+        rules = self._form.request().rules
         ratings = [each async for each in self._client.list_ratings(rules, limit=_LONGEST_LIST)]
         if own := await self._client.get_rating(rules, self._me):
             ratings.append(own)  # The menu shows a player once.
@@ -220,23 +219,25 @@ class Lobby(Screen[None]):
         empty = f"No rated match of {wording.rule_set(rules)} has finished yet."
         self._menus["ladder"].fill({heading: entries}, empty)
 
-    def _entry(self, match: Match, deed: Callable[[Match], Awaitable[MatchAccess | None]]) -> Entry:
+    def _entry(
+        self, match: Match, on_pick: Callable[[Match], Awaitable[MatchAccess | None]]
+    ) -> Entry:
         text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"
         mark = "Your turn. " if match.id in self._my_turn else ""
-        return f"match-{match.id}", mark + text, partial(deed, match)
+        return f"match-{match.id}", mark + text, partial(on_pick, match)
 
-    # Deeds
+    # What picking a line does
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         menu = event.option_list
-        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.deeds:
+        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.on_pick:
             self._busy = True  # a double click must not make two matches
-            self._do(menu.deeds[event.option_id])
+            self._pick(menu.on_pick[event.option_id])
 
-    @work(group="deed")
-    async def _do(self, deed: Deed) -> None:
+    @work(group="pick")
+    async def _pick(self, on_pick: OnPick) -> None:
         try:
-            if access := await deed():
+            if access := await on_pick():
                 await self._enter(access)
         except (TheraError, GameError, CommandError) as error:
             complain(self, error)
@@ -244,29 +245,27 @@ class Lobby(Screen[None]):
             self._busy = False
 
     async def _seek(self) -> MatchAccess | None:
-        request = self.query_one(MatchForm).request()
+        request = self._form.request()
         return await self.app.push_screen_wait(Seeking(self._client, request))
 
     async def _create(self, *, invite_only: bool) -> MatchAccess:
-        request = self.query_one(MatchForm).request()
+        request = self._form.request()
         return await joining.create(self._client, request, invite_only=invite_only)
 
     async def _challenge(self, name: str) -> MatchAccess:
-        request, against = self.query_one(MatchForm).request(), [name]
+        request, against = self._form.request(), [name]
         if name in self._bots:
             against = joining.line_up(name, self._bots, request.rules.seats - 1)
         return await joining.create(self._client, request, against)
 
     async def _watch_bots(self) -> MatchAccess:
-        request = self.query_one(MatchForm).request()
+        request = self._form.request()
         if len(self._bots) < request.rules.seats:
             raise CommandError(f"There are too few house bots for {request.rules.seats} seats.")
         bots = self._bots[-request.rules.seats :]
-        return MatchAccess(
-            (
-                await self._client.create_match(request.rules, bots, clock=request.clock.to_proto())
-            ).match.id
-        )
+        clock = request.clock.to_proto()
+        created = await self._client.create_match(request.rules, bots, clock=clock)
+        return MatchAccess(created.match.id)
 
     async def _answer(self, match: Match) -> MatchAccess | None:
         asked = f"{printable(match.creator)} challenges you:"

@@ -36,7 +36,7 @@ _WENT_BACK = "The match went back: the server lost its newest actions."
 
 
 class MatchScreen(Screen[MatchAccess | None]):
-    """Ends with a rematch's ticket, or with None for the lobby."""
+    """It is dismissed with the rematch to show next, or with None to go back to the lobby."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "help", "Rules"),
@@ -63,7 +63,7 @@ class MatchScreen(Screen[MatchAccess | None]):
         self._ticked: object = None
         self._may_resign = False
         self._refused = False
-        # Kept, not looked up: a screen that opens as the application quits has no children.
+        # These are kept here because a query finds no widget while the application quits.
         self._panel = Picture(self._paint_panel, id="panel")
         self._why_no_view = Static(id="why-no-view", markup=False)
         self._input = Input(compact=True, max_length=80, select_on_focus=False)

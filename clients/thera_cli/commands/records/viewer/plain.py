@@ -28,7 +28,7 @@ class PlainViewer:
         self._seat: int | None = None
 
     async def run(self, number: int | None, at: int | None) -> None:
-        """It opens that record or else, after the list, the first in it."""
+        """Opens that record. With no number, it lists the records and opens the first."""
         if number is None:
             self._list()
         self._open(number or self._listed[0].number, at)

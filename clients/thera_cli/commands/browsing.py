@@ -1,0 +1,218 @@
+"""The commands that show what a server has."""
+
+import dataclasses
+import json
+import os
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from thera.v1.game_pb2 import Game
+from thera.v1.lobby_pb2 import Rating
+from thera.v1.match_pb2 import Match, MatchStatus
+from thera_cli.commands import flags
+from thera_cli.errors import CommandError
+from thera_cli.login import Login
+from thera_cli.terminal import wording
+from thera_cli.terminal.listing import match_to_json, print_columns, print_list
+from thera_client import Client
+from thera_games.parts import BUILT_IN
+from thera_games.text import listed
+from thera_system.text import printable, tell
+
+
+@flags.as_visitor
+def games(login: Login, as_json: flags.Json = False) -> None:
+    """List the server's games, with the values that --seats and --option take."""
+    for index, game in enumerate(login.collect(Client.list_games)):
+        if as_json:
+            print(json.dumps(_game_to_json(game)))
+            continue
+        seats = listed([str(count) for count in game.seat_counts], "or")
+        print(("\n" if index else "") + printable(f"{game.name}, for {seats}: {game.summary}"))
+        rows = []
+        for option in game.options:
+            others = [value for value in option.values if value != option.default_value]
+            rows.append(("", f"{option.name}={option.default_value}", option.description))
+            rows.append(("", "", f"Also: {', '.join(others)}"))
+        print_columns(rows)
+
+
+def _game_to_json(game: Game) -> dict[str, object]:
+    return {
+        "name": game.name,
+        "title": game.title,
+        "summary": game.summary,
+        "seat_counts": list(game.seat_counts),
+        "options": [
+            {
+                "name": option.name,
+                "description": option.description,
+                "values": list(option.values),
+                "default": option.default_value,
+            }
+            for option in game.options
+        ],
+    }
+
+
+@flags.as_visitor
+def online(login: Login, limit: flags.Limit = 0, as_json: flags.Json = False) -> None:
+    """List the people and bots who are online."""
+    print_list(
+        login.collect(lambda client: client.list_online_players(limit=limit or None)),
+        as_json=as_json,
+        to_json=lambda each: {
+            "name": each.player.name,
+            "bot": each.bot,
+            "house": each.player.house,
+            "games": list(each.games),
+        },
+        headings=("Name", "Kind", "Accepts"),
+        to_row=lambda each: (each.player.name, wording.kind(each), ", ".join(each.games)),
+        if_empty="Nobody is online.",
+    )
+
+
+class Status(StrEnum):
+    WAITING = "waiting"
+    ACTIVE = "active"
+    FINISHED = "finished"
+    ABORTED = "aborted"
+
+
+@flags.as_player
+def matches(
+    login: Login,
+    game: Annotated[str, typer.Option(metavar="GAME", help="Only this game's.")] = "",
+    status: Annotated[
+        Status | None, typer.Option(case_sensitive=False, help="Only those that are so.")
+    ] = None,
+    player: Annotated[str, typer.Option(metavar="NAME", help="Only this player's.")] = "",
+    mine: Annotated[bool, typer.Option("--mine", help="Only your own.")] = False,
+    limit: flags.Limit = 50,
+    as_json: flags.Json = False,
+) -> None:
+    """List matches, newest first."""
+    if mine and player:
+        raise CommandError("Give --mine or --player, not both.")
+    wanted = MatchStatus.Value(f"MATCH_STATUS_{status.name if status else 'UNSPECIFIED'}")
+
+    async def fetch(client: Client) -> list[Match]:
+        found = client.list_matches(
+            game=game.strip().lower(),
+            status=wanted,
+            player=(await client.sign_in()).name if mine else player.strip(),
+            limit=limit or None,
+        )
+        return [match async for match in found]
+
+    print_list(
+        login.run(fetch),
+        as_json=as_json,
+        to_json=match_to_json,
+        headings=("Match", "Age", "Game", "Players", "Terms", "Status"),
+        to_row=lambda match: (
+            match.id,
+            wording.age(match),
+            wording.game_of(match),
+            ", ".join(wording.names(match)),
+            wording.terms(match),
+            wording.standing(match),
+        ),
+        if_empty="There are no such matches.",
+    )
+
+
+@flags.as_visitor
+def leaderboard(
+    login: Login,
+    game: flags.Game,
+    option: flags.Options = None,
+    seats: flags.Seats = None,
+    game_version: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=2**31 - 1,
+            help="A version of an added game. [default: the newest]",
+        ),
+    ] = None,
+    limit: flags.Limit = 50,
+    as_json: flags.Json = False,
+) -> None:
+    """Show a game's ladder. Each rule set has its own, and so has each version of a game."""
+    rules = dataclasses.replace(flags.server_rules(game, seats, option), version=game_version or 0)
+    is_added = rules.game not in BUILT_IN
+    if rules.version > 1 and not is_added:
+        raise CommandError(f"The game {rules.game} has only one version: leave out --game-version.")
+
+    async def fetch(client: Client) -> tuple[list[Rating], list[int]]:
+        ratings = [rating async for rating in client.list_ratings(rules, limit=limit or None)]
+        return ratings, await _versions(client, rules.game) if is_added and not game_version else []
+
+    ratings, versions = login.run(fetch)
+    if versions:
+        rules = dataclasses.replace(rules, version=versions.pop())
+    print_list(
+        ratings,
+        as_json=as_json,
+        to_json=lambda rating: {
+            field: getattr(rating, field)
+            for field in ("rank", "player", "rating", "mu", "sigma", "matches", "wins", "draws")
+        },
+        headings=("Rank", "Player", "Rating", "Skill", "Matches", "Wins", "Draws"),
+        to_row=lambda rating: (
+            rating.rank,
+            rating.player,
+            f"{rating.rating:6.1f}",
+            f"{rating.mu:.1f} +/- {rating.sigma:.1f}",
+            rating.matches,
+            rating.wins,
+            rating.draws,
+        ),
+        if_empty=f"No rated match of {wording.rule_set(rules)} has finished yet.",
+    )
+    if versions:
+        tell(
+            f"This is the ladder of version {rules.version}. For an earlier one, add --game-version"
+            f" {listed(map(str, versions), 'or')}."
+        )
+
+
+async def _versions(client: Client, game: str) -> list[int]:
+    """In order: the earlier versions that have ladders, and then the newest."""
+    ladders = client.list_ladders()
+    rated = {each.rules.game_version async for each in ladders if each.rules.game == game}
+    offered = [each.version async for each in client.list_games() if each.name == game]
+    newest = max(offered or rated, default=0)
+    return [*sorted(version for version in rated if version < newest), newest]
+
+
+@flags.as_new_player
+def token(
+    login: Login,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Make a new token. The old one stops working.")
+    ] = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Print your token, registering first if need be. Whoever has it can play as you."""
+
+    async def fetch(client: Client) -> None:
+        player = await client.sign_in()
+        old = client.token
+        if replace:
+            await client.replace_token()
+        if as_json:
+            print(json.dumps({"name": player.name, "server": client.server, "token": client.token}))
+        else:
+            which = "new token" if replace else "token"
+            tell(f"The {which} of {player.name} at {client.server}:")
+            print(client.token)
+        if replace and os.environ.get("THERA_TOKEN", "").strip() == old:
+            tell("THERA_TOKEN holds the old token: set it to the new one.")
+
+    login.run(fetch)

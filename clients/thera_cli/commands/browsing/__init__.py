@@ -1,1 +1,0 @@
-"""Commands that list what a server has."""

@@ -1,1 +1,0 @@
-"""Commands for someone who plays or watches a match."""

@@ -17,8 +17,8 @@ from itertools import count, islice
 from typing import cast
 
 from bench.mcts import with_interval
+from thera_bot_host.loading.registry import load_bot, strongest_bot
 from thera_bots.analysis import Analysis
-from thera_bots.registry import load_bot, strongest_bot
 from thera_bots.review import Judge
 from thera_client.bot import LocalTurn
 from thera_games.game import Action, Game, State

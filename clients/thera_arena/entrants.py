@@ -5,55 +5,33 @@ as many processes as its matches need, each a player of its own, started on dema
 """
 
 import asyncio
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
-from thera_arena.bot_process import BotProcess
-from thera_arena.plan import EXEC, REMOTE, ArenaError, Plan
-from thera_arena.venue import Venue
-from thera_arena.worker import Job
-from thera_bots.registry import HOUSE_BOTS
-from thera_bots.seeding import entrant_seed
+from thera_arena.organiser import DidNotConnect, Organiser, Player
+from thera_arena.plan import REMOTE, Plan
+from thera_arena.progress import notice
+from thera_bot_host.loading.registry import EXEC
+from thera_bot_host.seeding import entrant_seed
+from thera_bot_host.worker import Job
 from thera_client import Client, TheraError
 from thera_contests.causes import Cause
-from thera_system.processes import describe_exit
 
 STALLS_TO_WITHDRAW = 3
-HOUSE_BOT_WAIT = 600.0
-"""Seconds. The search bots compile when they are first used."""
 _SPEED_SHOWS_SECONDS = 0.2
 
 
-@dataclass(eq=False, slots=True)
-class Player:
-    name: str
-    client: Client | None = None
-    """If the arena holds its token."""
-    process: BotProcess | None = None
-    load: int = 0
-    """The matches that it is in."""
-    peak: int = 0
-    """Its highest load since it was last idle."""
-
-    def take(self) -> "Player":
-        self.load += 1
-        self.peak = max(self.peak, self.load) if self.load > 1 else 1
-        return self
-
-
 class Entrant(ABC):
-    def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
+    def __init__(self, organiser: Organiser, plan: Plan, index: int) -> None:
         self.label = plan.labels[index]
         self.out: Cause | None = None
         """Once set, it forfeits all its other matches."""
         self.can_share = False
         """Whether one of its processes may be in several matches, so long as it is quick."""
         self.speed = 0
-        """As a worker's `Pace` tells it."""
-        self._venue = venue
+        """How many choices it makes in a moment, as its worker reports. 0 if it thinks."""
+        self._organiser = organiser
         self._stalls = 0
         self._has_finished = False
         self._reported: set[object] = set()
@@ -81,29 +59,29 @@ class Entrant(ABC):
         self._has_finished = True
 
     def stalled(self) -> None:
-        """It kept a match waiting. One that does nothing else must not do so for ever."""
+        """Counts a match that it kept waiting. A bot that only ever stalls is withdrawn."""
         self._stalls += 1
         if self._stalls >= STALLS_TO_WITHDRAW and not self._has_finished and not self.out:
             self.out = Cause.WITHDREW
             self.report(self.out, f"stalled {self._stalls} matches, and forfeits all the rest.")
 
     def report(self, kind: object, predicate: str, output: Sequence[str] = ()) -> None:
-        """Tell the reporter, once for each kind of event. The standings have the counts."""
+        """Tell the user, once for each kind of event. The standings have the counts."""
         if kind not in self._reported:
             self._reported.add(kind)
-            self._venue.reporter.notice(f"{self.label} {predicate}", output)
+            notice(f"{self.label} {predicate}", output)
 
     async def _client(self) -> Client:
         if self._spare_clients:
             return self._spare_clients.pop()
-        return await self._venue.register(self.label)
+        return await self._organiser.register(self.label)
 
 
 class RemoteEntrant(Entrant):
     """A player who connects from elsewhere."""
 
-    def __init__(self, venue: Venue, plan: Plan, index: int) -> None:
-        super().__init__(venue, plan, index)
+    def __init__(self, organiser: Organiser, plan: Plan, index: int) -> None:
+        super().__init__(organiser, plan, index)
         self._player = Player(plan.specs[index].removeprefix(REMOTE))
         self._given_up_on = False
 
@@ -112,7 +90,7 @@ class RemoteEntrant(Entrant):
 
     async def is_unknown(self) -> bool:
         try:
-            await self._venue.organiser.get_player(self._player.name)
+            await self._organiser.client.get_player(self._player.name)
         except TheraError as error:
             if error.reason != "PLAYER_NOT_FOUND":
                 raise
@@ -123,29 +101,25 @@ class RemoteEntrant(Entrant):
         return [self._player.take()] if seats and not self.out and await self._is_there() else []
 
     async def _is_there(self) -> bool:
-        """Waits once for each absence."""
-        deadline = time.monotonic() + self._venue.wait
-        while not await self._venue.is_online(self._player.name):
-            if self._given_up_on:
-                return False
-            if time.monotonic() >= deadline:
-                self._given_up_on = True
+        """Waits for the player, unless that was in vain last time."""
+        name, wait = self._player.name, self._organiser.wait
+        is_there = await self._organiser.comes_online(name, 0)
+        if not (is_there or self._given_up_on):
+            self.report("awaited", f"is not online; waiting up to {wait:g} s (--wait).")
+            if not (is_there := await self._organiser.comes_online(name, wait)):
                 self.report(Cause.ABSENT, "has not come, and forfeits its matches until it does.")
-                return False
-            self.report("awaited", f"is not online; waiting up to {self._venue.wait:g} s (--wait).")
-            await asyncio.sleep(0.25)
-        self._given_up_on = False
-        return True
+        self._given_up_on = not is_there
+        return is_there
 
 
 class LocalEntrant(Entrant):
     """A Python bot or a program, run on this machine."""
 
     def __init__(
-        self, venue: Venue, plan: Plan, index: int, copies: int, room: Callable[[int], int]
+        self, organiser: Organiser, plan: Plan, index: int, copies: int, room: Callable[[int], int]
     ) -> None:
-        """It gets processes for `copies` matches at once. Each may take `room` for its speed."""
-        super().__init__(venue, plan, index)
+        """It may start processes for `copies` matches at once. Each takes `room(speed)` matches."""
+        super().__init__(organiser, plan, index)
         self._plan = plan
         self._index = index
         self._entry = plan.specs[index]
@@ -190,12 +164,8 @@ class LocalEntrant(Entrant):
             await asyncio.gather(self._starting, return_exceptions=True)
         await asyncio.gather(*(each.process.stop() for each in self._players if each.process))
 
-    def _enlist(self, player: Player, process: BotProcess) -> None:
-        self._players.append(player)
-        process.exit.add_done_callback(lambda _: self._retire(player))
-
     def _retire(self, player: Player) -> None:
-        """Use the process no more. Once nothing is left of it, the next one can be its player."""
+        """Use the process no more. Once it has ended, a new process may reuse its player."""
         if player in self._players:
             self._players.remove(player)
         if player.client and player.process and player.process.exit.done() and not player.load:
@@ -204,7 +174,7 @@ class LocalEntrant(Entrant):
         self._changed.set()
 
     async def _start_another(self, seats: int) -> None:
-        """Unless its next turns show that it is faster, so that the processes it has may do."""
+        """Start another process, unless the bot proves fast enough to share those that it has."""
         if self.can_share and len(self._players) >= seats:
             self._is_faster.clear()
             with suppress(TimeoutError):
@@ -213,19 +183,19 @@ class LocalEntrant(Entrant):
         await self._start()
 
     async def _start(self) -> None:
-        venue, plan = self._venue, self._plan
-        wait = max(venue.wait, HOUSE_BOT_WAIT) if self._entry in HOUSE_BOTS else venue.wait
-        async with venue.starting:
-            client = await self._client()
-            name = (await client.sign_in()).name
-            organiser = (await venue.organiser.sign_in()).name
-            seed = None if plan.remote else entrant_seed(plan.seed, self._index)
-            job = Job(self._entry, plan.rules.game, organiser, plan.think, seed)
-            process = BotProcess(venue, self.label, client, job, on_pace=self._hear_pace)
-            if await process.comes_online(name, wait):
-                self._enlist(Player(name, client, process), process)
-                return
-        await self._failed_to_start(process, wait)
+        organiser, plan = self._organiser, self._plan
+        seed = None if plan.remote else entrant_seed(plan.seed, self._index)
+        job = Job(self._entry, plan.rules.game, organiser.name, plan.think, seed)
+        try:
+            async with organiser.starting:
+                client, prefix = await self._client(), f"{self.label}: "
+                player = await organiser.launch(job, client, prefix=prefix, on_pace=self._hear_pace)
+        except DidNotConnect as failure:
+            self._failed_to_start(failure.predicate, failure.output)
+        else:
+            assert player.process
+            self._players.append(player)
+            player.process.exit.add_done_callback(lambda _: self._retire(player))
 
     def _hear_pace(self, speed: int) -> None:
         if speed > self.speed:
@@ -233,15 +203,7 @@ class LocalEntrant(Entrant):
         self.speed = speed
         self._changed.set()
 
-    async def _failed_to_start(self, process: BotProcess, wait: float) -> None:
-        if process.exit.done():
-            what = f"{describe_exit(process.exit.result())} before it connected"
-        else:
-            what = f"did not connect within {wait:g} s (--wait)"
-        output = process.child.take_tail()
-        await process.child.stop(grace=0)
-        if process.is_bad_bot and output:
-            raise ArenaError(output[-1])
+    def _failed_to_start(self, what: str, output: Sequence[str]) -> None:
         if len(self._players) >= self._plan.seats_per_bot:
             # Perhaps it takes a port or a lock, so that only so many copies can run.
             self._most_players = len(self._players)

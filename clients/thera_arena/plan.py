@@ -9,17 +9,17 @@ from pathlib import Path
 from random import Random
 
 from thera.v1.match_pb2 import TimeControl
+from thera_bot_host.loading.registry import EXEC, STDIO
 from thera_client.clocks import parse_clock
 from thera_client.errors import TheraError
-from thera_client.stdio import PREFIX as STDIO
-from thera_client.turns import hang_seconds
+from thera_client.runner.turns import hang_seconds
 from thera_contests.formats.cycles import Cycles
 from thera_contests.tournament import MOST_SEATS, Format
 from thera_games.game import Deal, Game, Rules
 from thera_games.registry import find_game
 
-EXEC, REMOTE = "exec:", "@"
-"""How a program's and a player's entries begin. A worker runs any other: Python or `stdio:`."""
+REMOTE = "@"
+"""How the entry of a player who connects from elsewhere begins."""
 
 _LABELLED = re.compile(r"([^=:(/@]+)=(.*)", re.DOTALL)
 
@@ -38,6 +38,12 @@ def split_label(entry: str) -> tuple[str | None, str]:
     if not found or (suffix and Path(file + suffix).is_file()):
         return None, entry
     return found[1].strip(), found[2].strip()
+
+
+def hang_clock(rules: Rules, think: float) -> TimeControl:
+    """A clock that only catches a bot that has hung."""
+    seconds = hang_seconds(think, find_game(rules.game).longest_turn)
+    return TimeControl(per_turn_ms=math.ceil(1000 * seconds))
 
 
 @dataclass(frozen=True)
@@ -138,10 +144,7 @@ class Plan:
 
     @cached_property
     def time_control(self) -> TimeControl | None:
-        if self.clock:
-            return parse_clock(self.clock)
-        seconds = hang_seconds(self.think or 0, self.game.longest_turn)
-        return TimeControl(per_turn_ms=math.ceil(1000 * seconds))
+        return parse_clock(self.clock) if self.clock else hang_clock(self.rules, self.think or 0)
 
     def opening(self, round_number: int) -> Deal | None:
         """None in a contest: an entrant could remember a deal, or work it out from the seed."""
@@ -150,5 +153,5 @@ class Plan:
 
 @lru_cache(maxsize=16)
 def _opening(rules: Rules, seed: str) -> Deal:
-    """The matches of a round have the same, and begin one after another."""
+    """Cached, since the matches of a round share an opening and begin one after another."""
     return find_game(rules.game).opening(rules, Random(seed))

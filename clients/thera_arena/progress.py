@@ -15,16 +15,20 @@ from thera_system.text import printable
 _LOG_SECONDS = 15
 
 
+def notice(sentence: str, output: Sequence[str] = ()) -> None:
+    """Says something beside the results, with the end of a bot's error output."""
+    lines = [sentence, *(f"  | {line}" for line in output)]
+    with suppress(OSError):
+        print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
+
+
 class Progress:
     """A bar on a terminal, and elsewhere a line now and then."""
 
-    def __init__(
-        self, tallies: Tallies, labels: Sequence[str], matches: int | None, show_output: bool
-    ) -> None:
+    def __init__(self, tallies: Tallies, labels: Sequence[str], matches: int | None) -> None:
         self._tallies = tallies
         self._labels = labels
         self._matches = matches
-        self._show_output = show_output
         self._logged = time.monotonic()
         console = Console(stderr=True)
         self._bar = rich.progress.Progress(
@@ -51,16 +55,7 @@ class Progress:
         self._bar.update(self._task, advance=1, description=self._standing())
         if self._bar.disable and time.monotonic() - self._logged >= _LOG_SECONDS:
             self._logged = time.monotonic()
-            self.notice(self._standing())
-
-    def notice(self, sentence: str, output: Sequence[str] = ()) -> None:
-        lines = [printable(sentence), *(f"  | {printable(line)}" for line in output)]
-        with suppress(OSError):
-            print("\n".join(lines), file=sys.stderr, flush=True)
-
-    def output(self, label: str, line: str) -> None:
-        if self._show_output:
-            self.notice(f"{label}: {line}")
+            notice(self._standing())
 
     def _standing(self) -> str:
         tallies = self._tallies

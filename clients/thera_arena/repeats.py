@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from thera_arena.plan import EXEC, REMOTE
-from thera_client.stdio import PREFIX as STDIO
+from thera_arena.plan import REMOTE
+from thera_bot_host.loading.registry import EXEC, STDIO
 from thera_contests.causes import Cause
 from thera_games.records import Record
 from thera_system.text import printable

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from thera_arena.plan import ArenaError
-from thera_arena.venue import Reporter
+from thera_arena.progress import notice
 from thera_games.text import with_stop
 from thera_system.processes import STDERR, Child, Supervisor, describe_exit
 from thera_system.text import printable
@@ -31,7 +31,7 @@ _SETTINGS_KEPT = ("THERA_DOWNLOAD",)
 
 
 @asynccontextmanager
-async def throwaway_server(supervisor: Supervisor, reporter: Reporter) -> AsyncIterator[str]:
+async def throwaway_server(supervisor: Supervisor) -> AsyncIterator[str]:
     """Its address. If it dies, the block is cancelled and ends in an `ArenaError`."""
     if sys.platform == "win32":
         raise ArenaError("On Windows the arena needs --server, since hosting does not run here.")
@@ -49,7 +49,7 @@ async def throwaway_server(supervisor: Supervisor, reporter: Reporter) -> AsyncI
         if line.startswith(_LISTENING) and not address.done():
             address.set_result(line.removeprefix(_LISTENING))
         elif stream == STDERR and not address.done() and not line.startswith("thera: "):
-            reporter.notice(line)  # such as that it is installing its store
+            notice(line)  # such as that it is installing its store
 
     flags = [word for flag in {**_FLAGS, "--data": folder}.items() for word in flag]
     command = [sys.executable, "-P", "-m", "thera_cli", "serve", *flags]

@@ -6,23 +6,21 @@ from typing import TYPE_CHECKING
 from thera_client.errors import TheraError
 
 if TYPE_CHECKING:
-    from thera.v1.match_pb2 import Match, Seek, TimeControl, Update
+    from thera.v1.match_pb2 import Match, TimeControl, Update
     from thera.v1.match_service_pb2 import Terms
-    from thera_client.bot import Bot, Choice, LocalTurn, Turn
+    from thera_client.bot import Bot, LocalTurn, Turn
     from thera_client.client import Client
     from thera_client.clocks import format_clock, parse_clock
     from thera_client.messages import is_over, make_seek, read_rules, read_view
-    from thera_client.program import run_bot
-    from thera_client.runner import Runner
+    from thera_client.runner.program import run_bot
+    from thera_client.runner.runner import Runner
 
 __all__ = [
     "Bot",
-    "Choice",
     "Client",
     "LocalTurn",
     "Match",
     "Runner",
-    "Seek",
     "Terms",
     "TheraError",
     "TimeControl",
@@ -38,14 +36,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "thera.v1.match_pb2": ("Match", "Seek", "TimeControl", "Update"),
+    "thera.v1.match_pb2": ("Match", "TimeControl", "Update"),
     "thera.v1.match_service_pb2": ("Terms",),
-    "thera_client.bot": ("Bot", "Choice", "LocalTurn", "Turn"),
+    "thera_client.bot": ("Bot", "LocalTurn", "Turn"),
     "thera_client.client": ("Client",),
     "thera_client.clocks": ("format_clock", "parse_clock"),
     "thera_client.messages": ("is_over", "make_seek", "read_rules", "read_view"),
-    "thera_client.program": ("run_bot",),
-    "thera_client.runner": ("Runner",),
+    "thera_client.runner.program": ("run_bot",),
+    "thera_client.runner.runner": ("Runner",),
 }
 
 if not TYPE_CHECKING:

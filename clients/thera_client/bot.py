@@ -1,13 +1,16 @@
 """What a bot's author writes, and what the bot is given."""
 
-import inspect
+import operator
 import time
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Sequence
-from typing import ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 
+from thera_client.errors import TheraError, bad_bot
 from thera_client.thoughts import with_note
 from thera_games.game import Action, Outcome, Rules, View
+from thera_games.text import with_stop
 
 Choice: TypeAlias = Action | int | str
 """An action, its id or its notation."""
@@ -68,13 +71,26 @@ class Bot(ABC):
         return None
 
 
-def hears_the_end(bot: type[Bot]) -> bool:
-    """Whether it has a `match_ended` of its own, and not something else by that name."""
+def prepare(bot: type[Bot]) -> None:
+    """Calls `bot.prepare`. A failure becomes a `TheraError` that names its place."""
     try:
-        inspect.signature(bot.match_ended).bind("self", "outcome", "seat")
-    except (TypeError, ValueError):
-        return False
-    return bot.match_ended is not Bot.match_ended
+        bot.prepare()
+    except TheraError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        failure = f"{type(error).__name__} at {place.filename}, line {place.lineno}: {error}"
+        raise bad_bot(with_stop(f"The method {bot.__name__}.prepare raised {failure}")) from error
+
+
+def action_id_of(choice: Choice, turn: Turn) -> int:
+    """The id of what `choose` returned, whether or not that is legal."""
+    if isinstance(choice, str):
+        return turn.view.parse(choice).id
+    action_id: Any = getattr(choice, "id", choice)
+    if isinstance(action_id, bool) or not hasattr(action_id, "__index__"):
+        raise TypeError(f"choose returned {choice!r}, not an action, its id or its notation")
+    return operator.index(action_id)
 
 
 class LocalTurn:

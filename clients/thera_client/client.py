@@ -19,13 +19,13 @@ from thera.v1.match_pb2 import (
     TimeControl,
     Update,
 )
-from thera_client import watching
-from thera_client.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.bot import Choice
-from thera_client.calls.running import Runs
-from thera_client.calls.tournaments import TournamentCalls
-from thera_client.connection import Connection
-from thera_client.identity import Identity, setting
+from thera_client.calls import watching
+from thera_client.calls.reports import ReportStream
+from thera_client.calls.tournaments import TournamentClient
+from thera_client.connection.addresses import DEFAULT_SERVER, parse_addresses
+from thera_client.connection.channels import Connection
+from thera_client.connection.identity import Identity, setting
 from thera_client.messages import as_clock, as_rules, is_over, make_seek
 from thera_games import wire
 from thera_games.game import Deal, Game, Rules
@@ -35,10 +35,10 @@ from thera_games.registry import find_game, no_such_game
 from thera_games.text import tidy
 
 _SEEK_LEASE_MS = 5000
-"""So soon the server drops a seek that cannot be cancelled, as its connection has died."""
+"""How long the server keeps a seek whose connection has died, and so cannot cancel it."""
 
 
-class Client(TournamentCalls):
+class Client(TournamentClient):
     """One player's connection to a server. Use it as `async with Client() as client:`.
 
     A setting that is left out comes from THERA_SERVER, THERA_NAME, THERA_TOKEN, THERA_CA or
@@ -77,7 +77,7 @@ class Client(TournamentCalls):
             remember,
             throwaway_of._identity if throwaway_of else None,
         )
-        self._runs = Runs(self._connection, self._token)
+        self._reports = ReportStream(self._connection, self._token)
 
     async def __aenter__(self) -> Self:
         return self
@@ -86,7 +86,7 @@ class Client(TournamentCalls):
         await self.close()
 
     async def close(self) -> None:
-        await self._runs.close()
+        await self._reports.close()
         await self._connection.close()
 
     @property
@@ -164,7 +164,7 @@ class Client(TournamentCalls):
         has the `record`. Matches that run at once share a stream, which makes each far cheaper.
         """
         request = await self._creation(rules, players, clock, rated, invite_only, deal)
-        async with aclosing(self._runs.run(request)) as reports:
+        async with aclosing(self._reports.run(request)) as reports:
             async for report in reports:
                 yield report
 

@@ -28,6 +28,10 @@ class TheraError(Exception):
         return self.message
 
 
+def bad_bot(sentence: str) -> TheraError:
+    return TheraError("BAD_BOT", sentence)
+
+
 async def unless_overtaken(call: Awaitable[object]) -> None:
     """Make a call that need not be made if its match has moved on."""
     try:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
@@ -39,6 +39,26 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         run(stoppable())
+
+
+async def until_signalled(work: Callable[[], Awaitable[None]]) -> int:
+    """The signal that stopped the work, or 0. A second one cuts its clearing up short."""
+    task = asyncio.ensure_future(work())
+    received: list[int] = []
+
+    def stop(number: int) -> None:
+        received.append(number)
+        task.cancel()
+
+    if sys.platform != "win32":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    try:
+        await task
+    except asyncio.CancelledError:
+        return received[0] if received else signal.SIGINT
+    return 0
 
 
 def _may_take_sigterm() -> bool:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from thera_games.game import Deal, GameError, Outcome, Rules, State
 from thera_games.parts import BUILT_IN
@@ -172,3 +172,10 @@ def _required(fields: dict[str, Any], name: str, kind: type, wanted: str) -> Any
     if type(fields[name]) is not kind:
         raise BadRecord(f'The field "{name}" is {wanted}, not {quote(fields[name])}.')
     return fields[name]
+
+
+class Moment(NamedTuple):
+    record: Record
+    at: int
+    """The number of actions that have been played."""
+    state: State

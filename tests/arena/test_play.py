@@ -133,7 +133,7 @@ def test_programs_that_never_connect_are_named_and_ended(play, out, evidence):
 
 
 def test_quick_bots_share_a_process_and_its_crash_costs_no_match(play, out, evidence, monkeypatch):
-    monkeypatch.setattr("thera_arena.venue.usable_cores", lambda: 1)
+    monkeypatch.setattr("thera_arena.organiser.usable_cores", lambda: 1)
     run = play(misfit("CrashesInCompany"), "random", "--matches", 8, "--think", 5)
     assert evidence.exists()
     assert "crashed while several matches shared its process" in run.errors

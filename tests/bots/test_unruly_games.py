@@ -56,7 +56,7 @@ async def house_mcts(server, name, env):
     async with Client(server.address, name=name) as client:
         await client.sign_in()
     async with program(
-        sys.executable, "-m", "thera_bots.house", server.address, "8", env=env
+        sys.executable, "-m", "thera_bot_host.house", server.address, "8", env=env
     ) as it:
         it.stdin.write(f"mcts {client.token}\n".encode())
         await hear(it, "is online")

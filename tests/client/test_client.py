@@ -6,8 +6,8 @@ import pytest
 from tests.client.wires import Relay
 from tests.rig import free_port, make_certificate, thera
 from thera_client import Client, TheraError, is_over
-from thera_client.addresses import parse_addresses
-from thera_client.tokens import SavedTokens
+from thera_client.connection.addresses import parse_addresses
+from thera_client.connection.tokens import SavedTokens
 
 
 async def signed_in(address, **settings):
@@ -139,7 +139,7 @@ async def test_a_refusal_has_its_reason_and_names_the_rule(server, connect):
 
 
 async def test_lists_are_fetched_page_by_page(server, connect, monkeypatch):
-    monkeypatch.setattr("thera_client.calls._PAGE_SIZE", 2)
+    monkeypatch.setattr("thera_client.calls.base._PAGE_SIZE", 2)
     client = await connect(server.address)
     made = {(await client.create_match("akrotiri")).match.id for _ in range(5)}
     while {match.id async for match in client.list_matches(player=client.name)} != made:

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+import time
 from collections import Counter
 
 import grpc
@@ -10,8 +11,9 @@ from tests.client.wires import Relay, until
 from thera.v1 import match_service_pb2 as service
 from thera.v1.match_pb2 import Match, TimeControl, Update
 from thera.v1.match_service_pb2_grpc import MatchServiceStub
-from thera_client import Bot, Client, LocalTurn, Terms, TheraError, connection, make_seek
-from thera_client.turns import BotMatch, LiveTurn
+from thera_client import Bot, Client, LocalTurn, Terms, TheraError, make_seek
+from thera_client.connection import channels
+from thera_client.runner.turns import BotMatch, LiveTurn
 from thera_games.registry import find_game
 
 
@@ -177,8 +179,8 @@ async def test_a_lost_action_is_sent_again_without_thinking_twice(
 
 
 async def test_a_silent_connection_is_noticed(server, connect, start_bot, rival, monkeypatch):
-    monkeypatch.setitem(connection.CHANNEL_OPTIONS, "grpc.keepalive_time_ms", 1000)
-    monkeypatch.setitem(connection.CHANNEL_OPTIONS, "grpc.keepalive_timeout_ms", 1000)
+    monkeypatch.setitem(channels.CHANNEL_OPTIONS, "grpc.keepalive_time_ms", 1000)
+    monkeypatch.setitem(channels.CHANNEL_OPTIONS, "grpc.keepalive_timeout_ms", 1000)
     async with Relay(server.port) as relay:
         client = await connect(relay.address)
         runner = await start_bot(client, Quick)
@@ -261,7 +263,7 @@ async def test_the_reason_for_a_streams_end_survives_a_failing_write():
     async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as channel:
         for _ in range(100):
             call = MatchServiceStub(channel).Play()
-            ending = connection.Ending(call)
+            ending = channels.StreamEnding(call)
             error, _ = await asyncio.gather(call.read(), keep_writing(call), return_exceptions=True)
             assert ending.explain(error).code() is grpc.StatusCode.ABORTED
     await fake.stop(None)
@@ -299,31 +301,65 @@ async def test_a_failure_to_prepare_names_its_place(server, connect, start_bot):
 def test_the_budget_runs_down_and_leaves_a_margin(
     monkeypatch, clock, due_ms, threads, waited, expected
 ):
-    table = BotMatch(Match(rules={"game": "santorini"}, time_control=clock), 10, lambda: threads)
+    table = BotMatch(Match(rules={"game": "santorini"}, time_control=clock), 10)
+    monkeypatch.setattr("thera_client.runner.turns.turns_in_threads", set(range(threads)))
     table.turn = LiveTurn(table, Update(due_ms=due_ms + 500, elapsed_ms=500), received=100)
-    monkeypatch.setattr("thera_client.turns.time", Frozen(100 + waited))
+    monkeypatch.setattr("thera_client.runner.turns.time", Frozen(100 + waited))
     assert table.turn.budget == pytest.approx(expected)
 
 
 async def test_the_margin_counts_the_threads_of_every_runner_in_the_process(
     server, connect, start_bot, rival
 ):
-    counts, release = [], threading.Event()
+    turns, release = [], threading.Event()
 
     class Slow(Bot):
         def choose(self, turn):
-            counts.append(turn.match.busy_threads())
+            turns.append(turn)
             release.wait()
             return turn.legal[0]
 
+    def deadline():
+        return time.monotonic() + turns[0].budget
+
+    deadlines = []
     try:
         for thinking in (1, 2):
-            await start_bot(client := await connect(server.address), Slow)
+            await start_bot(client := await connect(server.address), Slow, think=10**6)
             await challenge(rival, client)
-            await until(lambda thinking=thinking: len(counts) == thinking)
+            await until(lambda thinking=thinking: len(turns) == thinking)
+            deadlines.append(min(deadline() for _ in range(100)))
     finally:
         release.set()
-    assert counts[:2] == [1, 2]
+    assert deadlines[0] - deadlines[1] == pytest.approx(0.015, abs=0.005)
+
+
+@pytest.mark.parametrize("kind", ["plain", "async"])
+async def test_a_serial_runner_gives_its_bot_one_turn_at_a_time(
+    server, connect, start_bot, rival, kind
+):
+    begun, release = [], threading.Event()
+
+    class Plain(Bot):
+        def choose(self, turn):
+            begun.append(turn.match_id)
+            release.wait()
+            return turn.legal[0]
+
+    class OnLoop(Bot):
+        async def choose(self, turn):
+            return await asyncio.to_thread(Plain().choose, turn)
+
+    client = await connect(server.address)
+    runner = await start_bot(client, Plain if kind == "plain" else OnLoop, serial=True)
+    try:
+        for _ in range(3):
+            await challenge(rival, client)
+        await until(lambda: begun and len(runner.match_ids) == 3)
+        assert len(begun) == 1
+    finally:
+        release.set()
+    await until(lambda: len(set(begun)) == 3)
 
 
 class Frozen:

@@ -11,9 +11,9 @@ import pytest
 import thera_client
 from tests.rig import free_port
 from thera_client import Client, TheraError, TimeControl, format_clock, parse_clock
-from thera_client.addresses import Address, parse_addresses
-from thera_client.identity import own_name
-from thera_client.tokens import SavedTokens
+from thera_client.connection.addresses import Address, parse_addresses
+from thera_client.connection.identity import own_name
+from thera_client.connection.tokens import SavedTokens
 from thera_system.text import printable
 
 

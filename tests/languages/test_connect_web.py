@@ -15,7 +15,7 @@ from playwright.async_api import async_playwright
 from tests.docs.pages import ROOT, blocks
 from tests.docs.reader import for_server
 from tests.rig import require_tool, thera
-from thera_bots.registry import load_bot
+from thera_bot_host.loading.registry import load_bot
 from thera_client import Client, Runner
 from thera_games.records import Record
 

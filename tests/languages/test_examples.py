@@ -14,7 +14,7 @@ from tests.arena.running import records
 from tests.docs.pages import ROOT, blocks
 from tests.docs.reader import Reader
 from tests.rig import require_tool, thera, wait_until
-from thera_bots.registry import load_bot
+from thera_bot_host.loading.registry import load_bot
 from thera_client import Client, Runner
 from thera_games.records import Record
 from thera_games.registry import find_game

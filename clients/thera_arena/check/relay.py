@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Self
 
-from thera_client.addresses import parse_addresses
+from thera_client.connection.addresses import parse_addresses
 
 _CHUNK = 2**16
 

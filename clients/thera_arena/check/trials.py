@@ -1,7 +1,6 @@
 """What a bot is put through, in order."""
 
 import asyncio
-import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ from typing import Literal
 
 from thera.v1.match_pb2 import TimeControl, Update
 from thera_arena.check.sparring import Declined, Failure, Sparring, act_at_random
-from thera_arena.plan import ArenaError
+from thera_arena.plan import ArenaError, hang_clock
 from thera_client import Client, format_clock
 from thera_client.errors import unless_overtaken
-from thera_client.turns import hang_seconds
 from thera_contests.causes import Cause
 from thera_games.game import Game, Rules
 from thera_games.registry import find_game
@@ -44,7 +42,6 @@ class Trials:
         self, sparring: Sparring, games: Sequence[Game], think: float, short_clock: TimeControl
     ) -> None:
         self._sparring = sparring
-        self._subject = sparring.subject
         self._games = games
         self._think = think
         self._short_clock = short_clock
@@ -73,7 +70,7 @@ class Trials:
         for title, trial, advice in self._contest_trials():
             if not sound:
                 yield Finding(title, "skipped", "It needs a game that the bot can finish.")
-            elif trial == self._dropped_connection and not self._subject.relay:
+            elif trial == self._dropped_connection and not self._sparring.relay:
                 why = (
                     "The connection of a bot elsewhere cannot be dropped: check it as exec:COMMAND."
                 )
@@ -110,8 +107,8 @@ class Trials:
     async def _try(
         self, title: str, trial: Callable[[], Awaitable[Failure | None]], advice: str = ""
     ) -> Finding:
-        subject = self._subject
-        await subject.arrive()
+        await self._sparring.bring_online()
+        process = self._sparring.player.process
         try:
             failure = await trial()
         except Declined:
@@ -120,17 +117,13 @@ class Trials:
             most = self._sparring.most_at_once
             fewer = title.endswith("at once") and most < AT_ONCE
             return Finding(title, "ok", f"It took {most} at a time." if fewer else "")
-        if subject.process and failure.cause in (Cause.SLOW, Cause.ABSENT):
-            subject.process.child.kill()  # It may be thinking still.
+        if process and failure.cause in (Cause.SLOW, Cause.ABSENT):
+            process.child.kill()  # It may be thinking still.
         sentences = _WHAT_HAPPENED[failure.cause], failure.sentence, advice
         return Finding(title, "failed", " ".join(filter(None, sentences)), failure)
 
-    def _patient_clock(self, rules: Rules) -> TimeControl:
-        seconds = hang_seconds(self._think, find_game(rules.game).longest_turn)
-        return TimeControl(per_turn_ms=math.ceil(1000 * seconds))
-
     async def _first_and_last_seat(self, rules: Rules) -> Failure | None:
-        play = partial(self._sparring.play, rules, clock=self._patient_clock(rules))
+        play = partial(self._sparring.play, rules, clock=hang_clock(rules, self._think))
         return await play(0) or await play(rules.seats - 1)
 
     async def _several_at_once(self, rules: Rules) -> Failure | None:
@@ -144,7 +137,7 @@ class Trials:
             gathered.set()
             await act_at_random(rival, update)
 
-        clock = self._patient_clock(rules)
+        clock = hang_clock(rules, self._think)
         matches = (
             sparring.play(rules, number % rules.seats, clock, wait_for_the_others)
             for number in range(AT_ONCE)
@@ -163,14 +156,14 @@ class Trials:
             await act_at_random(rival, update)
             await unless_overtaken(rival.resign(update.match_id))
 
-        play = partial(self._sparring.play, rules, 0, self._patient_clock(rules))
+        play = partial(self._sparring.play, rules, 0, hang_clock(rules, self._think))
         # Only the next match shows whether the bot has got over it.
         return await play(act_and_resign) or await play()
 
     async def _dropped_connection(self, rules: Rules) -> Failure | None:
         async def drop_and_act(rival: Client, update: Update) -> None:
-            assert self._subject.relay
-            self._subject.relay.drop()
+            assert self._sparring.relay
+            self._sparring.relay.drop()
             await act_at_random(rival, update)
 
-        return await self._sparring.play(rules, 0, self._patient_clock(rules), drop_and_act)
+        return await self._sparring.play(rules, 0, hang_clock(rules, self._think), drop_and_act)

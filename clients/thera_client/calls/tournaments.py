@@ -7,7 +7,7 @@ from datetime import datetime
 
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import TimeControl
-from thera_client.calls import Calls
+from thera_client.calls.base import BaseClient
 from thera_client.messages import as_clock, as_rules
 from thera_games import wire
 from thera_games.game import Rules
@@ -19,7 +19,7 @@ _FORMATS = {
 }
 
 
-class TournamentCalls(Calls):
+class TournamentClient(BaseClient):
     async def create_tournament(
         self,
         rules: Rules | str,

@@ -1,4 +1,4 @@
-"""Keeps the house bots online, as ordinary clients that share a process: `thera_bots.house`."""
+"""Keeps the house bots online, as ordinary clients that share a process: `thera_bot_host.house`."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ async def house_bots(node: Node, names: Sequence[str]) -> AsyncIterator[None]:
     first_tokens = {name: await node.accounts.house_token(name) for name in names}
     # They get a loopback port of their own, since the public one's certificate is for another name.
     async with serve_grpc(node, "127.0.0.1:0") as port, Supervisor() as supervisor:
-        command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_bots.house"]
+        command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_bot_host.house"]
         command += [f"127.0.0.1:{port}", str(node.limits.max_open_matches)]
         shared, apart = _Process(supervisor, command), _Process(supervisor, command)
 

@@ -11,6 +11,7 @@ from tests.cli.terminal.test_full_screen import at_terminal
 from tests.client.wires import until
 from tests.rig import thera
 from tests.rig.games import EXAMPLES, installed
+from thera_bot_host.stdio.bot import running, stdio_bot
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.lobby import Lobby
@@ -18,7 +19,6 @@ from thera_cli.terminal.full_screen.match import MatchScreen
 from thera_cli.terminal.full_screen.match_form import MatchForm
 from thera_cli.terminal.generic.screen import square_name
 from thera_client import Client, Runner
-from thera_client.stdio import running, stdio_bot
 from thera_games.registry import GAMES
 
 STDIO_BOT = """\

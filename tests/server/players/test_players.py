@@ -14,7 +14,7 @@ from tests.rig import wait_until
 from tests.server.sites import SERVICES, Person, reason_of, refused, start
 from thera.v1.error_pb2 import ErrorReason
 from thera.v1.match_service_pb2 import ResignRequest
-from thera_bots.registry import HOUSE_BOTS
+from thera_bot_host.loading.registry import HOUSE_BOTS
 from thera_server.errors import Refused
 from thera_server.players.accounts import HOUSE_NAMES
 

@@ -10,19 +10,18 @@ from typing import Annotated
 
 import typer
 
+from thera_arena.arena import Arena
 from thera_arena.contest import Contest
-from thera_arena.lifetime import open_venue, until_signalled
+from thera_arena.organiser import open_organiser, usable_cores
 from thera_arena.plan import Plan
-from thera_arena.progress import Progress
+from thera_arena.progress import Progress, notice
 from thera_arena.repeats import Repeats
 from thera_arena.report import report_json, report_rows, report_text
 from thera_arena.results import ResultsFile
-from thera_arena.runner import Arena
-from thera_arena.venue import usable_cores
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client import format_clock, loop
-from thera_client.identity import setting
+from thera_client.connection.identity import setting
 from thera_contests.statistics import SequentialTest
 from thera_contests.tallies import Result, Tallies
 from thera_contests.tournament import Format
@@ -167,7 +166,7 @@ def arena(
     if form is Format.ROUND_ROBIN and matches is None and not sprt:
         matches = plan.cycles.whole_cycles(DEFAULT_MATCHES)
     contest = Contest(plan, tallies, matches)
-    progress = Progress(tallies, plan.labels, contest.match_count, show_output)
+    progress = Progress(tallies, plan.labels, contest.match_count)
 
     def keep(result: Result, record: Record) -> None:
         if file:
@@ -178,10 +177,8 @@ def arena(
         progress.advance()
 
     async def play() -> None:
-        async with open_venue(
-            server, progress, name=name, wait=wait, ca=ca, invitation=invitation
-        ) as venue:
-            await Arena(venue, plan, contest, concurrency=concurrency, on_result=keep).run()
+        async with open_organiser(server, name, wait, ca, invitation, show_output) as organiser:
+            await Arena(organiser, plan, contest, concurrency=concurrency, on_result=keep).run()
 
     with ExitStack() as stack:
         file = out and stack.enter_context(ResultsFile(out, resume=resume, overwrite=overwrite))
@@ -191,15 +188,15 @@ def arena(
             file.resume(plan, contest)
             results = counted(len(tallies.played), "result", "results")
             cut = ", and part of another, which does not count" if file.cut else ""
-            progress.notice(f"{file.path} has {results}{cut}.")
+            notice(f"{file.path} has {results}{cut}.")
         repeats = Repeats(out, plan.think)
-        _warn(plan, matches, concurrency, progress)
+        _warn(plan, matches, concurrency)
         stopped_by = 0
         try:
             if not contest.is_complete():
                 with progress:
                     logging.basicConfig(format="%(message)s")
-                    stopped_by = loop.run(until_signalled(play))
+                    stopped_by = loop.run(loop.until_signalled(play))
         finally:
             if tallies.played and (as_json or as_csv):
                 if as_csv:
@@ -207,14 +204,12 @@ def arena(
                 else:
                     print(json.dumps(report_json(plan, contest)))
                 for line in repeats.lines():
-                    progress.notice(line)
+                    notice(line)
             elif tallies.played:
                 print(report_text(plan, contest), *repeats.lines(), sep="\n")
     if stopped_by:
         advice = "; the same command with --resume goes on" if out and tallies.played else ""
-        progress.notice(
-            f"Stopped after {counted(len(tallies.played), 'match', 'matches')}{advice}."
-        )
+        notice(f"Stopped after {counted(len(tallies.played), 'match', 'matches')}{advice}.")
     return stopped_by and 128 + stopped_by
 
 
@@ -243,12 +238,12 @@ def _sequential_test(bounds: tuple[float, float] | None, bots: int) -> Sequentia
     return SequentialTest(*bounds)
 
 
-def _warn(plan: Plan, matches: int | None, concurrency: int | None, progress: Progress) -> None:
+def _warn(plan: Plan, matches: int | None, concurrency: int | None) -> None:
     if matches and (even := plan.cycles.whole_cycles(matches)) != matches:
-        progress.notice(f"With --matches {even}, not {matches}, all would have the same seats.")
+        notice(f"With --matches {even}, not {matches}, all would have the same seats.")
     local = len(plan.remote) < len(plan.bots)
     if local and concurrency and concurrency > (cores := usable_cores()):
-        progress.notice(
+        notice(
             f"{concurrency} matches share {counted(cores, 'core', 'cores')}: "
             "bots that think will get less."
         )

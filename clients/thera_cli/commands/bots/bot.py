@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from thera_bots.parameters import split_parameters
-from thera_bots.registry import load_bot
+from thera_bot_host.loading.parameters import split_parameters
+from thera_bot_host.loading.registry import STDIO, load_bot
+from thera_bot_host.stdio.bot import running
 from thera_cli.commands import flags
 from thera_cli.commands.bots.match_journal import MatchJournal
 from thera_cli.errors import CommandError
@@ -19,7 +20,6 @@ from thera_cli.terminal import wording
 from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_seek
 from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
-from thera_client.stdio import PREFIX, running
 from thera_games.parts import BUILT_IN
 from thera_system.text import printable
 
@@ -138,10 +138,10 @@ def bot(
 
 def _role(spec: str) -> str:
     """What a bot is called in its default name: `greedy`, a class's name, or a program's."""
-    if spec.startswith(PREFIX):
+    if spec.startswith(STDIO):
         files = [
             word
-            for word in spec.removeprefix(PREFIX).split()
+            for word in spec.removeprefix(STDIO).split()
             if re.fullmatch(r"\w[\w./-]*|[./][\w./-]+", word)
         ]
         return PurePath(files[-1]).stem.lower() if files else "stdio"

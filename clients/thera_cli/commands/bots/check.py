@@ -4,7 +4,6 @@ import asyncio
 import json
 import math
 import sys
-from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import Annotated
 
@@ -12,14 +11,15 @@ import typer
 
 from thera_arena.check.relay import Relay
 from thera_arena.check.sparring import Sparring
-from thera_arena.check.subject import Subject
 from thera_arena.check.trials import Finding, Trials
-from thera_arena.lifetime import open_venue, until_signalled
-from thera_arena.plan import EXEC, REMOTE
+from thera_arena.organiser import open_organiser
+from thera_arena.plan import REMOTE
 from thera_arena.repeats import Repeats
+from thera_bot_host.loading.registry import EXEC
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
-from thera_client.identity import setting
+from thera_client.connection.identity import setting
+from thera_client.loop import until_signalled
 from thera_games.registry import GAMES, find_game
 from thera_games.text import counted
 from thera_system.text import printable
@@ -77,23 +77,24 @@ def check(
             "The flag --server is for @PLAYER. Other bots get a server of their own."
         )
     games = list(dict.fromkeys(map(find_game, game or GAMES)))
-    report = _Report(bot, think, as_json, show_output)
+    report = _Report(bot, think, as_json)
 
     async def try_it() -> None:
         async with AsyncExitStack() as stack:
-            venue = await stack.enter_async_context(
-                open_venue(server, report, name=name, wait=wait, ca=ca, invitation=invitation)
+            opening = open_organiser(server, name, wait, ca, invitation, show_output)
+            organiser = await stack.enter_async_context(opening)
+            relay = (
+                None
+                if is_remote
+                else await stack.enter_async_context(Relay(organiser.client.server))
             )
-            relay = Relay(venue.organiser.server)
-            subject = Subject(
-                venue, bot, think, None if is_remote else await stack.enter_async_context(relay)
-            )
-            stack.push_async_callback(subject.close)
+            sparring = Sparring(organiser, bot, think, relay)
+            stack.push_async_callback(sparring.close)
             chosen = games
             if not game:
-                hosted = {each.name async for each in venue.organiser.list_games()}
+                hosted = {each.name async for each in organiser.client.list_games()}
                 chosen = [each for each in games if each.name in hosted]
-            trials = Trials(Sparring(venue, subject), chosen, think, short_clock)
+            trials = Trials(sparring, chosen, think, short_clock)
             async for finding in trials.run(every_game=bool(game)):
                 report.add(finding)
 
@@ -103,10 +104,9 @@ def check(
 
 
 class _Report:
-    def __init__(self, bot: str, think: float, as_json: bool, show_output: bool) -> None:
+    def __init__(self, bot: str, think: float, as_json: bool) -> None:
         self._bot = bot
         self._as_json = as_json
-        self._show_output = show_output
         self._repeats = Repeats(None, think)
         self._failures = 0
 
@@ -130,11 +130,3 @@ class _Report:
         lines = [verdict if self._failures else "All is well.", *self._repeats.lines()]
         print("", *lines, sep="\n", file=sys.stderr if self._as_json else sys.stdout)
         return int(bool(self._failures))
-
-    def notice(self, sentence: str, output: Sequence[str] = ()) -> None:
-        lines = [sentence, *(f"  | {line}" for line in output)]
-        print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
-
-    def output(self, label: str, line: str) -> None:
-        if self._show_output:
-            self.notice(line)

@@ -29,7 +29,7 @@ def serve(settings: Settings) -> None:
         raise CommandError("Hosting needs Linux or macOS: on Windows, run the server in WSL.")
     # Imported late: help should be quick, and should work on Windows.
     with lasting_imports():
-        from thera_bots.registry import installed_house_bots
+        from thera_bot_host.loading.registry import installed_house_bots
         from thera_server.games.catalogue import chosen_games
         from thera_server.hosting.server import Listening, run_server
 

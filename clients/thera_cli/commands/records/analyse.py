@@ -1,5 +1,6 @@
 """`thera analyse`."""
 
+from thera_games.records import Moment
 import json
 import sys
 import time
@@ -17,7 +18,6 @@ from thera_cli.commands import flags
 from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     File,
-    Moment,
     Number,
     replay_file,
     with_limits,

@@ -7,12 +7,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from thera_bot_host.offline import Adviser
+from thera_bot_host.processes import reserve_standard_output
 from thera_cli.commands import flags
-from thera_cli.commands.records.adviser import Adviser
+from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     At,
     File,
@@ -71,7 +73,14 @@ def hint(
     failed = False
     with _own_output() as say, Adviser(bot, think, seed, from_start, debug) as adviser:
         for _, found in replay_file(file, limits, record, at):
-            advice = {"error": str(found)} if isinstance(found, GameError) else adviser.on(found)
+            advice: dict[str, Any]
+            if isinstance(found, GameError):
+                advice = {"error": str(found)}
+            elif (seat := found.state.to_move) is None:
+                advice = {"error": "The match is over."}
+            else:
+                entrant = Details(found.record).entrant(seat)
+                advice = adviser.on(found, entrant[0] if entrant else 0)
             failed |= "error" in advice
             # A failure takes its line too, so that the lines stay in step with the records.
             line = advice.get("action") or f"error: {printable(advice['error'])}"
@@ -85,7 +94,7 @@ def hint(
 @contextmanager
 def _own_output() -> Iterator[Callable[[str], None]]:
     """Prints a result. Whatever the bot, its libraries or its children print is error output."""
-    results, kept = sys.stdout, os.dup(1)
+    results, kept = sys.stdout, reserve_standard_output()
 
     def say(line: str) -> None:
         os.dup2(kept, 1)
@@ -94,7 +103,6 @@ def _own_output() -> Iterator[Callable[[str], None]]:
         finally:
             os.dup2(2, 1)
 
-    os.dup2(2, 1)
     try:
         with redirect_stdout(sys.stderr):
             yield say

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from thera_cli.commands.records.record_details import Details
-from thera_cli.commands.records.record_input import Moment
 from thera_games.game import View
+from thera_games.records import Moment
 from thera_games.registry import find_game
 from thera_games.text import counted
 from thera_system.text import printable

@@ -1,5 +1,6 @@
 """The record file that the commands here read, and the flags that choose from it."""
 
+from thera_games.records import Moment
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -63,13 +64,6 @@ def with_limits(
     max_nesting: _MaxNesting = DEFAULT_LIMITS.max_depth,
 ) -> RecordLimits:
     return RecordLimits(max_file_size, max_record_size, max_nesting)
-
-
-class Moment(NamedTuple):
-    record: Record
-    at: int
-    """The number of actions that have been played."""
-    state: State
 
 
 def replay_file(

@@ -1,5 +1,6 @@
 """`thera replay`."""
 
+from thera_games.records import Moment
 import json
 import sys
 
@@ -11,7 +12,6 @@ from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     At,
     File,
-    Moment,
     Number,
     replay_file,
     with_limits,

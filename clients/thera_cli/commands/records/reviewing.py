@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from thera_bot_host.loading.registry import strongest_bot
 from thera_bots import search
 from thera_bots.analysis import Shares
 from thera_bots.mcts import MctsBot
-from thera_bots.registry import strongest_bot
 from thera_bots.review import Judge, Review, review
 from thera_cli.errors import CommandError
 from thera_games.game import GameError

@@ -1,0 +1,1 @@
+"""Loads, calls, times, starts and ends a bot, for every command that runs one."""

@@ -1,0 +1,1 @@
+"""The process in which a server keeps its house bots online."""

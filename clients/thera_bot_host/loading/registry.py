@@ -1,0 +1,115 @@
+"""From a bot's name on the command line to its class."""
+
+import inspect
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from thera_bot_host.loading.files import import_file
+from thera_bot_host.loading.parameters import split_parameters, with_parameters
+from thera_bots import search
+from thera_bots.greedy import GreedyBot
+from thera_bots.mcts import MctsBot
+from thera_bots.random_bot import RandomBot
+from thera_client.bot import Bot
+from thera_client.errors import bad_bot
+
+STDIO, EXEC = "stdio:", "exec:"
+"""How the name of a bot begins if it speaks lines, or if it connects to a server by itself."""
+
+_HOUSE: dict[str, type[Bot]] = {
+    "random": RandomBot,
+    "greedy": GreedyBot,
+    "mcts": MctsBot,
+    "search-easy": search.EasySearchBot,
+    "search-medium": search.MediumSearchBot,
+    "search": search.SearchBot,
+}
+HOUSE_BOTS = tuple(_HOUSE)
+
+
+def installed_house_bots() -> tuple[str, ...]:
+    """Those of `HOUSE_BOTS` that this install can run."""
+    return tuple(
+        name
+        for name, bot in _HOUSE.items()
+        if search.is_installed() or not issubclass(bot, search.SearchBot)
+    )
+
+
+def strongest_bot(game: str) -> str:
+    return "search" if game in search.SearchBot.games and search.is_installed() else "mcts"
+
+
+def load_bot(spec: str) -> type[Bot]:
+    """A house bot, `path/to/file.py:Class` or `stdio:COMMAND`.
+
+    A file with only one bot needs no class name. Parameters may follow, as in `Class(depth=5)`.
+    Raises `TheraError` with the reason "BAD_BOT".
+    """
+    if spec.startswith(STDIO):
+        from thera_bot_host.stdio.bot import stdio_bot  # Late, since it loads protobuf.
+
+        return stdio_bot(spec.removeprefix(STDIO))
+    name, parameters = split_parameters(spec)
+    bot = _python_bot(name)
+    return with_parameters(bot, parameters) if parameters else bot
+
+
+def _python_bot(spec: str) -> type[Bot]:
+    if bot := _HOUSE.get(spec.strip().lower()):
+        if issubclass(bot, search.SearchBot):
+            search.require_installed()
+        return bot
+    path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
+    if not path.lower().endswith(".py"):
+        kinds = ", ".join([*HOUSE_BOTS, "FILE.py:Class"])
+        raise bad_bot(f"There is no bot {spec!r}: try {kinds} or stdio:COMMAND.")
+    return _bot_in(_run_file(Path(path).expanduser()), path, name)
+
+
+def describe_failure(error: BaseException, file: str | None) -> str:
+    """An exception from a bot's own code in a few words, with the last line of its file."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
+    ]
+    where = f" at line {frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{where}: {error}"
+
+
+def _run_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise bad_bot(f"There is no file {path}. Check the path of the bot's file.")
+    file = path.resolve()
+    try:
+        return import_file(file)
+    except (Exception, SystemExit) as error:
+        failure = describe_failure(error, str(file)).removesuffix(".")
+        raise bad_bot(f"The file {path} could not be loaded: {failure}.") from error
+
+
+def _bot_in(module: ModuleType, path: str, name: str) -> type[Bot]:
+    bots = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Bot)
+    }
+    own = [
+        key
+        for key, bot in bots.items()
+        if bot.__module__ == module.__name__ and not inspect.isabstract(bot)
+    ]
+    if not name and len(own) == 1:
+        name = own[0]
+    if name in bots:
+        if inspect.isabstract(bots[name]):
+            raise bad_bot(f"The class {name} in {path} needs a method `choose(self, turn)`.")
+        return bots[name]
+    if name and hasattr(module, name):
+        raise bad_bot(f"The name {name} in {path} is not a subclass of thera_client.Bot.")
+    if not own:
+        raise bad_bot(
+            f"The file {path} has no subclass of thera_client.Bot with a method `choose`."
+        )
+    problem = f"has no class {name!r}" if name else "has several bots"
+    raise bad_bot(f"The file {path} {problem}: try {' or '.join(f'{path}:{key}' for key in own)}.")

@@ -1,0 +1,1 @@
+"""Reaching a server, and being known to it."""

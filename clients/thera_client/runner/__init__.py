@@ -1,0 +1,1 @@
+"""Playing a bot's matches on a server."""

@@ -98,7 +98,7 @@ async def test_house_mcts_looks_ahead_in_one_game_and_outlives_a_crash_in_anothe
         assert (await play(server, "crashes", "sturdy")).outcome.reason == "total"
         await hear(house, "SIGSEGV")
         assert list((await play(server, "cards", "sturdy")).outcome.ranks) == [2, 1]
-        assert any("mcts_worker" in each for each in descendants(house.pid).values())
+        assert any("mcts_program" in each for each in descendants(house.pid).values())
 
 
 async def test_house_mcts_plays_santorini_beside_a_game_that_loops(server, hanging):

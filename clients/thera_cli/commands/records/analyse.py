@@ -1,6 +1,5 @@
 """`thera analyse`."""
 
-from thera_games.records import Moment
 import json
 import sys
 import time
@@ -25,7 +24,7 @@ from thera_cli.commands.records.record_input import (
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.terminal.listing import print_columns
 from thera_games.game import GameError
-from thera_games.records import RecordLimits
+from thera_games.records import Moment, RecordLimits
 from thera_games.registry import find_game
 from thera_games.text import as_clause
 from thera_system.text import printable, tell

@@ -1,20 +1,19 @@
 """The record file that the commands here read, and the flags that choose from it."""
 
-from thera_games.records import Moment
 import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO, NamedTuple
+from typing import Annotated, BinaryIO
 
 import typer
 
 from thera_cli.commands import flags
 from thera_cli.commands.records.unplayable import playable_record
 from thera_cli.errors import CommandError
-from thera_games.game import GameError, State
+from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS, json_values
-from thera_games.records import Record, RecordLimits
+from thera_games.records import Moment, Record, RecordLimits
 from thera_games.text import counted
 
 _CHUNK = 2**20

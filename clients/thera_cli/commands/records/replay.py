@@ -1,6 +1,5 @@
 """`thera replay`."""
 
-from thera_games.records import Moment
 import json
 import sys
 
@@ -17,7 +16,7 @@ from thera_cli.commands.records.record_input import (
     with_limits,
 )
 from thera_games.game import GameError
-from thera_games.records import RecordLimits, outcome_to_json
+from thera_games.records import Moment, RecordLimits, outcome_to_json
 from thera_games.text import as_clause
 
 

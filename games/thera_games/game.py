@@ -183,9 +183,9 @@ class Game(ABC):
     def deal(self, rules: Rules, rng: Random) -> Deal:
         """Draw all the chance of one match."""
 
-    @abstractmethod
     def opening(self, rules: Rules, rng: Random) -> Deal:
-        """A deal that varies even if the game has no chance, for comparing bots."""
+        """A deal that varies, for comparing bots. A game without chance overrides this."""
+        return self.deal(rules, rng)
 
     @abstractmethod
     def start(self, rules: Rules, deal: Deal) -> State:

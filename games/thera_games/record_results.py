@@ -3,8 +3,8 @@
 from typing import TypeGuard
 
 from thera_games.game import GameError, Outcome, State
-from thera_games.generic import GenericState
 from thera_games.generic.digests import first_check, packed_views, position_check
+from thera_games.generic.state import GenericState
 from thera_games.records import BadRecord, Record
 from thera_games.text import squeeze
 

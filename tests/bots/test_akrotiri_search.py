@@ -11,8 +11,10 @@ from thera_bots.akrotiri_search import analyse, compiled_rules, layout
 from thera_bots.akrotiri_search.rollout_policy import load_weights
 from thera_bots.akrotiri_search.tune import head_to_head, starting_positions, tune
 from thera_bots.search import SearchBot
-from thera_games.akrotiri import Akrotiri, Player, Swap
+from thera_games.akrotiri import Akrotiri
+from thera_games.akrotiri.actions import Swap
 from thera_games.akrotiri.pieces import GOALS, TILE_NAMED, TILES
+from thera_games.akrotiri.rules import Player
 from thera_games.game import GameError
 
 AKROTIRI = [rules for rules in RULE_SETS if rules.game == "akrotiri"]

@@ -7,7 +7,7 @@ from tests.games.playing import RULE_SETS, after, label, legal, random_match, re
 from tests.games.test_akrotiri import ready_to_score
 from thera_bots.greedy import GreedyBot
 from thera_bots.random_bot import RandomBot
-from thera_games.akrotiri import Player
+from thera_games.akrotiri.rules import Player
 from thera_games.registry import GAMES
 
 

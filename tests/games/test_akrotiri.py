@@ -4,9 +4,11 @@ from random import Random
 import pytest
 
 from tests.games.playing import after, legal, random_match, replay
-from thera_games.akrotiri import Akrotiri, Phase, Place, Player
+from thera_games.akrotiri import Akrotiri
+from thera_games.akrotiri.actions import Place
 from thera_games.akrotiri.island import Island, placed
 from thera_games.akrotiri.pieces import GOAL_NAMED, GOALS, START_TILE, TILE_NAMED, TILES
+from thera_games.akrotiri.rules import Phase, Player
 from thera_games.akrotiri.squares import NAMES
 from thera_games.game import BadRules, GameError, IllegalAction, Outcome, UnreadableAction
 

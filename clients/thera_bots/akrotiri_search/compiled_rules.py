@@ -33,9 +33,8 @@ from thera_bots.akrotiri_search.layout import (
     as_int64,
 )
 from thera_bots.compiling import called, compiled, inlined
-from thera_games.akrotiri import AkrotiriState, Phase
 from thera_games.akrotiri.actions import SWAP_PRICE
-from thera_games.akrotiri.rules import HAND, ROW
+from thera_games.akrotiri.rules import HAND, ROW, AkrotiriState, Phase
 
 _PHASES = {Phase.CHOOSE: CHOOSE, Phase.PLACE: PLACE, Phase.EXPLORE: EXPLORE, None: OVER}
 

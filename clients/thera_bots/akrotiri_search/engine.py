@@ -15,8 +15,9 @@ from thera_bots.akrotiri_search.layout import NONE, Array
 from thera_bots.akrotiri_search.playouts import rate_plans, try_plans
 from thera_bots.akrotiri_search.rollout_policy import load_weights
 from thera_bots.analysis import Analysis
-from thera_games.akrotiri import Akrotiri, AkrotiriState, AkrotiriView, Explore, Place, Swap
-from thera_games.akrotiri.actions import SWAP_PRICE, AkrotiriAction
+from thera_games.akrotiri import Akrotiri
+from thera_games.akrotiri.actions import SWAP_PRICE, AkrotiriAction, Explore, Place, Swap
+from thera_games.akrotiri.rules import AkrotiriState, AkrotiriView
 from thera_games.game import Action, GameError, View
 
 Plan = tuple[AkrotiriAction, ...]

@@ -9,9 +9,8 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from thera_games.akrotiri import Draw, Explore, Place, Shape, Swap, Take, Terrain, Tile
-from thera_games.akrotiri.actions import ACTIONS, AkrotiriAction
-from thera_games.akrotiri.pieces import GOALS, ROTATIONS, TILES
+from thera_games.akrotiri.actions import ACTIONS, AkrotiriAction, Draw, Explore, Place, Swap, Take
+from thera_games.akrotiri.pieces import GOALS, ROTATIONS, TILES, Shape, Terrain, Tile
 from thera_games.akrotiri.squares import ACROSS, CENTRE, PATTERNS, SIZE, SQUARES
 from thera_games.grid import step
 

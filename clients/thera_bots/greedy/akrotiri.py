@@ -3,8 +3,8 @@
 It always draws a tile, and never swaps: the other choices gain nothing within the turn.
 """
 
-from thera_games.akrotiri import AkrotiriState, Draw, Explore, Place
-from thera_games.akrotiri.actions import AkrotiriAction
+from thera_games.akrotiri.actions import AkrotiriAction, Draw, Explore, Place
+from thera_games.akrotiri.rules import AkrotiriState
 from thera_games.akrotiri.squares import BESIDE, SIZE
 
 _WIN = 1_000

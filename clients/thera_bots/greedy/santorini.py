@@ -1,8 +1,8 @@
 """`greedy` in Santorini: stand high, near the centre, with somewhere higher to go."""
 
-from thera_games.santorini import SantoriniState
 from thera_games.santorini.actions import SantoriniAction
 from thera_games.santorini.board import NEXT_TO, TOP
+from thera_games.santorini.rules import SantoriniState
 
 _WIN = 10_000
 _LETS_A_RIVAL_WIN = -1_000

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from thera_games.akrotiri import AkrotiriView, Colour, Goal, Phase, Resource, Terrain, Tile
 from thera_games.akrotiri.island import PlacedTile
-from thera_games.akrotiri.pieces import GOALS, TILES
+from thera_games.akrotiri.pieces import GOALS, TILES, Colour, Goal, Resource, Terrain, Tile
+from thera_games.akrotiri.rules import AkrotiriView, Phase
 from thera_games.akrotiri.squares import SQUARES
 from thera_games.memo import Memo
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from thera_bots.rl import Observation, PolicyBot, env
 from thera_client import run_bot
-from thera_games.santorini import Move, Santorini
+from thera_games.santorini import Santorini
+from thera_games.santorini.actions import Move
 
 TARGETS = np.array([a.target if isinstance(a, Move) else a.square for a in Santorini.actions])
 DOMES = np.array([isinstance(a, Move) and a.dome for a in Santorini.actions])

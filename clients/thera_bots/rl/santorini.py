@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from thera_games.grid import squares_in
 from thera_games.memo import Memo
-from thera_games.santorini import SantoriniState, SantoriniView
 from thera_games.santorini.actions import ACTIONS, step_tables
 from thera_games.santorini.board import BOX, SIZE
+from thera_games.santorini.rules import SantoriniState, SantoriniView
 
 LEVELS, DOMES, WORKERS, PLACING, TO_MOVE, PIECES_LEFT, PLANES = 0, 4, 5, 9, 10, 11, 15
 

@@ -4,7 +4,7 @@ import random
 
 from thera_bots.analysis import Analysis
 from thera_bots.santorini_search import engine
-from thera_games.santorini import SantoriniView
+from thera_games.santorini.rules import SantoriniView
 
 __all__ = ["analyse", "warm_up"]
 

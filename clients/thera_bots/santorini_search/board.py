@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from thera_bots.compiling import called, compiled, inlined
 from thera_bots.santorini_search.intrinsics import count, lowest
 from thera_games.grid import mask_of
-from thera_games.santorini import Move, SantoriniView
+from thera_games.santorini.actions import Move
+from thera_games.santorini.rules import SantoriniView
 
 BOARD = (1 << 25) - 1
 DOME = 1 << 15

@@ -16,7 +16,9 @@ from thera_bots.santorini_search.intrinsics import Record
 from thera_bots.santorini_search.network import LOGIT
 from thera_bots.santorini_search.workspace import FIELDS, MAX_SIDES, NEVER, PROVEN, WIN, allocate
 from thera_games.game import GameError
-from thera_games.santorini import Place, Santorini, SantoriniView
+from thera_games.santorini import Santorini
+from thera_games.santorini.actions import Place
+from thera_games.santorini.rules import SantoriniView
 
 DOME_RULES = ("any-level", "top-only")
 

@@ -22,7 +22,8 @@ from thera_bots.santorini_search.board import (
 from thera_bots.santorini_search.intrinsics import Record, as_int64, count, lowest
 from thera_bots.santorini_search.turns import list_all_moves
 from thera_games.grid import squares_in
-from thera_games.santorini import Move, SantoriniState, SantoriniView
+from thera_games.santorini.actions import Move
+from thera_games.santorini.rules import SantoriniState, SantoriniView
 
 Scores = tuple[int, ...]
 """The evidence that each side is hasty, by its number."""

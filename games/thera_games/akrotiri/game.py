@@ -32,9 +32,6 @@ class Akrotiri(Game):
         rng.shuffle(goals)
         return {"deal": {"tiles": tiles, "goals": goals}}
 
-    def opening(self, rules: Rules, rng: Random) -> Deal:
-        return self.deal(rules, rng)
-
     def start(self, rules: Rules, deal: Deal) -> AkrotiriState:
         supply, cards = parse_deal(deal.get("deal"))
         row, cards = cards[:ROW], cards[ROW:]

@@ -3,17 +3,9 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from thera_games.akrotiri import (
-    AkrotiriView,
-    Colour,
-    Explore,
-    Goal,
-    Phase,
-    Place,
-    Swap,
-    Terrain,
-    Tile,
-)
+from thera_games.akrotiri.actions import Explore, Place, Swap
+from thera_games.akrotiri.pieces import Colour, Goal, Terrain, Tile
+from thera_games.akrotiri.rules import AkrotiriView, Phase
 from thera_games.akrotiri.squares import BESIDE, NAMES, SIZE
 from thera_games.game import Action
 

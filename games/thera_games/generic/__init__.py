@@ -4,17 +4,14 @@ from thera_games.game import IllegalAction, Option, Outcome, Rules
 from thera_games.generic.chance import Chance
 from thera_games.generic.game import GenericGame, ranked
 from thera_games.generic.picture import COLOURS, SEAT_COLOURS, Cell, Picture, grid
-from thera_games.generic.state import GenericState
-from thera_games.generic.view import GenericAction, GenericView
+from thera_games.generic.view import GenericView
 
 __all__ = [
     "COLOURS",
     "SEAT_COLOURS",
     "Cell",
     "Chance",
-    "GenericAction",
     "GenericGame",
-    "GenericState",
     "GenericView",
     "IllegalAction",
     "Option",

@@ -30,9 +30,6 @@ class DescribedGame(Game):
     def deal(self, rules: Rules, rng: Random) -> NoReturn:
         raise self._lacking()
 
-    def opening(self, rules: Rules, rng: Random) -> NoReturn:
-        raise self._lacking()
-
     def start(self, rules: Rules, deal: Deal) -> NoReturn:
         raise self._lacking()
 

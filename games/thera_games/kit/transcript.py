@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 
 from thera_games.game import Game, GameError, Rules
-from thera_games.generic import GenericState
 from thera_games.generic.digests import packed_views
+from thera_games.generic.state import GenericState
 from thera_games.kit.trials import Problem, Progress, rules_of_matches
 from thera_games.records import Record
 

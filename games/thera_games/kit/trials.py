@@ -22,7 +22,8 @@ from thera_games.game import (
     Rules,
     State,
 )
-from thera_games.generic import GenericGame, GenericState
+from thera_games.generic import GenericGame
+from thera_games.generic.state import GenericState
 from thera_games.generic.structs import pack_struct
 from thera_games.records import Record
 from thera_games.registry import GAMES, check_description, registered
@@ -107,10 +108,8 @@ def _rule_sets(game: Game) -> Iterator[Rules]:
         choices += [(None, {option.name: value}) for value in others if value != option.default]
     yield game.rules()
     for seats, options in choices[1:]:
-        try:
+        with suppress(BadRules):  # The game may refuse a combination.
             yield game.rules(seats, options)
-        except BadRules:  # The game may refuse a combination.
-            continue
 
 
 class _Trial:
@@ -127,13 +126,10 @@ class _Trial:
 
     def problems(self) -> Iterator[Problem]:
         self.progress.begin(self._record())
-        if problem := self._run(self._play):
+        if problem := self._run(self._play) or self._run(self._check_replay):
             yield problem
             return
         last = len(self.actions)
-        if problem := self._run(self._check_replay):
-            yield problem
-            return
         checks = [self._check_notation, self._check_views, self._check_samples]
         checks += [self._check_secret_actions, self._check_picture, self._check_withdrawal]
         places = sorted({0, last, *self.rng.sample(range(last), min(last, _EXAMINED))})

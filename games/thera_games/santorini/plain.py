@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from thera_games.game import Action
-from thera_games.santorini import SantoriniView
 from thera_games.santorini.board import NAMES, SIZE
+from thera_games.santorini.rules import SantoriniView
 
 LETTERS = "ABCD"
 

@@ -14,6 +14,7 @@ from tests.rig.games import EXAMPLES, installed
 from thera_bot_host.stdio.bot import running, stdio_bot
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal.followed_match import FollowedMatch
+from thera_cli.terminal.full_screen.dialogs import Page
 from thera_cli.terminal.full_screen.lobby import Lobby
 from thera_cli.terminal.full_screen.match import MatchScreen
 from thera_cli.terminal.full_screen.match_form import MatchForm
@@ -193,7 +194,11 @@ async def test_whole_match_is_played_by_clicking(players, game, reason):
             await until(lambda newest=newest: screen.followed.update.version == newest)
         await until(lambda: person.sees(f"wins ({reason})"))
         if game == "bluff":
-            assert f"{bob.name}: (a secret action)" in screen._history.lines
+            await person.pilot.press("f2")
+            await until(lambda: isinstance(person.app.screen, Page))
+            await person.pilot.pause()
+            details = person.app.screen.query_one("VerticalScroll > Static").content
+            assert f"{bob.name}: (a secret action)" in str(details).splitlines()
 
 
 async def test_lobby_offers_the_servers_games_with_their_options(players):

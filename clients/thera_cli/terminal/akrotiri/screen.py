@@ -14,8 +14,10 @@ from thera_cli.terminal.full_screen.scene import (
     paint_seat,
     piece,
 )
-from thera_games.akrotiri import AkrotiriView, Colour, Goal, Place, Resource, Terrain, Tile
+from thera_games.akrotiri.actions import Place
+from thera_games.akrotiri.pieces import Colour, Goal, Resource, Terrain, Tile
 from thera_games.akrotiri.plain import LETTERS, TEXTURES, extent
+from thera_games.akrotiri.rules import AkrotiriView
 from thera_games.akrotiri.squares import NAMES, SIZE
 
 _TILE_SIZES = ((11, 5), (9, 4), (7, 3), (5, 2))

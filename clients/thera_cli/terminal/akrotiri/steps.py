@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from thera_cli.terminal.full_screen.steps import Next, Step, Target, grouped
-from thera_games.akrotiri import AkrotiriView, Draw, Explore, Place, Swap, Take
+from thera_games.akrotiri.actions import Draw, Explore, Place, Swap, Take
+from thera_games.akrotiri.rules import AkrotiriView
 from thera_games.akrotiri.squares import NAMES
 from thera_games.game import Action
 

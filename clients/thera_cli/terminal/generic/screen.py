@@ -18,9 +18,10 @@ from thera_cli.terminal.full_screen.scene import (
 )
 from thera_cli.terminal.full_screen.steps import Next, Step
 from thera_games.game import Action
-from thera_games.generic import SEAT_COLOURS, Cell, GenericAction, GenericView
+from thera_games.generic import SEAT_COLOURS, Cell
 from thera_games.generic.picture import LARGEST_SIDE
 from thera_games.generic.plain import axes, glyph, lines_of
+from thera_games.generic.view import GenericAction, GenericView
 from thera_system.text import printable
 
 MORE = "More actions"

@@ -16,9 +16,10 @@ from thera_cli.terminal.full_screen.scene import (
 )
 from thera_cli.terminal.full_screen.steps import Next, Step, grouped
 from thera_games.game import Action
-from thera_games.santorini import Move, Place, SantoriniView
+from thera_games.santorini.actions import Move, Place
 from thera_games.santorini.board import NAMES, SIZE
 from thera_games.santorini.plain import LETTERS, workers_of
+from thera_games.santorini.rules import SantoriniView
 
 _WIDTH, _HEIGHT = 7, 3
 _GROUND, _STONE, _DOME, _GRID = "#23402b", "#ece7dc", "#4f9dff", "#4a5058"

@@ -7,7 +7,8 @@ from functools import lru_cache
 from thera.v1 import game_pb2
 from thera.v1 import match_pb2 as pb
 from thera_games.game import GameFault
-from thera_games.generic import GenericAction, GenericState
+from thera_games.generic.state import GenericState
+from thera_games.generic.view import GenericAction
 from thera_games.generic.wire import pack_action, pack_picture
 from thera_games.packing import heads, varints
 from thera_server.games.messages import NO_PICTURE

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 from thera.v1 import match_pb2 as pb
 from thera_games.game import BadRules, GameFault, IllegalAction, UnreadableAction
-from thera_games.generic import GenericGame, GenericState
+from thera_games.generic import GenericGame
 from thera_games.generic.digests import code_digest, first_check, packed_views, position_check
+from thera_games.generic.state import GenericState
 from thera_games.text import as_clause
 from thera_server.games.child import fields
 from thera_server.games.messages import Origin, Place, PlaceUnknown, RulesChanged, Scene

@@ -11,7 +11,7 @@ from thera_cli.commands.records.viewer.collection import Entry
 from thera_client.thoughts import withdrawn_seat
 from thera_games import wire
 from thera_games.game import Game, State
-from thera_games.generic import GenericState
+from thera_games.generic.state import GenericState
 from thera_games.generic.wire import pack_picture
 from thera_games.registry import find_game
 from thera_games.text import squeeze

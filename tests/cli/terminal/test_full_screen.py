@@ -81,7 +81,7 @@ class Person:
 
     async def choose(self, menu_id, key):
         menu = self.app.screen.query_one(f"#{menu_id}", Menu)
-        await until(lambda: key in menu.deeds)
+        await until(lambda: any(option.id == key for option in menu.options))
         menu.highlighted = menu.get_option_index(key)
         await self.pilot.press("enter")
 

@@ -26,8 +26,8 @@ from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable
 
-OnPick: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
-Entry: TypeAlias = tuple[str, str, OnPick]
+Handler: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
+Entry: TypeAlias = tuple[str, str, Handler]
 """A line's lasting id, its text, and what picking it does."""
 
 _REFRESH_SECONDS = 3
@@ -44,25 +44,25 @@ class Menu(OptionList):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, compact=True)
-        self.on_pick: dict[str, OnPick] = {}
+        self.handlers: dict[str, Handler] = {}
         self._shown: list[tuple[str, str | None]] = []
 
     def fill(self, sections: dict[str, Sequence[Entry]], if_empty: str = "") -> None:
         lines: list[tuple[str, str | None]] = []
-        self.on_pick = {}
+        self.handlers = {}
         for heading, entries in sections.items():
             if entries:
                 lines += [("", None), (heading, None)] if lines else [(heading, None)]
-            for key, text, on_pick in entries:
-                if key not in self.on_pick:
-                    self.on_pick[key] = on_pick
+            for key, text, handler in entries:
+                if key not in self.handlers:
+                    self.handlers[key] = handler
                     lines.append((f" {printable(text)}", key))
         lines = lines or [(if_empty, None)]
         if lines != self._shown:
             self._shown = lines
             kept = self.highlighted_option.id if self.highlighted_option else None
             self.set_options(Option(Text(text), key, disabled=not key) for text, key in lines)
-            key_now = kept if kept in self.on_pick else next(iter(self.on_pick), None)
+            key_now = kept if kept in self.handlers else next(iter(self.handlers), None)
             self.highlighted = self.get_option_index(key_now) if key_now else None
 
 
@@ -193,13 +193,13 @@ class Lobby(Screen[None]):
 
     async def _load_matches(self) -> None:
         sections: dict[str, Sequence[Entry]] = {}
-        for heading, status, on_pick in (
+        for heading, status, handler in (
             ("Waiting for players", match_pb2.MATCH_STATUS_WAITING, self._join),
             ("Under way", match_pb2.MATCH_STATUS_ACTIVE, self._look),
             ("Finished", match_pb2.MATCH_STATUS_FINISHED, self._look),
         ):
             found = self._client.list_matches(status=status, limit=_LONGEST_LIST)
-            sections[heading] = [self._entry(match, on_pick) async for match in found]
+            sections[heading] = [self._entry(match, handler) async for match in found]
         self._menus["matches"].fill(sections, "There are no matches yet.")
 
     async def _load_ladder(self) -> None:
@@ -220,24 +220,24 @@ class Lobby(Screen[None]):
         self._menus["ladder"].fill({heading: entries}, empty)
 
     def _entry(
-        self, match: Match, on_pick: Callable[[Match], Awaitable[MatchAccess | None]]
+        self, match: Match, handler: Callable[[Match], Awaitable[MatchAccess | None]]
     ) -> Entry:
         text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"
         mark = "Your turn. " if match.id in self._my_turn else ""
-        return f"match-{match.id}", mark + text, partial(on_pick, match)
+        return f"match-{match.id}", mark + text, partial(handler, match)
 
     # What picking a line does
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         menu = event.option_list
-        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.on_pick:
+        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.handlers:
             self._busy = True  # a double click must not make two matches
-            self._pick(menu.on_pick[event.option_id])
+            self._pick(menu.handlers[event.option_id])
 
     @work(group="pick")
-    async def _pick(self, on_pick: OnPick) -> None:
+    async def _pick(self, handler: Handler) -> None:
         try:
-            if access := await on_pick():
+            if access := await handler():
                 await self._enter(access)
         except (TheraError, GameError, CommandError) as error:
             complain(self, error)

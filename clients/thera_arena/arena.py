@@ -23,7 +23,7 @@ from thera_games.text import listed
 _QUICK_MATCHES_PER_CORE = 16
 _MOST_QUICK_MATCHES = 64
 _INSTANT_MATCHES = 512
-"""Only on a throwaway server. Another may limit open matches, and has more players to serve."""
+"""The most on a throwaway server. A shared one may limit open matches, and serves others too."""
 
 
 class Arena:
@@ -154,7 +154,7 @@ class Arena:
         return min(self._most, self._organiser.cores * self._room(min(speeds, default=0)))
 
     def _room(self, speed: int) -> int:
-        """The matches that one process may be in. A message costs less the more turns it holds."""
+        """How many matches one process may be in. More is cheaper, since turns share messages."""
         return max(self._least_room, self._most * speed // TOP_SPEED) if speed else 1
 
     async def _play(self, fixture: Fixture) -> None:

@@ -10,16 +10,16 @@ from rich.console import Console
 
 from thera_contests.statistics import LLR_BOUND
 from thera_contests.tallies import Tallies
-from thera_system.text import printable
+from thera_system.text import printable, tell
 
 _LOG_SECONDS = 15
 
 
 def notice(sentence: str, output: Sequence[str] = ()) -> None:
     """Says something beside the results, with the end of a bot's error output."""
-    lines = [sentence, *(f"  | {line}" for line in output)]
-    with suppress(OSError):
-        print("\n".join(map(printable, lines)), file=sys.stderr, flush=True)
+    with suppress(OSError):  # The terminal may have gone.
+        for line in [sentence, *(f"  | {line}" for line in output)]:
+            tell(line)
 
 
 class Progress:

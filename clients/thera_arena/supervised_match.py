@@ -81,7 +81,7 @@ class SupervisedMatch:
                     await unless_overtaken(client.join_match(self.id, seat=seat))
             if any(self._is_busy(self._players[seat]) for seat in self._unfilled):
                 deadline = time.monotonic() + self._organiser.wait
-            if time.monotonic() >= deadline and not self.feed.is_waiting:
+            elif time.monotonic() >= deadline and not self.feed.is_waiting:
                 return self._absentees()
             forfeits = await self._hear(await self.feed.next(within=0.5))
         if not is_over(self.latest):

@@ -1,4 +1,4 @@
-"""A way to a server on this machine, whose connections can be dropped."""
+"""A TCP proxy in front of a local server, so that a check can drop a bot's connections."""
 
 import asyncio
 from contextlib import suppress

@@ -14,7 +14,7 @@ from thera_arena.plan import REMOTE, ArenaError
 from thera_arena.progress import notice
 from thera_arena.supervised_match import Forfeit, SupervisedMatch
 from thera_bot_host.worker import Job
-from thera_client import Client, TheraError, is_over
+from thera_client import Client, TheraError
 from thera_client.errors import unless_overtaken
 from thera_client.thoughts import annotate
 from thera_contests.causes import Cause
@@ -103,10 +103,12 @@ class Sparring:
                     task.cancel()
                 await asyncio.gather(following, *tasks, return_exceptions=True)
         forfeit = following.result()
-        for rival in rivals if not is_over(match.latest) else ():
-            with suppress(TheraError):  # Its seat may be out already.
+        if forfeit is None:
+            return None
+        for rival in rivals:
+            with suppress(TheraError):  # The match may be over, or the rival out of it.
                 await rival.resign(match.id)
-        return forfeit and await self._failure(match, forfeit)
+        return await self._failure(match, forfeit)
 
     async def _follow(self, match: SupervisedMatch, seat: int) -> Forfeit | None:
         """Returns when the match ends, or the bot has failed in it."""
@@ -121,7 +123,7 @@ class Sparring:
                     raise ArenaError(f"Match {match.id} was aborted, through no fault of the bot.")
         finally:
             self.under_way -= bool(match.first_version)
-        return None
+        return None if match.first_version else Forfeit(seat, Cause.ABSENT)
 
     async def _failure(self, match: SupervisedMatch, forfeit: Forfeit) -> Failure:
         if forfeit.cause is Cause.DECLINED:

@@ -20,6 +20,7 @@ AT_ONCE = 4
 
 _GATHERING_SECONDS = 2.0
 """How long the first of several matches waits for the others to start."""
+_CANNOT_DROP = "The connection of a bot elsewhere cannot be dropped: check it as exec:COMMAND."
 _WHAT_HAPPENED: dict[str, str] = {
     Cause.CRASHED: "The bot crashed.",
     Cause.SLOW: "The bot ran out of time.",
@@ -71,10 +72,7 @@ class Trials:
             if not sound:
                 yield Finding(title, "skipped", "It needs a game that the bot can finish.")
             elif trial == self._dropped_connection and not self._sparring.relay:
-                why = (
-                    "The connection of a bot elsewhere cannot be dropped: check it as exec:COMMAND."
-                )
-                yield Finding(title, "skipped", why)
+                yield Finding(title, "skipped", _CANNOT_DROP)
             else:
                 yield await self._try(title, partial(trial, sound[0]), advice)
 

@@ -26,7 +26,7 @@ _LARGEST_BATCH = 64
 class ReportStream:
     """One stream for all matches. If it breaks, each of its matches goes on by its own calls.
 
-    Those retry, resume and explain their errors, so the stream need do none of that.
+    Those calls retry, resume and explain their errors, so the stream need not.
     """
 
     def __init__(self, connection: Connection, token: Callable[[], str | None]) -> None:

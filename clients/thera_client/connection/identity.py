@@ -109,7 +109,7 @@ class Identity:
             if not self._name_overrides_token or owner.name.lower() == self._name.lower():
                 self._chosen_name = owner.name
                 if self._saved and token not in self._saved.find(owner.name):
-                    self._saved = None  # whoever gave the token keeps it
+                    self._saved = None  # A token that was given, and never saved, is not saved now.
                 self._become(owner, token)
                 return
         for token in self._saved.find(self._name) if self._saved else ():
@@ -153,7 +153,7 @@ class Identity:
         return player
 
     async def _owner_token(self) -> str:
-        """Of the player to whom a new one is to belong. Empty if there is none."""
+        """The token of the player who is to own a new player. Empty if there is none."""
         if self._throwaway_of:
             await self._throwaway_of.sign_in()
             return self._throwaway_of.token or ""

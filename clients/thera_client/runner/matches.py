@@ -188,7 +188,7 @@ class BotMatches:
             turn.answer = result
             self._tell(turn)
             self._submit(turn)
-        elif match.turn:  # another seat went out meanwhile; one instance thinks once at a time
+        elif match.turn:  # Another seat went out as the bot thought, so it has a new turn.
             match.thinking = True
             self._scheduler.start(match.turn)
 

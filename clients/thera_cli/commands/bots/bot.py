@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from contextlib import AsyncExitStack
+from contextlib import nullcontext
 from pathlib import Path, PurePath
 from typing import Annotated
 
@@ -17,7 +17,7 @@ from thera_cli.commands.bots.match_journal import MatchJournal
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.terminal import wording
-from thera_client import Bot, Client, Runner, Terms, TheraError, Update, make_seek
+from thera_client import Client, Runner, Terms, TheraError, Update, make_seek
 from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
 from thera_games.parts import BUILT_IN
@@ -28,7 +28,9 @@ log = logging.getLogger(__name__)
 
 
 @app.command()
+@flags.as_new_player
 def bot(
+    login: Login,
     spec: Annotated[
         str,
         typer.Argument(
@@ -89,10 +91,6 @@ def bot(
         typer.Option(metavar="FILE", help="Add each match's record, with the bot's notes."),
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only what goes wrong.")] = False,
-    server: flags.Server = None,
-    name: flags.Name = None,
-    ca: flags.Ca = None,
-    invitation: flags.Invitation = None,
 ) -> None:
     """Keep a bot online until Ctrl-C, playing whoever challenges it or seeks what it seeks."""
     if not seek and (option or seats or clock):
@@ -130,10 +128,27 @@ def bot(
         datefmt="%H:%M:%S",
     )
     logging.getLogger("grpc").setLevel(logging.ERROR)
-    login = Login(server, ca, name, invitation)
-    run_until_stopped(
-        _stay_online(login, _role(spec), player, terms, think, out, wait=wait, quiet=quiet)
-    )
+
+    async def stay_online() -> None:
+        def ended(update: Update) -> None:
+            if not quiet:
+                _log(update)
+            if journal:
+                journal.ended(update)
+
+        async with (
+            login.client(_role(spec)) as client,
+            MatchJournal(out, client) if out else nullcontext() as journal,
+            running(player),
+        ):
+            if wait:
+                await _wait_for_server(client)
+            on_thought = journal.thought if journal else None
+            await Runner(
+                client, player, terms=terms, think=think, on_end=ended, on_thought=on_thought
+            ).run()
+
+    run_until_stopped(stay_online())
 
 
 def _role(spec: str) -> str:
@@ -146,36 +161,6 @@ def _role(spec: str) -> str:
         ]
         return PurePath(files[-1]).stem.lower() if files else "stdio"
     return PurePath(split_parameters(spec)[0].rpartition(":")[2]).stem.lower()
-
-
-async def _stay_online(
-    login: Login,
-    role: str,
-    player: type[Bot],
-    terms: Terms,
-    think: float,
-    out: Path | None,
-    *,
-    wait: bool,
-    quiet: bool,
-) -> None:
-    def ended(update: Update) -> None:
-        if not quiet:
-            _log(update)
-        if journal:
-            journal.ended(update)
-
-    async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(login.client(role))
-        journal = await stack.enter_async_context(MatchJournal(out, client)) if out else None
-        await stack.enter_async_context(running(player))
-        on_thought = journal.thought if journal else None
-        runner = Runner(
-            client, player, terms=terms, think=think, on_end=ended, on_thought=on_thought
-        )
-        if wait:
-            await _wait_for_server(client)
-        await runner.run()
 
 
 async def _wait_for_server(client: Client) -> None:

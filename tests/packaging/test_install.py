@@ -53,4 +53,4 @@ def test_wheel_built_from_the_sdist_runs_an_arena(tmp_path):
     assert (tmp_path / "protos/thera/v1/match.proto").exists()
     (page,) = tmp_path.glob("venv/lib/*/site-packages/thera/web")
     assert (page / "index.html").exists()
-    assert not (page / "node_modules").exists()
+    assert not any((page / folder).exists() for folder in ("node_modules", "generated"))

@@ -4,7 +4,7 @@ import { markTokenRejected, identity } from "./identity.js";
 import { claimStreamSlot, hasStreamSlot } from "./stream-slots.js";
 import { troubleReporter } from "./trouble.js";
 
-/** @import {Calls, Streams} from "./protocol.js" */
+/** @import {Method, RequestOf, ResponseOf} from "./protocol.js" */
 
 const HEARTBEAT_MS = 2500;
 const SILENCE_MS = 6000; // Two heartbeats missed.
@@ -52,11 +52,11 @@ function asSentence(text) {
 
 /**
  * Make a call, and repeat it for a while if the server is unavailable or busy.
- * @template {keyof Calls} M
+ * @template {Method} M
  * @param {M} method
- * @param {Calls[M][0]} request
+ * @param {RequestOf<M>} request
  * @param {{token?: string, retryForMs?: number, signal?: AbortSignal}} [options]
- * @returns {Promise<Calls[M][1]>}
+ * @returns {Promise<ResponseOf<M>>}
  */
 export async function call(method, request, options = {}) {
   const { token = identity()?.token, retryForMs = RETRY_FOR_MS, signal } = options;
@@ -88,11 +88,12 @@ export async function call(method, request, options = {}) {
 /**
  * Follow a stream across breaks, until the server ends it or `signal` is aborted. A tab without a
  * stream slot polls: it opens the stream briefly every few seconds, unless `keepOpen` is set.
- * @template {keyof Streams} M
+ * @template {Method} M
  * @param {M} method
  * @param {object} options
- * @param {() => Streams[M][0]} options.request Called again for each connection.
- * @param {(response: Streams[M][1], first: boolean) => void} options.receive
+ * @param {() => RequestOf<M>} options.request Called again for each connection.
+ * @param {(response: Partial<ResponseOf<M>>, first: boolean) => void} options.receive A heartbeat
+ *   is an empty response.
  * @param {AbortSignal} options.signal
  * @param {boolean} [options.keepOpen]
  */

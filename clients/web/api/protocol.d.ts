@@ -1,258 +1,105 @@
-// The messages of protos/thera/v1 that the page uses, in their JSON form. JSON leaves out zero
-// values, so whatever may be zero or empty is optional here.
+// The page's names for the JSON types that `npm run check` generates from the protos.
 
-export interface Player {
-  name: string;
-  house?: boolean;
-  createTime?: string;
-  owner?: string;
-}
-export interface OnlinePlayer {
-  player: Player;
-  bot?: boolean;
-  games?: string[];
-}
-export interface Rating {
-  player: string;
-  rank: number;
-  rating?: number;
-  matches?: number;
-  wins?: number;
-  draws?: number;
-}
-export interface Ladder {
-  name: string;
-  rules: Rules;
-  playerCount: number;
-  playerRating?: Rating;
-}
-export interface MatchTurn {
-  matchId: string;
-  version: number;
-  toMove?: number;
-  leftMs?: number;
-}
-export interface OptionInfo {
-  name: string;
-  description: string;
-  values: string[];
-  defaultValue: string;
-}
-export interface Game {
-  name: string;
-  title: string;
-  seatCounts: number[];
-  options?: OptionInfo[];
-  hasSecrets?: boolean;
-  generic?: boolean;
-  version?: number;
-  summary?: string;
-  guide?: string;
-}
-export type Options = Record<string, string | number | boolean | undefined>;
-export interface Rules {
-  game: string;
-  seatCount: number;
-  gameVersion?: number;
-  santorini?: Options;
-  akrotiri?: Options;
-  generic?: Options;
-}
-export interface TimeControl {
-  baseMs?: number;
-  incrementMs?: number;
-  perTurnMs?: number;
-}
-export interface Seek {
-  rules: Rules;
-  timeControl?: TimeControl;
-  rated?: boolean;
-}
-export interface Outcome {
-  ranks: number[];
-  reason: string;
-  scores?: number[];
-}
-export type Status = `MATCH_STATUS_${"WAITING" | "ACTIVE" | "FINISHED" | "ABORTED"}`;
-export interface Match extends Seek {
-  id: string;
-  version: number;
-  status: Status;
-  seats: { player?: string; reservedFor?: string; team?: number }[];
-  inviteOnly?: boolean;
-  chosenDeal?: boolean;
-  creator?: string;
-  outcome?: Outcome;
-  abortReason?: string;
-  rematchOf?: string;
-  tournamentId?: string;
-  ladderName?: string;
-  createTime?: string;
-}
-export interface SeatRequest {
-  creator?: boolean;
-  player?: string;
-}
-export interface Action {
-  santorini?: SantoriniAction;
-  akrotiri?: AkrotiriAction;
-  generic?: { id: number; notation: string; cells: string[] };
-}
-export interface View {
-  santorini?: SantoriniView;
-  akrotiri?: AkrotiriView;
-}
-export interface PictureCell {
-  name: string;
-  x?: number;
-  y?: number;
-  label?: string;
-  piece?: string | number;
-  ground?: string | number;
-}
-export interface Picture {
-  cells?: PictureCell[];
-  lines?: { start: string; end: string }[];
-  panels?: { title?: string; text?: string }[];
-  text?: string;
-}
-export interface MatchEvent {
-  kind: string;
-  time?: string;
-  seat?: number;
-  notation?: string;
-  secret?: boolean;
-  action?: Action;
-}
-export interface Update {
-  version: number;
-  event: MatchEvent;
-  status: Status;
-  seat?: number;
-  toMove?: number;
-  view?: View;
-  picture?: Picture;
-  whyNoView?: string;
-  legal?: { actions: Action[] };
-  clocksMs?: number[];
-  dueMs?: number;
-  elapsedMs?: number;
-  outcome?: Outcome;
-  match?: Match;
-}
+import type { MessageJsonType } from "@bufbuild/protobuf";
+import type * as akrotiri from "../generated/thera/v1/akrotiri_pb.js";
+import type * as game from "../generated/thera/v1/game_pb.js";
+import type * as lobby from "../generated/thera/v1/lobby_pb.js";
+import type * as match from "../generated/thera/v1/match_pb.js";
+import type * as matchService from "../generated/thera/v1/match_service_pb.js";
+import type * as picture from "../generated/thera/v1/picture_pb.js";
+import type * as player from "../generated/thera/v1/player_pb.js";
+import type * as santorini from "../generated/thera/v1/santorini_pb.js";
+import type * as tournament from "../generated/thera/v1/tournament_pb.js";
 
-export interface SantoriniView {
-  levels: number[];
-  domes?: number[];
-  sides: { workers?: number[]; out?: boolean }[];
-  placing?: boolean;
-  piecesLeft?: number[];
-}
-export interface SantoriniAction {
-  place?: number;
-  move?: { origin?: number; target?: number; build?: number; dome?: boolean };
-}
+/** JSON leaves out zero values, so every generated field is optional. These are never zero. */
+type AlwaysSet =
+  | [akrotiri.AkrotiriGoalJson, "colour" | "terrain" | "shape"]
+  | [akrotiri.AkrotiriPlacedTileJson, "tile" | "placement"]
+  | [akrotiri.AkrotiriTileJson, "first" | "second"]
+  | [akrotiri.AkrotiriViewJson, "board" | "players"]
+  | [game.GameJson, "name" | "title" | "seatCounts"]
+  | [game.OptionInfoJson, "name" | "description" | "values" | "defaultValue"]
+  | [game.OutcomeJson, "ranks" | "reason"]
+  | [game.RulesJson, "game" | "seatCount"]
+  | [lobby.LadderJson, "name" | "rules" | "playerCount"]
+  | [lobby.MatchTurnJson, "matchId" | "version"]
+  | [lobby.OnlinePlayerJson, "player"]
+  | [lobby.RatingJson, "player" | "rank"]
+  | [match.MatchJson, "id" | "version" | "status" | "rules" | "seats"]
+  | [match.SeekJson, "rules"]
+  | [match.UpdateJson, "version" | "event" | "status"]
+  | [matchService.CreateMatchResponseJson, "match"]
+  | [matchService.ExportMatchResponseJson, "record"]
+  | [matchService.GetMatchResponseJson, "update"]
+  | [matchService.RematchResponseJson, "match"]
+  | [picture.PictureCellJson, "name"]
+  | [picture.PictureLineJson, "start" | "end"]
+  | [player.GetPlayerResponseJson, "player"]
+  | [player.PlayerJson, "name"]
+  | [player.RegisterResponseJson, "player"]
+  | [santorini.SantoriniViewJson, "levels" | "sides"]
+  | [tournament.GetTournamentResponseJson, "tournament"]
+  | [tournament.PairingJson, "number" | "round" | "table" | "players" | "changeTime"]
+  | [tournament.StandingJson, "rank" | "player" | "tieBreaks"]
+  | [tournament.TournamentJson, "id" | "setup" | "organiser" | "status"]
+  | [tournament.TournamentSetupJson, "title" | "format" | "rules"];
 
-export interface Tile {
-  first: string;
-  second: string;
-  temple?: string;
-  resource?: string;
-  terrain?: string;
-}
-export interface Placement {
-  square?: number;
-  rotation?: number;
-}
-export interface Goal {
-  colour: string;
-  terrain: string;
-  shape: string;
-}
-export interface AkrotiriPlayer {
-  explorer?: number;
-  fish?: number;
-  gold?: number;
-  scored?: Goal[];
-  handSize?: number;
-  seenInHand?: Goal[];
-  score?: number;
-}
-export interface AkrotiriView {
-  board: { tile: Tile; placement: Placement }[];
-  players: AkrotiriPlayer[];
-  hand?: Goal[];
-  row?: Goal[];
-  phase?: string;
-  drawn?: Tile;
-  discarded?: Tile[];
-  supplySize?: number;
-  deckSize?: number;
-}
-export interface AkrotiriAction {
-  draw?: object;
-  take?: { goal?: Goal };
-  place?: Placement;
-  swap?: { fish?: number; gold?: number };
-  explore?: { square?: number; goal?: Goal };
-}
+/** The fields that `AlwaysSet` lists for the message that has the same fields as T. */
+type AlwaysSetIn<T, Row = AlwaysSet> = Row extends [infer Message, infer Fields]
+  ? [keyof T, keyof Message] extends [keyof Message, keyof T]
+    ? Fields & keyof T
+    : never
+  : never;
+/** An enum's zero, and the words for numbers that are not finite, are never sent. */
+type NeverSent = `${string}_UNSPECIFIED` | "NaN" | "Infinity" | "-Infinity";
+/** A generated type as the server really sends it. A Struct may have any fields. */
+type Sent<T> = T extends (infer Item)[]
+  ? Sent<Item>[]
+  : T extends object
+    ? string extends keyof T
+      ? Record<string, any>
+      : { [K in keyof T]: Sent<T[K]> } & { [K in AlwaysSetIn<T>]-?: Sent<T[K] & {}> }
+    : Exclude<T, NeverSent>;
 
-interface Page {
-  pageSize?: number;
-  pageToken?: string;
-}
-interface OfMatch {
-  matchId: string;
-  invitationCode?: string;
-}
-interface WithLegal extends OfMatch {
-  legalForms: { actions: boolean };
-}
+export type Action = Sent<game.ActionJson>;
+export type AkrotiriPlayer = Sent<akrotiri.AkrotiriPlayerJson>;
+export type AkrotiriView = Sent<akrotiri.AkrotiriViewJson>;
+export type Format = Sent<tournament.TournamentFormatJson>;
+export type Game = Sent<game.GameJson>;
+export type Goal = Sent<akrotiri.AkrotiriGoalJson>;
+export type Ladder = Sent<lobby.LadderJson>;
+export type Match = Sent<match.MatchJson>;
+export type MatchEvent = Sent<match.EventJson>;
+export type MatchTurn = Sent<lobby.MatchTurnJson>;
+export type OnlinePlayer = Sent<lobby.OnlinePlayerJson>;
+export type OptionInfo = Sent<game.OptionInfoJson>;
+export type Pairing = Sent<tournament.PairingJson>;
+export type Picture = Sent<picture.PictureJson>;
+export type PictureCell = Sent<picture.PictureCellJson>;
+export type Player = Sent<player.PlayerJson>;
+export type Rating = Sent<lobby.RatingJson>;
+export type Rules = Sent<game.RulesJson>;
+export type SantoriniView = Sent<santorini.SantoriniViewJson>;
+export type Seek = Sent<match.SeekJson>;
+export type Standing = Sent<tournament.StandingJson>;
+export type Status = Sent<match.MatchStatusJson>;
+export type Tile = Sent<akrotiri.AkrotiriTileJson>;
+export type TimeControl = Sent<match.TimeControlJson>;
+export type Tournament = Sent<tournament.TournamentJson>;
+export type Update = Sent<match.UpdateJson>;
+export type View = Sent<game.ViewJson>;
 
-/** Each unary method's request and response. */
-export interface Calls {
-  "PlayerService/Register": [
-    { name: string; token: string; invitationCode?: string },
-    { player: Player },
-  ];
-  "PlayerService/GetPlayer": [{ name?: string }, { player: Player; bots?: string[] }];
-  "GameService/ListGames": [Page, { games?: Game[]; nextPageToken?: string }];
-  "LobbyService/ListOnlinePlayers": [Page, { players?: OnlinePlayer[]; nextPageToken?: string }];
-  "LobbyService/ListRatings": [
-    Page & { rules: Rules; player?: string },
-    { ratings?: Rating[]; nextPageToken?: string; playerRating?: Rating; ladderName?: string },
-  ];
-  "LobbyService/ListLadders": [
-    Page & { player?: string },
-    { ladders?: Ladder[]; nextPageToken?: string },
-  ];
-  "MatchService/CreateMatch": [
-    Seek & { requestId: string; seats: SeatRequest[]; inviteOnly: boolean },
-    { match: Match; invitationCode?: string },
-  ];
-  "MatchService/JoinMatch": [OfMatch & { seat?: number }, { match: Match }];
-  "MatchService/LeaveMatch": [OfMatch, object];
-  "MatchService/DeclineMatch": [OfMatch, object];
-  "MatchService/Rematch": [OfMatch, { match: Match }];
-  "MatchService/GetMatch": [
-    WithLegal,
-    { update: Update & { match: Match }; invitationCode?: string },
-  ];
-  "MatchService/ListMatches": [
-    Page & { status?: Status; player?: string },
-    { matches?: Match[]; nextPageToken?: string },
-  ];
-  "MatchService/Act": [OfMatch & { version: number; action: Action }, object];
-  "MatchService/Resign": [OfMatch, object];
-  "MatchService/ExportMatch": [OfMatch, { record: string }];
-}
+type Methods<Service extends string, Described> = {
+  [Name in keyof Described & string as `${Service}/${Capitalize<Name>}`]: Described[Name];
+};
+type AllMethods = Methods<"GameService", typeof game.GameService.method> &
+  Methods<"LobbyService", typeof lobby.LobbyService.method> &
+  Methods<"MatchService", typeof matchService.MatchService.method> &
+  Methods<"PlayerService", typeof player.PlayerService.method> &
+  Methods<"TournamentService", typeof tournament.TournamentService.method>;
 
-/** Each streaming method's request, without its heartbeats, and response. */
-export interface Streams {
-  "LobbyService/SeekMatch": [
-    { requestId: string; seek: Seek; leaseMs: number; waitedMs: number },
-    { match?: Match },
-  ];
-  "LobbyService/WatchLobby": [{ turns: boolean }, { matches?: Match[]; turns?: MatchTurn[] }];
-  "MatchService/WatchMatch": [WithLegal & { afterVersion: number }, { update?: Update }];
-}
+/** Such as "MatchService/Act". */
+export type Method = keyof AllMethods;
+export type RequestOf<M extends Method> = MessageJsonType<AllMethods[M]["input"]>;
+export type ResponseOf<M extends Method> = Sent<MessageJsonType<AllMethods[M]["output"]>> &
+  (M extends "MatchService/GetMatch" ? { update: { match: Match } } : unknown);

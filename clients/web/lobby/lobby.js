@@ -13,7 +13,7 @@ import { newMatchControls } from "./new-match.js";
 import { listOnline } from "./online.js";
 import { select, Setup } from "./setup.js";
 
-/** @import {Calls, Game, Match, OnlinePlayer, Status} from "../api/protocol.js" */
+/** @import {Game, Match, OnlinePlayer, ResponseOf, Status} from "../api/protocol.js" */
 
 const REFRESH_MS = 4000;
 const MOST_CARDS = 3;
@@ -28,9 +28,9 @@ export async function showLobby(root, signal) {
   const patiently = { signal, retryForMs: Infinity };
   /** @type {{online: OnlinePlayer[], waiting: Match[], live: Match[], finished: Match[]} | undefined} */
   let lists;
-  /** @type {Calls["LobbyService/ListRatings"][1] | undefined} */
+  /** @type {ResponseOf<"LobbyService/ListRatings"> | undefined} */
   let ladder;
-  /** @type {import("../tournament/protocol.js").Tournament[] | undefined} */
+  /** @type {import("../api/protocol.js").Tournament[] | undefined} */
   let tournaments;
   let ladderRequests = 0;
   let loaded = false;

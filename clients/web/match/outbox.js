@@ -5,8 +5,8 @@ import { call, TheraError } from "../api/connect.js";
 import { loadForTab, saveForTab } from "../api/storage.js";
 import { attempt } from "../page/requests.js";
 
-/** @import {Calls} from "../api/protocol.js" */
-/** @typedef {Calls["MatchService/Act"][0]} ActRequest */
+/** @import {RequestOf} from "../api/protocol.js" */
+/** @typedef {RequestOf<"MatchService/Act"> & {matchId: string, version: number}} ActRequest */
 
 /** Fires "change" when an action leaves, arrives or fails. */
 export const outboxEvents = new EventTarget();

@@ -10,7 +10,7 @@ import { setTitle } from "../page/title.js";
 import { gameTitle, variants } from "../page/wording.js";
 import { Pages } from "./pages.js";
 
-/** @import {Calls, Game, Ladder, Rating, Rules} from "../api/protocol.js" */
+/** @import {Game, Ladder, Rating, ResponseOf, Rules} from "../api/protocol.js" */
 
 const PAGE_SIZE = 50;
 
@@ -42,7 +42,7 @@ export async function listLadders(signal, player) {
   return ladders;
 }
 
-/** @param {Calls["LobbyService/ListRatings"][1]} page The player's own row is added if need be. */
+/** @param {ResponseOf<"LobbyService/ListRatings">} page The player's own row is added if need be. */
 function ladderTable({ ratings = [], playerRating: own }) {
   const apart = own && !ratings.some(({ player }) => player === own.player);
   const rows = apart ? [...ratings, own].sort((a, b) => a.rank - b.rank) : ratings;
@@ -67,7 +67,7 @@ function ladderTable({ ratings = [], playerRating: own }) {
   );
 }
 
-/** @param {Game} game @param {Calls["LobbyService/ListRatings"][1] | undefined} page */
+/** @param {Game} game @param {ResponseOf<"LobbyService/ListRatings"> | undefined} page */
 export function ladderCard({ title, generic, version = 1 }, page) {
   const nobody = "Nobody is rated with exactly these settings. Each has a ladder of its own.";
   return h(

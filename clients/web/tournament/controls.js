@@ -9,7 +9,7 @@ import { confirmed, notify } from "../page/notices.js";
 import { attempt } from "../page/requests.js";
 import { hasStarted, readNames } from "./words.js";
 
-/** @import {Tournament} from "./protocol.js" */
+/** @import {Tournament} from "../api/protocol.js" */
 
 /** @param {string} tournamentId @param {string[]} players None stands for the player. */
 async function enter(tournamentId, players, done = () => {}) {

@@ -11,7 +11,7 @@ import { setTitle } from "../page/title.js";
 import { FORMATS, readNames, tournamentRoute } from "./words.js";
 
 /** @import {Attributes} from "../page/dom.js" */
-/** @import {Format} from "./protocol.js" */
+/** @import {Format} from "../api/protocol.js" */
 
 const GRACES = [
   ["30000", "30 seconds"],

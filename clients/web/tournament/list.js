@@ -7,7 +7,7 @@ import { Pages } from "../players/pages.js";
 import { showForm } from "./form.js";
 import { kindWords, NEW_TOURNAMENT, progressWords, tournamentRoute, TOURNAMENTS } from "./words.js";
 
-/** @import {Tournament} from "./protocol.js" */
+/** @import {Tournament} from "../api/protocol.js" */
 
 const PAGE_SIZE = 20;
 

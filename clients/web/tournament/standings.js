@@ -5,7 +5,7 @@ import { h } from "../page/dom.js";
 import { playerLink } from "../page/routes.js";
 import { hasStarted, pointWords } from "./words.js";
 
-/** @import {Standing, Tournament} from "./protocol.js" */
+/** @import {Standing, Tournament} from "../api/protocol.js" */
 
 const READINESS = {
   READINESS_OFFLINE: "offline",

@@ -6,7 +6,7 @@ import { matchRoute } from "../page/routes.js";
 import { forfeitWords, hasFailed, playersWords, pointWords } from "./words.js";
 
 /** @import {Child} from "../page/dom.js" */
-/** @import {Pairing, Tournament} from "./protocol.js" */
+/** @import {Pairing, Tournament} from "../api/protocol.js" */
 
 const MOST_ROWS = 64;
 const MOST_IN_A_CELL = 4;

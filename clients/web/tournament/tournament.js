@@ -23,7 +23,7 @@ import {
   progressWords,
 } from "./words.js";
 
-/** @import {Pairing, Tournament} from "./protocol.js" */
+/** @import {Pairing, Tournament} from "../api/protocol.js" */
 
 /** Of a larger tournament, the page loads one entrant's results at a time. */
 const MOST_PAIRINGS = 6000;

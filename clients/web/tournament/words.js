@@ -2,7 +2,7 @@
 
 import { gameTitle, playerName } from "../page/wording.js";
 
-/** @import {Format, Pairing, Tournament} from "./protocol.js" */
+/** @import {Format, Pairing, Tournament} from "../api/protocol.js" */
 
 export const TOURNAMENTS = "#/tournaments";
 export const NEW_TOURNAMENT = "#/tournaments/new";

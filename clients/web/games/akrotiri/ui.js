@@ -7,7 +7,7 @@ import { holdings } from "./cards.js";
 import { GRID, createRenderer } from "./renderer.js";
 import { goalName, points, priceWords } from "./words.js";
 
-/** @import {Rules} from "../../api/protocol.js" */
+/** @import {Goal, Rules, Tile} from "../../api/protocol.js" */
 
 /** @param {Rules} rules */
 function optionsOf({ akrotiri: options }) {
@@ -21,7 +21,7 @@ function optionsOf({ akrotiri: options }) {
 function sampleTile(name, rotation = 0) {
   const [first, centre, second] = name.split("-");
   const kind = centre in TERRAINS ? "terrain" : /fish|gold/.test(centre) ? "resource" : "temple";
-  return tileArt({ first, second, [kind]: centre }, rotation);
+  return tileArt(/** @type {Tile} */ ({ first, second, [kind]: centre }), rotation);
 }
 
 /** @param {string} name As in a record: "red-farm-line". */
@@ -29,7 +29,7 @@ function sampleCard(name) {
   const [colour, terrain, form] = name.split("-");
   return [
     h("rect", { x: -1, y: -1, width: 102, height: 135, rx: 10, fill: "#0004" }),
-    cardArt({ colour, terrain, shape: form }),
+    cardArt(/** @type {Goal} */ ({ colour, terrain, shape: form })),
   ];
 }
 

@@ -11,7 +11,7 @@ import { cellArt, colourName, place } from "./art.js";
 /** The fewest cells across and down that a board has room for, so that a small one is not huge. */
 const SMALLEST = 5;
 
-/** @param {Action} action */
+/** @param {Action} action @returns {string[]} */
 const cellsOf = (action) => action.generic?.cells ?? [];
 
 /** @param {Action[]} legal @param {string[]} picked */

@@ -58,15 +58,15 @@ export function genericVariants(rules, game) {
 
 /** @param {string} name Pieces on a board, in a pattern that follows from it. */
 function cover(name) {
-  const cells = Array.from({ length: 21 }, (_, place) => {
-    const piece = ["BLUE", "RED"][(name.charCodeAt(place % name.length) + place) % 4];
-    return cellArt({
+  const pieces = /** @type {const} */ (["PICTURE_COLOUR_BLUE", "PICTURE_COLOUR_RED"]);
+  const cells = Array.from({ length: 21 }, (_, place) =>
+    cellArt({
       name: String(place),
       x: place % 7,
       y: Math.floor(place / 7),
-      piece: piece && `PICTURE_COLOUR_${piece}`,
+      piece: pieces.at((name.charCodeAt(place % name.length) + place) % 4),
       ground: `PICTURE_COLOUR_${place % 2 ? "DARK" : "LIGHT"}`,
-    });
-  });
+    }),
+  );
   return picture("0 0 700 292", shape("M0 0H700V300H0z", "#b58863"), cells);
 }

@@ -43,7 +43,7 @@ def compiled(*signature: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         # numba notices a change only in the function's own file, not in those that it calls.
-        # It names cache files after the qualified name, so this ties them to the whole package.
+        # It names cache files after the qualified name, so this ties them to the whole engine.
         digest = _digest(Path(inspect.getfile(function)).parent)
         function.__qualname__ = f"v{digest}.{function.__name__}"
         options = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
@@ -56,6 +56,8 @@ def compiled(*signature: Any) -> Callable[[Function], Function]:
 
 
 @cache
-def _digest(package: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(package.glob("*.py")))
+def _digest(folder: Path) -> str:
+    """Training, in a folder inside its engine's, depends on both. An engine depends on its own."""
+    folders = [each for each in (folder, folder.parent) if each != Path(__file__).parent]
+    sources = b"".join(path.read_bytes() for each in folders for path in sorted(each.glob("*.py")))
     return hashlib.sha256(sources).hexdigest()[:12]

@@ -25,7 +25,7 @@ from thera_games.registry import find_game
 from thera_system.text import printable
 
 _WARNED: set[tuple[str, int]] = set()
-"""The games, with their versions, of which it has said that it cannot look ahead."""
+"""The games and versions for which the warning that it cannot look ahead has been logged."""
 
 Use = tuple[int, int]
 """An action, and how often it came before in a simulation. In Connect Four, that is a cell."""
@@ -86,7 +86,8 @@ class MctsBot(Bot):
             return self.analyse(turn).action
         if self._can_look_ahead:
             try:
-                turn.view.sample()  # It compares the package with the server's; a kept tree won't.
+                # Sampling checks that our copy of the game is the server's. A kept tree would not.
+                turn.view.sample()
                 return self.analyse(turn).action
             except GameError as error:
                 self._can_look_ahead, self.tree = False, None
@@ -241,7 +242,8 @@ class Tree:
         elif sum(bool(b.ends_in) for b in node.branches.values()) == len(node.state.legal_ids()):
             best = node.branches[self.best(node, seat, node.branches)]
             equals = (b for b in node.branches.values() if b.shares[seat] == best.shares[seat])
-            if all(b.shares == best.shares for b in equals):  # Or it could pick who else wins.
+            # Among actions that are equally good for it, the seat could pick who else wins.
+            if all(b.shares == best.shares for b in equals):
                 node.shares, node.ends_in = best.shares, best.ends_in
 
     def best(self, node: Node, seat: int, actions: Iterable[int]) -> int:

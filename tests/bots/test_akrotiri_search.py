@@ -9,7 +9,7 @@ from tests.games.playing import RULE_SETS, after, label, random_match
 from tests.games.test_akrotiri import akrotiri, holding, ready_to_score
 from thera_bots.akrotiri_search import analyse, compiled_rules, layout
 from thera_bots.akrotiri_search.rollout_policy import load_weights
-from thera_bots.akrotiri_search.tune import head_to_head, starting_positions, tune
+from thera_bots.akrotiri_search.tune.__main__ import head_to_head, starting_positions, tune
 from thera_bots.search import SearchBot
 from thera_games.akrotiri import Akrotiri
 from thera_games.akrotiri.actions import Swap

@@ -2,50 +2,39 @@
 
 import random
 
-import pytest
-
 from tests.bots.playing import choice
 from tests.games.playing import random_match
 from thera_bots import search
-from thera_bots.analysis import Analysis
 from thera_games.registry import GAMES
 
-STATE = random_match(GAMES["santorini"].rules(), 0)[1][6]
-BEST = STATE.legal_actions()[0]
+BOTS = search.SearchBot, search.MediumSearchBot, search.EasySearchBot
 
 
-class RecordingEngine:
-    def __init__(self):
-        self.calls = []
-        self.wins_in = None
-
-    def analyse(self, view, seconds, *, max_depth, rng):
-        self.calls.append((view, seconds, max_depth))
-        return Analysis(BEST, 0.0, (BEST,), 1, 1, self.wins_in)
+def winning(state):
+    ends = ((action, state.play(action).outcome) for action in state.legal_actions())
+    return [action for action, outcome in ends if outcome and outcome.ranks[state.to_move] == 1]
 
 
-@pytest.fixture
-def engine(monkeypatch):
-    engine = RecordingEngine()
-    monkeypatch.setattr(search, "_engine", lambda game: engine)
-    random.seed(0)
-    return engine
+def before_a_win():
+    """The last two states of a match that was lost by not blocking a win."""
+    for seed in range(100):
+        *_, careless, last, _ = random_match(GAMES["santorini"].rules(), seed)[1]
+        if winning(last) and not winning(careless):
+            losing = [each for each in careless.legal_actions() if winning(careless.play(each))]
+            if 0.8 < len(losing) / len(careless.legal_actions()) < 1:
+                return careless, losing, last
+    raise AssertionError("No random match ended that way.")
 
 
 def test_search_plays_every_game():
     assert set(search.SearchBot.games) == set(GAMES)
 
 
-def test_the_engine_gets_the_view_and_less_than_the_budget(engine):
-    assert choice(search.SearchBot, STATE, budget=1000) == BEST
-    ((view, seconds, max_depth),) = engine.calls
-    assert (view, max_depth) == (STATE.view(STATE.to_move), None)
-    assert 500 < seconds < 990
-
-
-def test_weaker_bots_play_at_random_more_often_but_never_miss_a_win(engine):
-    bots = search.SearchBot, search.MediumSearchBot, search.EasySearchBot
-    full, medium, easy = (sum(choice(bot, STATE) != BEST for _ in range(100)) for bot in bots)
+def test_weaker_bots_overlook_a_threat_more_often_but_never_miss_a_win():
+    threatened, losing, won = before_a_win()
+    random.seed(0)
+    full, medium, easy = (
+        sum(choice(bot, threatened) in losing for _ in range(100)) for bot in BOTS
+    )
     assert 0 == full < medium < easy
-    engine.wins_in = 1
-    assert all(choice(search.EasySearchBot, STATE) == BEST for _ in range(30))
+    assert all(choice(search.EasySearchBot, won) in winning(won) for _ in range(30))

@@ -1,7 +1,7 @@
 """The rollout policy: a fast heuristic player that plays out the sampled deals.
 
 It looks at its own hand and at nothing hidden. All worths are in points.
-`tune.py` fits the weights by self-play.
+`tune` fits the weights by self-play.
 """
 
 import json

@@ -168,9 +168,8 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         rivals = [
             other for team in self.game.teams(self.rules) if seat not in team for other in team
         ]
-        return sum((ranks[r] > ranks[seat]) - (ranks[r] < ranks[seat]) for r in rivals) / len(
-            rivals
-        )
+        leads = [(ranks[rival] > ranks[seat]) - (ranks[rival] < ranks[seat]) for rival in rivals]
+        return sum(leads) / len(leads)
 
 
 def _one_id(action: ArrayLike) -> int:

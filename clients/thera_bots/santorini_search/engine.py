@@ -39,6 +39,7 @@ _idle: deque[Record] = deque(maxlen=4)
 
 
 def warm_up() -> None:
+    """Compile the search, or load it from the cache, so that no move has to wait for that."""
     game, rng = Santorini(), random.Random(0)
     for domes in DOME_RULES:
         for teams in (False, True):
@@ -48,13 +49,25 @@ def warm_up() -> None:
         state = game.start(rules, game.opening(rules, rng))
         # The rivals are first judged after a whole round.
         for _ in range(seats + 1):
-            state = state.play(analyse(state.view(state.to_move), 0, None, rng).action)
+            state = state.play(analyse(state.view(state.to_move), 0, rng=rng).action)
 
 
 def analyse(
-    view: SantoriniView, seconds: float, max_depth: int | None, rng: random.Random
+    view: SantoriniView,
+    seconds: float,
+    *,
+    max_depth: int | None = None,
+    rng: random.Random | None = None,
 ) -> Analysis:
+    """Choose an action for the seat to move, within `seconds` if `warm_up` has been called.
+
+    Any number of threads may call it at once. With `max_depth` it looks no more than that many
+    plies ahead, threats aside, and varies its play; given time to finish, the result then
+    depends on the view and `rng` alone. Without it, a search among three or four sides adapts to
+    how the rivals have answered its earlier moves in the match.
+    """
     began = time.monotonic_ns()
+    rng = rng or random.Random(random.getrandbits(64))
     if view.to_move is None:
         raise GameError("The match is over, so there is no action to choose.")
     if math.isnan(seconds):

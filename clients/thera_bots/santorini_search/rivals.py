@@ -35,14 +35,14 @@ _MAX_SCORE = 4
 """So that two careful moves undo any run of hasty ones."""
 
 
-class _Left(NamedTuple):
+class _AfterOwnMove(NamedTuple):
     state: SantoriniState
     mover: int
     scores: Scores
 
 
-# What the latest searches left, in whatever matches.
-_recent: deque[_Left] = deque(maxlen=256)
+# The positions after this process's latest moves, from all of its matches.
+_recent: deque[_AfterOwnMove] = deque(maxlen=256)
 
 
 @inlined
@@ -125,4 +125,4 @@ def judge(w: Record, view: SantoriniView) -> Scores:
 
 def remember(view: SantoriniView, move: Move, scores: Scores) -> None:
     assert view.to_move is not None
-    _recent.append(_Left(view.sample().play(move), view.to_move, scores))
+    _recent.append(_AfterOwnMove(view.sample().play(move), view.to_move, scores))

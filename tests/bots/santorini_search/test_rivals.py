@@ -1,14 +1,16 @@
 """Telling hasty rivals from careful ones, by the views of successive turns alone."""
 
 import random
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 
 from tests.bots.playing import choice
-from tests.bots.santorini_search.test_analyse import DOMES, think
+from tests.bots.santorini_search.test_analyse import DOMES, PLENTY, think
 from tests.bots.santorini_search.test_multiplayer import opening
 from thera_bots.greedy import GreedyBot
-from thera_bots.santorini_search import engine, rivals, workspace
+from thera_bots.santorini_search import analyse, engine, rivals, workspace
 
 
 def greedy(state):
@@ -20,10 +22,9 @@ def careful(state):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_and_untimed(monkeypatch):
+def _untimed(monkeypatch):
     """A small tree ends each search, so that no result depends on the clock."""
     monkeypatch.setattr(engine, "_TREE_SIZE", 36_000)
-    rivals._recent.clear()
     random.seed(0)
 
 
@@ -69,10 +70,11 @@ def test_a_search_with_a_depth_takes_no_account_of_earlier_turns():
     state = opening(3)
     for _ in range(3):
         state = one_round(state, [greedy, greedy])
-    informed = think(state), think(state, 5)
-    rivals._recent.clear()
-    assert think(state) != informed[0]
-    assert think(state, 5) == informed[1]
+    assert hasty(state) == [1, 2]
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        view, rng = state.view(state.to_move), random.Random(0)
+        uninformed = process.submit(analyse, view, PLENTY, max_depth=5, rng=rng).result()
+    assert think(state, 5) == uninformed
 
 
 def test_wins_nearly_every_match_among_three_greedy_bots():

@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Improve weights.json by self-play.")
     parser.add_argument("--steps", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.json"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent.with_name("weights.json"))
     arguments = parser.parse_args()
     rng, before = Random(arguments.seed), load_weights()
     generator = np.random.default_rng(arguments.seed)

@@ -26,15 +26,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from thera_bots.santorini_search import (
-    multi_network,
-    multi_selfplay,
-    multi_training,
-    selfplay,
-    training,
-)
+from thera_bots.santorini_search import multi_network
 from thera_bots.santorini_search import network as weights
 from thera_bots.santorini_search.board import BOARD
+from thera_bots.santorini_search.fit import descent, networks, selfplay
 
 
 def _positive(text: str) -> int:
@@ -71,13 +66,14 @@ def main(arguments: list[str] | None = None) -> None:
     args = parser.parse_args(arguments)
     rng = np.random.default_rng()
     name = "multiplayer" if args.multiplayer else args.domes or "any-level"
-    trainer = multi_training if args.multiplayer else training
+    untrained = networks.untrained_for_many if args.multiplayer else networks.untrained_for_two
+    gradient = networks.gradient_for_many() if args.multiplayer else networks.gradient_for_two()
     fields = multi_network.WEIGHTS if args.multiplayer else weights.WEIGHTS
     done = sorted(args.folder.glob(f"{name}-[0-9][0-9][0-9][0-9].npz"))
     start = done[-1] if done else args.start
     try:
         args.folder.mkdir(parents=True, exist_ok=True)
-        network = weights.read(start, fields) if start else trainer.untrained(rng)
+        network = weights.read(start, fields) if start else untrained(rng)
         played = [np.load(path.with_suffix(".npy")) for path in done]
     except OSError as error:
         parser.error(f"A file or folder cannot be used ({error}). Check FOLDER and --start.")
@@ -90,20 +86,20 @@ def main(arguments: list[str] | None = None) -> None:
     for number in range(len(done) + 1, len(done) + args.rounds + 1):
         began = time.process_time()
         if args.multiplayer:
-            fresh = multi_selfplay.generate(network, args.positions, args.nodes, rng)
+            fresh = selfplay.many_sides(network, args.positions, args.nodes, rng)
         else:
             low_domes = BOARD if name == "any-level" else 0
-            fresh = selfplay.generate(network, low_domes, args.positions, args.nodes, rng)
+            fresh = selfplay.two_sides(network, args.positions, args.nodes, rng, low_domes)
         path = args.folder / f"{name}-{number:04}.npz"
         np.save(path.with_suffix(".npy"), fresh)
-        unseen_error = trainer.error(network, fresh)
+        unseen_error = descent.error(network, gradient, fresh)
         played = [np.concatenate([*played, fresh])[-args.window :]]
-        trainer.fit_evaluation(network, played[0], args.draws, rng)
-        likelihood = training.fit_ordering(network, played[0][-3 * len(fresh) :], rng)
+        descent.fit_evaluation(network, gradient, played[0], args.draws, rng)
+        likelihood = descent.fit_ordering(network, played[0][-3 * len(fresh) :], rng)
         weights.write(network, path)
         print(
             f"{path}: error {unseen_error:.4f} on the new positions before training, "
-            f"{trainer.error(network, fresh):.4f} after; "
+            f"{descent.error(network, gradient, fresh):.4f} after; "
             f"moves guessed 1 in {np.exp(-likelihood):.1f}; {time.process_time() - began:.0f} s",
             flush=True,
         )

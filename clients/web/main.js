@@ -5,14 +5,15 @@ import { signalChoices } from "./alerts/signals.js";
 import { TheraError } from "./api/connect.js";
 import { identity, identityEvents } from "./api/identity.js";
 import { load, save } from "./api/storage.js";
-import { picture, shape } from "./games/pieces.js";
+import { line, picture, shape } from "./games/pieces.js";
 import { showLobby } from "./lobby/lobby.js";
 import { showSeek } from "./lobby/seek.js";
 import { showMatch } from "./match/match.js";
 import { resumeOutbox } from "./match/outbox.js";
 import { showAccount, watchAccount } from "./page/account.js";
 import { guardClicks } from "./page/click-guard.js";
-import { button, h, elementById, render } from "./page/dom.js";
+import { button, elementById, h, render } from "./page/dom.js";
+import { buttonRow } from "./page/layout.js";
 import { closeDialogs, openDialog } from "./page/notices.js";
 import { LOBBY, parseMatchRoute } from "./page/routes.js";
 import { setTitle } from "./page/title.js";
@@ -20,6 +21,8 @@ import { showLadder } from "./players/ladder.js";
 import { showPlayer } from "./players/player.js";
 import { showTournaments } from "./tournament/list.js";
 import { showTournament } from "./tournament/tournament.js";
+
+/** @import {Child} from "./page/dom.js" */
 
 /**
  * The screens at `#/NAME/REST`, besides a match's. Any other address shows the lobby.
@@ -33,7 +36,14 @@ const SCREENS = new Map([
   ["tournament", showTournament],
 ]);
 
-const BELL = "M10 2a5 5 0 0 0-5 5v4l-2 3v1h14v-1l-2-3V7a5 5 0 0 0-5-5M8 16a2 2 0 0 0 4 0z";
+const BELL = shape(
+  "M10 2a5 5 0 0 0-5 5v4l-2 3v1h14v-1l-2-3V7a5 5 0 0 0-5-5M8 16a2 2 0 0 0 4 0z",
+  "currentColor",
+);
+const HALF_MOON = [
+  line("M10 2a8 8 0 0 1 0 16a8 8 0 0 1 0-16z", "currentColor", 2),
+  shape("M10 2a8 8 0 0 1 0 16z", "currentColor"),
+];
 
 let current = new AbortController();
 
@@ -68,10 +78,15 @@ function problemScreen(failure) {
       "section.card.centred",
       h("h1", "That did not work"),
       h("p", { role: "alert" }, failure.message),
-      h("div.buttons", h("a.button.primary", { href: LOBBY }, "Lobby"), button("Try again", route)),
+      buttonRow(h("a.button.primary", { href: LOBBY }, "Lobby"), button("Try again", route)),
     ),
   );
   return root;
+}
+
+/** @param {string} label @param {string} title @param {() => unknown} onclick @param {Child} art */
+function iconButton(label, title, onclick, art) {
+  return h("button.icon", { onclick, "aria-label": label, title }, picture("0 0 20 20", art));
 }
 
 function drawHeader() {
@@ -83,39 +98,12 @@ function drawHeader() {
     save("theme", other);
     drawHeader();
   }
+  const chooseSignals = () => openDialog("Alerts", (_, redraw) => signalChoices(redraw));
   render(
     elementById("header"),
     h("a.brand", { href: LOBBY }, h("img", { src: "icon.svg", alt: "" }), "Thera"),
-    h(
-      "button.icon",
-      {
-        onclick: () => openDialog("Alerts", (_, redraw) => signalChoices(redraw)),
-        "aria-label": "Alerts",
-        title: "Sound and notifications",
-      },
-      picture("0 0 20 20", shape(BELL, "currentColor")),
-    ),
-    h(
-      "button.icon",
-      {
-        onclick: switchTheme,
-        "aria-label": `Use the ${other} theme`,
-        title: `Use the ${other} theme`,
-      },
-      h(
-        "svg",
-        { viewBox: "0 0 20 20", "aria-hidden": true },
-        h("circle", {
-          cx: 10,
-          cy: 10,
-          r: 8,
-          fill: "none",
-          stroke: "currentColor",
-          "stroke-width": 2,
-        }),
-        h("path", { d: "M10 2a8 8 0 0 1 0 16z", fill: "currentColor" }),
-      ),
-    ),
+    iconButton("Alerts", "Sound and notifications", chooseSignals, BELL),
+    iconButton(`Use the ${other} theme`, `Use the ${other} theme`, switchTheme, HALF_MOON),
     h("button.account", { onclick: showAccount }, identity()?.name ?? "Choose a name"),
   );
 }

@@ -1,10 +1,12 @@
-// Tells the player, on any screen, what needs them: a challenge, a start, a turn. And how a match
-// ended while they were elsewhere.
+// Tells the player, on any screen, of a challenge, a match's start or their turn, and of how a
+// match ended while they were elsewhere.
 
 import { identity } from "../api/identity.js";
 import { load, save } from "../api/storage.js";
 import { learnGames } from "../games/titles.js";
 import { button, h, render } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
+import { playerName } from "../page/names.js";
 import { announce, closeDialogs, notify } from "../page/notices.js";
 import { ALERTS, dialogEvents } from "../page/overlay.js";
 import { LOBBY, matchRoute, parseMatchRoute } from "../page/routes.js";
@@ -13,7 +15,6 @@ import {
   abortWords,
   conjunction,
   gameTitle,
-  playerName,
   resultWords,
   seatNames,
   termsWords,
@@ -25,8 +26,8 @@ import {
   followMyMatches,
   isMyTurn,
   isOver,
-  myMatchEvents,
   myMatches,
+  myMatchEvents,
   mySeat,
 } from "./my-matches.js";
 import { signal } from "./signals.js";
@@ -35,15 +36,15 @@ import { signal } from "./signals.js";
 /** @import {Child} from "../page/dom.js" */
 /** @import {Entry} from "./my-matches.js" */
 
-/** An alert that was put away comes back when so little time is left. */
+/** An alert that was dismissed comes back when this little time is left. */
 const LAST_CALL_MS = 60_000;
 const STARTS_KEPT = 200;
 
 /** @type {Set<string>} */
-const putAway = new Set();
+const dismissed = new Set();
 
 export function startAlerts() {
-  followMyMatches(onNews);
+  followMyMatches(tellOfChange);
   myMatchEvents.addEventListener("change", draw);
   dialogEvents.addEventListener("change", draw);
   addEventListener("hashchange", draw);
@@ -51,7 +52,7 @@ export function startAlerts() {
 }
 
 /** @param {Match} match */
-function onShow({ id }) {
+function isOnScreen({ id }) {
   return parseMatchRoute(location.hash)?.id === id;
 }
 
@@ -60,7 +61,7 @@ function isMineAndActive(match) {
   return match.status === "MATCH_STATUS_ACTIVE" && mySeat(match) !== undefined;
 }
 
-/** @param {Match} match Whether any tab has shown it under way, or its alert was put away. */
+/** @param {Match} match Whether any tab has shown it under way, or its alert was dismissed. */
 function startIsKnown({ id }) {
   return load("started")?.includes(id);
 }
@@ -87,12 +88,12 @@ function offerWords(match) {
 }
 
 /** @param {Entry | undefined} before @param {Entry} after */
-function onNews(before, after) {
+function tellOfChange(before, after) {
   const { match, turn } = after;
   const href = matchRoute(match.id);
   learnGames([match.rules]);
   if (isOver(match)) {
-    if (before && !onShow(match)) tellEnd(before.match, match);
+    if (before && !isOnScreen(match)) tellEnd(before.match, match);
     return;
   }
   const started = isMineAndActive(match) && before?.match.status !== match.status;
@@ -107,7 +108,7 @@ function onNews(before, after) {
   ].findLast(Boolean);
   if (!news) return;
   signal(news, href);
-  if (!onShow(match)) announce(`${news}.`);
+  if (!isOnScreen(match)) announce(`${news}.`);
   // Their clock may be running, so a player who is only waiting in the lobby goes there.
   const waiting = [LOBBY, ""].includes(location.hash) && !document.querySelector("dialog");
   if (started && before && waiting && document.hasFocus()) location.assign(href);
@@ -136,17 +137,17 @@ function timeLeft({ turn }) {
   return turn ? turn.deadline - Date.now() : Infinity;
 }
 
-/** @param {Entry} entry What is put away: the challenge, or one turn until its last call. */
-function keyOf(entry) {
+/** @param {Entry} entry Dismissing hides one challenge, or one turn until its last call. */
+function dismissalKey(entry) {
   return `${entry.match.id} ${entry.turn?.version} ${timeLeft(entry) < LAST_CALL_MS}`;
 }
 
 function draw() {
   const entries = myMatches();
   for (const { match } of entries) {
-    if (onShow(match) && isMineAndActive(match) && !document.hidden) markStartKnown(match);
+    if (isOnScreen(match) && isMineAndActive(match) && !document.hidden) markStartKnown(match);
   }
-  const elsewhere = entries.filter(({ match }) => !onShow(match));
+  const elsewhere = entries.filter(({ match }) => !isOnScreen(match));
   const challenges = elsewhere.filter(({ match }) => challengesMe(match));
   const starts = elsewhere.filter(
     (entry) => isMineAndActive(entry.match) && !isMyTurn(entry) && !startIsKnown(entry.match),
@@ -161,7 +162,7 @@ function draw() {
       (challenges.length > 0 && "● You are challenged") ||
       "",
   );
-  const wanted = (/** @type {Entry} */ entry) => !putAway.has(keyOf(entry));
+  const wanted = (/** @type {Entry} */ entry) => !dismissed.has(dismissalKey(entry));
   render(
     ALERTS,
     alertCard([...turns.filter(wanted), ...starts], turnAlert),
@@ -179,7 +180,7 @@ function alertCard(entries, describe) {
   const { title, detail, controls } = describe(entries[0]);
   function dismiss() {
     for (const entry of entries) {
-      putAway.add(keyOf(entry));
+      dismissed.add(dismissalKey(entry));
       if (isMineAndActive(entry.match)) markStartKnown(entry.match);
     }
     draw();
@@ -189,11 +190,7 @@ function alertCard(entries, describe) {
     "section.alert",
     { key: entries[0].match.id + title, "aria-label": title },
     h("div", h("strong", title), h("p.quiet", detail, more)),
-    h(
-      "div.buttons",
-      controls,
-      button("×", dismiss, { class: "dismiss", "aria-label": "Put away" }),
-    ),
+    buttonRow(controls, button("×", dismiss, { class: "dismiss", "aria-label": "Put away" })),
   );
 }
 

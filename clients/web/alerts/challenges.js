@@ -2,12 +2,12 @@
 
 import { call } from "../api/connect.js";
 import { confirmed } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { attemptCall } from "../page/requests.js";
 import { matchRoute } from "../page/routes.js";
 
 /** @import {Match} from "../api/protocol.js" */
 
-/** @type {Map<string, number | undefined>} By match, and by this device's clock. */
+/** @type {Map<string, number | undefined>} Keyed by match id. Times are by this device's clock. */
 const deadlines = new Map();
 
 /** @param {Match} match Milliseconds, or undefined until the server has said. */
@@ -17,7 +17,7 @@ export function timeToAnswer({ id }) {
     call("MatchService/GetMatch", { matchId: id, legalForms: { actions: false } }).then(
       ({ update: { dueMs = 0, elapsedMs = 0 } }) =>
         deadlines.set(id, Date.now() + dueMs - elapsedMs),
-      () => undefined, // The alert is of use without it.
+      () => undefined, // The alert is still useful without a deadline.
     );
   }
   const deadline = deadlines.get(id);
@@ -26,20 +26,13 @@ export function timeToAnswer({ id }) {
 
 /** @param {Match} match */
 export function accept({ id }) {
-  return attempt(
-    "Joining the match",
-    (signal) => call("MatchService/JoinMatch", { matchId: id }, { signal }),
-    () => location.assign(matchRoute(id)),
-  );
+  const open = () => location.assign(matchRoute(id));
+  return attemptCall("Joining the match", "MatchService/JoinMatch", { matchId: id }, open);
 }
 
 /** @param {Match} match @param {() => void} [done] */
 export async function decline({ id, tournamentId }, done) {
   const consequence = "This is a tournament's match. If you decline it, you lose it.";
   if (tournamentId && !(await confirmed("Forfeit the match?", consequence, "Forfeit"))) return;
-  await attempt(
-    "Declining",
-    (signal) => call("MatchService/DeclineMatch", { matchId: id }, { signal }),
-    done,
-  );
+  await attemptCall("Declining", "MatchService/DeclineMatch", { matchId: id }, done);
 }

@@ -67,18 +67,18 @@ function readTurn({ toMove = 0, version, leftMs = 0 }) {
 
 /**
  * Keep the list up to date for as long as the page is open.
- * @param {(before: Entry | undefined, after: Entry) => void} onNews Called in one tab only.
+ * @param {(before: Entry | undefined, after: Entry) => void} onChange Called in one tab only.
  */
-export function followMyMatches(onNews) {
+export function followMyMatches(onChange) {
   /** @type {AbortController | undefined} */
   let stream;
   let heardAt = Date.now();
 
-  /** @param {Entry} before One that a new stream does not have: it may have ended meanwhile. */
-  async function askAfter(before) {
+  /** @param {Entry} before A match that a new stream does not list may have ended meanwhile. */
+  async function checkIfEnded(before) {
     const request = { matchId: before.match.id, legalForms: { actions: false } };
     const answer = await call("MatchService/GetMatch", request).catch(() => undefined);
-    if (answer && isOver(answer.update.match)) onNews(before, { match: answer.update.match });
+    if (answer && isOver(answer.update.match)) onChange(before, { match: answer.update.match });
   }
 
   /** @param {{matches?: Match[], turns?: MatchTurn[]}} news @param {boolean} first */
@@ -90,11 +90,11 @@ export function followMyMatches(onNews) {
       const match = next.get(turn.matchId)?.match;
       if (match) next.set(match.id, { match, turn: readTurn(turn) });
     }
-    for (const [id, entry] of before) if (!next.has(id)) askAfter(entry);
+    for (const [id, entry] of before) if (!next.has(id)) checkIfEnded(entry);
     for (const [id, entry] of next) {
-      if (entry !== before.get(id)) onNews(before.get(id), entry);
+      if (entry !== before.get(id)) onChange(before.get(id), entry);
       const { match } = entry;
-      // An organiser is the creator of matches that are no business of theirs.
+      // An organiser counts as the creator of a tournament's matches, but does not play in them.
       const created = match.creator === identity()?.name && !match.tournamentId;
       const mine = mySeat(match) !== undefined || challengesMe(match) || created;
       if (isOver(match) || !mine) next.delete(id);

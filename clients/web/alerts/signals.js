@@ -2,6 +2,7 @@
 
 import { load, save } from "../api/storage.js";
 import { h } from "../page/dom.js";
+import { checkbox } from "../page/forms.js";
 import { notify } from "../page/notices.js";
 
 const CHIME_HZ = [660, 880];
@@ -67,14 +68,14 @@ export function signalChoices(redraw) {
     save("notifications", allowed);
     redraw();
   }
-  /** @param {string} label @param {string} key @param {(event: any) => unknown} onchange */
-  const choice = (label, key, onchange) =>
-    h("label.tick", h("input", { type: "checkbox", checked: !!load(key), onchange }), label);
   return [
     h("p", "When you are challenged, a match starts or it is your turn:"),
-    choice("Play a sound", "sound", chooseSound),
+    checkbox("Play a sound", { checked: !!load("sound"), onchange: chooseSound }),
     canNotify()
-      ? choice("Show a notification if I am elsewhere", "notifications", chooseNotifications)
+      ? checkbox("Show a notification if I am elsewhere", {
+          checked: !!load("notifications"),
+          onchange: chooseNotifications,
+        })
       : h("p.quiet", "Notifications need a desktop browser, and a page on https."),
     h("p.quiet", "The tab's title always says so. Keep one tab of this page open."),
   ];

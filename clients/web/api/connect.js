@@ -66,14 +66,14 @@ export async function call(method, request, options = {}) {
     for (let failures = 0; ; failures++) {
       signal?.throwIfAborted();
       const limit = new AbortController();
-      const timer = setTimeout(() => limit.abort(), patience(ATTEMPT_MS, failures));
+      const timer = setTimeout(() => limit.abort(), timeLimit(ATTEMPT_MS, failures));
       const stop = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
       try {
         return await (await post(method, "json", JSON.stringify(request), token, stop)).json();
       } catch (error) {
         signal?.throwIfAborted();
         const failure = asTheraError(error, token);
-        if (!passes(failure) || performance.now() > deadline) throw failure;
+        if (!isTemporary(failure) || performance.now() > deadline) throw failure;
         setTrouble(troubleWords(failure));
         await pause(backoff(failure, failures), signal);
       } finally {
@@ -83,6 +83,29 @@ export async function call(method, request, options = {}) {
   } finally {
     setTrouble();
   }
+}
+
+/**
+ * Make a call, and repeat it until the server answers or `signal` is aborted.
+ * @template {Method} M
+ * @param {M} method @param {RequestOf<M>} request @param {AbortSignal} [signal]
+ */
+export function callUntilAnswered(method, request, signal) {
+  return call(method, request, { signal, retryForMs: Infinity });
+}
+
+/**
+ * Yield every page of a list.
+ * @template {Method} M
+ * @param {M} method @param {RequestOf<M>} request @param {AbortSignal} [signal]
+ */
+export async function* allPages(method, request, signal) {
+  let pageToken = "";
+  do {
+    const page = await callUntilAnswered(method, { ...request, pageSize: 200, pageToken }, signal);
+    yield page;
+    pageToken = /** @type {{nextPageToken?: string}} */ (page).nextPageToken ?? "";
+  } while (pageToken);
 }
 
 /**
@@ -111,13 +134,13 @@ export async function follow(method, { request, receive, signal, keepOpen = fals
       const watchdog = setInterval(() => {
         const quiet = Date.now() - receivedAt;
         polling = !keepOpen && !hasStreamSlot() && !first && quiet > POLL_OPEN_MS;
-        if (polling || quiet > patience(SILENCE_MS, failures)) connection.abort();
+        if (polling || quiet > timeLimit(SILENCE_MS, failures)) connection.abort();
       }, POLL_OPEN_MS);
       const stop = AbortSignal.any([signal, connection.signal]);
       let failure;
       try {
-        const heard = () => (receivedAt = Date.now());
-        for await (const response of stream(method, request(), token, stop, heard)) {
+        const onBytes = () => (receivedAt = Date.now());
+        for await (const response of stream(method, request(), token, stop, onBytes)) {
           failures = 0;
           setTrouble();
           receive(response, first);
@@ -127,7 +150,7 @@ export async function follow(method, { request, receive, signal, keepOpen = fals
       } catch (error) {
         if (signal.aborted) return;
         failure = asTheraError(error, token);
-        if (!passes(failure)) throw failure;
+        if (!isTemporary(failure)) throw failure;
       } finally {
         clearInterval(watchdog);
         connection.abort();
@@ -145,8 +168,8 @@ export async function follow(method, { request, receive, signal, keepOpen = fals
   }
 }
 
-/** @param {TheraError} failure Whether waiting may cure it. */
-function passes({ code, reason }) {
+/** @param {TheraError} failure */
+function isTemporary({ code, reason }) {
   return code === "unavailable" || (code === "resource_exhausted" && reason !== "LIMIT_REACHED");
 }
 
@@ -162,7 +185,7 @@ function troubleWords({ code }) {
  * @param {number} firstMs
  * @param {number} failures
  */
-function patience(firstMs, failures) {
+function timeLimit(firstMs, failures) {
   return Math.min(LONGEST_WAIT_MS, firstMs + 2000 * failures);
 }
 
@@ -172,10 +195,10 @@ function patience(firstMs, failures) {
  * @param {object} request
  * @param {string | undefined} token
  * @param {AbortSignal} signal
- * @param {() => void} heard Called whenever bytes arrive.
+ * @param {() => void} onBytes
  * @returns {AsyncGenerator<any>}
  */
-async function* stream(method, request, token, signal, heard) {
+async function* stream(method, request, token, signal, onBytes) {
   const heartbeats = { heartbeats: true, heartbeatMs: HEARTBEAT_MS };
   const json = new TextEncoder().encode(JSON.stringify({ ...request, ...heartbeats }));
   const body = concatenate(new Uint8Array(PREFIX_BYTES), json);
@@ -188,7 +211,7 @@ async function* stream(method, request, token, signal, heard) {
     while (buffer.length < length) {
       const chunk = await reader?.read();
       if (!chunk?.value) throw new TheraError({});
-      heard();
+      onBytes();
       buffer = concatenate(buffer, chunk.value);
     }
     const taken = buffer.slice(0, length);

@@ -41,6 +41,12 @@ export class Grid {
     return h("g", { key: square, transform: `translate(${x} ${y})` }, art);
   }
 
+  /** @param {Iterable<number>} squares @param {(square: number) => Child} art */
+  layer(squares, art) {
+    const drawn = [...squares].map((square) => this.on(square, art(square)));
+    return h("g", drawn);
+  }
+
   /** @param {Viewport} viewport Its squares in rows, from the north. */
   rows({ file, rank, span } = { file: 0, rank: 0, span: this.size }) {
     const steps = [...Array(span).keys()];
@@ -82,17 +88,11 @@ export class Grid {
     };
     const labels = (/** @type {number[]} */ squares, /** @type {number} */ part) =>
       squares.map((square) => h("span", this.name(square)[part]));
+    const westEdge = rows.map(([square]) => square);
     return h(
       "div.board",
       { class: game },
-      h(
-        "div.ranks",
-        { "aria-hidden": true },
-        labels(
-          rows.map(([square]) => square),
-          1,
-        ),
-      ),
+      h("div.ranks", { "aria-hidden": true }, labels(westEdge, 1)),
       h("div.files", { "aria-hidden": true }, labels(rows[0], 0)),
       picture(`${x} ${y} ${rows.length * 100} ${rows.length * 100}`, art),
       h(

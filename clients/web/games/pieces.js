@@ -34,6 +34,22 @@ export function picture(viewBox, ...children) {
   return h("svg", { viewBox, "aria-hidden": true }, children);
 }
 
+/** @param {string} selector @param {string} viewBox @param {string} label @param {...Child} art */
+export function labelledPicture(selector, viewBox, label, ...art) {
+  return h(selector, { viewBox, role: "img", "aria-label": label }, art);
+}
+
+/** @param {number} inset From the edges of a square of 100 units. @param {Attributes} more */
+export function insetSquare(inset, more) {
+  return h("rect", {
+    x: inset,
+    y: inset,
+    width: 100 - 2 * inset,
+    height: 100 - 2 * inset,
+    ...more,
+  });
+}
+
 /** @param {number} side A worker or explorer, standing on the origin. */
 export function figure(side) {
   const { fill, ink, d } = SIDES[side];
@@ -55,12 +71,8 @@ export function sideColour(side) {
 /** @param {number} side */
 export function emblem(side) {
   const { name, fill, ink, d } = SIDES[side % SIDES.length];
-  return h(
-    "svg.emblem",
-    { viewBox: "-14 -14 28 28", role: "img", "aria-label": name },
-    h("circle", { r: 14, fill }),
-    shape(d, ink),
-  );
+  const disc = h("circle", { r: 14, fill });
+  return labelledPicture("svg.emblem", "-14 -14 28 28", name, disc, shape(d, ink));
 }
 
 /** The mark of an action that scores or wins, around the origin. */
@@ -77,8 +89,8 @@ export const STEP = [
 
 /** @param {string} kind "offered", "chosen", "last" or "better", around a 100-unit square. */
 export function outline(kind) {
-  const box = { x: 3, y: 3, width: 94, height: 94, rx: 9 };
-  return h("g.outline", { class: kind }, h("rect", box), h("rect", box));
+  const box = insetSquare(3, { rx: 9 });
+  return h("g.outline", { class: kind }, box, box);
 }
 
 /** @param {number[]} from @param {number[]} to The step of a better action, between two points. */

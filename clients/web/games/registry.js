@@ -1,7 +1,7 @@
 // The games that the page can draw. A GameUI has its game's pictures and texts, but none of its
 // rules: it offers only the legal actions that the server lists.
 
-import { call } from "../api/connect.js";
+import { allPages } from "../api/connect.js";
 import { akrotiri } from "./akrotiri/ui.js";
 import { genericUI, isCurrent } from "./generic/ui.js";
 import { santorini } from "./santorini/ui.js";
@@ -61,13 +61,9 @@ export const GAME_UIS = new Map([
 export async function loadGames(signal) {
   /** @type {Game[]} */
   const games = [];
-  let pageToken = "";
-  do {
-    const request = { pageSize: 200, pageToken };
-    const page = await call("GameService/ListGames", request, { signal, retryForMs: Infinity });
+  for await (const page of allPages("GameService/ListGames", {}, signal)) {
     games.push(...(page.games ?? []));
-    pageToken = page.nextPageToken ?? "";
-  } while (pageToken);
+  }
   for (const game of games) if (game.generic) GAME_UIS.set(game.name, genericUI(game));
   return [...GAME_UIS.keys()].flatMap((name) => games.filter((game) => game.name === name));
 }

@@ -2,6 +2,7 @@
 
 import { challengesMe, isMyTurn, myMatches, mySeat } from "../alerts/my-matches.js";
 import { h } from "../page/dom.js";
+import { card, linkRow } from "../page/layout.js";
 import { matchRoute } from "../page/routes.js";
 import { gameTitle, resultWords, seatNames, termsWords, versus } from "../page/wording.js";
 
@@ -14,17 +15,8 @@ import { gameTitle, resultWords, seatNames, termsWords, versus } from "../page/w
  */
 export function matchList(title, matches, none) {
   if (!matches.length && !none) return undefined;
-  return h(
-    "section.card",
-    { key: title, "aria-label": title },
-    h("h2", title),
-    matches.length
-      ? h(
-          "ul.matches",
-          matches.map((match) => matchRow(match)),
-        )
-      : h("p.quiet", none),
-  );
+  const rows = matches.map((match) => matchRow(match));
+  return card(title, [rows.length ? h("ul.matches", rows) : h("p.quiet", none)]);
 }
 
 /** @param {Match} match @param {string} [when] Its date, if that is to be shown. */
@@ -42,19 +34,9 @@ export function matchRow(match, when) {
   const about = match.outcome ? resultWords(match) : calledOff ? "called off" : termsWords(match);
   const turn =
     entry?.turn && (myTurn ? "Your turn" : `${seatNames(match)[entry.turn.toMove]} to move`);
-  return h(
-    "li",
-    { key: match.id },
-    h(
-      "a",
-      { href: matchRoute(match.id) },
-      h(
-        "span",
-        h("strong", versus(match)),
-        turn && h("span.turn", { class: myTurn && "yours" }, turn),
-        h("span.quiet", [gameTitle(match.rules.game), about, when].filter(Boolean).join(" · ")),
-      ),
-      h("span.verb", verb),
-    ),
-  );
+  return linkRow(match.id, matchRoute(match.id), verb, [
+    h("strong", versus(match)),
+    turn && h("span.turn", { class: myTurn && "yours" }, turn),
+    h("span.quiet", [gameTitle(match.rules.game), about, when].filter(Boolean).join(" · ")),
+  ]);
 }

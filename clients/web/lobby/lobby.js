@@ -1,19 +1,20 @@
 // The lobby: choose a game and an opponent, or something to watch.
 
-import { isMyTurn, myMatchEvents, myMatches } from "../alerts/my-matches.js";
-import { call, pause } from "../api/connect.js";
+import { isMyTurn, myMatches, myMatchEvents } from "../alerts/my-matches.js";
+import { callUntilAnswered, pause } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { GAME_UIS } from "../games/registry.js";
 import { button, h, render } from "../page/dom.js";
+import { select } from "../page/forms.js";
 import { openDialog, report } from "../page/notices.js";
 import { ladderCard } from "../players/ladder.js";
 import { listTournaments, tournamentsCard } from "../tournament/list.js";
 import { matchList } from "./lists.js";
 import { newMatchControls } from "./new-match.js";
 import { listOnline } from "./online.js";
-import { select, Setup } from "./setup.js";
+import { Setup } from "./setup.js";
 
-/** @import {Game, Match, OnlinePlayer, ResponseOf, Status} from "../api/protocol.js" */
+/** @import {Game, Match, OnlinePlayer, ResponseOf, Status, Tournament} from "../api/protocol.js" */
 
 const REFRESH_MS = 4000;
 const MOST_CARDS = 3;
@@ -25,12 +26,11 @@ const LADDER_ROWS = 10;
 export async function showLobby(root, signal) {
   const setup = await Setup.load(signal);
   const drawNewMatch = newMatchControls(setup, redraw);
-  const patiently = { signal, retryForMs: Infinity };
   /** @type {{online: OnlinePlayer[], waiting: Match[], live: Match[], finished: Match[]} | undefined} */
   let lists;
   /** @type {ResponseOf<"LobbyService/ListRatings"> | undefined} */
   let ladder;
-  /** @type {import("../api/protocol.js").Tournament[] | undefined} */
+  /** @type {Tournament[] | undefined} */
   let tournaments;
   let ladderRequests = 0;
   let loaded = false;
@@ -38,7 +38,7 @@ export async function showLobby(root, signal) {
   async function refreshLadder() {
     const thisRequest = ++ladderRequests;
     const request = { rules: setup.terms.rules, pageSize: LADDER_ROWS, player: identity()?.name };
-    const answer = await call("LobbyService/ListRatings", request, patiently);
+    const answer = await callUntilAnswered("LobbyService/ListRatings", request, signal);
     if (thisRequest === ladderRequests) ladder = answer;
     redraw();
   }
@@ -46,7 +46,7 @@ export async function showLobby(root, signal) {
   /** @param {Status} status @param {string} [player] */
   async function list(status, player) {
     const request = { status, player, pageSize: 20 };
-    return (await call("MatchService/ListMatches", request, patiently)).matches ?? [];
+    return (await callUntilAnswered("MatchService/ListMatches", request, signal)).matches ?? [];
   }
 
   // The calls go one by one, since a browser has few connections to share.
@@ -65,21 +65,24 @@ export async function showLobby(root, signal) {
     await refreshLadder();
   }
 
-  function changed() {
+  function onSetupChange() {
     ladder = undefined;
     redraw();
     refreshLadder().catch(report);
   }
 
+  /** @param {string} name */
+  function chooseGame(name) {
+    setup.choose("game", name);
+    onSetupChange();
+  }
+
   /** @param {Game} game */
   function gameCard({ name, title }) {
     const chosen = name === setup.game.name;
-    function onchange() {
-      setup.choose("game", name);
-      changed();
-    }
+    const onchange = () => chooseGame(name);
     return h(
-      "label.game",
+      "label.card.game",
       { key: name },
       h("input", { type: "radio", name: "game", checked: chosen, "aria-label": title, onchange }),
       GAME_UIS.get(name)?.cover(),
@@ -95,11 +98,7 @@ export async function showLobby(root, signal) {
     const choices = games.map(({ name, title }) => [name, title]);
     return [
       h("div.games", { role: "radiogroup", "aria-label": "Game" }, cards.map(gameCard)),
-      games.length > MOST_CARDS &&
-        select("All games", choices, chosen.name, (name) => {
-          setup.choose("game", name);
-          changed();
-        }),
+      games.length > MOST_CARDS && select("All games", choices, chosen.name, chooseGame),
     ];
   }
 
@@ -130,7 +129,7 @@ export async function showLobby(root, signal) {
             "div.card.new-match",
             h("div.heading", h("h2.title", title), button("How to play", guide)),
             h("p.quiet.tagline", GAME_UIS.get(name)?.tagline),
-            setup.form(changed),
+            setup.form(onSetupChange),
             drawNewMatch(lists?.online),
           ),
         ),

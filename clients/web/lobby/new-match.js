@@ -5,14 +5,15 @@ import { identity, randomText } from "../api/identity.js";
 import { line, picture, shape } from "../games/pieces.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
+import { select } from "../page/forms.js";
+import { buttonRow } from "../page/layout.js";
 import { HOUSE_BOTS, playerName } from "../page/names.js";
 import { notify } from "../page/notices.js";
 import { attempt } from "../page/requests.js";
-import { saveInvitationCode, matchRoute } from "../page/routes.js";
+import { matchRoute, saveInvitationCode } from "../page/routes.js";
 import { ordinal } from "../page/wording.js";
 import { gettingReadyWords, isGettingReady } from "./online.js";
 import { startSeek } from "./seek.js";
-import { select } from "./setup.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 /** @import {Setup} from "./setup.js" */
@@ -99,12 +100,11 @@ export function newMatchControls(setup, redraw) {
     const availableBots = others.filter(
       ({ bot, games }) => bot && (!games || games.includes(setup.game.name)),
     );
-    const bots = availableBots.map(({ player }) => player.name).sort((a, b) => rank(a) - rank(b));
+    const bots = namesInOrder(availableBots);
     const people = others
       .filter(({ player, bot }) => !bot && !player.house)
       .map(({ player }) => player.name);
-    const unready = others.filter(isGettingReady).map(({ player }) => player.name);
-    unready.sort((a, b) => rank(a) - rank(b));
+    const unready = namesInOrder(others.filter(isGettingReady));
     const shown = seatMenus("bot", bots, bots);
     const custom = seatMenus("seat", [ME, OPEN, ...bots, ...people], [ME, OPEN, ...bots]);
     return [
@@ -129,8 +129,7 @@ export function newMatchControls(setup, redraw) {
           "section.stack",
           h("h2", "Play a person"),
           h("p.quiet", "Send a private link, or meet whoever wants the same settings."),
-          h(
-            "div.buttons",
+          buttonRow(
             button("Invite a friend", () => create(withMe([]), true)),
             button("Find an opponent", () => startSeek(setup.terms)),
           ),
@@ -151,10 +150,7 @@ export function newMatchControls(setup, redraw) {
             "section.stack",
             h("h2", "Watch bots"),
             shown.menus,
-            h(
-              "div.buttons",
-              button("Watch them play", () => create(shown.seats)),
-            ),
+            buttonRow(button("Watch them play", () => create(shown.seats))),
           ),
       ),
       h(
@@ -165,8 +161,7 @@ export function newMatchControls(setup, redraw) {
           h("span.quiet", "Mix people and bots, seat by seat"),
         ),
         custom.menus,
-        h(
-          "div.buttons",
+        buttonRow(
           button("Open it to all", () => create(custom.seats)),
           button("Keep it private", () => create(custom.seats, true)),
         ),
@@ -175,9 +170,11 @@ export function newMatchControls(setup, redraw) {
   };
 }
 
-/** @param {string} name */
-function rank(name) {
-  return HOUSE_BOTS.has(name) ? [...HOUSE_BOTS.keys()].indexOf(name) : HOUSE_BOTS.size;
+/** @param {OnlinePlayer[]} bots The house bots come first, in the order of `HOUSE_BOTS`. */
+function namesInOrder(bots) {
+  const names = bots.map(({ player }) => player.name);
+  const house = [...HOUSE_BOTS.keys()].filter((name) => names.includes(name));
+  return [...house, ...names.filter((name) => !HOUSE_BOTS.has(name))];
 }
 
 /** @param {string} name @param {() => void} onclick */

@@ -1,23 +1,21 @@
 // Who is online.
 
-import { call } from "../api/connect.js";
+import { allPages } from "../api/connect.js";
 import { playerName } from "../page/names.js";
+import { conjunction } from "../page/wording.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 
 const MOST_PAGES = 5;
 
-/** @param {AbortSignal} signal Until it is aborted, the server is asked until it answers. */
+/** @param {AbortSignal} signal */
 export async function listOnline(signal) {
   /** @type {OnlinePlayer[]} */
   const online = [];
-  let pageToken = "";
-  for (let page = 0; page < MOST_PAGES && (pageToken || !page); page++) {
-    const request = { pageSize: 200, pageToken };
-    const options = { signal, retryForMs: Infinity };
-    const found = await call("LobbyService/ListOnlinePlayers", request, options);
-    online.push(...(found.players ?? []));
-    pageToken = found.nextPageToken ?? "";
+  let pages = 0;
+  for await (const { players = [] } of allPages("LobbyService/ListOnlinePlayers", {}, signal)) {
+    online.push(...players);
+    if (++pages === MOST_PAGES) break;
   }
   return online;
 }
@@ -29,6 +27,6 @@ export function isGettingReady({ player, bot }) {
 
 /** @param {string[]} names */
 export function gettingReadyWords(names) {
-  const who = new Intl.ListFormat("en-GB").format(names.map(playerName));
+  const who = conjunction.format(names.map(playerName));
   return `${who} ${names.length > 1 ? "are" : "is"} getting ready, which takes up to a minute the first time.`;
 }

@@ -7,6 +7,7 @@ import { trouble } from "../api/trouble.js";
 import { GAME_UIS } from "../games/registry.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h, render } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
 import { notify } from "../page/notices.js";
 import { LOBBY, matchRoute, rebuildScreen, SEEK } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
@@ -16,7 +17,7 @@ import { Setup } from "./setup.js";
 /** @import {Seek} from "../api/protocol.js" */
 /** @import {Child} from "../page/dom.js" */
 
-/** The server drops the seek unless it is asked again so often, as when the connection is dead. */
+/** The server drops the seek unless it is renewed within this time, so a dead connection ends it. */
 const LEASE_MS = 5000;
 
 // A reload goes on with the seek. Coming back from another site must not.
@@ -97,6 +98,6 @@ function seekCard(terms, heading, advice, controls) {
     heading,
     h("p", `${gameTitle(game)} · ${seatCount} players · ${termsWords(terms)}`),
     advice,
-    h("div.buttons", controls),
+    buttonRow(controls),
   );
 }

@@ -4,6 +4,7 @@ import { TheraError } from "../api/connect.js";
 import { load, loadForTab, save, saveForTab } from "../api/storage.js";
 import { GAME_UIS, loadGames } from "../games/registry.js";
 import { h } from "../page/dom.js";
+import { select } from "../page/forms.js";
 import { clockWords, ordinal, termsWords } from "../page/wording.js";
 
 /** @import {Game, OptionInfo, Seek, TimeControl} from "../api/protocol.js" */
@@ -27,12 +28,11 @@ export class Setup {
   /** @param {AbortSignal} [signal] */
   static async load(signal) {
     const known = await loadGames(signal);
-    if (!known.length)
-      throw new TheraError({
-        message:
-          "This page has no UI for any of the server's games. Use another client to play them.",
-      });
-    return new Setup(known);
+    if (known.length) return new Setup(known);
+    throw new TheraError({
+      message:
+        "This page has no UI for any of the server's games. Use another client to play them.",
+    });
   }
 
   /** @param {Game[]} games */
@@ -127,25 +127,16 @@ export class Setup {
 
   /** The choices that every game has. */
   get #menus() {
-    const menu = (
-      /** @type {string} */ name,
-      /** @type {string[]} */ values,
-      description = "",
-    ) => ({
-      name,
-      values,
-      description,
-      defaultValue: values[0],
-    });
+    /** @param {string} name @param {string[]} values */
+    function menu(name, values, description = "") {
+      return { name, values, description, defaultValue: values[0] };
+    }
     const seats = menu("players", this.game.seatCounts.map(String));
     const order = Array.from({ length: Number(this.#value(seats)) }, (_, index) => ordinal(index));
     return {
       seats,
       seat: menu("your_seat", [...order, "random"], "The first seat starts."),
-      clock: menu(
-        "clock",
-        CLOCKS.map((control) => clockWords(control)),
-      ),
+      clock: menu("clock", CLOCKS.map(clockWords)),
       rated: menu("rated", ["false", "true"], "Whether it counts on the ladder."),
     };
   }
@@ -165,23 +156,4 @@ export class Setup {
 function optionToJson(game, option, value) {
   if (/^(true|false|\d+)$/.test(value)) return JSON.parse(value);
   return `${game}_${option}_${value}`.replaceAll("-", "_").toUpperCase();
-}
-
-/**
- * @param {string} label
- * @param {string[][]} choices Each a value and its name.
- * @param {string} value
- * @param {(value: string) => void} choose
- */
-export function select(label, choices, value, choose) {
-  return h(
-    "label.field",
-    { key: label },
-    label,
-    h(
-      "select",
-      { value, "aria-label": label, onchange: (event) => choose(event.target.value) },
-      choices.map(([each, name]) => h("option", { key: each, value: each }, name)),
-    ),
-  );
 }

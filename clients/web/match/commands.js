@@ -3,7 +3,7 @@
 import { isOver } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
 import { confirmed } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { attempt, attemptCall } from "../page/requests.js";
 import { matchRoute } from "../page/routes.js";
 import { conjunction, seatNames } from "../page/wording.js";
 
@@ -24,14 +24,12 @@ export async function resign({ match, newest: { view = {}, seat: mine = 0 } }, u
       : "You will lose this match.";
   const rated = match.rated ? " It counts on the ladder." : "";
   if (!(await confirmed("Resign?", consequence + rated, "Resign"))) return;
-  await attempt("Resigning", (signal) =>
-    call("MatchService/Resign", { matchId: match.id }, { signal }),
-  );
+  await attemptCall("Resigning", "MatchService/Resign", { matchId: match.id });
 }
 
 /** @param {Match} played */
 export function rematch(played) {
-  /** @param {AbortSignal} signal A match has one rematch, so follow them to one not yet played. */
+  /** @param {AbortSignal} signal A match has only one rematch, so skip those already played. */
   async function offer(signal) {
     let match = played;
     while (isOver(match)) {

@@ -1,17 +1,18 @@
 // A match's screen, for its players and its spectators, from the invitation to the rematch.
 
 import { isOver } from "../alerts/my-matches.js";
-import { call, follow, pause, TheraError } from "../api/connect.js";
+import { callUntilAnswered, follow, pause, TheraError } from "../api/connect.js";
 import { uiFor } from "../games/registry.js";
 import { listOnline } from "../lobby/online.js";
 import { button, h, render } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
 import { announce, notify, openDialog, report } from "../page/notices.js";
 import {
-  saveInvitationCode,
   ladderRoute,
   LOBBY,
   matchRoute,
   rebuildScreen,
+  saveInvitationCode,
 } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { seatNames, termsWords } from "../page/wording.js";
@@ -20,15 +21,15 @@ import { CONFETTI } from "./confetti.js";
 import { actionList, consequences, revealCurrent } from "./history.js";
 import { forgetAction, forgetIfArrived, isAnswered, outboxEvents, sendAction } from "./outbox.js";
 import { players } from "./players.js";
-import { waitingScreen } from "./waiting.js";
 import { deadlineWords, status } from "./status.js";
-import { Timeline } from "./timeline.js";
+import { KEY_STEPS, Timeline } from "./timeline.js";
+import { waitingScreen } from "./waiting.js";
 
 /** @import {Action, Match, OnlinePlayer, Update} from "../api/protocol.js" */
 /** @import {Drawing, GameUI} from "../games/registry.js" */
 
 const TICK_MS = 200;
-/** A bot that has room sits down sooner than this. */
+/** A bot that is not busy joins a match sooner than this. */
 const ABSENCE_MS = 3000;
 
 /** Whether controls are being pressed by keys, so that the focus should follow the play. */
@@ -47,8 +48,11 @@ addEventListener(
  */
 export async function showMatch(root, signal, { id, code, replay }) {
   const request = { matchId: id, invitationCode: code, legalForms: { actions: true } };
-  const options = { signal, retryForMs: Infinity };
-  const { update, invitationCode = code } = await call("MatchService/GetMatch", request, options);
+  const { update, invitationCode = code } = await callUntilAnswered(
+    "MatchService/GetMatch",
+    request,
+    signal,
+  );
   signal.throwIfAborted();
   const { game } = update.match.rules;
   const ui = await uiFor(update.match, signal);
@@ -58,10 +62,8 @@ export async function showMatch(root, signal, { id, code, replay }) {
     });
   if (invitationCode) saveInvitationCode(id, invitationCode);
   forgetIfArrived(id);
-  const screen = new MatchScreen(root, signal, update, ui, invitationCode);
+  const screen = new MatchScreen(root, signal, update, ui, invitationCode, replay);
   const { timeline } = screen;
-  screen.rewinding = replay;
-  timeline.hidesEnd ||= replay;
   screen.redraw();
   screen.explainAbsences().catch(report);
 
@@ -87,15 +89,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
           return wentBack();
         if (!next) return;
         reached = next.version;
-        timeline.add(next);
-        if (next.whyNoView && (screen.rewinding || timeline.mode === "playing")) {
-          // A replay would have no boards to show, so the result is not kept back.
-          screen.rewinding = false;
-          timeline.step(Infinity);
-        } else if (screen.rewinding && next.view) {
-          screen.rewinding = false;
-          timeline.play(next);
-        }
+        screen.receive(next);
       },
     });
   } catch (error) {
@@ -106,7 +100,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
 
 class MatchScreen {
   /** Whether the first position is awaited, so that no later one may be shown. */
-  rewinding = false;
+  #rewinding;
   /** @type {OnlinePlayer[] | undefined} */
   #online;
   /** The last version whose consequences the viewer has been told. */
@@ -124,14 +118,16 @@ class MatchScreen {
    * @param {Update & {match: Match}} update
    * @param {GameUI} ui
    * @param {string | undefined} code
+   * @param {boolean} replay
    */
-  constructor(root, signal, update, ui, code) {
+  constructor(root, signal, update, ui, code, replay) {
+    this.#rewinding = replay;
     this.root = root;
     this.signal = signal;
     this.ui = ui;
     this.code = code;
     this.drawGame = ui.createRenderer();
-    this.timeline = new Timeline(update, () => this.#redrawSoon());
+    this.timeline = new Timeline(update, replay, () => this.#redrawSoon());
     this.#told = update.version;
     let second = 0;
     const ticker = setInterval(() => {
@@ -144,6 +140,19 @@ class MatchScreen {
     outboxEvents.addEventListener("change", () => this.#redrawSoon(), { signal });
     signal.addEventListener("abort", () => clearInterval(ticker));
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
+  }
+
+  /** @param {Update} update */
+  receive(update) {
+    this.timeline.add(update);
+    if (update.whyNoView && (this.#rewinding || this.timeline.mode === "playing")) {
+      // A replay would have no boards to show, so the result is not kept back.
+      this.#rewinding = false;
+      this.timeline.step(Infinity);
+    } else if (this.#rewinding && update.view) {
+      this.#rewinding = false;
+      this.timeline.play(update);
+    }
   }
 
   /** While an invited player keeps the match waiting, find out who is online. */
@@ -166,7 +175,7 @@ class MatchScreen {
 
   redraw = () => {
     this.#redrawQueued = false;
-    if (this.signal.aborted || (this.rewinding && this.timeline.shown.view)) return;
+    if (this.signal.aborted || (this.#rewinding && this.timeline.shown.view)) return;
     const { root, timeline, ui } = this;
     const { shown, match } = timeline;
     const focused = document.activeElement;
@@ -194,7 +203,7 @@ class MatchScreen {
     revealCurrent(root);
   };
 
-  /** The recap is soon replaced, so what nobody chose also gets a notice. */
+  /** What the rules did by themselves also gets a notice, since the recap is soon replaced. */
   #tellConsequences() {
     const { timeline, ui } = this;
     if (timeline.mode !== "live") return;
@@ -277,8 +286,7 @@ class MatchScreen {
           whyNoView && !shown.whyNoView && h("p.quiet", whyNoView),
           h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
           h("p.deadline", deadlineWords(timeline)),
-          h(
-            "div.buttons",
+          buttonRow(
             !ended && drawing.controls,
             behind &&
               button(over ? "Skip to the end" : "Back to the match", () => timeline.step(Infinity)),
@@ -290,8 +298,7 @@ class MatchScreen {
         h(
           "section.card.stack.how-to-win",
           ui.howToWin && h("p", h("strong", "To win: "), ui.howToWin),
-          h(
-            "div.buttons",
+          buttonRow(
             ui.howToWin && guide,
             playing && button("Resign", () => resign(timeline, ui)),
             over && button("Download record", () => downloadRecord(match, this.code)),
@@ -306,7 +313,7 @@ class MatchScreen {
   #onKey(event) {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog") || !this.timeline.shown.view) return;
-    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    const step = KEY_STEPS[event.key];
     const shortcut = step ? () => this.timeline.step(step) : this.#keys?.[event.key.toLowerCase()];
     if (!shortcut) return;
     event.preventDefault();

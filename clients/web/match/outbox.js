@@ -1,7 +1,7 @@
 // Actions on their way to the server. One is sent until it is answered or given up, whatever screen
 // the player goes on to, and after a reload too: the server applies a repeat only once.
 
-import { call, TheraError } from "../api/connect.js";
+import { callUntilAnswered, TheraError } from "../api/connect.js";
 import { loadForTab, saveForTab } from "../api/storage.js";
 import { attempt } from "../page/requests.js";
 
@@ -28,13 +28,13 @@ export function isAnswered(matchId, version) {
   return outbox.get(matchId)?.request.version === version;
 }
 
-/** @param {string} matchId Stop sending its action, which the match has passed or gone back on. */
+/** @param {string} matchId Stops sending the action, because its position is no longer current. */
 export function forgetAction(matchId) {
   outbox.get(matchId)?.stop.abort();
   if (outbox.delete(matchId)) changed();
 }
 
-/** @param {string} matchId A new screen knows for itself whether the action still stands. */
+/** @param {string} matchId A new screen has fetched the match, so it needs no delivered action. */
 export function forgetIfArrived(matchId) {
   if (outbox.get(matchId)?.arrived) outbox.delete(matchId);
 }
@@ -50,7 +50,7 @@ export async function sendAction(request) {
   await attempt({ doing: "Sending your move", key: entry }, async (givenUp) => {
     const signal = AbortSignal.any([givenUp, entry.stop.signal]);
     try {
-      await call("MatchService/Act", request, { signal, retryForMs: Infinity });
+      await callUntilAnswered("MatchService/Act", request, signal);
       entry.arrived = true;
     } catch (error) {
       if (!(error instanceof TheraError && error.reason === "STALE_VERSION")) throw error;

@@ -7,6 +7,9 @@ const LIVE_STEP_MS = 450;
 const LOW_TIME_MS = 60_000;
 const MAX_LAG_VERSIONS = 9;
 
+/** @type {Record<string, number | undefined>} How far each key steps through a match. */
+export const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
+
 export class Timeline {
   /** @type {(Update | undefined)[]} By version. There is a gap until the stream has caught up. */
   #updates = [];
@@ -24,9 +27,10 @@ export class Timeline {
 
   /**
    * @param {Update & {match: Match}} newest
+   * @param {boolean} replay
    * @param {() => void} changed
    */
-  constructor(newest, changed) {
+  constructor(newest, replay, changed) {
     this.#changed = changed;
     this.#updates[newest.version] = newest;
     this.#eventTime = Date.now() - (newest.elapsedMs ?? 0);
@@ -37,7 +41,7 @@ export class Timeline {
     this.match = newest.match;
     this.whyNoView = newest.whyNoView ?? "";
     /** Whether the end is kept from the viewer until they get there, as in a replay. */
-    this.hidesEnd = newest.outcome !== undefined;
+    this.hidesEnd = replay || newest.outcome !== undefined;
   }
 
   /** The updates that have a board, oldest first. */
@@ -66,7 +70,7 @@ export class Timeline {
     return this.#updates[update.version - 1];
   }
 
-  /** @param {Update} update Whether another event has had its version: the match has gone back. */
+  /** @param {Update} update Whether another event had this version, so that history was lost. */
   contradicts({ version, event }) {
     const known = this.#updates[version]?.event;
     return known !== undefined && (known.time !== event.time || known.notation !== event.notation);

@@ -2,16 +2,17 @@
 
 import { decline } from "../alerts/challenges.js";
 import { challengesMe, myMatches } from "../alerts/my-matches.js";
-import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { emblem } from "../games/pieces.js";
 import { gettingReadyWords, isGettingReady } from "../lobby/online.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
+import { playerName } from "../page/names.js";
 import { copyField } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { attemptCall } from "../page/requests.js";
 import { LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
-import { abortWords, playerName, termsWords, timeWords } from "../page/wording.js";
+import { abortWords, termsWords, timeWords } from "../page/wording.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -38,19 +39,11 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
   async function join(seat) {
     if (!(await ensureNamed())) return;
     const request = { matchId, seat, invitationCode: code };
-    await attempt(
-      "Joining the match",
-      (signal) => call("MatchService/JoinMatch", request, { signal }),
-      rebuildScreen,
-    );
+    await attemptCall("Joining the match", "MatchService/JoinMatch", request, rebuildScreen);
   }
   const toLobby = () => location.replace(LOBBY);
   const leave = () =>
-    attempt(
-      "Leaving the match",
-      (signal) => call("MatchService/LeaveMatch", { matchId }, { signal }),
-      toLobby,
-    );
+    attemptCall("Leaving the match", "MatchService/LeaveMatch", { matchId }, toLobby);
   const linked = !aborted && !mayJoin && open > 0 && (code || !match.inviteOnly);
   const left = timeWords((newest.dueMs ?? 0) - elapsed);
   const creator = playerName(match.creator ?? "");
@@ -105,8 +98,7 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
         "p.deadline",
         `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. ${match.tournamentId ? "Whoever has not come by then can lose it." : "Then the match is called off."}`,
       ),
-    h(
-      "div.buttons",
+    buttonRow(
       mayJoin &&
         button(challenged ? "Accept" : "Join the match", () => join(), { class: "primary" }),
       challenged && button("Decline", () => decline(match, toLobby)),

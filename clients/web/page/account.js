@@ -4,6 +4,8 @@ import { call, TheraError } from "../api/connect.js";
 import { identity, identityEvents, randomText, setIdentity } from "../api/identity.js";
 import { load, save } from "../api/storage.js";
 import { button, h } from "./dom.js";
+import { field } from "./forms.js";
+import { buttonRow } from "./layout.js";
 import { confirmed, copyField, notify, openDialog } from "./notices.js";
 import { playerRoute, rebuildScreen } from "./routes.js";
 
@@ -72,15 +74,14 @@ export async function ensureNamed() {
       "form.stack",
       { onsubmit: submit },
       withToken
-        ? field("Token", { name: "token", type: "password" })
+        ? plainField("Token", { name: "token", type: "password" })
         : [
-            field("Name", { name: "name", autofocus: true, autocomplete: "nickname" }),
+            plainField("Name", { name: "name", autofocus: true, autocomplete: "nickname" }),
             h("p.quiet", "Letters, digits, dots and dashes. No password: this browser remembers."),
-            needsCode && field("Invitation code", { name: "code" }),
+            needsCode && plainField("Invitation code", { name: "code" }),
           ],
       h("p.problem", { role: "alert" }, problem),
-      h(
-        "div.buttons",
+      buttonRow(
         h("button.primary", { "aria-disabled": busy, class: busy && "waiting" }, "Continue"),
         h(
           "button.link",
@@ -94,15 +95,10 @@ export async function ensureNamed() {
   return identity() !== undefined;
 }
 
-/** @param {string} label @param {Attributes} attributes */
-function field(label, attributes) {
+/** @param {string} label @param {Attributes} attributes The browser corrects nothing in it. */
+function plainField(label, attributes) {
   const plain = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
-  return h(
-    "label.field",
-    { key: label },
-    label,
-    h("input", { required: true, ...plain, ...attributes }),
-  );
+  return field(label, { required: true, ...plain, ...attributes });
 }
 
 /** @param {string} name @param {string} invitationCode @param {AbortSignal} signal */
@@ -151,8 +147,7 @@ export async function showAccount() {
         "terminal, to play under this name there. Anyone who has it can play as you.",
     ),
     revealed && copyField("Your token", me.token),
-    h(
-      "div.buttons",
+    buttonRow(
       h("a.button.primary", { href: playerRoute(me.name), onclick: () => close() }, "Your page"),
       button(revealed ? "Hide token" : "Show token", () => {
         revealed = !revealed;

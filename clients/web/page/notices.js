@@ -1,7 +1,8 @@
 // Telling people what happened: on the screen, to screen readers, and in dialogs.
 
 import { TheraError } from "../api/connect.js";
-import { button, h, elementById, render } from "./dom.js";
+import { button, elementById, h, render } from "./dom.js";
+import { buttonRow } from "./layout.js";
 import { MESSAGES, raiseOverlay } from "./overlay.js";
 
 /** @import {Child} from "./dom.js" */
@@ -98,8 +99,7 @@ export function openDialog(title, content) {
 export async function confirmed(question, consequence, verb) {
   const answer = await openDialog(question, (close) => [
     h("p", consequence),
-    h(
-      "div.buttons",
+    buttonRow(
       button("Cancel", () => close()),
       button(verb, () => close("yes"), { class: "danger" }),
     ),

@@ -1,8 +1,11 @@
 // Requests that the player has made. Each is shown while it is under way, and can be given up.
 
+import { call } from "../api/connect.js";
 import { button, h, render } from "./dom.js";
 import { notify, report } from "./notices.js";
 import { REQUESTS } from "./overlay.js";
+
+/** @import {Method, RequestOf, ResponseOf} from "../api/protocol.js" */
 
 const SHOW_AFTER_MS = 300;
 
@@ -45,6 +48,17 @@ export async function attempt(what, work, done, doneElsewhere) {
     underWay.delete(key);
     draw();
   }
+}
+
+/**
+ * An `attempt` that is a single call.
+ * @template {Method} M
+ * @param {Parameters<typeof attempt>[0]} what @param {M} method @param {RequestOf<M>} request
+ * @param {((answer: ResponseOf<M>) => unknown) | undefined} [done]
+ * @param {(answer: ResponseOf<M>) => unknown} [doneElsewhere]
+ */
+export function attemptCall(what, method, request, done, doneElsewhere) {
+  return attempt(what, (signal) => call(method, request, { signal }), done, doneElsewhere);
 }
 
 function draw() {

@@ -4,8 +4,6 @@ import { genericVariants } from "../games/generic/ui.js";
 import { GAME_UIS } from "../games/registry.js";
 import { playerName } from "./names.js";
 
-export { playerName };
-
 /** @import {Match, Rules, Seek, TimeControl} from "../api/protocol.js" */
 
 /** @type {Record<string, string>} */

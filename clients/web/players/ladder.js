@@ -1,14 +1,15 @@
 // Ladders: the lobby's card with the first rows, and the screen with all of them.
 
-import { call } from "../api/connect.js";
+import { allPages, call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
-import { select } from "../lobby/setup.js";
 import { h, render } from "../page/dom.js";
+import { select } from "../page/forms.js";
+import { columnHeadings, table } from "../page/layout.js";
+import { showPages } from "../page/pages.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { gameTitle, variants } from "../page/wording.js";
-import { Pages } from "./pages.js";
 
 /** @import {Game, Ladder, Rating, ResponseOf, Rules} from "../api/protocol.js" */
 
@@ -22,22 +23,19 @@ export function ladderWords(rules) {
   return [gameTitle(rules.game), `${rules.seatCount} players`, ...variants(rules)].join(" · ");
 }
 
-/** @param {Rating} rating */
-export function ratingWords({ rating = 0 }) {
-  return rating.toFixed(1).replace("-0.0", "0.0").replace("-", "−");
+/** @param {Rating} rating The cells under "Won" and "Rating". */
+export function ratingCells({ wins = 0, matches = 0, rating = 0 }) {
+  const words = rating.toFixed(1).replace("-0.0", "0.0").replace("-", "−");
+  return [h("td", `${wins}/${matches}`), h("td", words)];
 }
 
 /** @param {AbortSignal} signal @param {string} [player] Only those on which they are rated. */
 export async function listLadders(signal, player) {
   /** @type {Ladder[]} */
   const ladders = [];
-  let pageToken = "";
-  do {
-    const request = { player, pageSize: 200, pageToken };
-    const page = await call("LobbyService/ListLadders", request, { signal, retryForMs: Infinity });
+  for await (const page of allPages("LobbyService/ListLadders", { player }, signal)) {
     ladders.push(...(page.ladders ?? []));
-    pageToken = page.nextPageToken ?? "";
-  } while (pageToken);
+  }
   await learnGames(ladders.map(({ rules }) => rules));
   return ladders;
 }
@@ -46,24 +44,23 @@ export async function listLadders(signal, player) {
 function ladderTable({ ratings = [], playerRating: own }) {
   const apart = own && !ratings.some(({ player }) => player === own.player);
   const rows = apart ? [...ratings, own].sort((a, b) => a.rank - b.rank) : ratings;
-  const headings = ["#", "Player", "Won", "Rating"].map((name) => h("th", { scope: "col" }, name));
-  return h(
+  return table(
     "table.ladder",
-    h("thead", h("tr", headings)),
-    h(
-      "tbody",
-      rows.map((row) => {
-        const mine = row.player === identity()?.name;
-        return h(
-          "tr",
-          { key: row.player, class: mine && "own" },
-          h("td", row.rank),
-          h("th", { scope: "row" }, playerLink(row.player), mine && " (you)"),
-          h("td", `${row.wins ?? 0}/${row.matches ?? 0}`),
-          h("td", ratingWords(row)),
-        );
-      }),
-    ),
+    columnHeadings(["#", "Player", "Won", "Rating"]),
+    rows.map(ladderRow),
+  );
+}
+
+/** @param {Rating} row */
+function ladderRow(row) {
+  const mine = row.player === identity()?.name;
+  const name = h("th", { scope: "row" }, playerLink(row.player), mine && " (you)");
+  return h(
+    "tr",
+    { key: row.player, class: mine && "own" },
+    h("td", row.rank),
+    name,
+    ratingCells(row),
   );
 }
 
@@ -114,11 +111,11 @@ export async function showLadder(root, signal, name) {
     return;
   }
   const request = { rules: ladder.rules, pageSize: PAGE_SIZE, player: identity()?.name };
-  const pages = new Pages(
+  await showPages(
+    signal,
+    ["Higher", "Lower"],
     (pageToken, stop) =>
       call("LobbyService/ListRatings", { ...request, pageToken }, { signal: stop }),
-    (page) =>
-      draw([h("p.quiet", RATING_WORDS), ladderTable(page), pages.buttons("Higher", "Lower")]),
+    (page, buttons) => draw([h("p.quiet", RATING_WORDS), ladderTable(page), buttons]),
   );
-  await pages.open(signal);
 }

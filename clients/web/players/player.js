@@ -1,16 +1,17 @@
 // A player's page: who they are, their ratings, and their matches.
 
-import { call } from "../api/connect.js";
+import { call, callUntilAnswered } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
 import { matchRow } from "../lobby/lists.js";
 import { h, render } from "../page/dom.js";
+import { card, columnHeadings, table } from "../page/layout.js";
 import { playerName } from "../page/names.js";
+import { showPages } from "../page/pages.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { listTournaments, tournamentsCard } from "../tournament/list.js";
-import { ladderWords, listLadders, RATING_WORDS, ratingWords } from "./ladder.js";
-import { Pages } from "./pages.js";
+import { ladderWords, listLadders, RATING_WORDS, ratingCells } from "./ladder.js";
 
 /** @import {Ladder, Match, Player} from "../api/protocol.js" */
 /** @import {Child} from "../page/dom.js" */
@@ -25,42 +26,29 @@ function day(time) {
 
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {string} name */
 export async function showPlayer(root, signal, name) {
-  const patiently = { signal, retryForMs: Infinity };
-  const { player, bots = [] } = await call("PlayerService/GetPlayer", { name }, patiently);
+  const { player, bots = [] } = await callUntilAnswered(
+    "PlayerService/GetPlayer",
+    { name },
+    signal,
+  );
   setTitle(playerName(player.name));
   const ladders = await listLadders(signal, player.name);
   const tournaments = await listTournaments(signal, PAGE_SIZE, player.name);
-  const request = { player: player.name, pageSize: PAGE_SIZE };
-  const pages = new Pages(
-    async (pageToken, stop) => {
-      const page = await call(
-        "MatchService/ListMatches",
-        { ...request, pageToken },
-        { signal: stop },
-      );
-      await learnGames((page.matches ?? []).map(({ rules }) => rules));
-      return page;
-    },
-    ({ matches = [] }) => {
-      const buttons = pages.buttons("Newer", "Older");
-      render(
-        root,
-        h(
-          "div.sheet",
-          about(player, bots),
-          ratings(ladders),
-          tournaments.length > 0 && tournamentsCard(tournaments),
-          history(matches, buttons),
-        ),
-      );
-    },
+  /** @param {string} pageToken @param {AbortSignal} stop */
+  async function fetchPage(pageToken, stop) {
+    const request = { player: player.name, pageSize: PAGE_SIZE, pageToken };
+    const page = await call("MatchService/ListMatches", request, { signal: stop });
+    await learnGames((page.matches ?? []).map(({ rules }) => rules));
+    return page;
+  }
+  const cards = [
+    about(player, bots),
+    ratings(ladders),
+    tournaments.length > 0 && tournamentsCard(tournaments),
+  ];
+  await showPages(signal, ["Newer", "Older"], fetchPage, ({ matches = [] }, buttons) =>
+    render(root, h("div.sheet", cards, history(matches, buttons))),
   );
-  await pages.open(signal);
-}
-
-/** @param {string} title @param {...Child} content */
-function section(title, ...content) {
-  return h("section.card", { key: title, "aria-label": title }, h("h2", title), content);
 }
 
 /** @param {Player} player @param {string[]} bots */
@@ -85,10 +73,8 @@ function about({ name, house, createTime, owner }, bots) {
 
 /** @param {Ladder[]} ladders */
 function ratings(ladders) {
-  if (!ladders.length) return section("Ratings", h("p.quiet", "No rated match yet."));
-  const headings = ["Ladder", "Place", "Won", "Rating"].map((name) =>
-    h("th", { scope: "col" }, name),
-  );
+  if (!ladders.length) return card("Ratings", [h("p.quiet", "No rated match yet.")]);
+  const headings = columnHeadings(["Ladder", "Place", "Won", "Rating"]);
   const rows = ladders.map(
     ({ name, rules, playerCount, playerRating: own }) =>
       own &&
@@ -96,23 +82,15 @@ function ratings(ladders) {
         "tr",
         h("th", { scope: "row" }, h("a", { href: ladderRoute(name) }, ladderWords(rules))),
         h("td", `${own.rank} of ${playerCount}`),
-        h("td", `${own.wins ?? 0}/${own.matches ?? 0}`),
-        h("td", ratingWords(own)),
+        ratingCells(own),
       ),
   );
-  return section(
-    "Ratings",
-    h("table.ladder", h("thead", h("tr", headings)), h("tbody", rows)),
-    h("p.quiet", RATING_WORDS),
-  );
+  return card("Ratings", [table("table.ladder", headings, rows), h("p.quiet", RATING_WORDS)]);
 }
 
 /** @param {Match[]} matches @param {Child} buttons */
 function history(matches, buttons) {
   const rows = matches.map((match) => matchRow(match, day(match.createTime)));
-  return section(
-    "Matches",
-    rows.length ? h("ul.matches", rows) : h("p.quiet", "No match to show."),
-    buttons,
-  );
+  const list = rows.length ? h("ul.matches", rows) : h("p.quiet", "No match to show.");
+  return card("Matches", [list, buttons]);
 }

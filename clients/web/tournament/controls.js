@@ -1,22 +1,23 @@
 // What an entrant and the organiser can do on a tournament's page.
 
-import { call } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { confirmed, notify } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { attemptCall } from "../page/requests.js";
 import { hasStarted, readNames } from "./words.js";
 
 /** @import {Tournament} from "../api/protocol.js" */
 
-/** @param {string} tournamentId @param {string[]} players None stands for the player. */
+/** @param {string} tournamentId @param {string[]} players If empty, the player enters. */
 async function enter(tournamentId, players, done = () => {}) {
   if (!(await ensureNamed())) return;
-  await attempt(
+  await attemptCall(
     "Entering",
-    (signal) => call("TournamentService/JoinTournament", { tournamentId, players }, { signal }),
+    "TournamentService/JoinTournament",
+    { tournamentId, players },
     done,
   );
 }
@@ -27,9 +28,7 @@ async function withdraw(tournament, player) {
   const question = `Withdraw ${playerName(player)}?`;
   if (hasStarted(tournament) && !(await confirmed(question, consequence, "Withdraw"))) return;
   const request = { tournamentId: tournament.id, player };
-  await attempt("Withdrawing", (signal) =>
-    call("TournamentService/LeaveTournament", request, { signal }),
-  );
+  await attemptCall("Withdrawing", "TournamentService/LeaveTournament", request);
 }
 
 /** @param {Tournament} tournament @param {string[]} bots The player's own. */
@@ -43,8 +42,7 @@ export function entrantControls(tournament, bots) {
   return [
     isIn(me) &&
       h("p", "You are entered. Keep this page open, and it tells you when your match is ready."),
-    h(
-      "div.buttons",
+    buttonRow(
       isIn(me)
         ? button("Withdraw", () => withdraw(tournament, me))
         : mayEnter &&
@@ -68,18 +66,19 @@ export function organiserCard(tournament, failed) {
   if (identity()?.name !== organiser || (endTime && !redoable)) return undefined;
 
   /** @param {"Start" | "Pause" | "Resume" | "Cancel"} verb */
-  const change = (verb) =>
-    attempt({ doing: "Telling the server", key: verb }, (signal) =>
-      call(`TournamentService/${verb}Tournament`, { tournamentId }, { signal }),
-    );
+  function change(verb) {
+    const what = { doing: "Telling the server", key: verb };
+    return attemptCall(what, `TournamentService/${verb}Tournament`, { tournamentId });
+  }
   async function cancel() {
     const consequence = "No more matches start, and it cannot be resumed.";
     if (await confirmed("Cancel the tournament?", consequence, "Cancel it")) await change("Cancel");
   }
   const redo = (player = "") =>
-    attempt(
+    attemptCall(
       "Reopening matches",
-      (signal) => call("TournamentService/RedoForfeits", { tournamentId, player }, { signal }),
+      "TournamentService/RedoForfeits",
+      { tournamentId, player },
       ({ count = 0 }) =>
         notify(`${count} ${count === 1 ? "match" : "matches"} will be played again.`),
     );
@@ -102,8 +101,7 @@ export function organiserCard(tournament, failed) {
     "section.card.stack.organiser",
     { key: "organiser", "aria-label": "Organiser" },
     h("h2", "Organiser"),
-    h(
-      "div.buttons",
+    buttonRow(
       status === "TOURNAMENT_STATUS_OPEN" &&
         button("Start", () => change("Start"), { class: "primary" }),
       status === "TOURNAMENT_STATUS_RUNNING" && button("Pause", () => change("Pause")),

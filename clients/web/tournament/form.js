@@ -1,16 +1,16 @@
 // The form that makes a tournament.
 
-import { call } from "../api/connect.js";
 import { randomText } from "../api/identity.js";
-import { select, Setup } from "../lobby/setup.js";
+import { Setup } from "../lobby/setup.js";
 import { ensureNamed } from "../page/account.js";
 import { h, render } from "../page/dom.js";
+import { checkbox, field, select } from "../page/forms.js";
+import { buttonRow } from "../page/layout.js";
 import { notify } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { attemptCall } from "../page/requests.js";
 import { setTitle } from "../page/title.js";
 import { FORMATS, readNames, tournamentRoute } from "./words.js";
 
-/** @import {Attributes} from "../page/dom.js" */
 /** @import {Format} from "../api/protocol.js" */
 
 const GRACES = [
@@ -48,22 +48,16 @@ export async function showForm(root, signal) {
       },
     };
     if (!(await ensureNamed())) return;
-    await attempt(
+    await attemptCall(
       "Creating the tournament",
-      (stop) => call("TournamentService/CreateTournament", request, { signal: stop }),
+      "TournamentService/CreateTournament",
+      request,
       ({ tournament }) => location.assign(tournamentRoute(tournament.id)),
       ({ tournament }) =>
         notify("Your tournament is ready.", { href: tournamentRoute(tournament.id) }),
     );
   }
 
-  /** @param {string} label @param {Attributes} attributes */
-  const field = (label, attributes, tag = "input") =>
-    h("label.field", { key: label }, label, h(tag, attributes));
-  /** @param {string} label @param {string} name */
-  const tick = (label, name, on = false) =>
-    // In capitals it is the attribute, which sets only how the box begins.
-    h("label.tick", h("input", { type: "checkbox", name, CHECKED: on }), label);
   /** @param {string} label @param {string[][]} choices @param {keyof chosen} name */
   const menu = (label, choices, name) =>
     select(label, choices, chosen[name], (value) => {
@@ -114,9 +108,10 @@ export async function showForm(root, signal) {
             { name: "entrants", rows: 3, placeholder: "Players' names. You can add more later." },
             "textarea",
           ),
-          tick("Let players enter themselves", "open", true),
-          tick("Start matches from random openings", "openings"),
-          h("div.buttons", h("button.primary", "Create the tournament")),
+          // In capitals, CHECKED is the attribute, which sets only how the box begins.
+          checkbox("Let players enter themselves", { name: "open", CHECKED: true }),
+          checkbox("Start matches from random openings", { name: "openings" }),
+          buttonRow(h("button.primary", "Create the tournament")),
         ),
       ),
     );

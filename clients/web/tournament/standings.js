@@ -2,6 +2,7 @@
 
 import { identity } from "../api/identity.js";
 import { h } from "../page/dom.js";
+import { card, columnHeadings, table } from "../page/layout.js";
 import { playerLink } from "../page/routes.js";
 import { hasStarted, pointWords } from "./words.js";
 
@@ -31,33 +32,18 @@ const TIE_BREAKS = {
 export function standingsCard(tournament) {
   const { standings = [], tieBreaks = [] } = tournament;
   const started = hasStarted(tournament);
-  const title = started ? "Standings" : "Entrants";
-  /** @param {string} name */
-  const heading = (name, kind = "") => h("th", { scope: "col", class: kind }, name);
-  const table = h(
-    "table.ladder.standings",
-    started &&
-      h(
-        "thead",
-        h(
-          "tr",
-          ["#", "Player", "Points"].map((name) => heading(name)),
-          ["Played", "W–D–L", "Forfeits"].map((name) => heading(name, "spare")),
-          tieBreaks.map((name) => heading(TIE_BREAKS[name]?.[0] ?? name)),
-        ),
-      ),
-    h(
-      "tbody",
-      standings.map((each, place) => row(each, started ? each.rank : place + 1, started)),
-    ),
-  );
-  return h(
-    "section.card",
-    { key: "standings", "aria-label": title },
-    h("h2", title),
-    standings.length ? table : h("p.quiet", "Nobody has entered yet."),
+  const headings = started && [
+    columnHeadings(["#", "Player", "Points"]),
+    columnHeadings(["Played", "W–D–L", "Forfeits"], "spare"),
+    columnHeadings(tieBreaks.map((name) => TIE_BREAKS[name]?.[0] ?? name)),
+  ];
+  const rows = standings.map((each, place) => row(each, started ? each.rank : place + 1, started));
+  return card(started ? "Standings" : "Entrants", [
+    rows.length
+      ? table("table.ladder.standings", headings, rows)
+      : h("p.quiet", "Nobody has entered yet."),
     started && h("p.quiet", tieBreaks.map((name) => TIE_BREAKS[name]?.[1] ?? "").join(" ")),
-  );
+  ]);
 }
 
 /** @param {Standing} standing @param {number} place @param {boolean} started */

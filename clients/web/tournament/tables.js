@@ -1,6 +1,7 @@
 // Results at a glance: a cross table, a Swiss round by round, or a bracket.
 
 import { h } from "../page/dom.js";
+import { card, table } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { matchRoute } from "../page/routes.js";
 import { forfeitWords, hasFailed, playersWords, pointWords } from "./words.js";
@@ -16,18 +17,14 @@ export function overviewCard(tournament, pairings) {
   const { setup, standings = [] } = tournament;
   const knockout = setup.format === "TOURNAMENT_FORMAT_KNOCKOUT";
   if (!pairings.length || (!knockout && standings.length > MOST_ROWS)) return undefined;
-  const title = knockout ? "Bracket" : "Cross table";
-  return h(
-    "section.card.overview",
-    { key: "overview", "aria-label": title },
-    h("h2", title),
+  return card(knockout ? "Bracket" : "Cross table", [
     h("div.scrolls", { tabindex: 0 }, (knockout ? bracket : crossTable)(tournament, pairings)),
     h(
       "p.quiet",
       "Each result leads to its replay. + and − are forfeits, and ● is under way.",
       pairings.some(hasFailed) && " ! has no result, because the game failed.",
     ),
-  );
+  ]);
 }
 
 /** @param {Pairing[]} pairings @param {(pairing: Pairing) => string[]} keysOf */
@@ -93,30 +90,21 @@ function crossTable({ setup, standings = [], round = 0 }, pairings) {
   const headings = columns.map((name, n) =>
     h("th", { scope: "col", title: !swiss && name }, swiss ? `Round ${name}` : n + 1),
   );
-  return h(
-    "table.cross",
-    h("thead", h("tr", h("td"), headings)),
-    h(
-      "tbody",
-      names.map((player, n) =>
-        h(
-          "tr",
-          { key: player },
-          h("th", { scope: "row" }, h("span.quiet", `${n + 1} `), playerName(player)),
-          columns.map((column) => cell(player, column)),
-        ),
-      ),
-    ),
-  );
+  const rows = names.map((player, n) => {
+    const name = h("th", { scope: "row" }, h("span.quiet", `${n + 1} `), playerName(player));
+    const results = columns.map((column) => cell(player, column));
+    return h("tr", { key: player }, name, results);
+  });
+  return table("table.cross", [h("td"), headings], rows);
 }
 
 /** @param {Tournament} tournament @param {Pairing[]} pairings */
 function bracket({ roundCount = 0, standings = [] }, pairings) {
-  const tables = grouped(pairings, ({ round, table }) => [`${round} ${table}`]);
+  const tables = grouped(pairings, (each) => [`${each.round} ${each.table}`]);
   const entrants = new Map(standings.map((each) => [each.player, each]));
-  /** @param {number} round @param {number} table @returns {Child} */
-  function box(round, table) {
-    const found = tables.get(`${round} ${table}`);
+  /** @param {number} round @param {number} number @returns {Child} */
+  function box(round, number) {
+    const found = tables.get(`${round} ${number}`);
     const lines = found?.[0].players.map((player) =>
       h(
         "div",
@@ -136,7 +124,7 @@ function bracket({ roundCount = 0, standings = [] }, pairings) {
         h("h3", ["Final", "Semi-finals", "Quarter-finals"][left] ?? `Round ${before + 1}`),
         h(
           "ol",
-          Array.from({ length: 2 ** left }, (__, table) => box(before + 1, table + 1)),
+          Array.from({ length: 2 ** left }, (__, above) => box(before + 1, above + 1)),
         ),
       );
     }),

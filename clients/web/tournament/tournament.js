@@ -1,10 +1,11 @@
 // A tournament's live page.
 
-import { call, follow } from "../api/connect.js";
+import { allPages, callUntilAnswered, follow } from "../api/connect.js";
 import { identity, identityEvents } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
-import { select } from "../lobby/setup.js";
 import { button, h, render } from "../page/dom.js";
+import { select } from "../page/forms.js";
+import { card, linkRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { report } from "../page/notices.js";
 import { matchRoute, playerLink } from "../page/routes.js";
@@ -25,18 +26,17 @@ import {
 
 /** @import {Pairing, Tournament} from "../api/protocol.js" */
 
-/** Of a larger tournament, the page loads one entrant's results at a time. */
+/** Above this many pairings, the page loads only one entrant's results at a time. */
 const MOST_PAIRINGS = 6000;
 const LISTED = 10;
 const [ALL, FORFEITS] = ["*all", "*forfeits"];
 
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {string} id */
 export async function showTournament(root, signal, id) {
-  const patiently = { signal, retryForMs: Infinity };
-  const of = { tournamentId: id.toLowerCase() };
-  let { tournament } = await call("TournamentService/GetTournament", of, patiently);
+  const ids = { tournamentId: id.toLowerCase() };
+  let { tournament } = await callUntilAnswered("TournamentService/GetTournament", ids, signal);
   await learnGames([tournament.setup.rules]);
-  const whole = (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
+  const loadsAll = (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
   /** @type {Map<number, Pairing>} */
   const pairings = new Map();
   /** @type {string[]} */
@@ -45,7 +45,8 @@ export async function showTournament(root, signal, id) {
 
   async function loadBots() {
     const name = identity()?.name;
-    bots = (name && (await call("PlayerService/GetPlayer", { name }, patiently)).bots) || [];
+    bots =
+      (name && (await callUntilAnswered("PlayerService/GetPlayer", { name }, signal)).bots) || [];
     draw();
   }
 
@@ -53,18 +54,12 @@ export async function showTournament(root, signal, id) {
   async function chooseFilter(chosen) {
     [filter, shown] = [chosen, LISTED];
     draw();
-    /** @type {string | undefined} */
-    let pageToken = whole || chosen === ALL ? undefined : "";
-    while (pageToken !== undefined && filter === chosen) {
-      /** @type {{pairings?: Pairing[], nextPageToken?: string}} */
-      const page = await call(
-        "TournamentService/ListPairings",
-        { ...of, player: chosen, pageSize: 200, pageToken },
-        patiently,
-      );
+    if (loadsAll || chosen === ALL) return;
+    const request = { ...ids, player: chosen };
+    for await (const page of allPages("TournamentService/ListPairings", request, signal)) {
       for (const each of page.pairings ?? []) pairings.set(each.number, each);
-      pageToken = page.nextPageToken;
       draw();
+      if (filter !== chosen) return;
     }
   }
 
@@ -76,14 +71,14 @@ export async function showTournament(root, signal, id) {
         filter === FORFEITS
           ? each.forfeits
           : filter === ALL
-            ? whole
+            ? loadsAll
             : each.players.includes(filter),
       )
       .map((each) => /** @type {const} */ ([Date.parse(each.changeTime), each]))
       .sort(([a], [b]) => b - a);
     const names = (tournament.standings ?? []).map(({ player }) => player).sort();
     const choices = [
-      ...(whole
+      ...(loadsAll
         ? [
             [ALL, "Everyone's"],
             [FORFEITS, "Forfeits"],
@@ -95,17 +90,10 @@ export async function showTournament(root, signal, id) {
       shown *= 3;
       draw();
     }
-    return h(
-      "section.card.stack",
-      { key: "results", "aria-label": "Results" },
-      h("h2", "Results"),
-      select("Show", choices, filter, (chosen) => chooseFilter(chosen).catch(report)),
-      h(
-        "ul.matches",
-        results.slice(0, shown).map(([, each]) => pairingRow(each)),
-      ),
-      results.length > shown && button("Show more", showMore),
-    );
+    const menu = select("Show", choices, filter, (chosen) => chooseFilter(chosen).catch(report));
+    const rows = results.slice(0, shown).map(([, each]) => pairingRow(each));
+    const more = results.length > shown && button("Show more", showMore);
+    return card("Results", [menu, h("ul.matches", rows), more], "stack");
   }
 
   function draw() {
@@ -119,10 +107,10 @@ export async function showTournament(root, signal, id) {
       h(
         "div.tournament",
         headCard(tournament, bots),
-        h("div.stack", standingsCard(tournament), whole && overviewCard(tournament, counting)),
+        h("div.stack", standingsCard(tournament), loadsAll && overviewCard(tournament, counting)),
         h(
           "div.stack",
-          organiserCard(tournament, whole ? counting.some(hasFailed) : !!tournament.trouble),
+          organiserCard(tournament, loadsAll ? counting.some(hasFailed) : !!tournament.trouble),
           underWayCard(tournament),
           hasStarted(tournament) && resultsCard(counting),
         ),
@@ -135,9 +123,9 @@ export async function showTournament(root, signal, id) {
   identityEvents.addEventListener("chosen", draw, { signal });
   await follow("TournamentService/WatchTournament", {
     signal,
-    request: () => ({ ...of, pairings: whole }),
+    request: () => ({ ...ids, pairings: loadsAll }),
     receive(news, first) {
-      if (first && whole) pairings.clear();
+      if (first && loadsAll) pairings.clear();
       for (const each of news.pairings ?? []) pairings.set(each.number, each);
       if (!news.tournament) return;
       tournament = news.tournament;
@@ -189,14 +177,11 @@ function headCard(tournament, bots) {
 function underWayCard({ underWay = [], status, trouble }) {
   if (!underWay.length && (trouble || status !== "TOURNAMENT_STATUS_RUNNING")) return undefined;
   const more = underWay.length - LISTED;
-  return h(
-    "section.card",
-    { key: "under way", "aria-label": "Under way" },
-    h("h2", "Under way"),
+  return card("Under way", [
     h("ul.matches", underWay.slice(0, LISTED).map(pairingRow)),
     more > 0 && h("p.quiet", `And ${more} more.`),
     !underWay.length && h("p.quiet", "Waiting for the next players to be ready."),
-  );
+  ]);
 }
 
 /** @param {Pairing} pairing */
@@ -208,16 +193,11 @@ function pairingRow(pairing) {
     hasFailed(pairing) && "no result: the game failed",
     forfeits && `forfeit: ${forfeitWords(pairing)}`,
   ];
-  const words = h(
-    "span",
+  const words = [
     h("strong", playersWords(pairing)),
     h("span.quiet", about.filter(Boolean).join(" · ")),
-  );
+  ];
   if (!matchId) return h("li.walkover", { key: number }, words);
   const href = matchRoute(matchId, { replay: !!points });
-  return h(
-    "li",
-    { key: number },
-    h("a", { href }, words, h("span.verb", points ? "Replay" : "Watch")),
-  );
+  return linkRow(number, href, points ? "Replay" : "Watch", words);
 }

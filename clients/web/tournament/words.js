@@ -1,6 +1,7 @@
 // Tournaments in words, and their addresses.
 
-import { gameTitle, playerName } from "../page/wording.js";
+import { playerName } from "../page/names.js";
+import { gameTitle } from "../page/wording.js";
 
 /** @import {Format, Pairing, Tournament} from "../api/protocol.js" */
 

@@ -1,6 +1,8 @@
 // The matches of a file, with filters.
 
 import { button, h, render } from "../page/dom.js";
+import { checkbox, select } from "../page/forms.js";
+import { buttonRow } from "../page/layout.js";
 import { setTitle } from "../page/title.js";
 import { address, filtered } from "./records.js";
 
@@ -35,28 +37,13 @@ export function showList(root, listing, place, shown = PAGE) {
 function filters(records, place) {
   const names = [...new Set(records.flatMap((record) => record.names))].sort();
   const change = (/** @type {Place} */ filter) => location.assign(address({ ...place, ...filter }));
-  return h(
-    "div.buttons",
-    h(
-      "label.choice",
-      "Lost by",
-      h(
-        "select",
-        { onchange: ({ target }) => change({ loser: target.value }) },
-        ["", ...names].map((name) =>
-          h("option", { value: name, selected: name === (place.loser ?? "") }, name || "anyone"),
-        ),
-      ),
-    ),
-    h(
-      "label.tick",
-      h("input", {
-        type: "checkbox",
-        checked: Boolean(place.forfeits),
-        onchange: ({ target }) => change({ forfeits: target.checked ? "1" : "" }),
-      }),
-      "Only forfeits",
-    ),
+  const losers = ["", ...names].map((name) => [name, name || "anyone"]);
+  return buttonRow(
+    select("Lost by", losers, place.loser ?? "", (loser) => change({ loser }), "label.choice"),
+    checkbox("Only forfeits", {
+      checked: Boolean(place.forfeits),
+      onchange: ({ target }) => change({ forfeits: target.checked ? "1" : "" }),
+    }),
   );
 }
 

@@ -4,8 +4,9 @@ import { genericUI } from "../games/generic/ui.js";
 import { GAME_UIS } from "../games/registry.js";
 import { actionList, revealCurrent } from "../match/history.js";
 import { players } from "../match/players.js";
-import { Timeline } from "../match/timeline.js";
+import { KEY_STEPS, Timeline } from "../match/timeline.js";
 import { h, render } from "../page/dom.js";
+import { select } from "../page/forms.js";
 import { announce } from "../page/notices.js";
 import { setTitle } from "../page/title.js";
 import { seatNames } from "../page/wording.js";
@@ -27,9 +28,6 @@ import { unplayableCard } from "./unplayable.js";
  * @property {string[]} names
  * @property {Answer} [answer] The analysis, unless it is turned off.
  */
-
-/** @type {Record<string, number | undefined>} */
-const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {Listing} listing @param {Place} place */
 export async function showRecord(root, signal, listing, place) {
@@ -54,8 +52,7 @@ function stepThrough(root, signal, listing, place, record) {
   let ready = false;
   /** @type {Answer | undefined} */
   let answer = listing.analyses ? { done: 0 } : undefined;
-  const timeline = new Timeline(last, redraw);
-  timeline.hidesEnd = true;
+  const timeline = new Timeline(last, true, redraw);
   for (const update of updates) timeline.add(update);
   ready = true;
   timeline.show(updates[Number(place.at ?? record.begin)] ?? last);
@@ -66,7 +63,7 @@ function stepThrough(root, signal, listing, place, record) {
     });
   }
 
-  /** After a step. News of the analysis only draws, so that it scrolls and announces nothing. */
+  /** Called after a step. Progress of the analysis calls `draw`, which neither scrolls nor speaks. */
   function redraw() {
     if (!ready || signal.aborted) return;
     draw();
@@ -95,7 +92,7 @@ function stepThrough(root, signal, listing, place, record) {
         h(
           "div.side.stack",
           PANELS.map((panel) => panel(moment)),
-          eyes(names, here),
+          viewpointMenu(names, here),
           drawing.panel,
         ),
         actionList(timeline, ui, names),
@@ -105,7 +102,7 @@ function stepThrough(root, signal, listing, place, record) {
 
   /** @param {KeyboardEvent} event */
   function onKey(event) {
-    const step = STEPS[event.key];
+    const step = KEY_STEPS[event.key];
     const typing = event.target instanceof Element && event.target.matches("input, select");
     if (!step || typing || event.defaultPrevented || event.altKey || event.metaKey) return;
     event.preventDefault();
@@ -124,39 +121,26 @@ function uiOf({ game }, match) {
 /** @param {Listing} listing @param {Place} place */
 function links({ records }, { loser, forfeits, record }) {
   const numbers = filtered(records, { loser, forfeits }).map(({ number }) => number);
-  /** @param {string} label @param {number | undefined} number */
+  const previous = numbers.findLast((number) => number < Number(record));
+  const next = numbers.find((number) => number > Number(record));
+  /** @param {string} label @param {number} [number] Without one, it leads to the list. */
   const link = (label, number) =>
-    number && h("a", { href: address({ loser, forfeits, record: String(number) }) }, label);
+    h("a", { href: address({ loser, forfeits, record: number?.toString() }) }, label);
   return h(
     "nav.buttons",
     { "aria-label": "Matches" },
-    h("a", { href: address({ loser, forfeits }) }, "All matches"),
-    link(
-      "Previous",
-      numbers.findLast((number) => number < Number(record)),
-    ),
-    link(
-      "Next",
-      numbers.find((number) => number > Number(record)),
-    ),
+    link("All matches"),
+    previous && link("Previous", previous),
+    next && link("Next", next),
   );
 }
 
 /** @param {string[]} names @param {Place} place Whose view is shown. */
-function eyes(names, place) {
+function viewpointMenu(names, place) {
   const choices = [
     ["", "a spectator"],
     ...names.map((name, seat) => [`${seat}`, `${name} (seat ${seat})`]),
   ];
-  return h(
-    "label.card.choice",
-    "Seen by",
-    h(
-      "select",
-      { onchange: ({ target }) => location.replace(address({ ...place, seat: target.value })) },
-      choices.map(([seat, label]) =>
-        h("option", { value: seat, selected: seat === (place.seat ?? "") }, label),
-      ),
-    ),
-  );
+  const choose = (/** @type {string} */ seat) => location.replace(address({ ...place, seat }));
+  return select("Seen by", choices, place.seat ?? "", choose, "label.card.choice");
 }

@@ -55,7 +55,7 @@ const TEMPLES = {
 };
 
 /** @type {Record<string, Child>} */
-export const RESOURCES = {
+const RESOURCES = {
   fish: [
     shape("M-15 0Q-4-14 8-2L15-8V8L8 2Q-4 14-15 0", "#2478c8", {
       stroke: "#10467d",
@@ -71,7 +71,7 @@ export const RESOURCES = {
 };
 
 /** @param {string} colour A temple some 44 units wide, around the origin. */
-export function temple(colour) {
+function temple(colour) {
   const [fill, ink] = TEMPLES[colour];
   return [
     shape("M0-23 22-9V-5H18V15H22V20H-22V15H-18V-5H-22V-9z", fill, {
@@ -95,11 +95,8 @@ const CORNERS = [
 function half(terrain, corner) {
   const { ground, sign } = TERRAINS[terrain];
   const [x, y] = CORNERS[corner];
-  const inward = (
-    /** @type {number} */ dx,
-    /** @type {number} */ dy,
-    /** @type {number} */ scale,
-  ) => at(Math.abs(x - dx), Math.abs(y - dy), scale, sign);
+  /** @param {number} dx @param {number} dy @param {number} scale */
+  const inward = (dx, dy, scale) => at(Math.abs(x - dx), Math.abs(y - dy), scale, sign);
   return [
     shape(`M${CORNERS[(corner + 3) % 4]} ${CORNERS[corner]} ${CORNERS[(corner + 1) % 4]}z`, ground),
     inward(18, 18, 1),
@@ -139,7 +136,7 @@ export function tileArt(tile, rotation = 0) {
 }
 
 /** @param {Goal} goal Its pattern, in a box of 100 by 68 units. */
-export function pattern(goal) {
+function pattern(goal) {
   const { ground, sign } = TERRAINS[enumName(goal.terrain)];
   const plots =
     enumName(goal.shape) === "line"

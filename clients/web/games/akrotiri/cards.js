@@ -1,7 +1,7 @@
 // What lies beside Akrotiri's board: hands, the row, the piles and each player's holdings.
 
 import { h } from "../../page/dom.js";
-import { picture } from "../pieces.js";
+import { labelledPicture, picture } from "../pieces.js";
 import { cardArt, cardBack, resourceIcon, tileArt } from "./art.js";
 import { goalName, goalWords, tileWords } from "./words.js";
 
@@ -26,9 +26,9 @@ function card(art, words, { take, note } = {}) {
     : h("div.goal", { key: words, role: "img", "aria-label": label, title: words }, face);
 }
 
-/** @param {Goal} goal */
-function faceUp(goal) {
-  return card(cardArt(goal), goalWords(goal));
+/** @param {Goal} goal @param {Parameters<typeof card>[2]} [use] */
+function faceUp(goal, use) {
+  return card(cardArt(goal), goalWords(goal), use);
 }
 
 /**
@@ -53,7 +53,10 @@ export function panel({ update, names, legal }, view, picked, pick) {
     ({ seenInHand }, seat) =>
       seat !== update.seat &&
       seenInHand &&
-      cardSection(`Seen in the hand of ${names[seat]}`, seenInHand.map(faceUp)),
+      cardSection(
+        `Seen in the hand of ${names[seat]}`,
+        seenInHand.map((goal) => faceUp(goal)),
+      ),
   );
   return h(
     "div.card.stack.goal-panel",
@@ -63,15 +66,11 @@ export function panel({ update, names, legal }, view, picked, pick) {
         cardSection(
           "Your goals",
           hand.length
-            ? hand.map((goal) =>
-                card(cardArt(goal), goalWords(goal), {
-                  note: scorable.includes(name(goal)) && "★ Ready",
-                }),
-              )
+            ? hand.map((goal) => faceUp(goal, { note: scorable.includes(name(goal)) && "★ Ready" }))
             : h("p.quiet", "None left."),
         ),
       cardSection("Goals to take", [
-        row.map((goal) => card(cardArt(goal), goalWords(goal), taking(goal))),
+        row.map((goal) => faceUp(goal, taking(goal))),
         deckSize > 0 &&
           card(cardBack(`${deckSize} left`), `the top card of ${deckSize} in the deck`, taking()),
       ]),
@@ -79,18 +78,21 @@ export function panel({ update, names, legal }, view, picked, pick) {
     known,
     view.players.map(
       ({ scored }, seat) =>
-        scored && h("div.on-phone", cardSection(`Scored by ${names[seat]}`, scored.map(faceUp))),
+        scored &&
+        h(
+          "div.on-phone",
+          cardSection(
+            `Scored by ${names[seat]}`,
+            scored.map((goal) => faceUp(goal)),
+          ),
+        ),
     ),
     h(
       "div.piles",
       h("span", h("strong", supplySize), supplySize === 1 ? " tile left" : " tiles left"),
       discarded.length > 0 && h("span.quiet", "· discarded:"),
       discarded.map((tile) =>
-        h(
-          "svg",
-          { viewBox: "0 0 100 100", role: "img", "aria-label": tileWords(tile) },
-          tileArt(tile),
-        ),
+        labelledPicture("svg", "0 0 100 100", tileWords(tile), tileArt(tile)),
       ),
     ),
   );
@@ -106,6 +108,10 @@ export function holdings({ fish = 0, gold = 0, scored = [], handSize = 0 }) {
       h("span", `${handSize} in hand`),
       h("span.count", `${scored.length} scored`),
     ),
-    scored.length > 0 && h("div.goals.scored", scored.map(faceUp)),
+    scored.length > 0 &&
+      h(
+        "div.goals.scored",
+        scored.map((goal) => faceUp(goal)),
+      ),
   ];
 }

@@ -2,7 +2,16 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
-import { at, betterArrow, figure, line, outline, STAR } from "../pieces.js";
+import {
+  at,
+  betterArrow,
+  figure,
+  insetSquare,
+  labelledPicture,
+  line,
+  outline,
+  STAR,
+} from "../pieces.js";
 import { tileArt, entryArrow } from "./art.js";
 import { panel } from "./cards.js";
 import { goalName, points, priceWords, tileWords } from "./words.js";
@@ -77,6 +86,8 @@ function place({ legal, act, draft, revise }, tile) {
   const turnIt = rotations.length > 1 ? () => revise({ ...draft, turns: turns + 1 }) : undefined;
   const lay = chosen && (() => act(chosen));
   const back = chosen && (() => revise({}));
+  const turnedWords = tileWords(tile, rotation(chosen));
+  const turnedArt = tileArt(tile, rotation(chosen));
   /** @type {Offers} */
   const offers = new Map();
   for (const [square, [first]] of fits) {
@@ -84,8 +95,8 @@ function place({ legal, act, draft, revise }, tile) {
       square,
       square === draft.square
         ? {
-            words: `Trying ${tileWords(tile, rotation(chosen))}${turnIt ? ". Turn it" : ""}`,
-            art: [tileArt(tile, rotation(chosen)), outline("chosen"), turnIt && TURN_MARK],
+            words: `Trying ${turnedWords}${turnIt ? ". Turn it" : ""}`,
+            art: [turnedArt, outline("chosen"), turnIt && TURN_MARK],
             choose: () => turnIt?.(),
           }
         : {
@@ -107,15 +118,7 @@ function place({ legal, act, draft, revise }, tile) {
     offers,
     instruction: chosen ? advice : "Choose a marked square for this tile.",
     controls: [
-      h(
-        "svg.drawn",
-        {
-          viewBox: "0 0 100 100",
-          role: "img",
-          "aria-label": `Drawn: ${tileWords(tile, rotation(chosen))}`,
-        },
-        tileArt(tile, rotation(chosen)),
-      ),
+      labelledPicture("svg.drawn", "0 0 100 100", `Drawn: ${turnedWords}`, turnedArt),
       lay
         ? [button("Place", lay, { class: "primary" }), turnIt && button("Turn", turnIt)]
         : h("div.swaps", swaps),
@@ -212,14 +215,6 @@ function drawBoard({ view, recent, names, better, update }, offers) {
   const laid = new Map(view.board.map((each) => [each.placement.square ?? 0, each]));
   const viewport = viewportFor([...laid.keys()]);
   const last = recent.map(({ event }) => event.action?.akrotiri?.place).findLast(Boolean);
-  const layer = (
-    /** @type {Iterable<number>} */ squares,
-    /** @type {(square: number) => Child} */ art,
-  ) =>
-    h(
-      "g",
-      [...squares].map((square) => GRID.on(square, art(square))),
-    );
   // Explorers shrink less than the tiles do, so that they are found on a full board.
   const scale = 0.42 + 0.06 * viewport.span;
   const explorers = view.players.map(({ explorer = 0 }, seat) => {
@@ -227,18 +222,16 @@ function drawBoard({ view, recent, names, better, update }, offers) {
     const transform = `translate(${x + (seat ? 83 : 17)} ${y + 94}) scale(${scale})`;
     return h("g.glides", { key: seat, transform }, figure(seat));
   });
+  const tiles = [...laid].map(([square, { tile, placement }]) =>
+    GRID.on(square, h("g.rises", tileArt(tile, placement.rotation))),
+  );
   const art = [
-    layer(GRID.rows(viewport).flat(), (square) => SEA[Number(square % 4 === 0)]),
-    layer(laid.keys(), () => SHALLOWS),
-    layer(laid.keys(), () => BEACH),
-    h(
-      "g",
-      [...laid].map(([square, { tile, placement }]) =>
-        GRID.on(square, h("g.rises", tileArt(tile, placement.rotation))),
-      ),
-    ),
-    layer(last ? [last.square ?? 0] : [], () => outline("last")),
-    layer(offers.keys(), (square) => offers.get(square)?.art),
+    GRID.layer(GRID.rows(viewport).flat(), (square) => SEA[Number(square % 4 === 0)]),
+    GRID.layer(laid.keys(), () => SHALLOWS),
+    GRID.layer(laid.keys(), () => BEACH),
+    h("g", tiles),
+    GRID.layer(last ? [last.square ?? 0] : [], () => outline("last")),
+    GRID.layer(offers.keys(), (square) => offers.get(square)?.art),
     explorers,
     better && h("g", markBetter(better, view, update.toMove ?? 0)),
   ];
@@ -272,7 +265,7 @@ function markBetter({ akrotiri: { place: laid, explore: walk } = {} }, { drawn, 
   ];
 }
 
-const WATER = h("rect", { x: 2, y: 2, width: 96, height: 96, rx: 7, fill: "#ffffff10" });
+const WATER = insetSquare(2, { rx: 7, fill: "#ffffff10" });
 const SEA = [WATER, [WATER, line("M32 52q6-6 12 0t12 0 12 0", "#ffffff38", 2.2)]];
-const SHALLOWS = h("rect", { x: -12, y: -12, width: 124, height: 124, rx: 20, fill: "#4fb0d2" });
-const BEACH = h("rect", { x: -5, y: -5, width: 110, height: 110, rx: 10, fill: "#f6e7c1" });
+const SHALLOWS = insetSquare(-12, { rx: 20, fill: "#4fb0d2" });
+const BEACH = insetSquare(-5, { rx: 10, fill: "#f6e7c1" });

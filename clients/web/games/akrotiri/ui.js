@@ -107,16 +107,8 @@ export const akrotiri = {
       at(200, 100, 0.72, sampleTile("forest-blue-wetland", 90)),
       at(140, 96, 0.66, figure(0)),
       at(262, 168, 0.66, figure(1)),
-      h(
-        "g",
-        { transform: "translate(298 56) rotate(-9) scale(.82)" },
-        sampleCard("blue-forest-line"),
-      ),
-      h(
-        "g",
-        { transform: "translate(378 42) rotate(8) scale(.82)" },
-        sampleCard("red-farm-corner"),
-      ),
+      at(298, 56, 0.82, h("g", { transform: "rotate(-9)" }, sampleCard("blue-forest-line"))),
+      at(378, 42, 0.82, h("g", { transform: "rotate(8)" }, sampleCard("red-farm-corner"))),
     ),
 
   guide(rules) {

@@ -1,6 +1,7 @@
 // A picture's cells in SVG. Each is 100 units wide.
 
 import { h } from "../../page/dom.js";
+import { insetSquare } from "../pieces.js";
 
 /** @import {PictureCell} from "../../api/protocol.js" */
 
@@ -18,18 +19,18 @@ const SHADES = new Map([
   ["WHITE", ["#fffdf9", DARK_INK]],
   ["LIGHT", ["#f0d9b5", DARK_INK]],
   ["DARK", ["#b58863", DARK_INK]],
+  ["GREY", ["#66707e", LIGHT_INK]],
 ]);
-const GREY = ["#66707e", LIGHT_INK];
 const BARE = ["#f6f1e7", DARK_INK];
 
-/** @param {string | number} [colour] A newer server's colour comes as a number. */
-export function colourName(colour) {
-  return typeof colour === "string" ? colour.replace("PICTURE_COLOUR_", "") : colour && "GREY";
+/** @param {string} [colour] */
+export function colourName(colour = "") {
+  return colour.replace("PICTURE_COLOUR_", "");
 }
 
-/** @param {string | number} [colour] */
+/** @param {string} [colour] */
 function shade(colour) {
-  return colour ? (SHADES.get(String(colourName(colour))) ?? GREY) : BARE;
+  return SHADES.get(colourName(colour)) ?? BARE;
 }
 
 /** @param {PictureCell} cell */
@@ -45,7 +46,7 @@ export function cellArt(cell) {
   return h(
     "g",
     { key: name, transform: place(cell) },
-    h("rect", { x: 1, y: 1, width: 98, height: 98, rx: 6, fill: shade(ground)[0] }),
+    insetSquare(1, { rx: 6, fill: shade(ground)[0] }),
     piece && h("circle", { cx: 50, cy: 50, r: 40, fill, stroke: DARK_INK, "stroke-width": 3 }),
     // The selector asks for the text form of a character that also has an emoji, such as a pawn.
     label && h("text", { x: 50, y: 52, fill: ink, "font-size": size }, `${label}\uFE0E`),

@@ -103,7 +103,7 @@ function board({ cells = [], lines = [] }, markOf, clickOn) {
   function target(cell) {
     const { name, label, piece } = cell;
     const [mark, onclick] = [markOf(name), clickOn(name)];
-    const words = [String(colourName(piece) ?? "").toLowerCase(), label].filter(Boolean).join(" ");
+    const words = [colourName(piece).toLowerCase(), label].filter(Boolean).join(" ");
     /** @param {KeyboardEvent} event */
     function onkeydown(event) {
       if (event.key !== "Enter" && event.key !== " ") return;

@@ -1,7 +1,7 @@
 // Santorini's pieces, each within a square of 100 units, seen from above and a little to the south.
 
 import { h } from "../../page/dom.js";
-import { at, figure, line, shape } from "../pieces.js";
+import { at, figure, insetSquare, line, shape } from "../pieces.js";
 
 /** White, blue and grey, as in the box. A storey's roof spans `top` to `eave`; its wall lies below. */
 const STOREYS = [
@@ -28,7 +28,7 @@ function storey(level) {
 }
 
 /** A dome, standing on the origin. */
-export const DOME = [
+const DOME = [
   h("ellipse", { cx: 2, cy: 0, rx: 29, ry: 9, fill: "#0003" }),
   shape("M-27-8v5a27 9 0 0 0 54 0v-5z", "#fff", { stroke: "#8d97a5" }),
   shape("M-26-8a26 28 0 0 1 52 0a26 8 0 0 1-52 0", "#123f94"),
@@ -59,14 +59,7 @@ export function building(level, domed = false) {
 export function lawn(square) {
   const [x, y] = [18 + ((square * 37) % 60), 24 + ((square * 53) % 60)];
   return [
-    h("rect", {
-      x: 1.5,
-      y: 1.5,
-      width: 97,
-      height: 97,
-      rx: 8,
-      fill: square % 2 ? "#93bd6c" : "#9fc677",
-    }),
+    insetSquare(1.5, { rx: 8, fill: square % 2 ? "#93bd6c" : "#9fc677" }),
     line(`M${x} ${y}l-3-6m6 6v-8m3 8 3-6`, "#74a052", 1.6),
   ];
 }

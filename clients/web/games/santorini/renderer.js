@@ -14,10 +14,7 @@ import { building, buildMark, FLOOR, lawn } from "./art.js";
 
 export const GRID = new Grid(5);
 const SQUARES = GRID.rows().flat();
-const LAWN = h(
-  "g",
-  SQUARES.map((square) => GRID.on(square, lawn(square))),
-);
+const LAWN = GRID.layer(SQUARES, lawn);
 
 /** @param {Action} action Its move, with the zeros that JSON leaves out. */
 export function moveOf(action) {
@@ -162,10 +159,7 @@ function drawBoard(
   const last = chosen === undefined ? moveOf(recent.at(-1)?.event.action ?? {}) : undefined;
   const art = [
     LAWN,
-    h(
-      "g",
-      SQUARES.map((square) => GRID.on(square, building(levels[square], domes.includes(square)))),
-    ),
+    GRID.layer(SQUARES, (square) => building(levels[square], domes.includes(square))),
     h(
       "g.trail",
       last?.build !== undefined && GRID.on(last.build, outline("last")),
@@ -176,17 +170,11 @@ function drawBoard(
         h("circle", { transform: `translate(${floor(last.origin)})`, r: 6, fill: "#14243a" }),
       ],
     ),
-    h(
-      "g",
-      [...offers].map(([square, { mark }]) =>
-        GRID.on(
-          square,
-          mark
-            ? at(50, FLOOR[levels[square]] - 18 + levels[square] * 3, 1, mark)
-            : outline("offered"),
-        ),
-      ),
-    ),
+    GRID.layer(offers.keys(), (square) => {
+      const mark = offers.get(square)?.mark;
+      const y = FLOOR[levels[square]] - 18 + levels[square] * 3;
+      return mark ? at(50, y, 1, mark) : outline("offered");
+    }),
     h("g", chosen !== undefined && GRID.on(chosen, outline("chosen"))),
     workersBySide.map((workers, side) =>
       workers.map((square, index) =>

@@ -3,31 +3,33 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from types import TracebackType
 from typing import Self
 
-from thera_server.bots.play import Bots
+from thera_server.bots.challenges import ChallengeResponder
+from thera_server.bots.play import PlayStreams
 from thera_server.errors import StoreUnavailable
 from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
 from thera_server.lobby import matchmaker
 from thera_server.lobby.presence import Presence
-from thera_server.matches import pauses, sweeper
-from thera_server.matches.added_rules import AddedRules
+from thera_server.matches import sweeper
+from thera_server.matches.added import pauses
+from thera_server.matches.added.narrator import Narrator
+from thera_server.matches.added.rules import AddedRules
 from thera_server.matches.cache import Cache
+from thera_server.matches.commits import commit
 from thera_server.matches.listings import Listings
-from thera_server.matches.narrator import Narrator
+from thera_server.matches.reader import MatchReader
 from thera_server.matches.referee import Referee
-from thera_server.matches.repairs import Repairs
-from thera_server.matches.running import Running
+from thera_server.matches.repairs import Repairs, set_aside
+from thera_server.matches.run_matches import RunMatchesStreams
 from thera_server.matches.seating import Seating
-from thera_server.matches.watching import Watching
 from thera_server.migration.store import migrate
 from thera_server.players.accounts import Accounts
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store, pubsub
-from thera_server.tasks import Tasks
+from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, reader
 from thera_server.tournaments.cache import TournamentCache
 from thera_server.tournaments.matches import TournamentMatches
@@ -44,39 +46,35 @@ class Node:
         self.limits = limits
         self._url = redis_url
         self._serving = serving
+        self._has_parts = False
 
     async def __aenter__(self) -> Self:
         limits = self.limits
-        self.store = store = await Store.open(self._url, limits.buckets, limits.replicas)
+        store = await Store.open(self._url, limits.buckets, limits.replicas, self._distrust)
+        self.store = store
         self.tasks = tasks = Tasks()
         self.accounts = accounts = Accounts(store, limits, tasks)
         self.streams = Streams(limits, accounts)
         self.catalogue = catalogue = Catalogue(limits, tasks, store.games)
         self._pauses = pauses.Pauses(store.logs)
         rules = AddedRules(catalogue, self._pauses)
-        self.cache = cache = Cache(store, tasks)
-        self.listings = listings = Listings(store, tasks)
-        self.referee = referee = Referee(store, cache, tasks, rules, listings.publish)
+        self.presence = presence = Presence(store, tasks)
+        self.listings = listings = Listings(store, tasks, presence.tell)
+        unreadable: Batcher[str, None] = Batcher(tasks, partial(set_aside, store, listings))
+        self.cache = cache = Cache(store, tasks, unreadable)
+        commits = Batcher(tasks, partial(commit, store.logs, cache, listings))
+        self.referee = referee = Referee(cache, rules, commits)
         narrator = Narrator(tasks, cache, referee, rules)
-        self.repairs = Repairs(store, tasks, cache, referee, listings, narrator)
-        self.presence = Presence(store, tasks, listings)
-        listings.on_listed = self.presence.tell
+        self.repairs = Repairs(store, cache, referee, listings, narrator, unreadable)
         self.matchmaker = matchmaker.Matchmaker(store, limits, tasks, cache, referee, catalogue)
         self._sweeper = sweeper.Sweeper(store, tasks, cache, referee, listings)
         self.seating = seating = Seating(
             store, limits, tasks, cache, referee, listings, accounts, catalogue
         )
-        self.watching = Watching(cache, tasks, narrator)
-        self.bots = Bots(
-            limits,
-            tasks,
-            cache,
-            referee,
-            seating,
-            self.presence,
-            self.matchmaker,
-            catalogue,
-            narrator,
+        self.match_reader = MatchReader(cache, tasks, narrator)
+        new_responder = partial(ChallengeResponder, seating, self.matchmaker, tasks)
+        self.play_streams = PlayStreams(
+            limits, tasks, cache, referee, presence, catalogue, narrator, new_responder
         )
         self.tournament_cache = tournaments = TournamentCache(store.tournaments)
         self.organising = Organising(store, limits, tournaments, catalogue)
@@ -85,8 +83,9 @@ class Node:
         new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
         self.rate_limits = RateLimits(limits)
-        self.running = Running(limits, cache, seating, narrator, self.rate_limits.creations)
-        store.redis.on_new_history = self._distrust
+        creations = self.rate_limits.creations
+        self.run_streams = RunMatchesStreams(limits, cache, seating, narrator, creations)
+        self._has_parts = True
         try:
             if self._serving:
                 await catalogue.load_offered()
@@ -95,16 +94,11 @@ class Node:
                 await self._heartbeat()  # Other nodes must know its games before it has a match.
                 self._start_loops()
         except BaseException:
-            await self.__aexit__(None, None, None)
+            await self.__aexit__()
             raise
         return self
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         self.drain()
         await self.tasks.close()
         await self.catalogue.close()
@@ -121,10 +115,6 @@ class Node:
             return None
         return self.store.redis.trouble or "A key in the store is damaged: see the server's log."
 
-    @property
-    def healthy(self) -> bool:
-        return self.trouble is None
-
     def drain(self) -> None:
         """End all streams, and refuse new ones. Clients reconnect to another node."""
         self.streams.drain()
@@ -140,13 +130,14 @@ class Node:
         self.presence.mark_stale()
 
     def _distrust(self) -> None:
-        """The one rule for all that a node caches: once writes may be lost, it is read again.
+        """Have all that the node caches read again, since the store may have lost writes.
 
         Tokens follow `RedisClient.history`. Challenges, seats and seeks go with their streams.
         """
-        self.accounts.forget_spellings()
-        self.cache.distrust()
-        self.streams.distrust()
+        if self._has_parts:  # Nothing is cached while the store is being opened.
+            self.accounts.forget_spellings()
+            self.cache.distrust()
+            self.streams.distrust()
 
     def _start_loops(self) -> None:
         store, every = self.store, self.tasks.every

@@ -111,7 +111,7 @@ _AS_TEXT = PlainSerializer(str)
 class Settings(Limits):
     """How to host, and the limits to hold players to."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     listen: Annotated[Address, _address_or(), _AS_TEXT] = Field(
         DEFAULT_LISTEN, description="Where to serve gRPC. Port 0 picks a free one."
@@ -137,7 +137,7 @@ class Settings(Limits):
     house_bots: bool = Field(False, description="Keep the reference bots online.")
     workers: int = Field(1, ge=1, le=256, description="How many processes serve calls.")
     tls_cert: Path | None = Field(
-        None, description="A PEM certificate chain. Turns on TLS for gRPC and the page."
+        None, description="A PEM certificate chain. TurnFollower on TLS for gRPC and the page."
     )
     tls_key: Path | None = Field(None, description="The certificate's PEM private key.")
     insecure: bool = Field(False, description="Allow listening beyond loopback without TLS.")

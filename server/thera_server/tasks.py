@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 
 class Tasks:
-    """Owns a node's background tasks. Each is safe to lose: a loop or another node makes it up."""
+    """Owns a node's background tasks. If one is lost, a loop or another node does its work."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[object]] = set()
@@ -67,10 +67,13 @@ def due(schedule: Mapping[str, float], most: int | None = None) -> list[str]:
 
 
 class Batcher(Generic[Item, Result]):
-    """Gathers what arrives during one flush into the next. It never waits for more."""
+    """Gathers what arrives during one flush into the next. It never waits for more.
+
+    `flush` returns a result for each item, or None if it has no results.
+    """
 
     def __init__(
-        self, tasks: Tasks, flush: Callable[[list[Item]], Awaitable[Sequence[Result]]]
+        self, tasks: Tasks, flush: Callable[[list[Item]], Awaitable[Sequence[Result] | None]]
     ) -> None:
         self._flush = flush
         self._items: list[Item] = []
@@ -112,7 +115,7 @@ class Batcher(Generic[Item, Result]):
         items, waiters = self._items, self._waiters
         self._items, self._waiters = [], []
         try:
-            results = await self._flush(items)
+            results = await self._flush(items) or ()
         except Exception as error:
             if not isinstance(error, StoreUnavailable):
                 log.exception("a batch failed")

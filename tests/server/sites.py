@@ -6,6 +6,7 @@ import queue
 import secrets
 import threading
 from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -21,6 +22,7 @@ from thera_games.registry import find_game
 from thera_server.api.transports.grpc_server import serve_grpc
 from thera_server.limits import Limits
 from thera_server.node import Node
+from thera_server.store import keys
 
 TIMEOUT = 120
 _PROTOS = [import_module(f"thera.v1.{m.name}") for m in iter_modules(thera.v1.__path__)]
@@ -201,3 +203,21 @@ def refused(code, reason, saying=""):
     error = caught.value
     assert (error.code().name, reason_of(error)) == (code, reason), error.details()
     assert saying in error.details()
+
+
+def is_listened_to(store, match_id):
+    """Whether Redis publishes the match's events to any node."""
+    key = keys.bucket(keys.bucket_of(match_id)).listeners
+    clients = [server.client for server in getattr(store, "nodes", [store])]
+    return any(each.hexists(key, match_id) for each in clients if key.encode() in each.keys("*"))
+
+
+def without_sweeps(site):
+    """Has a node keep playing time running, but hear of no deadline and no outbox entry."""
+    logs = site.node.store.logs
+    sweep = logs.sweep
+
+    async def find_nothing(buckets):
+        return replace(await sweep(buckets), due=[], unlisted=[])
+
+    logs.sweep = find_nothing

@@ -12,7 +12,7 @@ from thera_games.text import counted, listed
 from thera_server.admin import archive
 from thera_server.matches.listings import listing
 from thera_server.node import Node
-from thera_server.store.backup import Contents, batches
+from thera_server.store.backup import StoreContents, batches
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ async def back_up(node: Node, output: IO[bytes]) -> Counts:
 
 
 async def _lines(node: Node) -> AsyncIterator[archive.Line]:
-    contents = Contents(node.store)
+    contents = StoreContents(node.store)
     saved: set[str] = set()
     deleted: list[str] = []
 

@@ -9,7 +9,7 @@ from thera_games.text import quote
 from thera_server.errors import BadRequest
 from thera_server.node import Node
 from thera_server.players.accounts import code_digest
-from thera_server.store.backup import Contents
+from thera_server.store.backup import StoreContents
 from thera_server.store.players import InvitationNote
 
 _ID_LENGTH = 10
@@ -39,7 +39,7 @@ class Grades:
 
 async def list_invitations(node: Node) -> list[Invitation]:
     """Oldest first. One that an older Thera made has an empty note."""
-    contents = Contents(node.store)
+    contents = StoreContents(node.store)
     left, notes = await contents.invitations(), await contents.invitation_notes()
     players = defaultdict(list)
     for account in await contents.accounts():

@@ -21,7 +21,7 @@ from thera_server.migration.converter import Converter, added_rules, stored_form
 from thera_server.migration.store import warn_of_unread
 from thera_server.node import Node
 from thera_server.store import keys
-from thera_server.store.backup import Contents, batches
+from thera_server.store.backup import StoreContents, batches
 from thera_server.store.players import Account, InvitationNote
 from thera_server.store.rewriting import Rewriter
 from thera_server.store.tournaments import Entry
@@ -162,7 +162,7 @@ class Backup:
 
 async def restore(node: Node, backup: Backup) -> None:
     """Every step can be repeated, so a restore that was interrupted is finished by another."""
-    contents = Contents(node.store)
+    contents = StoreContents(node.store)
     if await contents.unfinished_restore() != backup.id:
         await _require_empty(contents)
     if backup.format == 1:
@@ -205,7 +205,7 @@ async def restore(node: Node, backup: Backup) -> None:
     await contents.mark_restore(None)
 
 
-async def _require_empty(contents: Contents) -> None:
+async def _require_empty(contents: StoreContents) -> None:
     """A new server's own house bots do not count. They keep their tokens."""
     if (
         await contents.unfinished_restore()

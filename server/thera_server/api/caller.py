@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import TypeAlias
-
-Proxy: TypeAlias = str | IPv4Network | IPv6Network
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +17,7 @@ def identify(
     authorization: str | None,
     peer_ip: str,
     forwarded_for: str | None = None,
-    trusted_proxies: Iterable[Proxy] = (),
+    trusted_proxies: Iterable[str] = (),
 ) -> Caller:
     """X-Forwarded-For is believed from the right, for as long as trusted proxies wrote it."""
     token = None

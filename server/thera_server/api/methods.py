@@ -18,10 +18,10 @@ def methods_of(node: Node) -> list[Method]:
         match_service_pb2: MatchService(
             node.seating,
             node.referee,
-            node.watching,
+            node.match_reader,
             node.listings,
-            node.bots,
-            node.running,
+            node.play_streams,
+            node.run_streams,
             node.accounts,
             rate_limits,
             node.catalogue,

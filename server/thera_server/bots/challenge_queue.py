@@ -32,7 +32,7 @@ def _age(challenge: Challenge) -> tuple[int, str]:
 
 
 class ChallengeQueue:
-    """Each challenge is unwelcome, or has been tried, or stands in its challenger's line."""
+    """Holds each challenge in one place: `unwelcome`, `tried`, or its challenger's line."""
 
     def __init__(self, player: str, fits: Callable[[pb.Match], bool]) -> None:
         self._player = player

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from thera.v1 import match_pb2 as pb
@@ -24,31 +25,24 @@ from thera_server.tasks import Tasks
 
 _LOOK_AGAIN_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 0.25
-"""For a join, which can take seconds if it starts a match of a slow game."""
+"""Planning goes on after this, since a join that starts a slow game can take seconds."""
 
 
+@dataclass(eq=False)
 class ChallengeResponder:
-    def __init__(
-        self,
-        seating: Seating,
-        matchmaker: Matchmaker,
-        tasks: Tasks,
-        player: str,
-        terms: Terms,
-        report: Callable[[pb.Match], None],
-        house: bool,
-    ) -> None:
-        """`report` hears of what the responder changes, and passes it back to `notice`."""
-        self.terms = terms
-        self._player = player
-        self._seating = seating
-        self._matchmaker = matchmaker
-        self._tasks = tasks
-        self._report = report
-        self._house = house
+    _seating: Seating
+    _matchmaker: Matchmaker
+    _tasks: Tasks
+    _player: str
+    terms: Terms
+    _report: Callable[[pb.Match], None]
+    """Hears of each match that the responder changes, and passes it back to `notice`."""
+    _house: bool
+
+    def __post_init__(self) -> None:
         self._active: dict[str, str] = {}
         """The creator of each match under way."""
-        self._challenges = ChallengeQueue(player, lambda match: self.terms.fit(match))
+        self._challenges = ChallengeQueue(self._player, lambda match: self.terms.fit(match))
         self._changing: set[str] = set()
         """The matches that are being joined, left or declined."""
         self._seeks: list[Seek] = []
@@ -112,7 +106,7 @@ class ChallengeResponder:
         return self._tasks.spawn(self._attempt(match_id, change))
 
     async def _attempt(self, match_id: str, change: Awaitable[MatchState]) -> None:
-        # News of whatever got in between is on its way; failing that, the timer is.
+        # A refusal means that the match has changed. Its notice, or the timer, starts a new plan.
         try:
             with suppress(Refused):
                 self._report(updates.summary(await change))

@@ -1,31 +1,23 @@
 """The Play stream: all of one bot's actions come in on it, and all its updates go out."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from functools import partial
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
 
 from thera.v1 import match_pb2 as pb
-from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Refusal
 from thera.v1.match_service_pb2 import Terms as TermsMessage
 from thera_games.game import GameError
 from thera_server.bots.challenges import ChallengeResponder
 from thera_server.bots.terms import Terms
-from thera_server.errors import (
-    BadRequest,
-    LimitReached,
-    Refused,
-    StoreUnavailable,
-)
+from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
-from thera_server.lobby.matchmaker import Matchmaker
 from thera_server.lobby.presence import Presence, Subscription
 from thera_server.matches import updates
+from thera_server.matches.added.narrator import Narrator, UpdateSender
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.referee import Referee
-from thera_server.matches.seating import Seating
 from thera_server.matches.state import ACTIVE, FINISHED, MatchState
 from thera_server.players.backlog import Backlog
 from thera_server.players.streams import Stream
@@ -33,32 +25,23 @@ from thera_server.tasks import Tasks
 
 _LONGEST_ECHO = 64
 _LONGEST_HOLD_SECONDS = 0.025
-"""So that a slow commit does not keep a bot from its turns in other matches."""
+"""Updates wait no longer for a commit, or a slow one would delay the bot's other matches."""
 _MOST_HELD = 256
-"""So many updates are worth a message, and give the bot work during the next commit."""
+"""This many updates are sent without waiting, so that the bot has work during the next commit."""
 
 
-class Bots:
+@dataclass(frozen=True)
+class PlayStreams:
     """Serves the Play streams of a node."""
 
-    def __init__(
-        self,
-        limits: Limits,
-        tasks: Tasks,
-        cache: Cache,
-        referee: Referee,
-        seating: Seating,
-        presence: Presence,
-        matchmaker: Matchmaker,
-        catalogue: Catalogue,
-        narrator: Narrator,
-    ) -> None:
-        self._read_terms = partial(Terms.read, limits, catalogue)
-        self._presence = presence
-        responder = partial(ChallengeResponder, seating, matchmaker, tasks)
-        self._session = partial(
-            _Session, limits, tasks, cache, referee, narrator, presence, self._read_terms, responder
-        )
+    limits: Limits
+    tasks: Tasks
+    cache: Cache
+    referee: Referee
+    presence: Presence
+    catalogue: Catalogue
+    narrator: Narrator
+    new_responder: Callable[[str, Terms, Callable[[pb.Match], None], bool], ChallengeResponder]
 
     async def play(
         self,
@@ -67,19 +50,15 @@ class Bots:
         requests: AsyncIterator[PlayRequest],
         count_refusal: Callable[[Refused], Refused],
     ) -> AsyncGenerator[bytes]:
-        """`count_refusal` returns the refusal to send, which past a limit is another."""
-        opening = asyncio.create_task(_first_request(requests, stream))
-        reader: asyncio.Task[object] = opening
-        session = None
-        try:
-            await stream.wait()
-            first = await opening
-            terms = await self._read_terms(first.terms)
-            session = self._session(stream, player, terms, count_refusal)
-            async with self._presence.keep_online(session.subscription):
+        """`count_refusal` returns the refusal to send: RATE_LIMITED, if there were too many."""
+        first = await _first_request(requests, stream)
+        terms = await Terms.read(self.limits, self.catalogue, first.terms)
+        session = _PlaySession(self, stream, player, terms, count_refusal)
+        with stream.closing(session.close) as held:
+            async with self.presence.keep_online(session.subscription):
                 stream.check()
                 session.start()
-                reader = asyncio.create_task(session.read(first, requests))
+                held.callback(asyncio.create_task(session.read(first, requests)).cancel)
                 yield session.take()
                 while session.backlog.parts or not session.finished:
                     if session.ready:
@@ -88,54 +67,41 @@ class Bots:
                     else:
                         await stream.wait()
                 stream.check()
-        finally:
-            reader.cancel()
-            if session:
-                session.close()
 
 
 async def _first_request(requests: AsyncIterator[PlayRequest], stream: Stream) -> PlayRequest:
-    try:
-        first = await anext(requests, None)
-    finally:
-        stream.wake()
+    """Waits on the stream, so that a node that stops does not wait for a silent client."""
+    reading = asyncio.ensure_future(anext(requests, None))
+    reading.add_done_callback(lambda _: stream.wake())
+    with stream.closing(reading.cancel):
+        await stream.wait()
+        first = await reading
     if first is None or not first.HasField("terms"):
         raise BadRequest("The first request on a Play stream must have terms, even empty ones.")
     return first
 
 
-class _Session:
+class _PlaySession:
     """One Play stream: it passes actions to the referee, and gathers updates to send."""
 
     def __init__(
         self,
-        limits: Limits,
-        tasks: Tasks,
-        cache: Cache,
-        referee: Referee,
-        narrator: Narrator,
-        presence: Presence,
-        read_terms: Callable[[TermsMessage], Awaitable[Terms]],
-        new_responder: Callable[[str, Terms, Callable[[pb.Match], None], bool], ChallengeResponder],
+        node: PlayStreams,
         stream: Stream,
         player: str,
         terms: Terms,
         count_refusal: Callable[[Refused], Refused],
     ) -> None:
-        self._limits = limits
-        self._tasks = tasks
-        self._cache = cache
-        self._referee = referee
-        self._presence = presence
-        self._receiver = Receiver(narrator)
-        self._read_terms = read_terms
+        self._node = node
+        self._sender = UpdateSender(node.narrator)
+        self._forms = terms.forms
         self._stream = stream
         self._player = player
         self._count_refusal = count_refusal
-        self.subscription = Subscription(stream, player, self._changed)
+        self.subscription = Subscription(stream, player, self._changed, terms.offer())
         house = bool(stream.identity and stream.identity.house)
-        self.responder = new_responder(player, terms, self.subscription.notice, house)
-        self.backlog = Backlog(stream, limits.max_backlog_kb)
+        self.responder = node.new_responder(player, terms, self.subscription.notice, house)
+        self.backlog = Backlog(stream, node.limits.max_backlog_kb)
         self.ready = False
         """Whether to send the backlog. A message costs more than many updates do, so while actions
         of this bot are being committed, it waits for the updates that they are about to make."""
@@ -148,8 +114,6 @@ class _Session:
         self._hold: asyncio.TimerHandle | None = None
         self._answered: asyncio.Future[None] | None = None
         self._started = self._closed = False
-        self._adopt(terms)
-        stream.on_end = self.close
 
     def start(self) -> None:
         """Call once the subscription has heard of the matches that were under way already."""
@@ -166,17 +130,17 @@ class _Session:
         return response
 
     def close(self) -> None:
-        self._closed, self._stream.on_end = True, None
+        self._closed = True
         self.responder.stop()
         self.backlog.clear()
         while self._matches:
-            self._cache.unfollow(self._matches.popitem()[1], self)
+            self._node.cache.unfollow(self._matches.popitem()[1], self)
 
     def advanced(self, match: MatchState, shared: bytes) -> None:
         seat = match.players.index(self._player)
         if match.summary_changed and match.id in self._matches:
-            self._cache.unfollow(self._matches.pop(match.id), self)
-        self._receiver.tell(match, shared, seat, self._forms, self._send)
+            self._node.cache.unfollow(self._matches.pop(match.id), self)
+        self._sender.tell(match, shared, seat, self._forms, self._send)
 
     def lost(self, error: Refused) -> None:
         self._stream.end(error)
@@ -186,13 +150,12 @@ class _Session:
             self._submit(first.actions)
             async for request in requests:
                 if request.HasField("terms"):
-                    self._adopt(await self._read_terms(request.terms))
-                    self._presence.announce(self._player)
+                    await self._adopt(request.terms)
                 self._submit(request.actions)
-                if self._unanswered >= self._limits.max_batch:
+                if self._unanswered >= self._node.limits.max_batch:
                     await self._until_answered()
             await self._until_answered()
-            await asyncio.gather(*map(asyncio.shield, self._receiver.waiting.values()))
+            await asyncio.gather(*map(asyncio.shield, self._sender.waiting.values()))
         except Refused as refusal:
             self.lost(refusal)
         except GameError as error:
@@ -201,15 +164,15 @@ class _Session:
             self.finished = True
             self._stream.wake()
 
-    def _adopt(self, terms: Terms) -> None:
+    async def _adopt(self, message: TermsMessage) -> None:
+        terms = await Terms.read(self._node.limits, self._node.catalogue, message)
         self._forms = terms.forms
         self.responder.adopt(terms)
-        self.subscription.games = () if terms.ignore_challenges else terms.games
-        self.subscription.terms = terms.pack()
+        self._node.presence.change_offer(self.subscription, terms.offer())
 
     def _submit(self, actions: Sequence[ActRequest]) -> None:
         self._stream.check()
-        if len(actions) > (most := self._limits.max_batch):
+        if len(actions) > (most := self._node.limits.max_batch):
             raise LimitReached(
                 f"A request may have at most {most} actions (max_batch): send fewer."
             )
@@ -218,11 +181,11 @@ class _Session:
             self._batches += 1
             self._committing.add(self._batches)
             # As a list, since each pass over the field would wrap them anew.
-            self._tasks.spawn(self._act(actions[:], self._batches))
+            self._node.tasks.spawn(self._act(actions[:], self._batches))
 
     async def _act(self, actions: Sequence[ActRequest], batch: int) -> None:
         try:
-            refusals = await self._referee.act(self._player, actions)
+            refusals = await self._node.referee.act(self._player, actions)
             for action, refusal in zip(actions, refusals, strict=True):
                 if refusal:
                     self._refuse(action, refusal)
@@ -258,29 +221,28 @@ class _Session:
         has_begun = not was_active and match.status in (ACTIVE, FINISHED)
         if has_begun and any(seat.player == self._player for seat in match.seats):
             # An earlier stream may have seen more of an older match than this node's copy has.
-            if self._started and (followed := self._cache.followed(match.id, match.version)):
+            if self._started and (followed := self._node.cache.followed(match.id, match.version)):
                 self._follow(followed)
             else:
-                self._tasks.spawn(self._read_and_follow(match.id))
+                self._node.tasks.spawn(self._read_and_follow(match.id))
 
     def _follow(self, match: CachedMatch) -> None:
         seat = match.seat_of(self._player)
         if self._closed or match.id in self._matches or match.state is None or seat is None:
             return
         if not match.over:
-            self._cache.follow(match, self)
+            self._node.cache.follow(match, self)
             self._matches[match.id] = match
-        first = updates.shared_part(match) + updates.first_part(
-            match, self._cache.elapsed_ms(match)
-        )
-        self._receiver.tell(match, first, seat, self._forms, self._send)
+        elapsed_ms = self._node.cache.elapsed_ms(match)
+        first = updates.shared_part(match) + updates.first_part(match, elapsed_ms)
+        self._sender.tell(match, first, seat, self._forms, self._send)
 
     async def _read_and_follow(self, match_id: str) -> None:
         try:
-            self._follow(await self._cache.fresh(match_id, listen=True))
-        except Refused as error:
-            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
-                self.lost(error)
+            if match := await self._node.cache.find(match_id, listen=True):
+                self._follow(match)
+        except StoreUnavailable as error:
+            self.lost(error)
 
     def _release(self) -> None:
         self.ready = True

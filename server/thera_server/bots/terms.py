@@ -9,9 +9,10 @@ from thera.v1 import match_service_pb2
 from thera_server.errors import BadRequest, LimitReached
 from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
-from thera_server.lobby.matchmaker import Wanted, read_seek
+from thera_server.lobby.matchmaker import MatchKind, read_seek
 from thera_server.matches.updates import Forms
 from thera_server.store.fields import known_fields
+from thera_server.store.online import Offer
 
 _DEFAULT_MATCHES = 16
 _MOST_SEEKS = 16
@@ -30,7 +31,7 @@ class Terms:
     max_matches: int
     max_matches_per_challenger: int
     ignore_challenges: bool
-    seeks_wanted: tuple[Wanted, ...]
+    seeks_wanted: tuple[MatchKind, ...]
     forms: Forms
 
     @classmethod
@@ -59,9 +60,10 @@ class Terms:
             Forms.of(message.legal_forms)._replace(picture=False),
         )
 
-    def pack(self) -> bytes:
-        """For tournaments, which ask on any node whether a bot would accept their challenges."""
-        return json.dumps({name: getattr(self, name) for name in _PACKED}, default=sorted).encode()
+    def offer(self) -> Offer:
+        """For the lobby's list, and for tournaments, which ask on any node what a bot accepts."""
+        packed = json.dumps({name: getattr(self, name) for name in _PACKED}, default=sorted)
+        return Offer(() if self.ignore_challenges else self.games, packed.encode())
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Terms":

@@ -27,9 +27,9 @@ class AddedGame:
         name = self.message.name
         # The package may have changed by the time that a process imports it.
         self.playing = new_process(_PLAYING, name, self._describe)
-        """For matches under way."""
+        """The process for matches under way."""
         self.retelling = new_process(_RETELLING, name)
-        """For past positions, so that no reader holds up a match."""
+        """The process for past positions, so that no reader holds up a match."""
 
     def adopt(self, description: Any) -> None:
         """Go over to the package as it is now, if it has changed."""

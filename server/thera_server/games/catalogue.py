@@ -48,7 +48,7 @@ class Catalogue:
         self._editions_seen: set[str] = set()
 
     async def load_offered(self) -> None:
-        """So that no call waits for an import. Raises `StartupError`."""
+        """Load them now, so that no call waits for an import. Raises `StartupError`."""
         chosen = chosen_games(self._limits)
         await asyncio.gather(*map(self.find, chosen))
         self.offered = [name for name in chosen if name in BUILT_IN or name in self.added]

@@ -12,7 +12,7 @@ import tempfile
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
@@ -49,11 +49,11 @@ class _Job:
     answer: asyncio.Future[Any]
     match_id: str = ""
     suspected: bool = False
-    """Whether a process has died under it already, of what may not have been its doing."""
+    """Whether a process has already died during this job, perhaps for another reason."""
 
 
 @dataclass(slots=True, eq=False)
-class _Life:
+class _Run:
     """One run of the process."""
 
     child: Child
@@ -64,31 +64,25 @@ class _Life:
     timed_out: bool = False
 
 
+@dataclass(eq=False)
 class GameProcess:
     """Starts when it is first asked, and again after its end. Answers come in order."""
 
-    def __init__(
-        self,
-        limits: Limits,
-        tasks: Tasks,
-        start_child: Callable[..., Child],
-        role: Role,
-        game: str = "",
-        loaded: Callable[[Any], None] = lambda description: None,
-    ) -> None:
-        """Each run begins by importing `game`, if one is named, and tells `loaded` of it."""
-        self._limits = limits
-        self._tasks = tasks
-        self._start_child = start_child
-        self._role = role
-        self._game = game
-        self._loaded = loaded
+    _limits: Limits
+    _tasks: Tasks
+    _start_child: Callable[..., Child]
+    _role: Role
+    _game: str = ""
+    """If one is named, each run begins by importing it, and gives `_loaded` its description."""
+    _loaded: Callable[[Any], None] = field(default=lambda description: None)
+
+    def __post_init__(self) -> None:
         self._jobs: deque[_Job] = deque()
         self._unsent: list[tuple[Any, ...]] = []
         self._loading: _Job | None = None
         self._writer: asyncio.StreamWriter | None = None
         self._asked = asyncio.Event()
-        self._life: _Life | None = None
+        self._life: _Run | None = None
         self._running = False
 
     def ask(self, *message: Any, match_id: str = "") -> asyncio.Future[Any]:
@@ -139,7 +133,7 @@ class GameProcess:
             with theirs:
                 child = self._start(theirs.fileno(), file.fileno())
             with mmap.mmap(file.fileno(), PROGRESS.size) as progress:
-                self._life = life = _Life(child, progress)
+                self._life = life = _Run(child, progress)
                 watching = asyncio.create_task(self._watch(life))
                 try:
                     await self._converse(life, ours)
@@ -163,7 +157,7 @@ class GameProcess:
             pass_fds=(connection, progress_file),
         )
 
-    async def _converse(self, life: _Life, connection: socket.socket) -> None:
+    async def _converse(self, life: _Run, connection: socket.socket) -> None:
         """Returns when the process has closed its end."""
         reader, self._writer = await asyncio.open_unix_connection(sock=connection.dup())
         self._unsent = [job.message for job in self._jobs]
@@ -198,7 +192,7 @@ class GameProcess:
             job.answer.set_result(result)
         return True
 
-    async def _watch(self, life: _Life) -> None:
+    async def _watch(self, life: _Run) -> None:
         """Counts its rounds, not the time, so that a pause of the machine is no game's fault."""
         limits, seen, still = self._limits, None, 0.0
         with suppress(psutil.Error):
@@ -220,26 +214,26 @@ class GameProcess:
             await asyncio.sleep(1)
         life.child.kill()
 
-    async def _rest(self, life: _Life) -> None:
+    async def _rest(self, life: _Run) -> None:
         self._asked.clear()
         try:
             await asyncio.wait_for(self._asked.wait(), self._role.keep_seconds)
         except TimeoutError:
             life.ended_for = _RETIRED
 
-    def _time_limit(self, life: _Life) -> float:
+    def _time_limit(self, life: _Run) -> float:
         if not PROGRESS.unpack_from(life.progress)[0]:
             return _START_SECONDS
         if (job := self._job_in_hand(life)) and job.message[0] == "describe":
             return max(IMPORT_SECONDS, self._limits.game_seconds)
         return self._limits.game_seconds
 
-    def _job_in_hand(self, life: _Life) -> _Job | None:
-        """Those before it are done, but their answers may not have been sent."""
+    def _job_in_hand(self, life: _Run) -> _Job | None:
+        """The job that the process is at. Earlier ones are done, but may not be answered yet."""
         place = PROGRESS.unpack_from(life.progress)[0] - life.answered - 1
         return self._jobs[place] if 0 <= place < len(self._jobs) else None
 
-    def _blame(self, life: _Life, status: int, where: str) -> None:
+    def _blame(self, life: _Run, status: int, where: str) -> None:
         """Fail the job that ended the process. The next process does the others."""
         how = life.ended_for or describe_exit(status)
         in_hand = self._job_in_hand(life)

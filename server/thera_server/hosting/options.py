@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
@@ -103,11 +103,7 @@ def placeholder_of(name: str) -> str:
         return "FILE"
     if annotation is bool:
         return ""
-    return "WORD" if get_origin(annotation) is Literal or not _is_number(annotation) else "N"
-
-
-def _is_number(annotation: object) -> bool:
-    return bool({int, float} & {annotation, *get_args(annotation)})
+    return "N" if annotation in (int, float) else "WORD"
 
 
 def default_of(field: FieldInfo) -> str:

@@ -29,7 +29,7 @@ def bound_address(holder: socket.socket, wanted: Address) -> Address:
     return Address(wanted.host, holder.getsockname()[1])
 
 
-def bind(address: Address, flag: str) -> socket.socket:
+def bind(address: Address, flag: str, *, listen: bool = False) -> socket.socket:
     """A socket bound to a numeric address on which nobody else listens."""
     # gRPC takes 0.0.0.0 for IPv6 too, so the other ports do the same.
     host = "::" if address.host == "0.0.0.0" and socket.has_dualstack_ipv6() else address.host
@@ -40,16 +40,8 @@ def bind(address: Address, flag: str) -> socket.socket:
         if ipv6:
             holder.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
         holder.bind((host, address.port))
-    except OSError as error:
-        holder.close()
-        raise _refusal(address, flag, error) from None
-    return holder
-
-
-def listen(address: Address, flag: str) -> socket.socket:
-    holder = bind(address, flag)
-    try:
-        holder.listen(_BACKLOG)
+        if listen:
+            holder.listen(_BACKLOG)
     except OSError as error:
         holder.close()
         raise _refusal(address, flag, error) from None

@@ -46,7 +46,7 @@ async def _hosting(settings: Settings, house_bots: tuple[str, ...]) -> AsyncIter
         web = listener = None
         if wanted := settings.web_address:
             wanted = allowed(wanted, "--web")
-            listener = stack.enter_context(ports.listen(wanted, "--web"))
+            listener = stack.enter_context(ports.bind(wanted, "--web", listen=True))
             web = ports.bound_address(listener, wanted)
 
         metrics = metrics_folder = None

@@ -3,11 +3,12 @@
 import difflib
 import os
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource
 
 from thera_server.errors import StartupError
 from thera_server.settings import Settings
@@ -26,11 +27,10 @@ PATH_SETTINGS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class _Given:
-    name: str
-    value: object
-    source: str  # as the host wrote it
+class _Variables(EnvSettingsSource):
+    def prepare_field_value(self, name: str, field: object, text: Any, is_complex: bool) -> object:
+        """Compose files pass unset variables as empty, and Windows leaves a carriage return."""
+        return _locate(name, text.strip()) if text and text.strip() else None
 
 
 def flag_of(name: str) -> str:
@@ -41,40 +41,41 @@ def variable_of(name: str) -> str:
     return "THERA_" + name.upper()
 
 
-def load_settings(
-    flags: Mapping[str, object],
-    config: Path | None = None,
-    environment: Mapping[str, str] = os.environ,
-) -> Settings:
+def load_settings(flags: Mapping[str, object], config: Path | None = None) -> Settings:
     """Raises StartupError, naming each wrong or unknown setting and where it was given."""
-    if config is None and (named := environment.get(CONFIG_VARIABLE, "").strip()):
+    if config is None and (named := os.environ.get(CONFIG_VARIABLE, "").strip()):
         config = Path(named)
-    layers = [
-        *(_from_file(config) if config else ()),
-        *_from_environment(environment),
-        *(_Given(name, _locate(name, value), flag_of(name)) for name, value in flags.items()),
-    ]
-    given = {setting.name: setting for setting in layers}
+    in_file = _read_file(config) if config else {}
+    _refuse_unknown_variables()
+
+    class Layered(Settings, BaseSettings, env_prefix="THERA_"):  # type: ignore[misc]
+        @classmethod
+        def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+            return sources["init_settings"], _Variables(cls), InitSettingsSource(cls, in_file)
+
+    def source_of(name: str) -> str:
+        if name in flags:
+            return flag_of(name)
+        return variable_of(name) if name in _Variables(Layered)() else f"{name!r} in {config}"
+
     try:
-        return Settings.model_validate({name: setting.value for name, setting in given.items()})
+        layered = Layered(**{name: _locate(name, value) for name, value in flags.items()})
     except ValidationError as error:
-        raise StartupError(_explain(error, given)) from None
+        raise StartupError(_explain(error, source_of)) from None
+    return Settings.model_construct(**dict(layered))
 
 
-def _explain(error: ValidationError, given: Mapping[str, _Given]) -> str:
-    sentences: dict[object, str] = {}
+def _explain(error: ValidationError, source_of: Callable[[str], str]) -> str:
+    sentences: dict[str, str] = {}
     for problem in error.errors():
         reason = problem["msg"].removeprefix("Value error, ").removesuffix(".")
         if not problem["loc"]:
             sentences[reason] = f"{reason}."
             continue
-        setting = given[str(problem["loc"][0])]
+        name, reason = str(problem["loc"][0]), reason[0].lower() + reason[1:]
         # A Redis URL may hold a password.
-        value = "that" if setting.name == "redis" else f"{problem['input']!r:.60}"
-        reason = reason[0].lower() + reason[1:]
-        sentences.setdefault(
-            setting.name, f"The value of {setting.source} cannot be {value}: {reason}."
-        )
+        value = "that" if name == "redis" else f"{problem['input']!r:.60}"
+        sentences.setdefault(name, f"The value of {source_of(name)} cannot be {value}: {reason}.")
     return " ".join(sentences.values())
 
 
@@ -85,30 +86,24 @@ def _unknown(source: str, name: str, spell: Callable[[str], str]) -> StartupErro
     return StartupError(f"The {source} is not a setting: `thera serve --help` lists them.")
 
 
-def _locate(name: str, value: object, folder: Path = Path()) -> object:
+def _locate(name: str, value: object, folder: Path = Path()) -> Any:
     if name in PATH_SETTINGS and isinstance(value, str):
         return folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on unknown users)
     return value
 
 
-def _from_environment(environment: Mapping[str, str]) -> Iterator[_Given]:
-    for variable, text in environment.items():
-        if (
-            not variable.startswith("THERA_")
-            or variable.startswith(_TEST_PREFIX)
-            or variable in (CONFIG_VARIABLE, *_OTHERS_VARIABLES)
-        ):
-            continue
+def _refuse_unknown_variables() -> None:
+    """pydantic-settings would pass over a misspelled one in silence."""
+    for variable in sorted(os.environ.keys() - {CONFIG_VARIABLE, *_OTHERS_VARIABLES}):
         name = variable.removeprefix("THERA_").lower()
-        if name not in Settings.model_fields:
+        is_ours = variable.startswith("THERA_") and not variable.startswith(_TEST_PREFIX)
+        if is_ours and name not in Settings.model_fields:
             raise _unknown(f"variable {variable}", name, variable_of)
-        # Compose files pass unset variables as empty, and Windows leaves a carriage return.
-        if text := text.strip():
-            yield _Given(name, _locate(name, text), variable)
 
 
-def _from_file(path: Path) -> Iterator[_Given]:
-    seen = set()
+def _read_file(path: Path) -> dict[str, object]:
+    """The library's own reader takes only UTF-8, and would pass over a file that is missing."""
+    values: dict[str, object] = {}
     for key, value in _read_toml(path).items():
         name, source = key.lower().replace("-", "_"), f"{key!r} in {path}"
         if isinstance(value, dict):
@@ -117,12 +112,12 @@ def _from_file(path: Path) -> Iterator[_Given]:
             )
         if name not in Settings.model_fields:
             raise _unknown(f"key {source}", name, str)
-        if name in seen:
+        if name in values:
             raise StartupError(f"The key {source} is set twice.")
         if isinstance(value, bool) and Settings.model_fields[name].annotation in (int, float):
             raise StartupError(f"The key {source} needs a number.")
-        seen.add(name)
-        yield _Given(name, _locate(name, value, path.parent), source)
+        values[name] = _locate(name, value, path.parent)
+    return values
 
 
 def _read_toml(path: Path) -> dict[str, object]:

@@ -17,7 +17,7 @@ from thera_server.hosting.logging_setup import configure_logging
 from thera_server.hosting.tls import pem_pair, ssl_context
 from thera_server.node import Node
 from thera_server.settings import Settings
-from thera_server.store.backup import Contents
+from thera_server.store.backup import StoreContents
 from thera_system.importing import lasting_imports
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Assignment(BaseModel):
 async def working(assignment: Assignment) -> AsyncIterator[None]:
     settings = assignment.settings
     async with Node(settings, assignment.redis_url) as node, contextlib.AsyncExitStack() as stack:
-        if await Contents(node.store).unfinished_restore():
+        if await StoreContents(node.store).unfinished_restore():
             raise StartupError("A restore into this store has not finished: run it again.")
         grpc = serve_grpc(
             node,

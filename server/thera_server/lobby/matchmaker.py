@@ -16,10 +16,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from thera.v1 import match_pb2 as pb
-from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_games.game import GameError
 from thera_games.match_request import Clock
-from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.errors import StoreUnavailable, UnsupportedMatch
 from thera_server.games.catalogue import Catalogue, random_deal
 from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
@@ -41,7 +40,7 @@ INTERVAL = 0.2
 _REST_SECONDS = 30
 
 
-class Wanted(NamedTuple):
+class MatchKind(NamedTuple):
     """The kind of match that a seek is for."""
 
     rule_set: RuleSet
@@ -49,13 +48,13 @@ class Wanted(NamedTuple):
     rated: bool
 
 
-async def read_seek(catalogue: Catalogue, message: pb.Seek) -> Wanted:
+async def read_seek(catalogue: Catalogue, message: pb.Seek) -> MatchKind:
     rule_set = await catalogue.read_rules(message.rules)
     catalogue.check_offered(rule_set)
-    return Wanted(rule_set, read_clock(message.time_control), message.rated)
+    return MatchKind(rule_set, read_clock(message.time_control), message.rated)
 
 
-def _pool_of(wanted: Wanted) -> str:
+def _pool_of(wanted: MatchKind) -> str:
     """Seeks for the same kind of match share a pool."""
     return ":".join(map(str, (wanted.rule_set.ladder, *wanted.clock, int(wanted.rated))))
 
@@ -63,7 +62,7 @@ def _pool_of(wanted: Wanted) -> str:
 @dataclass(eq=False, slots=True)
 class Seek:
     player: str
-    wanted: Wanted
+    wanted: MatchKind
     on_settled: Callable[[], None]
     request_id: str = ""
     id: str = field(init=False)
@@ -83,39 +82,33 @@ class Seek:
         return Seeker(self.player, self.skill or 0, waited_ms, 3600 if self.request_id else 60)
 
 
+@dataclass(eq=False)
 class Matchmaker:
-    def __init__(
-        self,
-        store: Store,
-        limits: Limits,
-        tasks: Tasks,
-        cache: Cache,
-        referee: Referee,
-        catalogue: Catalogue,
-    ) -> None:
-        self._catalogue = catalogue
-        self._store = store
-        self._limits = limits
-        self._cache = cache
-        self._referee = referee
-        self._tasks = tasks
-        self._visits = {"": Batcher(tasks, self._visit_all)}
-        self._resting: dict[Wanted, float] = {}
+    _store: Store
+    _limits: Limits
+    _tasks: Tasks
+    _cache: Cache
+    _referee: Referee
+    _catalogue: Catalogue
+
+    def __post_init__(self) -> None:
+        self._visits: dict[str, Batcher[MatchKind, BaseException | None]] = {}
+        self._resting: dict[MatchKind, float] = {}
         """The pools whose last match could not start, each with when to pair in it again."""
         self._creations: dict[str, asyncio.Task[None]] = {}
-        self.pools: dict[Wanted, list[Seek]] = {}
+        self.pools: dict[MatchKind, list[Seek]] = {}
 
     def enter(self, seek: Seek) -> None:
         self.pools.setdefault(seek.wanted, []).append(seek)
         self._post(seek.wanted)
 
     def withdraw(self, seek: Seek) -> None:
-        """It settles soon: with a match, if it was paired first."""
+        """Ask for a seek to leave its pool. It still gets a match if it was paired first."""
         if not seek.settled and not seek.withdrawn:
             seek.withdrawn = True
             self._post(seek.wanted)
 
-    async def visit(self, wanted: Wanted) -> None:
+    async def visit(self, wanted: MatchKind) -> None:
         """Bring a pool up to date."""
         if failure := (await self._visits_of(wanted).submit([wanted]))[0]:
             raise failure
@@ -129,11 +122,11 @@ class Matchmaker:
         for match_id, packed_setup in (await self._store.seeks.pairings()).items():
             self._complete(match_id, packed_setup)
 
-    def _post(self, wanted: Wanted) -> None:
+    def _post(self, wanted: MatchKind) -> None:
         self._visits_of(wanted).post([wanted])
 
-    def _visits_of(self, wanted: Wanted) -> Batcher[Wanted, BaseException | None]:
-        """Each added game has its own, so that a slow one holds up no other's seeks."""
+    def _visits_of(self, wanted: MatchKind) -> Batcher[MatchKind, BaseException | None]:
+        """Each added game has its own batches, so that a slow game delays no other's seeks."""
         game = wanted.rule_set.rules.game if wanted.rule_set.added else ""
         if game not in self._visits:
             self._visits[game] = Batcher(self._tasks, self._visit_all)
@@ -158,7 +151,7 @@ class Matchmaker:
             await self._referee.create(match_id, setup)
             await self._store.seeks.forget(match_id)
 
-    async def _visit_all(self, pools: list[Wanted]) -> list[BaseException | None]:
+    async def _visit_all(self, pools: list[MatchKind]) -> list[BaseException | None]:
         """One pool's failure is not another's."""
         ours = [wanted for wanted in set(pools) if wanted in self.pools]
         visits = await asyncio.gather(*map(self._visit, ours), return_exceptions=True)
@@ -167,7 +160,7 @@ class Matchmaker:
                 log.error("a pool of seeks failed", exc_info=failure)
         return list(map(dict(zip(ours, visits, strict=True)).get, pools))
 
-    async def _visit(self, wanted: Wanted) -> None:
+    async def _visit(self, wanted: MatchKind) -> None:
         seeks = list(self.pools[wanted])
         await self._rate([seek for seek in seeks if seek.skill is None], wanted)
         withdrawn = {seek for seek in seeks if seek.withdrawn}
@@ -197,14 +190,16 @@ class Matchmaker:
         elif any(made):
             self._post(wanted)  # A round takes only one seek of each player.
 
-    async def _rate(self, seeks: list[Seek], wanted: Wanted) -> None:
+    async def _rate(self, seeks: list[Seek], wanted: MatchKind) -> None:
         if seeks:
             players = [seek.player for seek in seeks]
             ratings = await self._store.directory.ratings(wanted.rule_set.ladder, players)
             for seek, stored in zip(seeks, ratings, strict=True):
                 seek.skill = Rating.unpack(stored).mu
 
-    async def _pair(self, wanted: Wanted, group: list[str], pool: dict[str, Seeker]) -> str | None:
+    async def _pair(
+        self, wanted: MatchKind, group: list[str], pool: dict[str, Seeker]
+    ) -> str | None:
         if time.monotonic() < self._resting.get(wanted, 0):
             return None
         try:  # A bot's seek can outlive the game as it was.
@@ -225,16 +220,12 @@ class Matchmaker:
             self._resting[wanted] = now + _REST_SECONDS
         return match_id
 
-    async def _find(self, match_id: str | None, *, patient: bool = True) -> pb.Match | None:
+    async def _find(self, match_id: str | None) -> pb.Match | None:
+        """A pairing's match. It is created here if the node that paired it has not done so yet."""
         if match_id is None:
             return None
-        try:
-            return updates.summary(await self._cache.fresh(match_id))
-        except Refused as error:
-            if error.reason != ERROR_REASON_MATCH_NOT_FOUND:
-                raise
-        if not patient:
-            return None
-        if packed := (await self._store.seeks.pairings()).get(match_id):
-            await asyncio.shield(self._complete(match_id, packed))
-        return await self._find(match_id, patient=False)
+        if (match := await self._cache.find(match_id)) is None:
+            if packed := (await self._store.seeks.pairings()).get(match_id):
+                await asyncio.shield(self._complete(match_id, packed))
+            match = await self._cache.find(match_id)
+        return updates.summary(match) if match else None

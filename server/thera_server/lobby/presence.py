@@ -1,14 +1,14 @@
 """The players who are online at this node, and the news of their matches."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_STREAM_REPLACED
 from thera_server.errors import Refused, StoreUnavailable
-from thera_server.matches.listings import Listings, members
+from thera_server.matches.listings import members, read_summary
 from thera_server.matches.state import ACTIVE, WAITING
 from thera_server.players.streams import Stream
 from thera_server.store import Store, online
@@ -18,34 +18,19 @@ _AUDIT_EVERY_SECONDS = 5.0
 _AUDITED_AT_ONCE = 4
 
 
+@dataclass(eq=False, slots=True)
 class Subscription:
-    """One stream's knowledge of a player's matches. News may come twice or late; it leaves once."""
+    """Tells one stream of each change to its player's matches, and drops repeated or late news."""
 
-    __slots__ = (
-        "_changed",
-        "_ended",
-        "_ended_earlier",
-        "_open",
-        "games",
-        "player",
-        "stream",
-        "terms",
-    )
-
-    def __init__(
-        self, stream: Stream, player: str, changed: Callable[[pb.Match, bool], None]
-    ) -> None:
-        """`changed` gets a match, and whether it was last reported as active."""
-        self.stream = stream
-        self.player = player
-        self.games: Sequence[str] | None = None
-        """What a Play stream accepts. None for other streams."""
-        self.terms = b""
-        """All of its terms, packed."""
-        self._changed = changed
-        self._open: dict[str, tuple[int, int]] = {}
-        self._ended: dict[str, None] = {}
-        self._ended_earlier: dict[str, None] = {}
+    stream: Stream
+    player: str
+    _changed: Callable[[pb.Match, bool], None]
+    """Gets a match, and whether it was last reported as active."""
+    offer: online.Offer | None = None
+    """Only a Play stream has one."""
+    _open: dict[str, tuple[int, int]] = field(default_factory=dict)
+    _ended: dict[str, None] = field(default_factory=dict)
+    _ended_earlier: dict[str, None] = field(default_factory=dict)
 
     def notice(self, match: pb.Match) -> None:
         match_id = match.id
@@ -86,11 +71,10 @@ def _replaced() -> Refused:
 
 
 class Presence:
-    def __init__(self, store: Store, tasks: Tasks, listings: Listings) -> None:
+    def __init__(self, store: Store, tasks: Tasks) -> None:
         self._store = store
-        self._listings = listings
-        self._announcements = Batcher(tasks, self._announce)
-        self._reviews = Batcher(tasks, self._review)
+        self._announcements: Batcher[str, None] = Batcher(tasks, self._announce)
+        self._reviews: Batcher[str, None] = Batcher(tasks, self._review)
         self.players: dict[str, _PresentPlayer] = {}
         """By name in lower case."""
         self._audits: dict[str, float] = {}
@@ -103,7 +87,7 @@ class Presence:
         present = self.players.setdefault(name, _PresentPlayer())
         present.subscriptions.append(subscription)
         self._audits.setdefault(name, time.monotonic() + _AUDIT_EVERY_SECONDS)
-        if subscription.games is not None:
+        if subscription.offer:
             if present.bot:
                 present.bot.stream.end(_replaced())
             present.bot = subscription
@@ -117,10 +101,11 @@ class Presence:
                 present.bot = present.announced_bot = None
             if not present.subscriptions:
                 del self.players[name], self._audits[name]
-            self.announce(name)
+            self._announcements.post([name])
 
-    def announce(self, player: str) -> None:
-        self._announcements.post([player.lower()])
+    def change_offer(self, subscription: Subscription, offer: online.Offer) -> None:
+        subscription.offer = offer
+        self._announcements.post([subscription.player.lower()])
 
     def notice(self, players: list[str], summary: bytes) -> None:
         if summary:
@@ -154,16 +139,15 @@ class Presence:
             self.mark_stale(names)
             raise
 
-    async def _announce(self, names: list[str]) -> list[None]:
+    async def _announce(self, names: list[str]) -> None:
         announced = {name: self.players.get(name, _PresentPlayer()) for name in names}
         bots = [present.bot for present in announced.values()]
         entries = [
-            online.Entry(
+            online.Announcement(
                 name,
                 online=bool(each.subscriptions),
-                games=each.bot.games if each.bot else None,
+                offer=each.bot.offer if each.bot else None,
                 new_stream=each.bot is not each.announced_bot,
-                terms=each.bot.terms if each.bot else b"",
             )
             for name, each in announced.items()
         ]
@@ -177,9 +161,8 @@ class Presence:
                 present.announced_bot = bot
                 if replaced:
                     bot.stream.end(_replaced())
-        return [None] * len(names)
 
-    async def _review(self, names: list[str]) -> list[None]:
+    async def _review(self, names: list[str]) -> None:
         here = [name for name in dict.fromkeys(names) if name in self.players]
         lists = await self._store.directory.open_matches(here) if here else []
         questions = [
@@ -188,8 +171,8 @@ class Presence:
             for subscription in self.players.get(name, _PresentPlayer()).subscriptions
         ]
         match_ids = list({match_id for _, unsure in questions for match_id in unsure})
-        matches = dict(zip(match_ids, await self._listings.summaries(match_ids), strict=True))
+        stored = await self._store.directory.summaries(match_ids)
+        matches = dict(zip(match_ids, map(read_summary, match_ids, stored), strict=True))
         for subscription, unsure in questions:
             for match in filter(None, map(matches.get, unsure)):
                 subscription.notice(match)
-        return [None] * len(names)

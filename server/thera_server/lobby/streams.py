@@ -8,9 +8,9 @@ from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_SLOW_R
 from thera.v1.lobby_pb2 import SeekMatchRequest, SeekMatchResponse, WatchLobbyResponse
 from thera.v1.match_pb2 import Match
 from thera_server.errors import BadRequest, Refused
-from thera_server.lobby.matchmaker import Matchmaker, Seek, Wanted
+from thera_server.lobby.matchmaker import MatchKind, Matchmaker, Seek
 from thera_server.lobby.presence import Presence, Subscription
-from thera_server.lobby.turns import Turns
+from thera_server.lobby.turns import TurnFollower
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import engaged
 from thera_server.matches.seating import Seating
@@ -36,7 +36,7 @@ async def watch_lobby(
             stream.end(Refused(ERROR_REASON_SLOW_READER, "Too much news went unread: reconnect."))
 
     async with presence.keep_online(Subscription(stream, player, changed)):
-        with closing(Turns(cache, stream)) as turns:
+        with closing(TurnFollower(cache, stream)) as turns:
             while True:
                 matches = list(unread.values())
                 unread.clear()
@@ -52,7 +52,7 @@ async def seek_match(
     matchmaker: Matchmaker,
     stream: Stream,
     player: str,
-    wanted: Wanted,
+    wanted: MatchKind,
     request: SeekMatchRequest,
 ) -> AsyncGenerator[bytes]:
     if request.waited_ms < 0 or (request.lease_ms and request.lease_ms < 1000):

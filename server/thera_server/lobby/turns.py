@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from thera.v1.lobby_pb2 import MatchTurn
 from thera.v1.match_pb2 import Match
-from thera_server.errors import Refused, StoreUnavailable
+from thera_server.errors import Refused
 from thera_server.matches.cache import Cache, CachedMatch
 from thera_server.matches.state import ACTIVE, MatchState
 from thera_server.players.streams import Stream
@@ -12,7 +12,7 @@ from thera_server.players.streams import Stream
 MOST_FOLLOWED = 200
 
 
-class Turns:
+class TurnFollower:
     """A follower of matches. However many events come, a match is in the next response once."""
 
     def __init__(self, cache: Cache, stream: Stream) -> None:
@@ -59,15 +59,10 @@ class Turns:
         self._stream.end(error)
 
     async def _follow(self, match_id: str) -> None:
-        try:
-            match = await self._cache.fresh(match_id, listen=True)
-        except StoreUnavailable:
-            raise
-        except Refused:  # One match that this node cannot read must not hide the others.
-            return
-        self._cache.follow(match, self)
-        self._followed[match_id] = match
-        self.unread.add(match_id)
+        if match := await self._cache.find(match_id, listen=True):
+            self._cache.follow(match, self)
+            self._followed[match_id] = match
+            self.unread.add(match_id)
 
     def _drop(self, match_id: str) -> None:
         if match := self._followed.pop(match_id, None):

@@ -6,13 +6,13 @@ commits, by events that other nodes publish, and by a slow audit that makes up f
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.matches import updates
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Stamp, read_events
 from thera_server.matches.state import MatchState, Step
 from thera_server.store import Store, keys
@@ -45,9 +45,9 @@ class CachedMatch(MatchState):
 
 
 class Cache:
-    def __init__(self, store: Store, tasks: Tasks) -> None:
-        self.on_unreadable: Callable[[str], None] = lambda _: None
-        """Hears of each match whose log was asked for, and is damaged or is not there."""
+    def __init__(self, store: Store, tasks: Tasks, unreadable: Batcher[str, None]) -> None:
+        """`unreadable` is sent each match that is asked for, and whose log is damaged or gone."""
+        self._unreadable = unreadable
         self._store = store
         self._reads = Batcher(tasks, self._read)
         self.matches: dict[str, CachedMatch] = {}
@@ -61,15 +61,18 @@ class Cache:
 
     async def fresh(self, match_id: str, *, listen: bool = False) -> CachedMatch:
         """The match with every event that the store had when this was called."""
-        match = None
-        if keys.is_match_id(match_id):
-            if listen:
-                self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
-                self._keep(match_id)
-            (match,) = await self._reads.submit([match_id])
-        if match is None:
-            raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
-        return match
+        if match := await self.find(match_id, listen=listen):
+            return match
+        raise Refused(ERROR_REASON_MATCH_NOT_FOUND, "There is no match with that id.")
+
+    async def find(self, match_id: str, *, listen: bool = False) -> CachedMatch | None:
+        """As `fresh`, but None if there is no such match or its log cannot be read."""
+        if not keys.is_match_id(match_id):
+            return None
+        if listen:
+            self._listening.setdefault(match_id, time.monotonic() + _AUDIT_EVERY_SECONDS)
+            self._keep(match_id)
+        return (await self._reads.submit([match_id]))[0]
 
     def followed(self, match_id: str, version: int) -> CachedMatch | None:
         """The match, if it has that version and its later events come here without a read."""
@@ -195,7 +198,7 @@ class Cache:
                 return self.add(CachedMatch.load(read.match_id, data))
         except Exception:  # One unreadable log must not fail the others of its batch.
             log.debug("a log cannot be replayed", exc_info=True, extra={"match_id": read.match_id})
-        self.on_unreadable(read.match_id)
+        self._unreadable.post([read.match_id])
         return None
 
     def _discard(self, match: CachedMatch) -> None:

@@ -15,7 +15,7 @@ from thera_games.generic.wire import CODEC
 from thera_games.text import squeeze
 from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.games.messages import RulesChanged
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import NO_SEAT, Event, read_timeline
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WAITING, MatchState
 
@@ -200,7 +200,7 @@ def _action_id(match: MatchState, state: State, seat: int, request: ActRequest) 
 
 
 def _added_action(seat: int, request: ActRequest) -> Event:
-    """The game's process has yet to judge it."""
+    """An added game's action as it was asked for. The game's process has yet to judge it."""
     match request.WhichOneof("form"):
         case "action_id":
             return _acted(seat, request.action_id)

@@ -85,14 +85,16 @@ def read_summary(match_id: str, stored: bytes | None) -> pb.Match | None:
 
 
 class Listings:
-    def __init__(self, store: Store, tasks: Tasks) -> None:
+    def __init__(
+        self, store: Store, tasks: Tasks, tell: Callable[[Iterable[str], pb.Match], None]
+    ) -> None:
+        """`tell` passes a change to this node's players. Other nodes get a notice from Redis."""
+        self._tell = tell
         self._store = store
         self._directory = store.directory
-        self._changes = Batcher(tasks, self._flush)
+        self._changes: Batcher[_Change, None] = Batcher(tasks, self._flush)
         self._pending: dict[str, _Change] = {}
         self._next_done = asyncio.Event()
-        self.on_listed: Callable[[Iterable[str], pb.Match], None] = lambda players, match: None
-        """Hears of each change that this node has published, as other nodes do from a notice."""
 
     def publish(self, match: pb.Match, departed: Sequence[str], outbox_entry: int) -> None:
         self._pending[match.id] = change = _Change(match, departed, outbox_entry, self._next_done)
@@ -153,20 +155,19 @@ class Listings:
             await self._store.logs.delete([match.id for match in matches])
             await self._directory.retire([listing(match) for match in matches])
 
-    async def _flush(self, changes: list[_Change]) -> list[None]:
+    async def _flush(self, changes: list[_Change]) -> None:
         done, self._next_done = self._next_done, asyncio.Event()
         try:
             entries = [(each.match, listing(each.match, each.departed)) for each in changes]
             await self._apply(entries, spared=self._store.node)
             for change, (match, entry) in zip(changes, entries, strict=True):
                 self._store.logs.mark_listed(entry.match_id, change.outbox_entry)
-                self.on_listed((*entry.engaged, *entry.invited, *entry.departed), match)
+                self._tell((*entry.engaged, *entry.invited, *entry.departed), match)
         finally:
             done.set()
             for change in changes:
                 if self._pending.get(change.match.id) is change:
                     del self._pending[change.match.id]
-        return [None] * len(changes)
 
     async def _apply(self, waiting: list[tuple[pb.Match, Listing]], spared: str = "") -> None:
         while waiting:

@@ -40,7 +40,7 @@ class Facts(NamedTuple):
     excused_ms: int = 0
     """How long the seat to move had waited for the game's code since the event before."""
     seal: bytes = b""
-    """See `seals.py`."""
+    """See `added/seals.py`."""
 
     def pack(self) -> bytes:
         notation, seat = self.notation.encode(), NO_SEAT if self.to_move is None else self.to_move
@@ -123,7 +123,7 @@ def read_timeline(log: bytes) -> Iterator[tuple[Event, int]]:
 
 
 def _read_event(layout: int, data: bytes, at: int) -> tuple[Event, int]:
-    """With where its stamp starts."""
+    """The event at an offset, and the offset of its stamp."""
     event, at = _event_of(data[at : at + _WORD.size]), at + _WORD.size
     if event.kind == EVENT_KIND_JOINED:
         end = at + event.value

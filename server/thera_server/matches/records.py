@@ -7,7 +7,7 @@ from thera_games.generic.plain import picture_lines
 from thera_games.generic.wire import picture_from_proto
 from thera_games.records import Record, outcome_to_json
 from thera_server.matches import updates
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import read_timeline
 from thera_server.matches.state import ABORTED, FINISHED, MatchState
 
@@ -36,7 +36,7 @@ def record(match: MatchState) -> Record:
 
 
 def _notations(match: MatchState) -> list[tuple[str, int]]:
-    """Of each event, with its wall time. The events up to the start have none."""
+    """Each event's notation and wall time. The events up to the start have no notation."""
     timeline = read_timeline(match.log)
     if match.added:
         return [(event.facts.notation, wall_ms) for event, wall_ms in timeline if event.facts]

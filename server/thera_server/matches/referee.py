@@ -1,11 +1,10 @@
-"""Adds events to matches. All that wait are committed together, and only then made known.
+"""Decides which event a request adds to a match, and tries again if another gets in first.
 
 `Referee._apply` is the one path of an action, a join, a resignation or an abort.
 """
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,36 +18,26 @@ from thera_games.text import as_clause
 from thera_server import metrics
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.messages import RulesChanged
-from thera_server.matches import decisions, updates
-from thera_server.matches.added_rules import AddedRules
-from thera_server.matches.added_state import AddedState
+from thera_server.matches import decisions
+from thera_server.matches.added.rules import AddedRules
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.log_format import (
-    BARE,
-    PLAYING_TIME_WRAPS,
-    WITH_FACTS,
-    Event,
-    Stamp,
-    header,
-)
+from thera_server.matches.commits import APPENDED, Proposal, propose
+from thera_server.matches.log_format import PLAYING_TIME_WRAPS, Event, header
 from thera_server.matches.setup import Setup
-from thera_server.matches.state import ABORTED, ACTED, ACTIVE, FINISHED, WAITING, MatchState, Step
-from thera_server.store import Store
+from thera_server.matches.state import ACTED, MatchState
 from thera_server.store.match_logs import Append, Verdict
-from thera_server.tasks import Batcher, Tasks
+from thera_server.tasks import Batcher
 
 log = logging.getLogger(__name__)
 
 Decide: TypeAlias = Callable[[MatchState], Event | None]
-Publish: TypeAlias = Callable[[pb.Match, Sequence[str], int], None]
-"""Takes a changed match, who has left it, and its entry in the outbox."""
 
-_APPENDED = Verdict.APPENDED.value
 _FAILED = "The game's own code has failed, so the match was aborted: tell the host."
 """The fault itself goes only to the log, since it may quote a secret."""
 _UNPLAYABLE = GameFault, RulesChanged
 _RETRIED_AT_ONCE = 8
-"""Judging an old version may replay a log, and other players must get their turn in between."""
+"""Judging a request for an old version may replay a log, so a batch does only a few at once."""
 
 
 @dataclass(slots=True)
@@ -62,26 +51,12 @@ class _Request:
     flags: int = 0
 
 
-@dataclass(slots=True)
-class _Proposal:
-    """An event that the store has yet to accept, and what will follow from it."""
-
-    match: CachedMatch
-    step: Step
-    append: Append
-    refusal: Refused | None = None
-    """What to answer, if the event is an abort in place of what was asked for."""
-
-
 class Referee:
-    def __init__(
-        self, store: Store, cache: Cache, tasks: Tasks, rules: AddedRules, publish: Publish
-    ) -> None:
-        self._rules = rules
-        self._logs = store.logs
+    def __init__(self, cache: Cache, rules: AddedRules, commits: Batcher[Proposal, int]) -> None:
+        """`commits` takes proposals to `commits.commit`, and gives back their verdicts."""
         self._cache = cache
-        self._publish = publish
-        self._commits = Batcher(tasks, self._commit)
+        self._rules = rules
+        self._commits = commits
 
     async def create(
         self, match_id: str, setup: Setup, fault: GameError | None = None
@@ -93,7 +68,7 @@ class Referee:
         assert proposal is not None
         proposal.append.event = header(setup) + proposal.append.event
         (verdict,) = await self._commits.submit([proposal])
-        if verdict == _APPENDED and (cached := self._cache.matches.get(match_id)):
+        if verdict == APPENDED and (cached := self._cache.matches.get(match_id)):
             return cached
         return await self._cache.fresh(match_id)
 
@@ -134,15 +109,9 @@ class Referee:
             return
         deadline = match.stamp.playing_ms + match.due_ms
         proposal = await self._judge(match, event, Append.DUE)
-        if proposal and (await self._commits.submit([proposal]))[0] == _APPENDED:
+        if proposal and (await self._commits.submit([proposal]))[0] == APPENDED:
             lag_ms = (match.stamp.playing_ms - deadline) % PLAYING_TIME_WRAPS
             metrics.DEADLINE_LAG.observe(lag_ms / 1000)
-
-    async def abort(self, match_id: str) -> CachedMatch:
-        """For the host."""
-        return await self.change(
-            match_id, lambda match: decisions.abort(match, pb.ABORT_REASON_BY_HOST), any_time=True
-        )
 
     async def give_up(self, match_id: str, version: int, error: GameError) -> None:
         """Abort a match that its game cannot take on from that version, unless it has moved on."""
@@ -163,7 +132,7 @@ class Referee:
             verdicts = await self._commits.submit(list(proposals.values()))
             untried = []
             for (n, proposal), verdict in zip(proposals.items(), verdicts, strict=True):
-                if verdict == _APPENDED:
+                if verdict == APPENDED:
                     results[n] = proposal.match
                 elif proposal.match.log is not proposal.append.log:
                     untried.append(n)  # The cache has the event that got in between.
@@ -172,14 +141,14 @@ class Referee:
             results.update(zip(rest, answers, strict=True))
         return [results[n] for n in range(len(requests))]
 
-    def _try_cached(self, request: _Request) -> _Proposal | None:
-        """What to commit if the cached match is current. None if that takes a wait to tell."""
+    def _try_cached(self, request: _Request) -> Proposal | None:
+        """What to commit if the cached match is current. None if the request needs `_try`."""
         match = self._cache.matches.get(request.match_id)
         if match is None or match.added or request.version not in (None, match.version):
             return None
         try:
             event = request.decide(match)
-            return _propose(match, event, request.flags) if event else None
+            return propose(match, event, request.flags) if event else None
         except (Refused, GameError):
             return None
 
@@ -216,12 +185,12 @@ class Referee:
                     return error if isinstance(error, Refused) else Refused.by_rules(error)
             cached = None  # So that no refusal rests on a stale copy.
 
-    async def _judge(self, match: CachedMatch, event: Event, flags: int) -> _Proposal | None:
+    async def _judge(self, match: CachedMatch, event: Event, flags: int) -> Proposal | None:
         """None if the match has moved on meanwhile. Raises `Refused` or `GameError`."""
         known, state = match.log, match.state
         try:
             if not match.needs_facts(event):
-                return _propose(match, event, flags)
+                return propose(match, event, flags)
             event, scene = await self._rules.judge(match, event)
         except IllegalAction as error:
             if event.kind == ACTED:
@@ -238,14 +207,14 @@ class Referee:
             event = Event(*event[:4], event.facts._replace(excused_ms=state.excused_ms))
         if match.log is not known:
             return None
-        proposal = _propose(match, event, flags)
+        proposal = propose(match, event, flags)
         assert isinstance(proposal.step.state, AddedState)
         proposal.step.state.scene = scene
         return proposal
 
     async def _propose_failure(
         self, match: CachedMatch, known: bytes, error: GameError, flags: int
-    ) -> _Proposal | None:
+    ) -> Proposal | None:
         changed = isinstance(error, RulesChanged)
         if (
             changed
@@ -255,13 +224,13 @@ class Referee:
             raise UnsupportedMatch(str(error))
         if match.log is not known:
             return None
-        proposal = _propose(match, decisions.failure(match, error), flags)
+        proposal = propose(match, decisions.failure(match, error), flags)
         said = f"The match was aborted: {as_clause(error)}" if changed else _FAILED
         proposal.refusal = Refused(ERROR_REASON_MATCH_OVER, said)
         return proposal
 
-    async def _commit_in_time(self, proposal: _Proposal) -> bool:
-        """Whether it was appended. If it came too late, what follows from that is."""
+    async def _commit_in_time(self, proposal: Proposal) -> bool:
+        """Whether it was appended. If it came too late, the time-out is appended instead."""
         match, append = proposal.match, proposal.append
         state = match.state
         for is_repeat in (False, True):
@@ -270,59 +239,8 @@ class Referee:
                 append.ms = proposal.step.ms + max(0, state.excused_ms - state.granted_ms)
             (verdict,) = await self._commits.submit([proposal])
             if verdict != Verdict.LATE:
-                return verdict == _APPENDED
+                return verdict == APPENDED
             if is_repeat or await self._rules.pauses.settle(match):
                 break
         await self.expire(match.id)
         return False
-
-    async def _commit(self, proposals: list[_Proposal]) -> list[int]:
-        """Append a batch in one round trip, then tell the followers. Returns the verdicts."""
-        began = time.perf_counter()
-        try:
-            results = await self._logs.commit([each.append for each in proposals])
-        except StoreUnavailable:
-            self._cache.mark_stale(each.match.id for each in proposals)
-            raise
-        metrics.COMMIT_SECONDS.observe(time.perf_counter() - began)
-        actions, last_raw, stamp = 0, b"", Stamp(0, 0)
-        for proposal, (verdict, raw) in zip(proposals, results, strict=True):
-            if verdict != _APPENDED:
-                continue
-            match, step, append = proposal.match, proposal.step, proposal.append
-            if raw is not last_raw:
-                last_raw, stamp = raw, Stamp.unpack(raw)
-            actions += step.event.kind == ACTED
-            if not append.log:
-                match.advance(step, stamp, append.event + raw)
-                self._cache.add(match)
-            elif match.log is append.log:  # Otherwise a read has brought the event already.
-                self._cache.advance(match, step, stamp, append.event + raw)
-                if self._cache.matches.get(match.id) is not match:
-                    self._cache.mark_stale([match.id])
-            if append.flags & Append.LISTED:
-                self._publish(updates.summary(match), match.departed, len(append.log))
-                _log_change(match)
-        metrics.ACTIONS.inc(actions)
-        return [verdict for verdict, _ in results]
-
-
-def _propose(match: CachedMatch, event: Event, flags: int) -> _Proposal:
-    step = match.step(event)
-    if step.fresh:
-        flags |= Append.FRESH
-    if step.status != ACTIVE or match.status == WAITING:
-        flags |= Append.LISTED
-    if step.status in (FINISHED, ABORTED):
-        flags |= Append.LAST | Append.PACKED * match.added
-    packed = event.pack(WITH_FACTS if match.added else BARE)
-    return _Proposal(match, step, Append(match.id, match.log, packed, step.ms, flags))
-
-
-def _log_change(match: MatchState) -> None:
-    if match.over:
-        outcome = match.state.outcome if match.state else None
-        how = outcome.reason if outcome else f"aborted, {updates.abort_reason(match)}"
-        log.info(
-            "A match of %s ended: %s", match.setup.rules.game, how, extra={"match_id": match.id}
-        )

@@ -2,52 +2,43 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.rule_sets import edition
 from thera_server.matches import decisions, updates
+from thera_server.matches.added.narrator import Narrator
 from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings, listing, members, read_summary
-from thera_server.matches.log_format import Event
-from thera_server.matches.narrator import Narrator
 from thera_server.matches.referee import Referee
 from thera_server.matches.state import ABORTED, ACTIVE, WAITING, MatchState
 from thera_server.store import Store
-from thera_server.store.backup import Contents, batches
-from thera_server.tasks import Batcher, Tasks
+from thera_server.store.backup import StoreContents, batches
+from thera_server.tasks import Batcher
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class Repairs:
-    def __init__(
-        self,
-        store: Store,
-        tasks: Tasks,
-        cache: Cache,
-        referee: Referee,
-        listings: Listings,
-        narrator: Narrator,
-    ) -> None:
-        self._narrator = narrator
-        self._confirmed_for: list[str] | None = None
-        self._store = store
-        self._contents = Contents(store)
-        self._cache = cache
-        self._referee = referee
-        self._listings = listings
-        self._unreadable = Batcher(tasks, self._set_aside)
-        self._reconciled = ""
-        cache.on_unreadable = lambda match_id: self._unreadable.post([match_id])
+    _store: Store
+    _cache: Cache
+    _referee: Referee
+    _listings: Listings
+    _narrator: Narrator
+    _unreadable: Batcher[str, None]
+    """The matches that wait for `set_aside`."""
+    _confirmed_for: list[str] | None = None
+    _reconciled: str = ""
 
     async def abort(self, match_id: str) -> None:
         """For the host: end a match, even one whose log is damaged or missing."""
         try:
-            await self._referee.abort(match_id)
+            await self._abort(match_id, pb.ABORT_REASON_BY_HOST)
         except Refused as refusal:
             if refusal.reason != ERROR_REASON_MATCH_NOT_FOUND:
                 raise
@@ -57,19 +48,23 @@ class Repairs:
                 raise
         await self._listings.caught_up(match_id)
 
+    async def _abort(self, match_id: str, reason: int) -> None:
+        await self._referee.change(match_id, partial(decisions.abort, reason=reason), any_time=True)
+
     async def abort_unplayable(self, editions: list[str]) -> None:
         """End the matches whose rules no node has. `editions` are those of this node."""
         if editions == self._confirmed_for or not await self._store.games.ever_hosted():
             return
         left_to_others = False
-        for some in batches([each for ids in await self._contents.under_way() for each in ids]):
+        under_way = await StoreContents(self._store).under_way()
+        for some in batches([each for ids in under_way for each in ids]):
             for listed in filter(None, await self._listings.summaries(some)):
                 rules = listed.rules
                 if rules.HasField("generic") and (
                     edition(rules.game, rules.game_version, rules.game_digest) not in editions
                 ):
                     left_to_others |= not await self._confirm(listed.id)
-        # Otherwise this is done again, since those other nodes may go.
+        # A match that was left to another node is looked at again, since that node may stop.
         self._confirmed_for = None if left_to_others else editions
 
     async def _confirm(self, match_id: str) -> bool:
@@ -91,8 +86,9 @@ class Repairs:
             return
         if (fingerprint := redis.fingerprint()) in (self._reconciled, self._store.reconciled):
             return
-        players = {account.name for account in await self._contents.accounts()}
-        match_ids = {each for bucket in await self._contents.under_way() for each in bucket}
+        contents = StoreContents(self._store)
+        players = {account.name for account in await contents.accounts()}
+        match_ids = {each for bucket in await contents.under_way() for each in bucket}
         for some in batches(["", *players]):  # The first is the public list.
             match_ids.update(*await self._store.directory.open_matches(some))
         for some in batches(sorted(match_ids)):
@@ -106,11 +102,7 @@ class Repairs:
         self._reconciled = fingerprint
 
     async def _reconcile(self, match_id: str, stored: bytes | None, players: set[str]) -> None:
-        try:
-            match = await self._cache.fresh(match_id)
-        except StoreUnavailable:
-            raise
-        except Refused:
+        if (match := await self._cache.find(match_id)) is None:
             return  # It is being set aside.
         truth, listed = updates.summary(match), read_summary(match_id, stored) or pb.Match()
         if stored and listed != truth and (listed.version >= truth.version or _is_over(listed)):
@@ -122,34 +114,30 @@ class Repairs:
         if not match.over and None in await self._store.players.by_name(unknown):
             log.error("A match is aborted: the store lost a player", extra={"match_id": match_id})
             with suppress(Refused):
-                await self._referee.change(match_id, _abort_as_damaged, any_time=True)
+                await self._abort(match_id, pb.ABORT_REASON_DAMAGED)
 
-    async def _set_aside(self, match_ids: list[str]) -> Sequence[None]:
-        """List each unreadable match as aborted, and stop its clock. Its log is left as it is."""
-        unique = list(dict.fromkeys(match_ids))
-        # Summaries first: a match is listed only once it has a log.
-        summaries = await self._listings.summaries(unique)
-        logs = await self._contents.logs(unique)
-        for match_id, listed, data in zip(unique, summaries, logs, strict=True):
-            if (cause := _fault_of(match_id, data)) is None:
-                continue
-            if is_open := listed is not None and not _is_over(listed):
-                assert listed is not None
-                listed.status, listed.abort_reason = ABORTED, pb.ABORT_REASON_DAMAGED
-                listed.version += 1
-                listed.end_time.GetCurrentTime()
-                await self._listings.apply([(listed, ())])
-            if await self._store.logs.set_aside(match_id, data or b"") or is_open:
-                log.error("A match is set aside: %s", cause, extra={"match_id": match_id})
-        return [None] * len(match_ids)
+
+async def set_aside(store: Store, listings: Listings, match_ids: list[str]) -> None:
+    """List each unreadable match as aborted, and stop its clock. Its log is left as it is."""
+    unique = list(dict.fromkeys(match_ids))
+    # Summaries are read first, since a match is listed only once it has a log.
+    summaries = await listings.summaries(unique)
+    logs = await StoreContents(store).logs(unique)
+    for match_id, listed, data in zip(unique, summaries, logs, strict=True):
+        if (cause := _fault_of(match_id, data)) is None:
+            continue
+        if is_open := listed is not None and not _is_over(listed):
+            assert listed is not None
+            listed.status, listed.abort_reason = ABORTED, pb.ABORT_REASON_DAMAGED
+            listed.version += 1
+            listed.end_time.GetCurrentTime()
+            await listings.apply([(listed, ())])
+        if await store.logs.set_aside(match_id, data or b"") or is_open:
+            log.error("A match is set aside: %s", cause, extra={"match_id": match_id})
 
 
 def _is_over(match: pb.Match) -> bool:
     return match.status not in (WAITING, ACTIVE)
-
-
-def _abort_as_damaged(match: MatchState) -> Event | None:
-    return decisions.abort(match, pb.ABORT_REASON_DAMAGED)
 
 
 def _fault_of(match_id: str, data: bytes | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 
 from thera.v1 import error_pb2 as why
@@ -34,28 +34,21 @@ def request_seed(kind: str, player: str, request_id: str) -> bytes:
     return f"{kind} {player} {request_id}".encode() if request_id else secrets.token_bytes(16)
 
 
+@dataclass(eq=False)
 class Seating:
-    """Each call returns once the lists show what it did."""
+    """Each call returns once the lists of matches show what it did."""
 
-    def __init__(
-        self,
-        store: Store,
-        limits: Limits,
-        tasks: Tasks,
-        cache: Cache,
-        referee: Referee,
-        listings: Listings,
-        accounts: Accounts,
-        catalogue: Catalogue,
-    ) -> None:
-        self._catalogue = catalogue
-        self._store = store
-        self._limits = limits
-        self._cache = cache
-        self._referee = referee
-        self._listings = listings
-        self._accounts = accounts
-        self._engagements = Batcher(tasks, store.directory.engagements)
+    _store: Store
+    _limits: Limits
+    _tasks: Tasks
+    _cache: Cache
+    _referee: Referee
+    _listings: Listings
+    _accounts: Accounts
+    _catalogue: Catalogue
+
+    def __post_init__(self) -> None:
+        self._engagements = Batcher(self._tasks, self._store.directory.engagements)
 
     async def create(
         self, player: str, request: CreateMatchRequest, *, ahead: int = 0
@@ -145,12 +138,9 @@ class Seating:
     async def _create(self, match_id: str, setup: Setup, ahead: int = 0) -> MatchState:
         self._catalogue.check_offered(setup.rule_set)
         if no_room := await self.room_for(setup.creator, ahead):
-            try:
-                return await self._cache.fresh(match_id)  # A repeat needs no room.
-            except Refused as error:
-                raise (
-                    no_room if error.reason == why.ERROR_REASON_MATCH_NOT_FOUND else error
-                ) from None
+            if repeated := await self._cache.find(match_id):  # A repeated request needs no room.
+                return repeated
+            raise no_room
         match = await self._referee.create(match_id, setup)
         await self._listings.caught_up(match_id)
         return match

@@ -4,12 +4,13 @@ A built-in game's rules are run here. What an added game's code made of each eve
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 from thera.v1 import match_pb2 as pb
 from thera_games.game import Game, State
 from thera_games.registry import find_game
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import (
     PLAYING_TIME_WRAPS,
     Event,
@@ -28,33 +29,24 @@ ACTED = pb.EVENT_KIND_ACTED
 WITHDRAWALS: dict[int, str] = {pb.EVENT_KIND_RESIGNED: "resign", pb.EVENT_KIND_TIMED_OUT: "timeout"}
 
 
+@dataclass(slots=True)
 class Step:
-    """An event, and what will follow from it whenever it is stamped."""
+    """An event that the store has yet to append, and the match as it will be afterwards."""
 
-    __slots__ = ("event", "fresh", "ms", "players", "state", "status")
-
-    def __init__(
-        self,
-        event: Event,
-        players: tuple[str, ...],
-        state: State | AddedState | None,
-        status: pb.MatchStatus.ValueType,
-        ms: int = 0,
-        fresh: bool = False,
-    ) -> None:
-        self.event = event
-        self.players = players
-        self.state = state
-        self.status = status
-        self.ms = ms
-        """The time to the new deadline if `fresh`, and otherwise how far the old one is put off."""
-        self.fresh = fresh
+    event: Event
+    players: tuple[str, ...]
+    state: State | AddedState | None
+    status: pb.MatchStatus.ValueType
+    ms: int = 0
+    """The time to the new deadline if `fresh`, and otherwise how far the old one is put off."""
+    fresh: bool = False
 
 
 class MatchState:
     __slots__ = (
         *("begun", "clocks", "created_ms", "departed", "due_ms", "event", "game", "id", "log"),
         *("added", "players", "summary_changed", "setup", "stamp", "state", "status", "version"),
+        "layout",
     )
 
     def __init__(self, match_id: str, setup: Setup, header: bytes = b"") -> None:
@@ -62,6 +54,7 @@ class MatchState:
         self.id = match_id
         self.setup = setup
         self.added = setup.rule_set.added
+        self.layout = layout_of(setup)
         if not self.added:
             self.game: Game = find_game(setup.rules.game)
         self.log = header
@@ -97,7 +90,7 @@ class MatchState:
         return match
 
     def __copy__(self) -> Self:
-        """The match at this version, for good."""
+        """A snapshot of the match, which later events do not change."""
         frozen = object.__new__(type(self))
         for name in MatchState.__slots__:
             if name != "game" or not self.added:
@@ -108,10 +101,6 @@ class MatchState:
     def events(self) -> list[Event]:
         """The event that made version n is at index n - 1."""
         return [e._replace(facts=None) if e.facts else e for e, _ in read_timeline(self.log)]
-
-    @property
-    def layout(self) -> int:
-        return layout_of(self.setup)
 
     @property
     def over(self) -> bool:

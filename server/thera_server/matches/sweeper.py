@@ -1,6 +1,7 @@
 """The heartbeat of a node: it keeps playing time running, and does what has fallen due."""
 
-from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
+from dataclasses import dataclass, field
+
 from thera_server import metrics
 from thera_server.errors import Refused
 from thera_server.matches import updates
@@ -13,18 +14,16 @@ from thera_server.tasks import Tasks
 INTERVAL = 0.1
 
 
+@dataclass(eq=False)
 class Sweeper:
-    def __init__(
-        self, store: Store, tasks: Tasks, cache: Cache, referee: Referee, listings: Listings
-    ) -> None:
-        self._store = store
-        self._tasks = tasks
-        self._cache = cache
-        self._referee = referee
-        self._listings = listings
-        self._under_way: set[tuple[str, int | None]] = set()
-        self.healthy = True
-        """Whether the last sweep reached every bucket, and each would take a write."""
+    _store: Store
+    _tasks: Tasks
+    _cache: Cache
+    _referee: Referee
+    _listings: Listings
+    _under_way: set[tuple[str, int | None]] = field(default_factory=set)
+    healthy: bool = True
+    """Whether the last sweep reached every bucket, and each would take a write."""
 
     async def sweep(self) -> None:
         redis, healthy = self._store.redis, False
@@ -55,12 +54,12 @@ class Sweeper:
         try:
             if outbox_entry is None:
                 await self._referee.expire(match_id)
-            else:
-                match = await self._cache.fresh(match_id)
+            elif match := await self._cache.find(match_id):
                 self._listings.publish(updates.summary(match), match.departed, outbox_entry)
                 await self._listings.caught_up(match_id)
-        except Refused as error:
-            if error.reason == ERROR_REASON_MATCH_NOT_FOUND and outbox_entry is not None:
-                self._store.logs.mark_listed(match_id, outbox_entry)  # It is being set aside.
+            else:  # Its log is unreadable, and the match is being set aside.
+                self._store.logs.mark_listed(match_id, outbox_entry)
+        except Refused:
+            pass
         finally:
             self._under_way.discard((match_id, outbox_entry))

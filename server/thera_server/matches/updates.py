@@ -15,7 +15,7 @@ from thera_games import wire
 from thera_games.game import Game, State
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
-from thera_server.matches.added_state import AddedState, viewer_of
+from thera_server.matches.added.state import AddedState, viewer_of
 from thera_server.matches.log_format import NO_SEAT, Event
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WITHDRAWALS, MatchState
 
@@ -221,7 +221,7 @@ def notation(game: Game | None, event: Event) -> str:
 
 @lru_cache(maxsize=64)
 def _time_field(wall_ms: int) -> bytes:
-    """All the events of one commit have the same."""
+    """It is cached, since all the events of one commit have the same time."""
     event = pb.Event()
     _set_time(event.time, wall_ms)
     return event.SerializeToString()
@@ -233,7 +233,7 @@ def _set_time(field: Timestamp, wall_ms: int) -> None:
 
 @lru_cache(maxsize=1 << 15)
 def _event_fields(game: Game | None, event: Event) -> bytes:
-    """All but its time. Only an action needs the game."""
+    """An event without its time. Only an action needs the game."""
     message = pb.Event(
         kind=pb.EventKind.ValueType(event.kind),
         seat=None if event.seat == NO_SEAT else event.seat,

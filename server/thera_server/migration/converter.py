@@ -16,7 +16,8 @@ from thera_games.parts import BUILT_IN
 from thera_server.games.catalogue import Catalogue
 from thera_server.games.process import GameProcess, Role
 from thera_server.games.rule_sets import RuleSet, ladder_name
-from thera_server.matches.added_rules import Question, origin_of
+from thera_server.matches.added.rules import AddedPosition, origin_of
+from thera_server.matches.added.seals import pack_seal
 from thera_server.matches.log_format import (
     NO_SEAT,
     WITH_FACTS,
@@ -28,7 +29,6 @@ from thera_server.matches.log_format import (
     split,
 )
 from thera_server.matches.ratings import teams_of
-from thera_server.matches.seals import pack_seal
 from thera_server.matches.setup import Setup, stored_fields
 from thera_server.matches.state import ABORTED, ACTED, FINISHED, WITHDRAWALS, MatchState
 from thera_server.store.match_logs import pack_log, unpack_log
@@ -228,7 +228,7 @@ class Converter:
         outcome: bytes,
     ) -> bytes:
         process = self._catalogue.added[setup.rules.game].retelling
-        question = Question(process, match_id, setup, b"", None)
+        question = AddedPosition(process, match_id, setup, b"", None)
         for move, after in zip([Event(pb.EVENT_KIND_CREATED), *moves], facts, strict=True):
             question.add((move.kind, move.seat, move.value, after.check))
         return await question.seal(outcome, None)

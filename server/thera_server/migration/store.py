@@ -22,7 +22,7 @@ from thera_server.matches.ratings import Rating, rate
 from thera_server.matches.state import MatchState
 from thera_server.migration.converter import Converter, Known, added_rules, stored_form
 from thera_server.store import Store
-from thera_server.store.backup import Contents, batches
+from thera_server.store.backup import StoreContents, batches
 from thera_server.store.directory import Listing
 from thera_server.store.rewriting import Rewriter
 
@@ -64,7 +64,7 @@ def warn_of_unread(versions: Collection[str]) -> None:
 class _Migration:
     def __init__(self, store: Store, rewriter: Rewriter, converter: Converter) -> None:
         self._store = store
-        self._contents = Contents(store)
+        self._contents = StoreContents(store)
         self._rewriter = rewriter
         self._converter = converter
 

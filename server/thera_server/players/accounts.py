@@ -15,7 +15,7 @@ from thera_server.store.players import Account, Conflict, InvitationNote, Regist
 from thera_server.tasks import Batcher, Tasks
 
 HOUSE_NAMES = frozenset({"random", "greedy", "search", "search-easy", "search-medium"})
-"""Kept from players. The name of a later house bot cannot be, since a player may have it."""
+"""No player may register these. The set cannot grow, since a player may have any other name."""
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
 _TOKEN = re.compile(r"[A-Za-z0-9+/=_-]{32,256}")

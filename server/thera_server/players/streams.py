@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from thera.v1.error_pb2 import ERROR_REASON_NODE_DRAINING
 from thera_server import metrics
@@ -25,16 +25,15 @@ def heartbeat_seconds(request: object) -> float | None:
 
 
 class Stream:
-    """What a streaming call sleeps on."""
+    """One open streaming call. The call waits on it, and others wake it or end it."""
 
-    __slots__ = ("_heartbeat", "_waiter", "_woken", "error", "identity", "kind", "on_end")
+    __slots__ = ("_heartbeat", "_held", "_waiter", "_woken", "error", "identity", "kind")
 
     def __init__(self, kind: str, identity: Identity | None, heartbeat: float | None) -> None:
         self.kind = kind
         self.identity = identity
         self.error: Refused | None = None
-        self.on_end: Callable[[], None] | None = None
-        """Lets go of what the call holds, which may be stuck in a write that never returns."""
+        self._held = ExitStack()
         self._heartbeat = heartbeat
         self._woken = False
         self._waiter: asyncio.Future[None] | None = None
@@ -48,14 +47,18 @@ class Stream:
         self._release()
 
     def wake_after_others(self) -> None:
-        """A write takes a while, and the seat whose clock is running should get the first."""
+        """Wake it later, so that the stream of the seat whose clock is running is written first."""
         asyncio.get_running_loop().call_soon(self.wake)
 
     def end(self, error: Refused) -> None:
         self.error = self.error or error
-        if self.on_end:
-            self.on_end()
+        self._held.close()
         self.wake()
+
+    def closing(self, close: Callable[[], object]) -> ExitStack:
+        """Calls `close` after a block, or when the stream ends: a write in the block may hang."""
+        self._held.callback(close)
+        return self._held
 
     def check(self) -> None:
         if self.error:

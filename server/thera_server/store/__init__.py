@@ -2,6 +2,8 @@
 
 import logging
 import secrets
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 
 from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreUnavailable
@@ -44,20 +46,23 @@ class Store:
         self._checked_history = 0
 
     @classmethod
-    async def open(cls, url: str, buckets: int = 0, replicas: int = 0) -> "Store":
+    async def open(
+        cls,
+        url: str,
+        buckets: int = 0,
+        replicas: int = 0,
+        on_new_history: Callable[[], None] = lambda: None,
+    ) -> "Store":
         """Connect and check, or raise `StartupError`."""
-        redis = None
         try:
-            try:
-                redis = await RedisClient.connect(url, replicas)
+            async with AsyncExitStack() as on_failure:
+                redis = await RedisClient.connect(url, replicas, on_new_history)
+                on_failure.push_async_callback(redis.close)
                 await requirements.check(redis)
                 await _leave_format_1(redis)
                 store = cls(redis)
                 await store.refresh(buckets)
-            except BaseException:
-                if redis:
-                    await redis.close()
-                raise
+                on_failure.pop_all()
         except (*FAILURES, StoreUnavailable) as error:
             cause = (error.__cause__ if isinstance(error, StoreUnavailable) else None) or error
             said = f"Cannot use Redis at {without_password(url)}: {str(cause) or 'it is silent'}"
@@ -83,14 +88,14 @@ class Store:
                 "upgrade Thera."
             )
         _, count, revocations, reconciled = reply
-        # A count that has gone back, or a directory that has been put back in line with the logs.
+        # Writes were lost if the count has gone down, or a node has had to repair the directory.
         changed = revocations < self.revocations or reconciled.decode() != self.reconciled
         if changed and self.buckets:
             self.redis.distrust()
         self.buckets, self.revocations, self.reconciled = count, revocations, reconciled.decode()
 
     def _fewest_buckets(self) -> int:
-        """That use every server. More would only make smaller batches."""
+        """The fewest buckets that use every server. More would only make smaller batches."""
         unused = self.redis.topology.servers()
         for number in range(keys.MAX_BUCKETS):
             unused.discard(self.redis.topology.server_of(keys.bucket(number).clock))

@@ -31,7 +31,7 @@ def _unpack_clock(stored: bytes | None) -> int:
     return int.from_bytes(stored[6:12]) if stored else 0
 
 
-class Contents:
+class StoreContents:
     """Everything in a store, while nodes may be changing it."""
 
     def __init__(self, store: Store) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import Command
@@ -74,11 +74,7 @@ class Sweep:
     """False if one of a bucket's own keys is damaged."""
 
 
-class _OfMatch(Protocol):
-    match_id: str
-
-
-_Entry = TypeVar("_Entry", bound=_OfMatch)
+_Entry = TypeVar("_Entry", Append, Read)
 
 
 class MatchLogs:

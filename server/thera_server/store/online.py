@@ -1,8 +1,7 @@
 """Who is online, and at which node."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from thera_server.store import keys
 from thera_server.store.redis_client import RedisClient
@@ -12,17 +11,20 @@ _ANNOUNCE, _HEARTBEAT = Script("announce"), Script("heartbeat")
 _KEYS = [keys.NODES, keys.ONLINE, keys.BOTS, keys.TERMS]
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Offer(NamedTuple):
+    """What a bot's Play stream accepts."""
+
+    games: Sequence[str]
+    packed_terms: bytes
+
+
+class Announcement(NamedTuple):
     """What one player has at this node."""
 
     player: str
     online: bool
-    games: Sequence[str] | None
-    """What their Play stream accepts. None if they have no such stream here."""
+    offer: Offer | None
     new_stream: bool
-    terms: bytes = b""
-    """Of that stream, for tournaments."""
 
 
 class OnlinePlayers:
@@ -30,17 +32,15 @@ class OnlinePlayers:
         self._redis = redis
         self._node = node
 
-    async def announce(self, players: Sequence[Entry]) -> list[bool]:
+    async def announce(self, players: Sequence[Announcement]) -> list[bool]:
         """For each, whether the player's newest Play stream is at another node."""
-        entries = [
-            "" if each.games is None else " ".join([self._node, *each.games]) for each in players
-        ]
+        entries = [" ".join([self._node, *e.offer.games]) if e.offer else "" for e in players]
         standing = await self._redis.pipeline(
             [
                 _ANNOUNCE(
                     _KEYS,
                     *(self._node, keys.NOTICES, each.player.lower(), int(each.online)),
-                    *(entry, int(each.new_stream), each.terms),
+                    *(entry, int(each.new_stream), each.offer.packed_terms if each.offer else b""),
                 )
                 for each, entry in zip(players, entries, strict=True)
             ]

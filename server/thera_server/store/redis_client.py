@@ -45,7 +45,9 @@ _FAIL = object()
 
 
 class RedisClient:
-    def __init__(self, topology: Topology, replicas: int = 0) -> None:
+    def __init__(
+        self, topology: Topology, replicas: int, on_new_history: Callable[[], None]
+    ) -> None:
         self.topology = topology
         self.replicas = replicas
         self.up = True
@@ -54,7 +56,7 @@ class RedisClient:
         """What was last wrong with the store as a whole, until `recovered` is called."""
         self.history = 0
         """Goes up whenever the store may have lost writes. Nothing read before can be trusted."""
-        self.on_new_history: Callable[[], None] = lambda: None
+        self._on_new_history = on_new_history
         self._replication_ids: dict[str, str | None] = dict.fromkeys(topology.servers())
         self._connections: dict[str, PipelinedConnection] = {}
         self._scratch_keys: dict[str, str] = {}
@@ -62,9 +64,11 @@ class RedisClient:
         self._quiet_until = 0.0
 
     @classmethod
-    async def connect(cls, url: str, replicas: int = 0) -> "RedisClient":
+    async def connect(
+        cls, url: str, replicas: int = 0, on_new_history: Callable[[], None] = lambda: None
+    ) -> "RedisClient":
         """Raises one of FAILURES, `StartupError`, or ValueError for a malformed URL."""
-        return cls(await discover(Location.parse(url)), replicas)
+        return cls(await discover(Location.parse(url)), replicas, on_new_history)
 
     async def close(self) -> None:
         self.up = False
@@ -129,7 +133,7 @@ class RedisClient:
     def distrust(self) -> None:
         """The store may have lost writes."""
         self.history += 1
-        self.on_new_history()
+        self._on_new_history()
 
     def fingerprint(self) -> str:
         """The same on every node, and different after any master's restart or failover."""
@@ -168,7 +172,7 @@ class RedisClient:
             error = count
         elif count < self.replicas:
             error = ReplyError(f"NOREPLICAS {count} answered, and --replicas is {self.replicas}")
-            connection.fail(error)  # Or each call behind this one would wait as long again.
+            connection.fail(error)  # Otherwise each later call would wait just as long.
         else:
             return replies
         return [error] * len(replies)

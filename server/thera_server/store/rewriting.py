@@ -59,7 +59,7 @@ class Rewriter:
         await redis.call("DEL", keys.MIGRATOR)
 
     async def logged_matches(self) -> list[str]:
-        """Even those that no list has, as an earlier restore left them if it lacked their game."""
+        """Every match that has a log. In format 1, one whose game was lacking may be in no list."""
         return sorted({key.rpartition(":")[2] for key in await self._scan(keys.LOGS)})
 
     async def ladder_names(self) -> set[str]:

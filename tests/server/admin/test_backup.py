@@ -29,7 +29,7 @@ from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.limits import Limits
 from thera_server.node import Node
 from thera_server.store import keys
-from thera_server.store.backup import Contents
+from thera_server.store.backup import StoreContents
 
 FORMAT_1 = Path(__file__).parents[2] / "released" / "format1"
 PACKED = (FORMAT_1 / "backup.gz").read_bytes()
@@ -188,7 +188,7 @@ async def test_an_interrupted_restore_is_not_served_and_can_be_finished(store, m
         raise StoreUnavailable
 
     with monkeypatch.context() as patch:
-        patch.setattr(Contents, "add_accounts", fail)
+        patch.setattr(StoreContents, "add_accounts", fail)
         with pytest.raises(StoreUnavailable):
             await restore_into(store.url)
     refused = thera("serve", "--listen", "127.0.0.1:0", "--redis", store.url)

@@ -173,7 +173,7 @@ def test_draining_node_ends_its_streams_with_unavailable(store, new_site, ann, b
     for stream in (play.call, watch, lobby, there.WatchLobby()):
         with refused("UNAVAILABLE", "NODE_DRAINING"):
             list(stream)
-    assert not site.node.healthy
+    assert site.node.trouble
 
 
 def test_one_challenger_cannot_take_all_of_a_bots_room(ann, bob, cat):

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -25,7 +26,7 @@ def run(*command, **options):
 
 
 def test_the_sample_settings_are_valid():
-    settings = load_settings({}, DEPLOY / "thera.toml", {})
+    settings = load_settings({}, DEPLOY / "thera.toml")
     assert f"WorkingDirectory={settings.data}\n" in (DEPLOY / "thera.service").read_text()
     assert settings.tls_cert == DEPLOY / "fullchain.pem"
 
@@ -70,7 +71,10 @@ def test_compose_accepts_its_file_and_the_parts_agree():
     assert config["networks"]["default"]["enable_ipv6"]
     proxy = services["nginx"]["networks"]["default"]["ipv4_address"]
     nodes = [services["node1"], services["node2"]]
-    settings = [load_settings({}, None, node["environment"]) for node in nodes]
+    settings = []
+    for node in nodes:
+        with patch.dict(os.environ, node["environment"], clear=True):
+            settings.append(load_settings({}))
     assert [each.trusted_proxies for each in settings] == [(f"{proxy}/32",)] * 2
     assert [each.house_bots for each in settings] == [True, False]
     assert [name for name, service in services.items() if "ports" in service] == ["nginx"]

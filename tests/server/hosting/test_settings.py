@@ -1,8 +1,10 @@
 import json
 import logging
+import os
 import re
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -23,7 +25,8 @@ def load(tmp_path):
         path = tmp_path / "thera.toml"
         if file is not None:
             path.write_bytes(file.encode() if isinstance(file, str) else file)
-        return load_settings(flags, None if file is None else path, environment or {})
+        with patch.dict(os.environ, {"HOME": str(Path.home()), **(environment or {})}, clear=True):
+            return load_settings(flags, None if file is None else path)
 
     return load
 
@@ -44,9 +47,9 @@ def test_defaults_are_private_and_keep_everything(load):
     assert (settings.metrics, settings.retention_days) == ("off", 0)
 
 
-def test_a_variable_can_name_the_file(tmp_path):
+def test_a_variable_can_name_the_file(load, tmp_path):
     (tmp_path / "a.toml").write_text("workers = 3")
-    assert load_settings({}, None, {"THERA_CONFIG": str(tmp_path / "a.toml")}).workers == 3
+    assert load(environment={"THERA_CONFIG": str(tmp_path / "a.toml")}).workers == 3
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -84,7 +87,12 @@ def test_lists_take_commas_and_are_normalised(load):
 
 def test_empty_variables_and_those_of_clients_are_passed_over(load):
     names = ("SERVER", "TOKEN", "CA", "INVITATION", "NAME", "THINK", "TEST_REDIS")
-    assert load(environment={"THERA_REDIS": "", **{f"THERA_{n}": "x" for n in names}}) == load()
+    assert (
+        load(
+            environment={"THERA_REDIS": "", "THERA_WEB": "\r", **{f"THERA_{n}": "x" for n in names}}
+        )
+        == load()
+    )
 
 
 def test_every_variable_that_a_client_reads_is_passed_over(load):

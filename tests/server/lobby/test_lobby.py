@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.rig import wait_until
-from tests.server.sites import rules, start
+from tests.server.sites import rules, start, without_sweeps
 from thera.v1 import match_pb2 as pb
 from thera_server.lobby.pairing import groups
 from thera_server.matches.ratings import Rating, rate
@@ -184,9 +184,9 @@ def test_four_seats_are_rated_by_rank(site, options, resigners, order):
 def test_rated_match_counts_once_although_its_node_dies(store, site, new_site, ann, bob, dies):
     match_id = start(ann, bob, rated=True)
     doomed = new_site(store)
-    doomed.node._sweeper._start = lambda *_: None
+    without_sweeps(doomed)
     if dies == "before listing":
-        doomed.node.referee._publish = lambda *_: None
+        doomed.node.listings.publish = lambda *_: None
     else:
         doomed.node.store.logs.mark_listed = lambda *_: None
     bob.at(doomed).Resign(match_id=match_id)

@@ -4,14 +4,14 @@ import pytest
 
 from tests.rig import wait_until
 from tests.server.lobby.test_lobby import seek, waiting
-from tests.server.sites import refused, rules, start
+from tests.server.sites import is_listened_to, refused, rules, start
 
 
 def next_turn(lobby):
     return next(turn for response in lobby for turn in response.turns)
 
 
-def test_the_lobby_says_whose_turn_it_is_from_any_node(ann, bob, site, other_site):
+def test_the_lobby_says_whose_turn_it_is_from_any_node(store, ann, bob, site, other_site):
     earlier = start(ann, bob, time_control={"per_turn_ms": 600_000})
     lobby = bob.at(other_site).WatchLobby(turns=True)
     (first,) = next(lobby).turns
@@ -26,8 +26,9 @@ def test_the_lobby_says_whose_turn_it_is_from_any_node(ann, bob, site, other_sit
     later = start(bob, ann)
     assert next_turn(lobby).match_id == later
 
+    assert is_listened_to(store, later)
     lobby.cancel()
-    wait_until(lambda: not {earlier, later} & set(other_site.node.cache.matches))
+    wait_until(lambda: not any(is_listened_to(store, each) for each in (earlier, later)))
 
 
 def test_a_seek_ends_with_its_lease(ann, site):

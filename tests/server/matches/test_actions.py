@@ -131,11 +131,10 @@ def test_watch_from_any_version_gives_each_later_update_once(ann, bob, other_sit
         next(bob.WatchMatch(match_id=match_id, after_version=end + 1))
 
 
-def test_spectators_share_one_feed_and_all_get_every_update(site, ann, bob, stranger):
+def test_many_spectators_all_get_every_update(ann, bob, stranger):
     match_id = start(ann, bob)
     watches = [stranger.WatchMatch(match_id=match_id) for _ in range(30)]
     assert {next(watch).update.version for watch in watches} == {1}
-    assert len(site.node.cache.matches[match_id].followers) == 1
     end = finish(match_id, ann, bob).version
     for watch in watches:
         assert [response.update.version for response in watch] == list(range(2, end + 1))

@@ -3,7 +3,7 @@ import struct
 import pytest
 
 from tests.rig import wait_until
-from tests.server.sites import refused, start
+from tests.server.sites import refused, start, without_sweeps
 from thera.v1 import match_pb2 as pb
 from thera_games.match_request import Clock
 from thera_server.games.catalogue import random_deal
@@ -78,11 +78,9 @@ def test_deadline_fires_with_nobody_connected_and_its_node_gone(store, site, new
         bob.Act(match_id=match_id, version=acted.version, notation="b3-a3+a2")
 
 
-def test_late_action_is_refused_by_the_script_that_would_commit_it(
-    own_redis, new_site, monkeypatch
-):
+def test_late_action_is_refused_by_the_script_that_would_commit_it(own_redis, new_site):
     site = new_site(own_redis)
-    monkeypatch.setattr(site.node._sweeper, "_start", lambda *_: None)
+    without_sweeps(site)
     ann, bob = site.person(), site.person()
     match_id = start(ann, bob, time_control={"per_turn_ms": 2000}, deal=PLACED)
     ann.act(match_id)
@@ -124,9 +122,9 @@ def test_time_in_which_nobody_could_act_is_given_back(own_redis, new_site, outag
         site = new_site(own_redis)
     else:
         own_redis.pause()
-        wait_until(lambda: not site.node.healthy)  # takes the Redis client's time-out of 3 s
+        wait_until(lambda: site.node.trouble)  # takes the Redis client's time-out of 3 s
         own_redis.resume()
-        wait_until(lambda: site.node.healthy)
+        wait_until(lambda: not site.node.trouble)
     bob.at(site).act(match_id)
     before, after = bob.at(site).history(match_id)[-2:]
     wall_ms = after.event.time.ToMilliseconds() - before.event.time.ToMilliseconds()

@@ -110,7 +110,7 @@ def test_host_chooses_what_is_offered(new_site, store, ann, bob):
         with refused("INVALID_ARGUMENT", "BAD_RULES", f"does not offer {game}"):
             list(host.SeekMatch(seek={"rules": rules(game)}))
     assert host.act(under_way) == 3
-    host.play(games=["akrotiri", "santorini"]).call.cancel()  # as a released bot asks
+    host.play(games=["akrotiri", "santorini"]).call.cancel()  # Terms may name any game.
 
 
 def test_teams_are_on_the_wire(ann):

@@ -49,7 +49,7 @@ class Pair:
         self.replica.client.execute_command("REPLICAOF", "NO", "ONE")
         self._front.port = self.replica.port
         for site, old in zip(sites, histories, strict=True):
-            wait_until(lambda: site.node.store.redis.history > old and site.node.healthy)  # noqa: B023
+            wait_until(lambda: site.node.store.redis.history > old and not site.node.trouble)  # noqa: B023
 
 
 @pytest.fixture

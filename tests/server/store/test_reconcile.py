@@ -41,7 +41,7 @@ def test_directory_is_brought_back_in_line_with_the_logs(new_site):
         for node in cluster.nodes:
             node.kill()
         cluster.start()
-        wait_until(lambda: site.node.store.reconciled != before and site.node.healthy)
+        wait_until(lambda: site.node.store.reconciled != before and not site.node.trouble)
 
         assert {listed(ann, each).abort_reason for each in (lost, orphaned)} == {
             pb.ABORT_REASON_DAMAGED

@@ -16,11 +16,12 @@ from tests.faults.migration import migrate
 from tests.rig import RedisCluster, RedisProcess, free_port, make_certificate, wait_until
 from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
-from thera_server.bots.play import _Session
 from thera_server.errors import StartupError
+from thera_server.lobby.matchmaker import Seek
 from thera_server.matches.log_format import split
 from thera_server.matches.ratings import Rating
 from thera_server.matches.setup import Setup
+from thera_server.players.streams import Stream
 from thera_server.store import Store, keys
 
 
@@ -177,23 +178,17 @@ def test_everything_returns_to_its_level_after_clients_vanish(own_redis, new_sit
     sites = [new_site(own_redis, **limits) for _ in range(2)]
     people = [sites[n % 2].person() for n in range(6)]
 
-    async def levels():
-        held = 0
-        for node in (site.node for site in sites):
-            cache, streams = node.cache, node.streams
-            held += len(cache.matches) + len(cache._listening) + len(cache._unfollowed)
-            held += len(node.presence.players) + len(node.matchmaker.pools)
-            held += len(streams.open_now) + len(streams._owners) + len(node.listings._pending)
-        return held, len(asyncio.all_tasks())
+    async def tasks():
+        return len(asyncio.all_tasks())
 
-    def sessions():
+    def held_in_memory():
         gc.collect()
-        found = [each for each in gc.get_objects() if isinstance(each, _Session)]
-        return [each for each in found if each._player in {person.name for person in people}]
+        held = (each for each in gc.get_objects() if isinstance(each, Stream | Seek))
+        return {each.player for each in held} & {person.name for person in people}
 
     client = own_redis.client
     wait_until(lambda: len(client.pubsub_shardchannels()) == 4)
-    keys_before, tasks_before = set(client.keys()), max(loop.run(levels())[1] for _ in range(50))
+    keys_before, tasks_before = set(client.keys()), max(loop.run(tasks()) for _ in range(50))
     calls = [person.play(seeks=[{"rules": rules()}], max_matches=3).call for person in people[:3]]
     for ann, bob in pairwise(people[3:]):
         match_id = start(ann, bob, game="akrotiri")
@@ -202,7 +197,7 @@ def test_everything_returns_to_its_level_after_clients_vanish(own_redis, new_sit
         calls += [ann.WatchLobby(), bob.SeekMatch(seek={"rules": rules(seats=4)})]
     for call in calls[3:]:
         next(call)
-    assert loop.run(levels())[0] > 10
+    assert len(held_in_memory()) == len(people)
     for call in calls:
         call.cancel()
 
@@ -211,10 +206,10 @@ def test_everything_returns_to_its_level_after_clients_vanish(own_redis, new_sit
         return lasting - {keys.bucket(0).clock.encode()}
 
     wait_until(lambda: not extra_keys())
-    wait_until(lambda: loop.run(levels())[0] == 0)
-    wait_until(lambda: loop.run(levels())[1] <= tasks_before)
+    wait_until(lambda: not people[0].ListOnlinePlayers().players)
+    wait_until(lambda: loop.run(tasks()) <= tasks_before)
     assert len(client.pubsub_shardchannels()) == 4
-    wait_until(lambda: not sessions())
+    wait_until(lambda: not held_in_memory())
 
 
 def test_stream_opened_while_redis_is_slow_still_hears_of_its_match(

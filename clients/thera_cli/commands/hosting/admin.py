@@ -38,9 +38,9 @@ def players(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
 ) -> None:
     """List every player."""
-    from thera_server.store.backup import Contents
+    from thera_server.store.backup import StoreContents
 
-    for account in do(settings, lambda node: Contents(node.store).accounts()):
+    for account in do(settings, lambda node: StoreContents(node.store).accounts()):
         since = datetime.fromtimestamp(account.created_ms // 1000, UTC)
         marks = {"house": account.house, "banned": account.banned}
         if as_json:

@@ -7,16 +7,16 @@ from thera.v1 import match_pb2
 from thera.v1 import match_service_pb2 as pb
 from thera_server.api.gate import Call
 from thera_server.api.services import paging
-from thera_server.bots.play import Bots
+from thera_server.bots.play import PlayStreams
 from thera_server.errors import BadRequest
 from thera_server.games.catalogue import Catalogue
 from thera_server.matches import decisions
 from thera_server.matches.listings import Listings
+from thera_server.matches.reader import MatchReader
 from thera_server.matches.referee import Referee
-from thera_server.matches.running import Running
+from thera_server.matches.run_matches import RunMatchesStreams
 from thera_server.matches.seating import Seating
 from thera_server.matches.updates import Forms, summary
-from thera_server.matches.watching import Watching
 from thera_server.players.accounts import Accounts
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Stream
@@ -26,10 +26,10 @@ from thera_server.players.streams import Stream
 class MatchService:
     seating: Seating
     referee: Referee
-    watching: Watching
+    reader: MatchReader
     listings: Listings
-    bots: Bots
-    running: Running
+    play_streams: PlayStreams
+    run_streams: RunMatchesStreams
     accounts: Accounts
     rate_limits: RateLimits
     catalogue: Catalogue
@@ -68,7 +68,7 @@ class MatchService:
         return pb.RematchResponse(match=summary(match))
 
     async def GetMatch(self, request: pb.GetMatchRequest, call: Call) -> bytes:
-        return await self.watching.get(
+        return await self.reader.get(
             call.viewer, request.match_id, request.invitation_code, Forms.of(request.legal_forms)
         )
 
@@ -100,22 +100,22 @@ class MatchService:
         self, request: pb.WatchMatchRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
         forms = Forms.of(request.legal_forms)
-        return self.watching.watch(
+        return self.reader.watch(
             stream, request.match_id, request.after_version, request.invitation_code, forms
         )
 
     async def ExportMatch(
         self, request: pb.ExportMatchRequest, call: Call
     ) -> pb.ExportMatchResponse:
-        record = await self.watching.export(call.viewer, request.match_id, request.invitation_code)
+        record = await self.reader.export(call.viewer, request.match_id, request.invitation_code)
         return pb.ExportMatchResponse(record=record.to_json())
 
     def Play(
         self, requests: AsyncIterator[pb.PlayRequest], call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
-        return self.bots.play(stream, call.player, requests, call.count_refusal)
+        return self.play_streams.play(stream, call.player, requests, call.count_refusal)
 
     def RunMatches(
         self, requests: AsyncIterator[pb.RunMatchesRequest], call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
-        return self.running.run(stream, call.player, requests, call.count_refusal)
+        return self.run_streams.run(stream, call.player, requests, call.count_refusal)

@@ -14,7 +14,7 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from thera_server.api.caller import Caller, Proxy, identify
+from thera_server.api.caller import Caller, identify
 from thera_server.api.gate import Method
 from thera_server.api.methods import methods_of
 from thera_server.errors import BadRequest, Refused, StartupError
@@ -47,7 +47,7 @@ async def serve_grpc(
     address: str,
     *,
     tls: tuple[bytes, bytes] | None = None,
-    trusted_proxies: Sequence[Proxy] = (),
+    trusted_proxies: Sequence[str] = (),
     reuse_port: bool = False,
 ) -> AsyncIterator[int]:
     """Give the port, serve until the block ends, then drain. `tls` is a certificate and key."""
@@ -83,8 +83,8 @@ async def serve_grpc(
         status = health_pb2.HealthCheckResponse
         reported = None
         while True:
-            if reported != node.healthy:
-                reported = node.healthy
+            if reported != (healthy := node.trouble is None):
+                reported = healthy
                 for name in ("", *services):
                     await checks.set(name, status.SERVING if reported else status.NOT_SERVING)
             await asyncio.sleep(0.1)
@@ -101,10 +101,7 @@ async def serve_grpc(
 
 
 def _handler(method: Method, caller_of: Callable[[Context], Caller]) -> Any:
-    request_type, handle = (
-        message_factory.GetMessageClass(method.descriptor.input_type),
-        method.handle,
-    )
+    request_type = message_factory.GetMessageClass(method.descriptor.input_type)
 
     def parse(data: bytes) -> Message:
         """Here, since gRPC would answer a deserializer's failure with INTERNAL."""
@@ -119,14 +116,14 @@ def _handler(method: Method, caller_of: Callable[[Context], Caller]) -> Any:
 
     async def unary(data: bytes, context: Context) -> Any:
         try:
-            return await handle(parse(data), caller_of(context))
+            return await method.handle(parse(data), caller_of(context))
         except Refused as refusal:
             await _abort(context, refusal)
 
     async def streaming(data: Any, context: Context) -> None:
         try:
             request = parse_each(context) if method.descriptor.client_streaming else parse(data)
-            async with aclosing(handle(request, caller_of(context))) as responses:
+            async with aclosing(method.handle(request, caller_of(context))) as responses:
                 async for response in responses:
                     await context.write(response)
         except Refused as refusal:
@@ -139,7 +136,7 @@ def _handler(method: Method, caller_of: Callable[[Context], Caller]) -> Any:
     return grpc.unary_unary_rpc_method_handler(unary)
 
 
-def _caller(context: Context, trusted_proxies: Sequence[Proxy]) -> Caller:
+def _caller(context: Context, trusted_proxies: Sequence[str]) -> Caller:
     authorization, forwarded = None, []
     for key, value in context.invocation_metadata() or ():
         if key == "authorization":

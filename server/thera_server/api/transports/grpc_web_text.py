@@ -5,9 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-_Event = dict[str, Any]
-Receive = Callable[[], Awaitable[_Event]]
-Send = Callable[[_Event], Awaitable[None]]
+Event = dict[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
 
 _TEXT, _BINARY = b"application/grpc-web-text", b"application/grpc-web"
 
@@ -16,11 +16,11 @@ def is_text(content_type: str) -> bool:
     return content_type.startswith(_TEXT.decode())
 
 
-def as_binary(scope: _Event, receive: Receive, send: Send) -> tuple[_Event, Receive, Send]:
+def as_binary(scope: Event, receive: Receive, send: Send) -> tuple[Event, Receive, Send]:
     """The same call, for an application that knows only the binary form."""
     unread = b""
 
-    async def receive_decoded() -> _Event:
+    async def receive_decoded() -> Event:
         nonlocal unread
         event = await receive()
         text = unread + re.sub(rb"\s", b"", event.get("body", b""))
@@ -33,7 +33,7 @@ def as_binary(scope: _Event, receive: Receive, send: Send) -> tuple[_Event, Rece
         except binascii.Error:
             return event | {"body": b"", "more_body": False}  # It is refused as cut short.
 
-    async def send_encoded(event: _Event) -> None:
+    async def send_encoded(event: Event) -> None:
         if "headers" in event:
             event["headers"] = _retyped(event["headers"], _BINARY, _TEXT)
         if event.get("body"):

@@ -1,17 +1,16 @@
 """Routes the web port's requests: calls, their cross-origin checks, health and the page."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from thera_server.api.transports import grpc_web_text
-from thera_server.api.transports.web_calls import REASON_KEY, Calls
+from thera_server.api.transports.grpc_web_text import Event, Send
+from thera_server.api.transports.web_calls import REASON_KEY, WebCalls
 from thera_server.api.transports.web_page import content_security_policy, load_page
 from thera_server.node import Node
 from thera_server.settings import Settings
 
-_Event = dict[str, Any]
-_Send = Callable[[_Event], Awaitable[None]]
 _Headers = Mapping[str, str]
 
 HEALTH_PATH = "/healthz"
@@ -51,12 +50,12 @@ class WebApp:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node = node
         self._origins = settings.allowed_origins
-        self._calls = Calls(node, settings.max_message_kb, settings.trusted_proxies)
+        self._calls = WebCalls(node, settings.max_message_kb, settings.trusted_proxies)
         self._page = load_page()
         policy = content_security_policy(settings.frame_ancestors)
         self._on_page = _ALWAYS | {"content-security-policy": policy}
 
-    async def __call__(self, scope: _Event, receive: Any, send: _Send) -> None:
+    async def __call__(self, scope: Event, receive: Any, send: Send) -> None:
         # The protocols' own headers are ASCII, and connectrpc fails on others that are not UTF-8.
         scope["headers"] = [
             (name, value.decode("latin-1").encode("ascii", "replace"))
@@ -88,7 +87,7 @@ class WebApp:
             }
         return {}
 
-    def _intercept_call(self, scope: _Event, headers: _Headers) -> _Answer | None:
+    def _intercept_call(self, scope: Event, headers: _Headers) -> _Answer | None:
         """Answers what is not for connectrpc. Every call that writes needs a preflight."""
         if scope["method"] == "OPTIONS":
             if self._cross_origin(headers):
@@ -128,8 +127,8 @@ def _encode(headers: _Headers) -> list[tuple[bytes, bytes]]:
     return [(name.encode(), value.encode()) for name, value in headers.items()]
 
 
-def _adding(headers: _Headers, send: _Send) -> _Send:
-    async def send_with_headers(event: _Event) -> None:
+def _adding(headers: _Headers, send: Send) -> Send:
+    async def send_with_headers(event: Event) -> None:
         if event["type"] == "http.response.start":
             event["headers"] = [*event["headers"], *_encode(headers)]
         await send(event)

@@ -126,7 +126,7 @@ class _Reasons:
         raise ConnectError(code, message, [detail])
 
 
-class Calls(ConnectASGIApplication[None]):
+class WebCalls(ConnectASGIApplication[None]):
     """An ASGI application for /thera.v1.SERVICE/METHOD. Browsers have no client streams."""
 
     def __init__(self, node: Node, max_kb: int, trusted_proxies: Sequence[str]) -> None:

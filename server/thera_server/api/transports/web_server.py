@@ -34,7 +34,7 @@ class _Server(uvicorn.Server):
         yield
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        """Listens as uvicorn does, but for its minute to finish a TLS handshake."""
+        """Listens as uvicorn does, but allows a TLS handshake less than its whole minute."""
         await super().startup([])
         protocol = partial(BoundedProtocol, self.config, self.server_state, self.lifespan.state)
         tls, loop = self.config.ssl, asyncio.get_running_loop()

@@ -25,8 +25,8 @@ end
 if entry == '' then
   redis.call('HDEL', KEYS[3], player)
   redis.call('HDEL', KEYS[4], player)
-elseif entry ~= standing or redis.call('HGET', KEYS[4], player) ~= node .. ' ' .. ARGV[7] then
+elseif entry ~= standing or redis.call('HGET', KEYS[4], player) ~= ARGV[7] then
   redis.call('HSET', KEYS[3], player, entry)
-  redis.call('HSET', KEYS[4], player, node .. ' ' .. ARGV[7])
+  redis.call('HSET', KEYS[4], player, ARGV[7])
 end
 return entry

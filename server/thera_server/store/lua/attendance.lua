@@ -5,11 +5,7 @@
 -- Returns for each the terms of their Play stream or, without one, 1 if they are online and 0 if not.
 local found = {}
 for i, player in ipairs(ARGV) do
-  local terms = redis.call('HGET', KEYS[2], player)
-  if terms then
-    found[i] = string.match(terms, '^%S+ (.*)')
-  else
-    found[i] = math.min(1, redis.call('ZLEXCOUNT', KEYS[1], '[' .. player .. ' ', '(' .. player .. '!'))
-  end
+  found[i] = redis.call('HGET', KEYS[2], player)
+    or math.min(1, redis.call('ZLEXCOUNT', KEYS[1], '[' .. player .. ' ', '(' .. player .. '!'))
 end
 return found

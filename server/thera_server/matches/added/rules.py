@@ -5,6 +5,7 @@ Each call raises `RulesChanged` if this node does not have the rules that the ma
 """
 
 from collections.abc import Sequence
+from dataclasses import InitVar, dataclass
 from typing import Any
 
 from thera.v1 import match_pb2 as pb
@@ -14,10 +15,10 @@ from thera_server.games.catalogue import Catalogue
 from thera_server.games.messages import NO_PICTURE, Move, Origin, PlaceUnknown, RulesChanged, Scene
 from thera_server.games.process import GameProcess
 from thera_server.games.rule_sets import RuleSet
-from thera_server.matches.added_state import AddedState, viewer_of
+from thera_server.matches.added.pauses import Pauses
+from thera_server.matches.added.seals import pack_seal
+from thera_server.matches.added.state import AddedState, viewer_of
 from thera_server.matches.log_format import Event, Facts, read_timeline
-from thera_server.matches.pauses import Pauses
-from thera_server.matches.seals import pack_seal
 from thera_server.matches.setup import Setup
 from thera_server.matches.state import MatchState
 
@@ -28,7 +29,7 @@ class AddedRules:
         self.pauses = pauses
 
     async def game_of(self, rule_set: RuleSet, *, exact: bool = True) -> AddedGame:
-        """Unless `exact`, any edition of the version will do: the checks tell if it plays alike."""
+        """Unless `exact`, its code may have changed: a replay then compares each position."""
         rules = rule_set.rules
         game = self._catalogue.added.get(rules.game) or await self._catalogue.find(rules.game)
         if game is None:
@@ -67,15 +68,15 @@ class AddedRules:
         self, match: MatchState, state: AddedState | None, event: Event
     ) -> tuple[Event, Scene]:
         log, process = match.log, (await self.game_of(match.setup.rule_set)).playing
-        question = Question(process, match.id, match.setup, log, state)
+        position = AddedPosition(process, match.id, match.setup, log, state)
         choice = event.value if event.typed is None else event.typed
-        answer, scene = await question.ask("step", event.kind, event.seat, choice)
+        answer, scene = await position.ask("step", event.kind, event.seat, choice)
         action_id, notation, to_move, check, outcome = answer
         value = action_id if event.kind == pb.EVENT_KIND_ACTED else event.value
         seal = b""
         if outcome:
-            question.add((event.kind, event.seat, value, check))
-            seal = await question.seal(outcome, Scene(*scene), draws=not state or state.draws)
+            position.add((event.kind, event.seat, value, check))
+            seal = await position.seal(outcome, Scene(*scene), draws=not state or state.draws)
         facts = Facts(to_move, check, notation.decode(), 0, seal)
         return Event(event.kind, event.seat, value, event.player, facts), Scene(*scene)
 
@@ -90,10 +91,10 @@ class AddedRules:
         assert isinstance(state, AddedState)
         game = await self.game_of(match.setup.rule_set, exact=live)
         process = game.playing if live else game.retelling
-        question = Question(process, match.id, match.setup, log, state, exact=live)
+        position = AddedPosition(process, match.id, match.setup, log, state, exact=live)
         if state.draws and (picture or typed):
             try:
-                scene, pictures, actions = await question.ask("show", [seat] * picture, typed)
+                scene, pictures, actions = await position.ask("show", [seat] * picture, typed)
             except GameFault:
                 state.draws = False  # It may be only the drawing that fails.
             else:
@@ -102,28 +103,25 @@ class AddedRules:
                 state.typed_legal = actions if typed else state.typed_legal
                 return
         if state.scene is None:
-            state.scene = Scene(*(await question.ask("show", (), False))[0])
+            state.scene = Scene(*(await position.ask("show", (), False))[0])
         if picture:
             state.pictures.setdefault(viewer_of(seat), NO_PICTURE)
         if typed and state.typed_legal is None:
             state.typed_legal = b""
 
 
-class Question:
+@dataclass(eq=False)
+class AddedPosition:
     """A position of a match, to ask a process about. It sends the whole match only if need be."""
 
-    def __init__(
-        self,
-        process: GameProcess,
-        match_id: str,
-        setup: Setup,
-        log: bytes,
-        state: AddedState | None,
-        *,
-        exact: bool = True,
-    ) -> None:
-        self._process, self._match_id, self._setup, self._log = process, match_id, setup, log
-        self._exact = exact
+    _process: GameProcess
+    _match_id: str
+    _setup: Setup
+    _log: bytes
+    state: InitVar[AddedState | None]
+    exact: bool = True
+
+    def __post_init__(self, state: AddedState | None) -> None:
         self._count, self._last_moves = (state.count, state.last_moves) if state else (0, ())
         self._unlogged: tuple[Move, ...] = ()
 
@@ -143,7 +141,7 @@ class Question:
                 pass
         events = (event for event, _ in read_timeline(self._log)) if self._log else ()
         moves = (*((*e[:3], e.facts.check) for e in events if e.facts), *self._unlogged)
-        whole = match_id, self._count, moves, origin_of(self._setup, exact=self._exact)
+        whole = match_id, self._count, moves, origin_of(self._setup, exact=self.exact)
         return await self._process.ask(job, game, whole, *arguments, match_id=match_id)
 
     async def seal(self, outcome: bytes, scene: Scene | None, *, draws: bool = True) -> bytes:

@@ -13,16 +13,11 @@ from thera.v1.match_service_pb2 import (
     RunMatchesResponse,
 )
 from thera_games.game import GameError
-from thera_server.errors import (
-    BadRequest,
-    LimitReached,
-    Refused,
-    StoreUnavailable,
-)
+from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
 from thera_server.limits import Limits
 from thera_server.matches import records, updates
+from thera_server.matches.added.narrator import Narrator, UpdateSender
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.seating import LONGEST_REQUEST_ID, Seating
 from thera_server.matches.state import ACTED, MatchState
 from thera_server.players.backlog import Backlog
@@ -30,11 +25,11 @@ from thera_server.players.rate_limits import RateLimit
 from thera_server.players.streams import Stream
 
 _CREATED_AT_ONCE = 128
-"""Other players' actions get their turn in between."""
+"""Matches are created in batches of this size, so that others' actions are served in between."""
 
 
 @dataclass(frozen=True)
-class Running:
+class RunMatchesStreams:
     """Serves the RunMatches streams of a node."""
 
     limits: Limits
@@ -50,9 +45,9 @@ class Running:
         requests: AsyncIterator[RunMatchesRequest],
         count_refusal: Callable[[Refused | GameError], Refused],
     ) -> AsyncGenerator[bytes]:
-        session = _Session(self, stream, player, count_refusal)
-        reader = asyncio.create_task(session.read(requests))
-        try:
+        session = _RunSession(self, stream, player, count_refusal)
+        with stream.closing(session.close) as held:
+            held.callback(asyncio.create_task(session.read(requests)).cancel)
             while session.is_reading or session.is_busy:
                 await session.create_some()
                 stream.check()
@@ -61,37 +56,29 @@ class Running:
                 elif session.wanted.empty() and (session.is_reading or session.is_busy):
                     await stream.wait()
             stream.check()
-        finally:
-            reader.cancel()
-            session.close()
 
 
-class _Session:
+@dataclass(eq=False)
+class _RunSession:
     """One stream. It follows each of its matches in the cache, from its creation to its end."""
 
-    def __init__(
-        self,
-        node: Running,
-        stream: Stream,
-        player: str,
-        count_refusal: Callable[[Refused | GameError], Refused],
-    ) -> None:
-        self._node = node
-        self._stream = stream
-        self._player = player
-        self._count_refusal = count_refusal
+    _node: RunMatchesStreams
+    _stream: Stream
+    _player: str
+    _count_refusal: Callable[[Refused | GameError], Refused]
+
+    def __post_init__(self) -> None:
         self.is_reading = True
         self.wanted: asyncio.Queue[CreateMatchRequest] = asyncio.Queue(_CREATED_AT_ONCE)
-        self.backlog = Backlog(stream, node.limits.max_backlog_kb)
+        self.backlog = Backlog(self._stream, self._node.limits.max_backlog_kb)
         self._matches: dict[str, tuple[CachedMatch, str]] = {}
-        """Those under way, each with its request's id."""
-        self._receiver = Receiver(node.narrator)
-        stream.on_end = self.close
+        """The matches under way, each with its request's id."""
+        self._sender = UpdateSender(self._node.narrator)
 
     @property
     def is_busy(self) -> bool:
         return bool(
-            self._matches or self._receiver.waiting or self.backlog.parts or self.wanted.qsize()
+            self._matches or self._sender.waiting or self.backlog.parts or self.wanted.qsize()
         )
 
     async def read(self, requests: AsyncIterator[RunMatchesRequest]) -> None:
@@ -115,7 +102,6 @@ class _Session:
         await asyncio.gather(*(self._create(each, ahead) for ahead, each in enumerate(batch)))
 
     def close(self) -> None:
-        self._stream.on_end = None
         self.backlog.clear()
         while self._matches:
             _, (match, _) = self._matches.popitem()
@@ -167,7 +153,7 @@ class _Session:
             rest.record = records.record(match).to_json()
         elif match.version == 1:
             rest.invitation_code = match.setup.invitation_code
-        self._receiver.tell(match, shared, None, updates.Forms(), partial(self._send_report, rest))
+        self._sender.tell(match, shared, None, updates.Forms(), partial(self._send_report, rest))
 
     def _send_report(self, rest: MatchReport, update: bytes) -> None:
         self._send(updates.framed(update + rest.SerializeToString()))

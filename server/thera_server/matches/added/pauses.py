@@ -8,7 +8,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.state import MatchState
 from thera_server.store.match_logs import MatchLogs
 
@@ -22,7 +22,7 @@ _WORTH_A_WRITE_MS = 50
 class _Paused:
     match: MatchState
     starts: list[float]
-    """Of each wait that has not ended."""
+    """When each wait that has not ended began."""
 
 
 class Pauses:
@@ -31,7 +31,7 @@ class Pauses:
         self._paused: dict[AddedState, _Paused] = {}
 
     def begin(self, match: MatchState, state: AddedState) -> float:
-        """Returns what `end` takes."""
+        """Returns the time of the start, which the caller passes to `end`."""
         if (paused := self._paused.get(state)) is None:
             paused = self._paused[state] = _Paused(match, [])
         paused.starts.append(start := time.monotonic())
@@ -62,7 +62,7 @@ class Pauses:
         await asyncio.gather(*map(self.settle, long))
 
     async def settle(self, match: MatchState) -> bool:
-        """Give the store the deadline that is due. Returns False if that has not passed."""
+        """Store the deadline as the waits have moved it. False if it now lies in the future."""
         state = match.state
         if not isinstance(state, AddedState):
             return True

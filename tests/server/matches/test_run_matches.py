@@ -5,7 +5,7 @@ import queue
 import pytest
 
 from tests.rig import wait_until
-from tests.server.sites import finish, refused, rules
+from tests.server.sites import finish, is_listened_to, refused, rules
 from thera.v1 import error_pb2 as why
 from thera.v1 import match_pb2 as pb
 from thera.v1.match_service_pb2 import RunMatchesRequest
@@ -119,11 +119,10 @@ def test_refusals_come_back_and_the_stream_goes_on(new_site, store):
         run.take(1)
 
 
-def test_matches_outlive_their_stream_and_the_node_lets_go_of_them(site, ann, bob):
+def test_matches_outlive_their_stream_and_the_node_stops_listening_to_them(store, ann, bob):
     run = Run(ann, creation("a", ann, bob))
     match_id = run.take(1)[0].update.match_id
-    cached = site.node.cache.matches[match_id]
-    assert cached.followers
+    assert is_listened_to(store, match_id)
     run.call.cancel()
-    wait_until(lambda: not cached.followers)
+    wait_until(lambda: not is_listened_to(store, match_id))
     assert bob.JoinMatch(match_id=match_id).match.status == pb.MATCH_STATUS_ACTIVE

@@ -2,8 +2,8 @@
 
 from thera_games.game import Outcome
 from thera_server.games.messages import Move, Scene
+from thera_server.matches.added.seals import read_seal
 from thera_server.matches.log_format import Event
-from thera_server.matches.seals import read_seal
 
 
 class AddedState:

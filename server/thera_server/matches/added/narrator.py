@@ -9,8 +9,8 @@ from thera_games.game import GameError
 from thera_server.errors import Refused, UnsupportedMatch
 from thera_server.games.messages import RulesChanged
 from thera_server.matches import updates
-from thera_server.matches.added_rules import AddedRules
-from thera_server.matches.added_state import AddedState
+from thera_server.matches.added.rules import AddedRules
+from thera_server.matches.added.state import AddedState
 from thera_server.matches.cache import Cache, CachedMatch
 from thera_server.matches.referee import Referee
 from thera_server.matches.state import ACTIVE, MatchState
@@ -107,8 +107,8 @@ class Narrator:
             return True
 
 
-class Receiver:
-    """One stream or feed. It gets each match's updates in order, and no match waits for another."""
+class UpdateSender:
+    """Sends a stream or a feed each match's updates in order. No match waits for another."""
 
     def __init__(self, narrator: Narrator) -> None:
         self._narrator = narrator

@@ -7,29 +7,28 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable
 from copy import copy
+from dataclasses import dataclass, field
 from functools import partial
 
 from thera.v1.match_service_pb2 import GetMatchResponse
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused
 from thera_server.matches import decisions, records, updates
+from thera_server.matches.added.narrator import Narrator, UpdateSender
 from thera_server.matches.cache import Cache, CachedMatch
-from thera_server.matches.narrator import Narrator, Receiver
 from thera_server.matches.state import WAITING, MatchState
 from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class _FeedEntry:
-    """A place in a feed. A reader holds its place, and what all have passed is freed."""
+    """A link of a feed. Each reader holds the last that it has sent, so older ones are freed."""
 
-    __slots__ = ("next", "response")
-
-    def __init__(self) -> None:
-        self.response = b""
-        """Empty while it waits for an added game's process."""
-        self.next: _FeedEntry | None = None
+    response: bytes = b""
+    """Empty while it waits for an added game's process."""
+    next: "_FeedEntry | None" = None
 
 
 class _Pacer:
@@ -56,23 +55,21 @@ class _Pacer:
             self._queue.popleft().wake()
 
 
+@dataclass(slots=True, eq=False)
 class _Feed:
-    __slots__ = ("forms", "last", "pacer", "readers", "receiver", "seat", "waiting")
-
-    def __init__(self, seat: int | None, forms: Forms, pacer: _Pacer, receiver: Receiver) -> None:
-        self.receiver = receiver
-        self.seat = seat
-        self.forms = forms
-        self.pacer = pacer
-        self.last = _FeedEntry()
-        self.readers: set[Stream] = set()
-        self.waiting: set[Stream] = set()
+    seat: int | None
+    forms: Forms
+    pacer: _Pacer
+    sender: UpdateSender
+    last: _FeedEntry = field(default_factory=_FeedEntry)
+    readers: set[Stream] = field(default_factory=set)
+    waiting: set[Stream] = field(default_factory=set)
 
     def advanced(self, match: MatchState, shared: bytes) -> None:
         # The entry takes its place now, so that a reader who joins later does not get it twice.
         self.last.next = self.last = entry = _FeedEntry()
         fill = partial(self._fill, entry, match.to_move)
-        self.receiver.tell(match, shared, self.seat, self.forms, fill)
+        self.sender.tell(match, shared, self.seat, self.forms, fill)
 
     def _fill(self, entry: _FeedEntry, to_move: int | None, response: bytes) -> None:
         entry.response = response
@@ -88,7 +85,7 @@ class _Feed:
             stream.end(error)
 
 
-class Watching:
+class MatchReader:
     def __init__(self, cache: Cache, tasks: Tasks, narrator: Narrator) -> None:
         self._cache = cache
         self._narrator = narrator
@@ -165,7 +162,7 @@ class Watching:
             yield await self._newest(match, seat, forms)
 
     async def _newest(self, match: MatchState, seat: int | None, forms: Forms) -> bytes:
-        """As the first update that a receiver gets."""
+        """The match's newest update, with the fields that a receiver's first update has."""
         shared = updates.shared_part(match)
         own, _ = await self._narrator.own_part(match, seat, forms)
         return updates.framed(
@@ -177,7 +174,7 @@ class Watching:
             if isinstance(feed, _Feed) and (feed.seat, feed.forms) == (seat, forms):
                 break
         else:
-            feed = _Feed(seat, forms, self._pacer, Receiver(self._narrator))
+            feed = _Feed(seat, forms, self._pacer, UpdateSender(self._narrator))
             self._cache.follow(match, feed)
         feed.readers.add(stream)
         return feed

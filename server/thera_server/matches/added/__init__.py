@@ -1,0 +1,1 @@
+"""What only matches of added games need, since their rules run in another process."""

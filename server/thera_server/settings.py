@@ -137,7 +137,7 @@ class Settings(Limits):
     house_bots: bool = Field(False, description="Keep the reference bots online.")
     workers: int = Field(1, ge=1, le=256, description="How many processes serve calls.")
     tls_cert: Path | None = Field(
-        None, description="A PEM certificate chain. TurnFollower on TLS for gRPC and the page."
+        None, description="A PEM certificate chain. Turns on TLS for gRPC and the page."
     )
     tls_key: Path | None = Field(None, description="The certificate's PEM private key.")
     insecure: bool = Field(False, description="Allow listening beyond loopback without TLS.")

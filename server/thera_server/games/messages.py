@@ -10,7 +10,7 @@ import marshal
 import struct
 from typing import Any, NamedTuple, TypeAlias
 
-from thera.v1.match_pb2 import Update
+from thera.v1.match_pb2 import EVENT_KIND_RESIGNED, EVENT_KIND_TIMED_OUT, Update
 from thera.v1.picture_pb2 import Picture
 from thera_games.game import BadRules, Deal, GameError, IllegalAction, OptionValue, UnreadableAction
 
@@ -20,10 +20,14 @@ PROGRESS = struct.Struct("=QQ")
 
 These are the first bytes of a file that both sides map. If the process dies, the traceback follows.
 """
+LONGEST_TRACEBACK = 8000
 
 NO_PICTURE = Update(
     picture=Picture(text="The game failed to draw this position.")
 ).SerializeToString()
+
+WITHDRAWALS: dict[int, str] = {EVENT_KIND_RESIGNED: "resign", EVENT_KIND_TIMED_OUT: "timeout"}
+"""The reason that the rules are given for each kind of event by which a seat leaves the game."""
 
 Move: TypeAlias = tuple[int, int, int, int]
 """An event's kind, seat and action id, and the check of the position that it led to."""

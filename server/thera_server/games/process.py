@@ -19,7 +19,7 @@ import psutil
 
 from thera_games.game import GameFault
 from thera_games.registry import IMPORT_SECONDS
-from thera_server.games.messages import ERRORS, PROGRESS, SIZE, pack_message
+from thera_server.games.messages import ERRORS, LONGEST_TRACEBACK, PROGRESS, SIZE, pack_message
 from thera_server.limits import Limits
 from thera_server.tasks import Tasks
 from thera_system.processes import Child, describe_exit
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.05
 _START_SECONDS = 60.0
-_LONGEST_TRACEBACK = 8000
 _RETIRED = "was no longer needed"
 
 
@@ -142,7 +141,7 @@ class GameProcess:
                     watching.cancel()
                     child.kill()
                 status = await child.wait()
-                where = os.pread(file.fileno(), _LONGEST_TRACEBACK, PROGRESS.size)
+                where = os.pread(file.fileno(), LONGEST_TRACEBACK, PROGRESS.size)
                 self._blame(life, status, where.decode(errors="replace"))
 
     def _start(self, connection: int, progress_file: int) -> Child:

@@ -92,7 +92,7 @@ class Matchmaker:
     _catalogue: Catalogue
 
     def __post_init__(self) -> None:
-        self._visits: dict[str, Batcher[MatchKind, BaseException | None]] = {}
+        self._visits = {"": Batcher(self._tasks, self._visit_all)}
         self._resting: dict[MatchKind, float] = {}
         """The pools whose last match could not start, each with when to pair in it again."""
         self._creations: dict[str, asyncio.Task[None]] = {}

@@ -10,6 +10,7 @@ from typing import Self
 from thera.v1 import match_pb2 as pb
 from thera_games.game import Game, State
 from thera_games.registry import find_game
+from thera_server.games.messages import WITHDRAWALS
 from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import (
     PLAYING_TIME_WRAPS,
@@ -26,7 +27,6 @@ from thera_server.store.match_logs import unpack_log
 WAITING, ACTIVE = pb.MATCH_STATUS_WAITING, pb.MATCH_STATUS_ACTIVE
 FINISHED, ABORTED = pb.MATCH_STATUS_FINISHED, pb.MATCH_STATUS_ABORTED
 ACTED = pb.EVENT_KIND_ACTED
-WITHDRAWALS: dict[int, str] = {pb.EVENT_KIND_RESIGNED: "resign", pb.EVENT_KIND_TIMED_OUT: "timeout"}
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from thera_games import wire
 from thera_games.game import GameError, Rules
 from thera_games.parts import BUILT_IN
 from thera_server.games.catalogue import Catalogue
+from thera_server.games.messages import WITHDRAWALS
 from thera_server.games.process import GameProcess, Role
 from thera_server.games.rule_sets import RuleSet, ladder_name
 from thera_server.matches.added.rules import AddedPosition, origin_of
@@ -30,7 +31,7 @@ from thera_server.matches.log_format import (
 )
 from thera_server.matches.ratings import teams_of
 from thera_server.matches.setup import Setup, stored_fields
-from thera_server.matches.state import ABORTED, ACTED, FINISHED, WITHDRAWALS, MatchState
+from thera_server.matches.state import ABORTED, ACTED, FINISHED, MatchState
 from thera_server.store.match_logs import pack_log, unpack_log
 from thera_server.tournaments.setup import TournamentSetup, stored_message
 

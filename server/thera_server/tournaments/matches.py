@@ -14,6 +14,7 @@ from thera_contests.tournament import Pairing
 from thera_games.game import GameError
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue
+from thera_server.games.messages import WITHDRAWALS
 from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.matches import decisions, log_format, updates
@@ -21,7 +22,7 @@ from thera_server.matches.cache import Cache
 from thera_server.matches.listings import Listings
 from thera_server.matches.log_format import NO_SEAT
 from thera_server.matches.referee import Referee
-from thera_server.matches.state import ACTIVE, FINISHED, WAITING, WITHDRAWALS, MatchState
+from thera_server.matches.state import ACTIVE, FINISHED, WAITING, MatchState
 from thera_server.store import Store
 from thera_server.tournaments.attendance import Attendance
 from thera_server.tournaments.cache import StoredTournament

@@ -68,7 +68,7 @@ def test_seek_ends_with_its_stream(site, ann, bob, cat):
     assert {seat.player for seat in next(calls[0]).match.seats} == {bob.name, cat.name}
 
 
-@pytest.mark.parametrize("seats", [2, 3])
+@pytest.mark.parametrize("seats", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_two_hundred_seekers_end_in_one_match_at_most(site, other_site, seats):
     sites, rng = [site, other_site], random.Random(seats)
     people = [sites[n % 2].person() for n in range(200)]

@@ -12,11 +12,10 @@ import traceback
 from typing import Any, NoReturn
 
 from thera_server.games.child.jobs import Jobs
-from thera_server.games.messages import ERRORS, PROGRESS, SIZE, pack_message
+from thera_server.games.messages import ERRORS, LONGEST_TRACEBACK, PROGRESS, SIZE, pack_message
 
 _LONGEST_HOLD_SECONDS = 0.005
 """Answers go in one message, but do not wait for slow jobs that come after them."""
-_LONGEST_TRACEBACK = 8000
 
 
 def main(connection: int, progress_file: int, keep_seconds: int, niceness: int) -> None:
@@ -52,7 +51,7 @@ def _answer(jobs: Jobs, name: str, arguments: list[Any]) -> tuple[str | None, ob
         if kind in ERRORS:
             return kind, (f"{error}", "")
         message = f"{error}" if kind == "GameFault" else f"{kind}: {error}"
-        return kind, (message, traceback.format_exc()[:_LONGEST_TRACEBACK])
+        return kind, (message, traceback.format_exc()[:LONGEST_TRACEBACK])
 
 
 def _leave_tracebacks(file: int) -> None:

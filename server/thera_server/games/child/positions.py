@@ -6,19 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from thera.v1 import match_pb2 as pb
 from thera_games.game import BadRules, GameFault, IllegalAction, UnreadableAction
 from thera_games.generic import GenericGame
 from thera_games.generic.digests import code_digest, first_check, packed_views, position_check
 from thera_games.generic.state import GenericState
 from thera_games.text import as_clause
 from thera_server.games.child import fields
-from thera_server.games.messages import Origin, Place, PlaceUnknown, RulesChanged, Scene
+from thera_server.games.messages import (
+    WITHDRAWALS,
+    Origin,
+    Place,
+    PlaceUnknown,
+    RulesChanged,
+    Scene,
+)
 
-_WITHDRAWALS: dict[int, str] = {
-    pb.EVENT_KIND_RESIGNED: "resign",
-    pb.EVENT_KIND_TIMED_OUT: "timeout",
-}
 _LARGEST_UPDATE = 3 << 20
 """A gRPC client takes 4 MiB in a message, unless it is told otherwise."""
 _LONGEST_NOTATION = 1000
@@ -60,7 +62,7 @@ def first_position(game: GenericGame[Any], origin: Origin) -> Position:
 def next_position(before: Position, kind: int, seat: int, choice: int | str) -> Position:
     """After a withdrawal, or after an action that is given by its id or its notation."""
     state, game = before.state, before.state.game
-    if reason := _WITHDRAWALS.get(kind):
+    if reason := WITHDRAWALS.get(kind):
         before.played_on = True
         return _arrive(state.withdraw(seat, reason), before.check, f"{reason}:{seat}")
     if isinstance(choice, str):

@@ -48,11 +48,7 @@ async def follow(
                 if entry.match.id != shown_match_id()
             ]
             for match_id, entry in (known or {}).items():
-                if (
-                    match_id not in entries
-                    and match_id != shown_match_id()
-                    and entry.seat is not None
-                ):
+                if match_id not in (*entries, shown_match_id()) and entry.seat is not None:
                     alerts += await _ending(client, entry)
             known = entries
             yield list(entries.values()), alerts

@@ -96,6 +96,6 @@ async def house_bots(client: Client, rules: Rules) -> list[str]:
     return bots if len(bots) >= rules.seats - 1 else []
 
 
-def line_up(first: str, bots: Sequence[str], count: int) -> list[str]:
-    """So many house bots: this one, and those nearest to it in strength."""
-    return sorted(bots, key=lambda bot: abs(bots.index(bot) - bots.index(first)))[:count]
+def line_up(first: str, bots: Sequence[str], rules: Rules) -> list[str]:
+    """House bots for the other seats: this one, and those nearest to it in strength."""
+    return sorted(bots, key=lambda bot: abs(bots.index(bot) - bots.index(first)))[: rules.seats - 1]

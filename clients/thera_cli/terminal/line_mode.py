@@ -56,9 +56,7 @@ async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines
     finally:
         seeking.cancel()
         choosing.cancel()
-    return await joining.create(
-        client, request, joining.line_up(bot, bots, request.rules.seats - 1)
-    )
+    return await joining.create(client, request, joining.line_up(bot, bots, request.rules))
 
 
 async def watch(followed: FollowedMatch, *, from_start: bool) -> None:
@@ -132,7 +130,8 @@ class Dialogue:
 
     async def _answer(self) -> None:
         while True:
-            await self._until_may_type()
+            while not (self._lines.is_terminal or self._followed.is_my_turn):
+                await self._until_changed()
             line = await self._lines.read()
             if line is None:
                 return
@@ -147,10 +146,6 @@ class Dialogue:
             except GameError as error:
                 tell(str(error))
                 self._prompt()
-
-    async def _until_may_type(self) -> None:
-        while not (self._lines.is_terminal or self._followed.is_my_turn):
-            await self._until_changed()
 
     async def _until_changed(self) -> None:
         self._changed.clear()

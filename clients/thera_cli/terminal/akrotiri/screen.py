@@ -85,10 +85,9 @@ def paint_board(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:
     left = max(2, (canvas.width - width * len(files)) // 2 + 1)
     top = max(0, (canvas.height - 1 - height * len(ranks)) // 2)
     middle = (height - 1) // 2
+    bottom = top + height * len(ranks)
     for index, file in enumerate(files):
-        canvas.put(
-            left + index * width + width // 2, top + height * len(ranks), NAMES[file][0], FAINT
-        )
+        canvas.put(left + index * width + width // 2, bottom, NAMES[file][0], FAINT)
     for index, rank in enumerate(ranks):
         canvas.put(left - 2, top + index * height + middle, str(rank + 1), FAINT)
 
@@ -106,19 +105,15 @@ def paint_board(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:
             canvas.put(x + (width - 3) // 2, y + middle, f"●{NAMES[square]}", OFFERED)
         else:
             canvas.put(x + width // 2, y + middle, "·", FAINT)
-        _paint_explorers(canvas, x + width // 2, y + height - 1, square, view)
+        for seat, player in enumerate(view.players):
+            if player.explorer == square:
+                canvas.put(x + width // 2 + seat, y + height - 1, LETTERS[seat], piece(seat))
         if square == scene.cursor or square in step.chosen:
             style = CURSOR if square == scene.cursor else f"{OFFERED} on #101010"
             canvas.put(x + 1, y + middle, "[", style)
             canvas.put(x + width - 2, y + middle, "]", style)
         elif square in step.squares and square in tiles:
             canvas.put(x + 1, y, "●", f"{OFFERED} on #101010")
-
-
-def _paint_explorers(canvas: Canvas, x: int, y: int, square: int, view: AkrotiriView) -> None:
-    for seat, player in enumerate(view.players):
-        if player.explorer == square:
-            canvas.put(x + seat, y, LETTERS[seat], piece(seat))
 
 
 def paint_panel(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:

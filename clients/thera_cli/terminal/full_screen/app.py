@@ -45,7 +45,6 @@ class TheraApp(App[None]):
         self.animation_level = "none"
         self.last_played: FollowedMatch | None = None
         self._client, self._first, self._watching = client, first, watching
-        self._lobby: Lobby | None = None
 
     async def take_terminal(self) -> None:
         logging.disable(logging.WARNING)  # the title tells of a lost connection
@@ -77,9 +76,9 @@ class TheraApp(App[None]):
             if isinstance(first, FollowedMatch)
             else first
         )
-        self._lobby = Lobby(self._client, me, self._enter, request, games)
-        await self.push_screen(self._lobby)
-        self._stay_online(self._lobby)
+        lobby = Lobby(self._client, me, self._enter, request, games)
+        await self.push_screen(lobby)
+        self._stay_online(lobby)
         start = (
             await self.push_screen_wait(Seeking(self._client, first))
             if isinstance(first, MatchRequest)

@@ -94,7 +94,7 @@ class Seeking(ModalScreen[MatchAccess | None]):
         try:
             if bot:
                 self.query_one(OptionList).disabled = True
-                bots = joining.line_up(bot, self._bots, request.rules.seats - 1)
+                bots = joining.line_up(bot, self._bots, request.rules)
                 access = await joining.create(client, request, bots)
             else:
                 self._bots = await joining.house_bots(client, request.rules)

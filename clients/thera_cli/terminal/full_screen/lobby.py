@@ -99,9 +99,8 @@ class Lobby(Screen[None]):
         with Horizontal():
             yield self._form
             with TabbedContent():
-                yield TabPane("Play", self._menus["play"], id="play-tab")
-                yield TabPane("Matches", self._menus["matches"], id="matches-tab")
-                yield TabPane("Ladder", self._menus["ladder"], id="ladder-tab")
+                for name, menu in self._menus.items():
+                    yield TabPane(name.capitalize(), menu, id=f"{name}-tab")
         yield Footer()
 
     def on_mount(self) -> None:
@@ -245,17 +244,15 @@ class Lobby(Screen[None]):
             self._busy = False
 
     async def _seek(self) -> MatchAccess | None:
-        request = self._form.request()
-        return await self.app.push_screen_wait(Seeking(self._client, request))
+        return await self.app.push_screen_wait(Seeking(self._client, self._form.request()))
 
     async def _create(self, *, invite_only: bool) -> MatchAccess:
-        request = self._form.request()
-        return await joining.create(self._client, request, invite_only=invite_only)
+        return await joining.create(self._client, self._form.request(), invite_only=invite_only)
 
     async def _challenge(self, name: str) -> MatchAccess:
         request, against = self._form.request(), [name]
         if name in self._bots:
-            against = joining.line_up(name, self._bots, request.rules.seats - 1)
+            against = joining.line_up(name, self._bots, request.rules)
         return await joining.create(self._client, request, against)
 
     async def _watch_bots(self) -> MatchAccess:
@@ -268,21 +265,21 @@ class Lobby(Screen[None]):
         return MatchAccess(created.match.id)
 
     async def _answer(self, match: Match) -> MatchAccess | None:
-        asked = f"{printable(match.creator)} challenges you:"
-        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
-        answer = await self.app.push_screen_wait(
-            Question(f"{asked}\n{terms}", ["Accept", "Decline"])
-        )
+        asked = f"{printable(match.creator)} challenges you:\n"
+        answer = await self._ask(match, ["Accept", "Decline"], asked)
         if answer == 1:
             await self._client.decline_match(match.id)
         return await joining.take_seat(self._client, MatchAccess(match.id)) if answer == 0 else None
 
     async def _join(self, match: Match) -> MatchAccess | None:
-        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
-        answer = await self.app.push_screen_wait(Question(terms, ["Take a seat", "Watch"]))
+        answer = await self._ask(match, ["Take a seat", "Watch"])
         if answer == 0:
             await joining.take_seat(self._client, MatchAccess(match.id))
         return None if answer is None else MatchAccess(match.id)
+
+    async def _ask(self, match: Match, answers: Sequence[str], opening: str = "") -> int | None:
+        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        return await self.app.push_screen_wait(Question(opening + terms, answers))
 
     async def _look(self, match: Match) -> MatchAccess:
         return MatchAccess(match.id)

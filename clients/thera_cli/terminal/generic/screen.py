@@ -116,13 +116,9 @@ def paint_board(canvas: Canvas, scene: Scene[GenericView]) -> None:
         x, y = middles[cell.name]
         _paint_cell(canvas, x - width // 2, y - height // 2, width, height, cell, scene)
     files, ranks = axes(picture.cells)
+    bottom = top + round(down * height)
     for place, letter in files.items():
-        canvas.put(
-            left + round(place * width) + (width - 1) // 2,
-            top + round(down * height),
-            letter,
-            FAINT,
-        )
+        canvas.put(left + round(place * width) + (width - 1) // 2, bottom, letter, FAINT)
     for place, number in ranks.items():
         canvas.put(left - 3, top + round(place * height) + (height - 1) // 2, f"{number:>2}", FAINT)
 
@@ -177,10 +173,8 @@ def paint_panel(canvas: Canvas, scene: Scene[GenericView]) -> None:
     width = _LIST_WIDTH // columns
     for number, label in enumerate(labels):
         row, column = divmod(number, columns)
-        text, style = (
-            shorten(printable(label), width - 1),
-            CURSOR if label == scene.cursor else OFFERED,
-        )
+        text = shorten(printable(label), width - 1)
+        style = CURSOR if label == scene.cursor else OFFERED
         canvas.put(column * width, bottom + row, text, style, label)
 
 

@@ -23,7 +23,6 @@ from thera_games.kit.transcript import transcribe
 from thera_games.kit.trials import Problem, Progress, find_problems
 from thera_games.memory_limit import limit_memory
 from thera_games.parts import BUILT_IN
-from thera_games.records import Record
 from thera_games.registry import GROUP, check_description, find_game
 from thera_games.text import tidy, with_stop
 
@@ -43,19 +42,7 @@ class _Journal(Progress):
         self._events = (folder / "journal").open("ab", buffering=0)
         self._parent = os.getppid()
 
-    def begin(self, start: Record) -> None:
-        self.write("begin", start)
-
-    def act(self, notation: str) -> None:
-        self.write("act", notation)
-
-    def examine(self, at: int | None) -> None:
-        self.write("examine", at)
-
-    def step(self) -> None:
-        self.write("step", None)
-
-    def write(self, event: str, value: object) -> None:
+    def note(self, event: str, value: object = None) -> None:
         if os.getppid() != self._parent:
             _exit(1)
         self._events.write(pickle.dumps((event, value)))
@@ -89,20 +76,20 @@ def _load(target: str) -> Game:
 
 
 def _play(job: Job, journal: _Journal) -> None:
-    journal.step()
+    journal.note("step")
     try:
         game = _load(job.target)
     except Exception as error:
-        journal.write("unloadable", str(error))
+        journal.note("unloadable", str(error))
         return
     journal.seconds = job.seconds
-    journal.write("loaded", game.version)
+    journal.note("loaded", game.version)
     if game.is_generic:
         for each in transcribe(game, job.matches, job.seed, journal, disturbed=job.run > 1):
-            journal.write("transcript", each)
+            journal.note("transcript", each)
     if job.run == 0:
         for problem in find_problems(game, job.matches, job.seed, journal):
-            journal.write("problem", problem)
+            journal.note("problem", problem)
 
 
 def main(folder: Path) -> None:
@@ -118,10 +105,10 @@ def main(folder: Path) -> None:
         kind = (
             "" if isinstance(error, GameError) else f"The game failed with {type(error).__name__}: "
         )
-        journal.write("problem", Problem("fault", with_stop(f"{kind}{error}")))
+        journal.note("problem", Problem("fault", with_stop(f"{kind}{error}")))
     except BaseException as error:
         journal.exited(traceback.extract_tb(error.__traceback__))
-    journal.write("done", None)
+    journal.note("done")
     _exit(0)  # Threads that the game has started must not keep the process.
 
 

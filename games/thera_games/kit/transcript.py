@@ -48,7 +48,7 @@ def transcribe(
     for number, rules in enumerate(rules_of_matches(game, matches)):
         rng = Random(f"{seed} {number}")
         transcript = Transcript(Record(rules, game.deal(rules, rng), ()))
-        progress.begin(transcript.start)
+        progress.note("begin", transcript.start)
         try:
             state = game.start(rules, transcript.start.deal)
             assert isinstance(state, GenericState)
@@ -59,7 +59,7 @@ def transcribe(
                 if disturbed:
                     _disturb(state, rules, progress)
                 transcript.actions.append(notation)
-                progress.act(notation)
+                progress.note("act", notation)
                 state = state.play(game.actions[action])
                 transcript.positions.append(_digests(state))
         except GameError as error:
@@ -82,9 +82,9 @@ def first_difference(ours: list[Transcript], theirs: list[Transcript]) -> Proble
 
 def _disturb(state: GenericState, rules: Rules, progress: Progress) -> None:
     game, rng = state.game, Random(state.steps)
-    progress.step()
+    progress.note("step")
     game.start(rules, game.deal(rules, rng))
-    progress.step()
+    progress.note("step")
     with suppress(GameError):  # A fault that only this action has is no difference.
         state.play(game.actions[rng.choice(state.legal_ids())])
 

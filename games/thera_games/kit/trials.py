@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from thera.v1 import game_pb2
 from thera_games import wire
@@ -53,17 +53,14 @@ class Problem:
 class Progress:
     """Hears how far the checks have come. Each call is followed by about one action's work."""
 
-    def begin(self, start: Record) -> None:
-        """A new match is set up."""
+    def note(self, event: Literal["begin", "act", "examine", "step"], value: object = None) -> None:
+        """Takes one of these:
 
-    def act(self, notation: str) -> None:
-        """Its next action is played."""
-
-    def examine(self, at: int | None) -> None:
-        """Its position after so many actions is checked, or with None the whole match."""
-
-    def step(self) -> None:
-        """The check goes on."""
+        begin: a new match is set up, from this `Record`.
+        act: its next action, with this notation, is played.
+        examine: its position after so many actions is checked, or with None the whole match.
+        step: the check goes on.
+        """
 
 
 class _Found(Exception):
@@ -125,7 +122,7 @@ class _Trial:
         """Whether any view has been seen to leave something out."""
 
     def problems(self) -> Iterator[Problem]:
-        self.progress.begin(self._record())
+        self.progress.note("begin", self._record())
         if problem := self._run(self._play) or self._run(self._check_replay):
             yield problem
             return
@@ -140,7 +137,7 @@ class _Trial:
             yield problem
 
     def _run(self, check: Callable[[], None], at: int | None = None) -> Problem | None:
-        self.progress.examine(at)
+        self.progress.note("examine", at)
         try:
             check()
         except _Found as found:
@@ -154,7 +151,7 @@ class _Trial:
     def _each(self, items: Iterable[T]) -> Iterator[T]:
         """The items, with a step of progress before each."""
         for item in items:
-            self.progress.step()
+            self.progress.note("step")
             yield item
 
     def _record(self, at: int | None = None) -> Record:
@@ -169,7 +166,7 @@ class _Trial:
             if isinstance(state, GenericState):
                 action = state.game.describe(state.position, action.id)
             self.actions.append(action)
-            self.progress.act(str(action))
+            self.progress.note("act", str(action))
             try:
                 after = state.play(action)
             except GameFault as error:
@@ -196,7 +193,7 @@ class _Trial:
         game = type(self.game)()
         state = game.start(self.rules, self.deal)
         for first, action in itertools.zip_longest(self.states, self.actions):
-            self.progress.step()
+            self.progress.note("step")
             if _appearance(state, self.viewers) != _appearance(first, self.viewers):
                 raise differs
             if action is not None:
@@ -336,7 +333,7 @@ class _Trial:
         else:
             raise _Found("withdrawal", "A seat can go out twice: raise IllegalAction in `without`.")
         while not after.outcome:
-            self.progress.step()
+            self.progress.note("step")
             if after.to_move == seat:
                 raise _Found("withdrawal", "A seat that has gone out is asked to move again.")
             after = after.play(self.game.actions[self.rng.choice(after.legal_ids())])

@@ -1,6 +1,7 @@
 """A record as the page wants it: the protocol's updates in JSON, and what only a record knows."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
@@ -29,10 +30,7 @@ def summary(entry: Entry) -> dict[str, Any]:
         "standing": entry.standing,
         "unplayable": entry.why_unplayable,
         "losers": entry.losing_seats,
-        "faults": [
-            {"seat": fault.seat, "at": fault.at, "sentence": fault.sentence}
-            for fault in details.faults
-        ],
+        "faults": [asdict(fault) for fault in details.faults],
     }
 
 

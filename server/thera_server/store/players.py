@@ -31,6 +31,13 @@ class Account:
     throwaway: bool = False
     invitation: str = ""
     """The hash of the code that it used."""
+    team: str = ""
+    """A bot has its owner's. It is no player's name, and shows nothing of a class list."""
+
+    @property
+    def author(self) -> str:
+        """Whom an entry in a tournament counts against. It changes if the player changes team."""
+        return self.team or self.owner or self.name
 
     @classmethod
     def unpack(cls, stored: bytes) -> "Account":
@@ -57,6 +64,8 @@ class InvitationNote:
     row: dict[str, str] = field(default_factory=dict)
     """Of a class list, by heading."""
     revoked: bool = False
+    team: str = ""
+    """See `Account.team`."""
 
     def pack(self) -> str:
         return json.dumps(asdict(self))

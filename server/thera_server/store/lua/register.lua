@@ -32,6 +32,7 @@ end
 local account = { name = ARGV[1], token = token, created_ms = wall, house = asked.house, banned = false }
 if owned then
   account.owner = asked.owner
+  account.team = cjson.decode(redis.call('HGET', KEYS[1], string.lower(asked.owner)) or '{}').team
   redis.call('ZADD', KEYS[5], wall, ARGV[1])
   if asked.throwaway then
     account.throwaway = true
@@ -40,6 +41,7 @@ if owned then
   end
 elseif personal or asked.by_invitation then
   account.invitation = asked.invitation
+  account.team = note and cjson.decode(note).team or nil
   if redis.call('HINCRBY', KEYS[3], asked.invitation, -1) <= 0 then
     redis.call('HDEL', KEYS[3], asked.invitation)
   end

@@ -27,6 +27,11 @@ class Cause(StrEnum):
     UNANSWERED = "unanswered", "did not take the seat"
     DECLINED = "declined"
     WITHDREW = "withdrew", "was withdrawn"
+    DISQUALIFIED = "disqualified", "was disqualified"
+
+
+LOST_IN_PLAY = frozenset({Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW, Cause.RESIGNED})
+"""A seat that lost for one of these was there, and played. Every other cause is a forfeit."""
 
 
 def describe(stored: str) -> str:

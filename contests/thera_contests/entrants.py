@@ -17,6 +17,8 @@ class Entrant:
     seed: int = 0
     """From 1: by rating at the start, and then in order of late entry."""
     withdrawn: bool = False
+    disqualified: bool = False
+    """They then count as withdrawn too."""
     match_points: float = 0.0
     bye_points: float = 0.0
     played: int = 0
@@ -24,6 +26,8 @@ class Entrant:
     wins: int = 0
     draws: int = 0
     forfeits: int = 0
+    causes: Counter[str] = field(default_factory=Counter)
+    """How many matches they lost for each `Cause`, whether or not it is a forfeit."""
     byes: int = 0
     due: int = 0
     """Matches that have been paired, and have no result."""

@@ -7,6 +7,7 @@ from enum import Enum, StrEnum, auto
 from math import comb
 
 from thera_contests import events
+from thera_contests.causes import LOST_IN_PLAY
 from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
 from thera_contests.events import Event, Status
 from thera_contests.formats import knockout, round_robin, swiss
@@ -336,14 +337,16 @@ class Tournament:
 
     def _count(self, pairing: Pairing, result: events.Decided, sign: int) -> None:
         self.decided += sign
-        forfeited = dict(result.forfeits)
+        causes = dict(result.forfeits)
         for seat, (name, points) in enumerate(zip(pairing.players, pairing.points, strict=True)):
             entrant = self.entrants[name]
             entrant.match_points += sign * points
             entrant.played += sign
             entrant.wins += sign * (points > 0.5)
             entrant.draws += sign * (points == 0.5)
-            entrant.forfeits += sign * (seat in forfeited)
+            if cause := causes.get(seat):
+                entrant.causes[cause] += sign
+                entrant.forfeits += sign * (cause not in LOST_IN_PLAY)
             for other in pairing.players:
                 if other != name:
                     entrant.scored[other] = entrant.scored.get(other, 0.0) + sign * points

@@ -6,6 +6,7 @@ from contextlib import suppress
 from thera.v1 import error_pb2 as why
 from thera.v1.tournament_pb2 import CreateTournamentRequest
 from thera_contests import events
+from thera_contests.causes import LOST_IN_PLAY
 from thera_contests.events import Event, Status
 from thera_contests.tournament import Format, Pairing, Shape, Stage
 from thera_games.text import counted, listed, quote
@@ -210,7 +211,8 @@ def _owed_a_match(pairing: Pairing) -> Sequence[str]:
     # A store of format 1 has a game's failure as a draw.
     if pairing.stage is Stage.GAME_FAILED or (result and result.reason == "game_failed"):
         return pairing.players
-    return [pairing.players[seat] for seat, _ in result.forfeits] if result else []
+    causes = result.forfeits if result else ()
+    return [pairing.players[seat] for seat, cause in causes if cause not in LOST_IN_PLAY]
 
 
 def _not_allowed(message: str) -> Refused:

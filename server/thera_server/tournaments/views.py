@@ -39,10 +39,12 @@ def tournament_message(
             draws=entrant.draws,
             losses=entrant.played - entrant.wins - entrant.draws,
             forfeits=entrant.forfeits,
+            causes=+entrant.causes,
             byes=entrant.byes,
             tie_breaks=place.tie_breaks,
             seed=entrant.seed,
             withdrawn=entrant.withdrawn,
+            disqualified=entrant.disqualified,
             readiness=ready and ready.kind,
             misfit=ready and ready.misfit,
         )

@@ -66,8 +66,8 @@ class Section:
             yield self._comment((*at, service.METHOD_FIELD_NUMBER, index))
 
     def _message(self, message: DescriptorProto, at: Address) -> Iterator[str]:
-        if message.nested_type or message.enum_type:
-            raise NotImplementedError(f"{message.name} has a map or a nested type.")
+        if message.enum_type or not all(each.options.map_entry for each in message.nested_type):
+            raise NotImplementedError(f"{message.name} has a nested type.")
         yield f"### {message.name}"
         yield self._comment(at)
         rows = [
@@ -106,6 +106,9 @@ def link(type_name: str) -> str:
 
 
 def field_type(field: FieldDescriptorProto, message: DescriptorProto) -> str:
+    for entry in message.nested_type:
+        if field.type_name.endswith(f".{message.name}.{entry.name}"):
+            return "map of " + " to ".join(field_type(part, entry) for part in entry.field)
     scalar = FieldDescriptorProto.Type.Name(field.type).removeprefix("TYPE_").lower()
     name = link(field.type_name) if field.type_name else scalar
     if field.label == field.LABEL_REPEATED:

@@ -240,13 +240,20 @@ class Client(TournamentClient):
     # In a match
 
     async def get_match(
-        self, match_id: str, *, code: str = "", notations: bool = False, actions: bool = False
+        self,
+        match_id: str,
+        *,
+        code: str = "",
+        notations: bool = False,
+        actions: bool = False,
+        text: bool = False,
     ) -> Update:
-        """The newest update, with its `match`."""
+        """The newest update, with its `match`. With `text`, it has the board as text."""
         request = service.GetMatchRequest(
             match_id=match_id,
             invitation_code=code,
             legal_forms=LegalForms(notations=notations, actions=actions),
+            text=text,
         )
         return (await self._read(lambda node: node.matches.GetMatch, request)).update
 
@@ -263,6 +270,7 @@ class Client(TournamentClient):
         code: str = "",
         notations: bool = False,
         actions: bool = False,
+        text: bool = False,
     ) -> AsyncGenerator[Update, None]:
         """Each update after a version, once and in order, whatever breaks, until the last.
 
@@ -275,6 +283,7 @@ class Client(TournamentClient):
             after_version=after_version,
             invitation_code=code,
             legal_forms=LegalForms(notations=notations, actions=actions),
+            text=text,
         )
         async with aclosing(watching.watch(self._connection, request, self._token)) as updates:
             async for update in updates:

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from thera.v1 import game_pb2
+from thera_games import boards
 from thera_games.codec import Codec
 from thera_games.game import (
     Action,
@@ -48,7 +49,7 @@ def game_to_proto(game: Game) -> game_pb2.Game:
         generic=form_of(game.name) == GENERIC,
         version=game.version,
         longest_match=game.longest_match,
-        guide=getattr(game, "guide", ""),
+        guide=boards.guide(game),
     )
 
 

@@ -12,8 +12,8 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from thera_bots.rl.observations import Observation, observe, observe_seat
+from thera_games import boards
 from thera_games.game import Outcome, State
-from thera_games.parts import find_part
 from thera_games.records import Record, outcome_to_json
 from thera_games.registry import find_game
 
@@ -138,9 +138,7 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         """The board in text, as a spectator sees it."""
         if self.render_mode != "ansi":
             return None
-        plain = find_part("thera_games.{}.plain", self.game.name)
-        lines = plain.draw(self._state.view(None), self.possible_agents, ())
-        return "\n".join(line.rstrip() for line in lines)
+        return boards.draw(self._state.view(None), self.possible_agents)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -9,9 +9,10 @@ from typing import Self
 from thera.v1 import game_pb2
 from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Event, Update
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import boards, wording
+from thera_cli.terminal import wording
 from thera_client import Client, TheraError, is_over, read_rules, read_view
 from thera_client.connection.addresses import DEFAULT_SERVER
+from thera_games import boards
 from thera_games.game import Action, BadRules, Game, View
 from thera_games.generic import GenericView
 from thera_games.generic.described import DescribedGame

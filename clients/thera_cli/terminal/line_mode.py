@@ -7,11 +7,12 @@ from typing import Any
 from thera.v1.match_pb2 import Update
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import alerts, boards, joining, wording
+from thera_cli.terminal import alerts, joining, wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client, TheraError
 from thera_client.errors import OVERTAKEN
+from thera_games import boards
 from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_games.text import listed

@@ -21,6 +21,7 @@ async def watch(
         match_id=request.match_id,
         invitation_code=request.invitation_code,
         legal_forms=request.legal_forms,
+        text=request.text,
     )
     last, broken = Update(version=request.after_version), False
 

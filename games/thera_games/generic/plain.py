@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from thera_games.game import Action
 from thera_games.generic import Cell, GenericView, Picture
@@ -68,7 +70,7 @@ def _board(cells: Sequence[Cell]) -> list[str]:
         return f"{margin:>3} {text}"
 
     rows = [
-        line(ranks.get(y, ""), [(cell.x, glyph(cell)) for cell in cells if cell.y == y])
-        for y in sorted({cell.y for cell in cells})
+        line(ranks.get(y, ""), [(cell.x, glyph(cell)) for cell in row])
+        for y, row in groupby(sorted(cells, key=attrgetter("y")), attrgetter("y"))
     ]
     return [*rows, line("", list(files.items()))] if files else rows

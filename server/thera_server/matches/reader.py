@@ -122,7 +122,8 @@ class MatchReader:
             decisions.check_access(match, player, code)
             decisions.check_version(match, sent)
             seat = match.seat_of(player)
-            feed = self._join(match, seat, forms if seat is not None else Forms(), stream)
+            shared_forms = forms if seat is not None else Forms(text=forms.text)
+            feed = self._join(match, seat, shared_forms, stream)
             try:
                 entry, reached = feed.last, match.version
                 async for response in self._past(copy(match), sent, seat, forms):

@@ -12,8 +12,10 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from thera.v1 import match_pb2 as pb
 from thera.v1.picture_pb2 import Picture
-from thera_games import wire
+from thera_games import boards, wire
 from thera_games.game import Game, State
+from thera_games.generic.view import GenericView
+from thera_games.generic.wire import picture_from_proto
 from thera_games.memo import Memo
 from thera_games.packing import heads, number_key, varint, varints
 from thera_server.games.messages import WITHDRAWALS
@@ -34,15 +36,17 @@ _TO_MOVE = Memo[int | None, bytes](
 
 
 class Forms(NamedTuple):
-    """The forms of the legal actions that a receiver wants beside their ids, and the picture."""
+    """The forms of the legal actions that a receiver wants beside their ids, and of the view."""
 
     notations: bool = False
     actions: bool = False
     picture: bool = True
+    text: bool = False
+    """An added game's text is made from its picture, so this needs that."""
 
     @classmethod
-    def of(cls, message: pb.LegalForms) -> "Forms":
-        return cls(message.notations, message.actions)
+    def of(cls, message: pb.LegalForms, text: bool = False) -> "Forms":
+        return cls(message.notations, message.actions, text=text)
 
 
 def shared_part(match: MatchState) -> bytes:
@@ -73,6 +77,8 @@ def shared_part(match: MatchState) -> bytes:
 def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
     """What one seat, or every spectator, is told besides. The match must be `is_ready` for that."""
     part = _SEAT[seat]
+    if forms.text:
+        part += pb.Update(text=_text(match, seat)).SerializeToString()
     if match.added:
         return part + _added_part(match, seat, forms)
     state, game = cast("State | None", match.state), match.game
@@ -92,6 +98,19 @@ def own_part(match: MatchState, seat: int | None, forms: Forms) -> bytes:
             actions=(wire.action_to_proto(game, a) for a in actions) if forms.actions else None,
         ).SerializeToString()
     return part + _LEGAL[len(legal)] + legal
+
+
+def _text(match: MatchState, seat: int | None) -> str:
+    """It is drawn from nothing but what the same update holds, so it can show no more."""
+    state = match.state
+    if state is None:
+        return ""
+    if isinstance(state, AddedState):
+        picture = picture_from_proto(pb.Update.FromString(state.pictures[viewer_of(seat)]).picture)
+        view = GenericView(match.setup.rules, seat, match.to_move, {}, sent_picture=picture)
+        return boards.draw(view, match.players)
+    legal = state.legal_actions() if seat is not None and seat == match.to_move else ()
+    return boards.draw(state.view(seat), match.players, legal)
 
 
 def is_ready(match: MatchState, seat: int | None, forms: Forms) -> bool:
@@ -136,6 +155,7 @@ def part_without_view(
             kind=ACTED, seat=event.seat, action_id=event.value, notation=event.facts.notation
         ).SerializeToString()
     rest = pb.Update(why_no_view=why, picture=Picture(text=why) if forms.picture else None)
+    rest.text = why if forms.text else ""
     rest.view.generic.SetInParent()
     return _SEAT[seat] + _added_event(match, action) + rest.SerializeToString()
 

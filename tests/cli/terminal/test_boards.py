@@ -2,11 +2,11 @@ from random import Random
 
 import pytest
 
-from thera_cli.terminal import boards
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import Scene
 from thera_cli.terminal.full_screen.scene import game_ui as ui_of
 from thera_cli.terminal.full_screen.steps import nearest
+from thera_games import boards
 from thera_games.parts import BUILT_IN
 from thera_games.registry import find_game
 

@@ -7,12 +7,13 @@ import pytest
 from tests.cli.terminal.test_full_screen import at_terminal, me, server  # noqa: F401
 from tests.client.wires import until
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import boards, joining
+from thera_cli.terminal import joining
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.dialogs import Page, Question
 from thera_cli.terminal.full_screen.lobby import Lobby
 from thera_cli.terminal.full_screen.match import MatchScreen
 from thera_client import Client
+from thera_games import boards
 from thera_games.akrotiri.pieces import TILES
 from thera_games.registry import find_game
 

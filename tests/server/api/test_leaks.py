@@ -64,8 +64,8 @@ def probes(person, match_id, version, game, refusals):
         return seen
 
     return {
-        "GetMatch": lambda: [person.update(match_id, legal_forms=ALL_FORMS)],
-        "WatchMatch": lambda: person.history(match_id, legal_forms=ALL_FORMS),
+        "GetMatch": lambda: [person.update(match_id, legal_forms=ALL_FORMS, text=True)],
+        "WatchMatch": lambda: person.history(match_id, legal_forms=ALL_FORMS, text=True),
         "ExportMatch": lambda: [person.ExportMatch(**match)],
         "ListMatches": lambda: [m for m in person.ListMatches().matches if m.id == match_id],
         "JoinMatch": lambda: [person.JoinMatch(**match)],
@@ -105,7 +105,7 @@ def transcript(site, deal, actions, viewer, game=GAME, refusals=REFUSED):
     people = [site.person(), site.person()]
     watchers = [people[viewer]] if viewer is not None else [site.person(), site.stranger()]
     match_id = start(*people, game=game.name, deal=wire.deal_to_proto(game, deal))
-    live = watchers[0].WatchMatch(match_id=match_id, legal_forms=ALL_FORMS)
+    live = watchers[0].WatchMatch(match_id=match_id, legal_forms=ALL_FORMS, text=True)
     lines = [outcome(lambda: [next(live), next(live)])]
     for version, (seat, action_id) in enumerate(actions, 2):
         if version % 7 == 2:

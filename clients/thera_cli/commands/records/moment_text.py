@@ -12,7 +12,7 @@ from thera_system.text import printable
 
 def describe_moment(number: int, moment: Moment, view: View | None = None) -> str:
     """By default through the eyes of the seat to move."""
-    from thera_cli.terminal.boards import draw
+    from thera_games.boards import draw
 
     record, at, state = moment
     details, game, count = Details(record), find_game(record.rules.game), len(record.actions)

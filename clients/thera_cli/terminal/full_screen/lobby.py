@@ -18,10 +18,11 @@ from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Match
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import alerts, boards, joining, wording
+from thera_cli.terminal import alerts, joining, wording
 from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking, complain
 from thera_cli.terminal.full_screen.match_form import MatchForm
 from thera_client import Client, TheraError
+from thera_games import boards
 from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable

@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import boards, joining, wording
+from thera_cli.terminal import joining, wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen import frame
 from thera_cli.terminal.full_screen.canvas import Canvas, Picture
@@ -21,6 +21,7 @@ from thera_cli.terminal.full_screen.dialogs import Page, Question, complain
 from thera_cli.terminal.full_screen.scene import Scene, game_ui
 from thera_cli.terminal.full_screen.steps import Step, Target, nearest
 from thera_client import TheraError
+from thera_games import boards
 from thera_games.game import Action, GameError
 from thera_games.text import listed
 from thera_system.text import printable

@@ -68,9 +68,8 @@ class MatchService:
         return pb.RematchResponse(match=summary(match))
 
     async def GetMatch(self, request: pb.GetMatchRequest, call: Call) -> bytes:
-        return await self.reader.get(
-            call.viewer, request.match_id, request.invitation_code, Forms.of(request.legal_forms)
-        )
+        forms = Forms.of(request.legal_forms, request.text)
+        return await self.reader.get(call.viewer, request.match_id, request.invitation_code, forms)
 
     async def ListMatches(
         self, request: pb.ListMatchesRequest, call: Call
@@ -99,7 +98,7 @@ class MatchService:
     def WatchMatch(
         self, request: pb.WatchMatchRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
-        forms = Forms.of(request.legal_forms)
+        forms = Forms.of(request.legal_forms, request.text)
         return self.reader.watch(
             stream, request.match_id, request.after_version, request.invitation_code, forms
         )

@@ -43,7 +43,8 @@ def ask_to_end(leader: int) -> None:
 def kill_family(leader: int) -> None:
     killed: set[psutil.Process] = set()
     while members := family(leader) - killed:  # Again, for any that were started meanwhile.
-        for member in members:
+        # The leader goes first, or a shell would report its child's death as its own status.
+        for member in sorted(members, key=lambda each: each.pid != leader):
             with contextlib.suppress(psutil.Error):
                 member.kill()
         killed |= members

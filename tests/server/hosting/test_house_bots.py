@@ -30,7 +30,7 @@ def compiling(tmp_path, monkeypatch):
 
 
 def house_processes(server):
-    return {pid for pid, command in descendants(server.pid).items() if "bots.house" in command}
+    return {pid for pid, command in descendants(server.pid).items() if "bot_host.house" in command}
 
 
 async def finish_a_match(client, bot):

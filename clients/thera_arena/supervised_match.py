@@ -92,7 +92,8 @@ class SupervisedMatch:
         """Follows the started match to its next forfeit. Returns none once it is over."""
         while not is_over(self.latest):
             if self.latest.HasField("to_move") and self._is_gone(self.latest.to_move):
-                await self._resign(self.latest.to_move)
+                seat = self.latest.to_move
+                await self._resign(seat, Cause.CRASHED if self._players[seat].process else "")
             if forfeits := await self._hear(await self.feed.next()):
                 return forfeits
         return []
@@ -148,9 +149,9 @@ class SupervisedMatch:
         player = self._players[seat]
         return player.process.exit.done() if player.process else player.client is not None
 
-    async def _resign(self, seat: int) -> None:
+    async def _resign(self, seat: int, cause: str = "") -> None:
         if client := self._players[seat].client:
-            await unless_overtaken(client.resign(self.id))
+            await unless_overtaken(client.resign(self.id, cause=cause))
 
     async def _abandon(self) -> None:
         """Ends the match as far as the arena can, so that no one is left waiting in it."""

@@ -298,8 +298,9 @@ class Client(TournamentClient):
             request.action_id = operator.index(getattr(choice, "id", choice))  # type: ignore[arg-type]
         return (await self._write(lambda node: node.matches.Act, request)).version
 
-    async def resign(self, match_id: str) -> int:
-        request = service.ResignRequest(match_id=match_id)
+    async def resign(self, match_id: str, *, cause: str = "") -> int:
+        """A bot that gives up through its own fault says so: `crashed`, `illegal` or `slow`."""
+        request = service.ResignRequest(match_id=match_id, cause=cause)
         return (await self._write(lambda node: node.matches.Resign, request)).version
 
     async def export_match(self, match_id: str, *, code: str = "") -> str:

@@ -19,6 +19,7 @@ class Cause(StrEnum):
     RESIGNED = "resigned"
     NO_FIRST_ACTION = "no_first_action", "made no first action"
     DISCONNECTED = "disconnected", "went offline in the match"
+    FROZEN = "frozen", "stopped answering in the match"
 
     # Before it
     ABSENT = "absent", "did not come"

@@ -102,7 +102,7 @@ class BotMatches:
         if not update.HasField("legal"):
             match.turn = None
         elif match.given_up:
-            self.spawn(self._resign(match_id))
+            self.spawn(self._resign(match_id, match.given_up))
         elif before and before.version == update.version and before.update.view == update.view:
             self._submit(before)  # a new stream has brought the same turn again
         else:
@@ -118,7 +118,7 @@ class BotMatches:
             match = BotMatch(update.match, self._think)
         except GameError as error:
             log.error("Resigning match %s: %s", printable(update.match_id), error)
-            self.spawn(self._resign(update.match_id))
+            self.spawn(self._resign(update.match_id, Cause.CRASHED))
             return None
         self.by_id[update.match_id] = match
         return match
@@ -218,9 +218,9 @@ class BotMatches:
     ) -> None:
         self._complain(turn, "resigns", why, error)
         self._tell(turn, cause, why)
-        turn.match.given_up = True
+        turn.match.given_up = cause
         turn.match.turn = None
-        self.spawn(self._resign(turn.match_id))
+        self.spawn(self._resign(turn.match_id, cause))
 
     def _complain(
         self, turn: LiveTurn, verb: str, why: str, error: BaseException | None = None
@@ -236,10 +236,10 @@ class BotMatches:
             extra=None if error else {"is_explained": True},
         )
 
-    async def _resign(self, match_id: str) -> None:
+    async def _resign(self, match_id: str, cause: Cause) -> None:
         # If the server is away, the next stream brings the turn again, and with it another try.
         with suppress(TheraError):
-            await self._client.resign(match_id)
+            await self._client.resign(match_id, cause=cause)
 
     async def ask_after_unheard(self) -> None:
         """Forget the matches that ended while the bot was away: no stream will mention them."""

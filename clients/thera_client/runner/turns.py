@@ -48,7 +48,8 @@ class BotMatch:
         self.thinking = False
         self.task: asyncio.Task[None] | None = None
         """The task that is inside an async `choose`."""
-        self.given_up = False
+        self.given_up: Cause | None = None
+        """Why it resigns, once it does."""
         self.late: LiveTurn | None = None
         """The turn on which its time ran out."""
         self.last: Update | None = None

@@ -16,7 +16,7 @@ from thera_games.text import squeeze
 from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.games.messages import RulesChanged
 from thera_server.matches.added.state import AddedState
-from thera_server.matches.log_format import NO_SEAT, Event, read_timeline
+from thera_server.matches.log_format import NO_SEAT, RESIGNATION_CAUSES, Event, read_timeline
 from thera_server.matches.state import ABORTED, ACTED, ACTIVE, WAITING, MatchState
 
 _MOST_DEPARTURES = 100
@@ -77,17 +77,20 @@ def _acted(seat: int, action_id: int) -> Event:
     return Event(ACTED, seat, action_id)
 
 
-def resign(match: MatchState, player: str) -> Event | None:
-    event = Event(pb.EVENT_KIND_RESIGNED, own_seat(match, player))
-    if version_of(match, event):
+def resign(match: MatchState, player: str, cause: str) -> Event | None:
+    if cause and cause not in RESIGNATION_CAUSES:
+        raise BadRequest(f"A resignation's cause is one of {', '.join(RESIGNATION_CAUSES)}.")
+    if version_of_resignation(match, player):
         return None
     _running(match)
-    return event
+    value = RESIGNATION_CAUSES.index(cause) if cause else 0
+    return Event(pb.EVENT_KIND_RESIGNED, own_seat(match, player), value)
 
 
-def version_of(match: MatchState, wanted: Event) -> int:
-    """The version that an event made, or 0 if it has not happened."""
-    return next((n for n, event in enumerate(match.events(), 1) if event == wanted), 0)
+def version_of_resignation(match: MatchState, player: str) -> int:
+    """The version that the player's resignation made, or 0 if they have not resigned."""
+    wanted = pb.EVENT_KIND_RESIGNED, own_seat(match, player)
+    return next((n for n, event in enumerate(match.events(), 1) if event[:2] == wanted), 0)
 
 
 def join(match: MatchState, player: str, seat: int | None, code: str) -> Event | None:

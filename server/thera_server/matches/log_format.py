@@ -10,7 +10,8 @@
 Built-in games have layout 1, and added games layout 2, which can be read without the game. There,
 each event from the start on has facts, but for an abort. The last of a finished match has the seal.
 
-The value is an action's id, an abort's reason, or the size of the name, which only a join has.
+The value is an action's id, an abort's reason, a resignation's place in `RESIGNATION_CAUSES`, or
+the size of the name, which only a join has.
 A creation has an abort's reason too, if the game failed to start.
 Kinds and reasons have the protocol's numbers. Redis adds the stamp as it appends the event.
 """
@@ -21,6 +22,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from thera.v1.match_pb2 import EVENT_KIND_JOINED
+from thera_contests.causes import Cause
 from thera_server.matches.setup import Setup
 
 _HEAD, _WORD, _STAMP, _FACTS = map(struct.Struct, (">BI", ">I", ">HII", ">BIIH"))
@@ -28,6 +30,7 @@ _HEAD, _WORD, _STAMP, _FACTS = map(struct.Struct, (">BI", ">I", ">HII", ">BIIH")
 BARE, WITH_FACTS = 1, 2
 NO_SEAT = 15
 PLAYING_TIME_WRAPS = 1 << 32
+RESIGNATION_CAUSES = (Cause.RESIGNED, Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW)
 
 
 class Facts(NamedTuple):

@@ -26,6 +26,8 @@ def record(match: MatchState) -> Record:
         "created": updates.summary(match).create_time.ToJsonString(),
         "times_ms": [wall_ms - match.created_ms for _, wall_ms in played],
     }
+    if match.causes:
+        extra["forfeits"] = {str(seat): cause for seat, cause in sorted(match.causes)}
     if match.status == ABORTED:
         extra["aborted"] = updates.abort_reason(match)
     if outcome and isinstance(state, AddedState) and state.pictures:

@@ -87,11 +87,10 @@ class Referee:
             raise result
         return result
 
-    async def resign(self, player: str, match_id: str) -> int:
+    async def resign(self, player: str, match_id: str, cause: str = "") -> int:
         """The version that the resignation made."""
-        match = await self.change(match_id, lambda match: decisions.resign(match, player))
-        seat = decisions.own_seat(match, player)
-        return decisions.version_of(match, Event(pb.EVENT_KIND_RESIGNED, seat))
+        match = await self.change(match_id, lambda match: decisions.resign(match, player, cause))
+        return decisions.version_of_resignation(match, player)
 
     async def expire(self, match_id: str) -> None:
         """Make what follows from a deadline, if by the store's clock it has passed."""

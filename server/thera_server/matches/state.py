@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Self
 
 from thera.v1 import match_pb2 as pb
+from thera_contests.causes import Cause
 from thera_games.game import Game, State
 from thera_games.registry import find_game
 from thera_server.games.messages import WITHDRAWALS
 from thera_server.matches.added.state import AddedState
 from thera_server.matches.log_format import (
     PLAYING_TIME_WRAPS,
+    RESIGNATION_CAUSES,
     Event,
     Stamp,
     layout_of,
@@ -46,7 +48,7 @@ class MatchState:
     __slots__ = (
         *("begun", "clocks", "created_ms", "departed", "due_ms", "event", "game", "id", "log"),
         *("added", "players", "summary_changed", "setup", "stamp", "state", "status", "version"),
-        "layout",
+        *("layout", "causes"),
     )
 
     def __init__(self, match_id: str, setup: Setup, header: bytes = b"") -> None:
@@ -63,6 +65,8 @@ class MatchState:
         self.players: tuple[str, ...] = ("",) * setup.rules.seats
         self.departed: tuple[str, ...] = ()
         """Everyone who has ever left a seat."""
+        self.causes: tuple[tuple[int, Cause], ...] = ()
+        """The seats that have resigned or run out of time, each with the cause."""
         self.state: State | AddedState | None = None
         """None until the start, so that nobody can sit down, look at a hand and leave."""
         self.begun = False
@@ -157,6 +161,10 @@ class MatchState:
             elapsed = max(0, elapsed - event.facts.excused_ms)
         if self.state is not None:
             self.begun = True
+            if event.kind in WITHDRAWALS:
+                resigned = event.kind == pb.EVENT_KIND_RESIGNED
+                cause = RESIGNATION_CAUSES[event.value] if resigned else Cause.SLOW
+                self.causes += ((event.seat, cause),)
             if self.clocks:
                 self._run_clock(self.state, step, elapsed)
         elif event.kind == pb.EVENT_KIND_CREATED:

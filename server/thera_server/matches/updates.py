@@ -221,6 +221,8 @@ def _summary(match: MatchState, version: int) -> pb.Match:
     _set_time(message.create_time, match.created_ms)
     if match.over:
         _set_time(message.end_time, match.stamp.wall_ms)
+        for seat, cause in match.causes:
+            message.seats[seat].cause = cause
     if match.status == ABORTED:
         message.abort_reason = pb.AbortReason.ValueType(match.event.value)
     elif match.state and match.state.outcome:

@@ -93,6 +93,8 @@ async def survey(address, secrets):
 
 async def _survey_match(client, listed):
     update = await client.get_match(listed.id)
+    for seat in (*listed.seats, *update.match.seats):
+        seat.ClearField("cause")  # A list has none for a match that the release stored.
     assert (listed.status, listed.seats) == (update.match.status, update.match.seats)
     seen = {
         "game": listed.rules.game,

@@ -185,3 +185,15 @@ def test_no_field_of_an_update_comes_in_two_pieces(ann, bob, game):
     assert len(responses) == end
     for data in responses:
         assert len(data) == service.WatchMatchResponse.FromString(data).ByteSize()
+
+
+def test_a_resignation_keeps_its_first_cause_in_the_match_and_the_record(ann, bob, other_site):
+    match_id = start(ann, bob)
+    with refused("INVALID_ARGUMENT", "BAD_REQUEST", "one of resigned, crashed, illegal, slow"):
+        bob.Resign(match_id=match_id, cause="offline")
+    version = bob.Resign(match_id=match_id, cause="crashed").version
+    assert bob.Resign(match_id=match_id).version == version
+    reader = ann.at(other_site)
+    assert [seat.cause for seat in reader.update(match_id).match.seats] == ["", "crashed"]
+    record = Record.from_json(reader.ExportMatch(match_id=match_id).record)
+    assert (record.actions, record.extra["forfeits"]) == (("resign:1",), {"1": "crashed"})

@@ -93,7 +93,8 @@ class MatchService:
         return pb.ActResponse(version=request.version + 1)
 
     async def Resign(self, request: pb.ResignRequest, call: Call) -> pb.ResignResponse:
-        return pb.ResignResponse(version=await self.referee.resign(call.player, request.match_id))
+        version = await self.referee.resign(call.player, request.match_id, request.cause)
+        return pb.ResignResponse(version=version)
 
     def WatchMatch(
         self, request: pb.WatchMatchRequest, call: Call, stream: Stream

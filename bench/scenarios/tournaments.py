@@ -72,7 +72,7 @@ def swiss(run: Run) -> Result:
 
 async def _pair_swiss() -> Trial:
     tournament, rng = Tournament(Shape(Format.SWISS, ((0,), (1,)), 1)), Random()
-    tournament.apply(events.Started([f"p{n}" for n in range(_SWISS_ENTRANTS)]))
+    tournament.apply(events.Started([f"p{n}" for n in range(_SWISS_ENTRANTS)], fide=True))
     slowest = dearest = held = 0.0
     for _ in range(tournament.rounds):
         began = time.perf_counter()

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from thera_arena.plan import Plan
+from thera_contests.causes import Cause
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Called, Decided, Paired, Started
 from thera_contests.ranking import Place, rank
 from thera_contests.tallies import Fixture, Result, Tallies
 from thera_contests.tournament import Format, Pairing, Shape, Tournament
 from thera_games.game import GameError
+
+_CAUSES = {cause.description: cause for cause in Cause}
 
 
 class Contest:
@@ -28,7 +31,7 @@ class Contest:
             in_step=not self._cycles,
         )
         self._tournament = tournament = Tournament(shape)
-        tournament.apply(Started([str(bot) for bot in range(len(plan.bots))]))
+        tournament.apply(Started([str(bot) for bot in range(len(plan.bots))], plan.fide))
         self._director = Director(tournament)
         self._openings: dict[tuple[int, int, int], int] = {}
         self._fixtures: dict[int, Fixture] = {}
@@ -117,10 +120,11 @@ class Contest:
         return tuple(bots[seat] for seat in sorted(bots))
 
     def _decide(self, result: Result) -> None:
+        # In a file without FIDE's rules, every fault counts as a forfeit.
         forfeits = [
-            (side, cause)
+            (side, _CAUSES.get(words, words) if self._tournament.fide else Cause.ABSENT)
             for side, seats in enumerate(self._sides)
-            for seat, cause in result.forfeits.items()
+            for seat, words in result.forfeits.items()
             if seat in seats
         ]
         ranks = [] if result.nobody_came else [result.ranks[seats[0]] for seats in self._sides]

@@ -62,6 +62,8 @@ class Plan:
     format: Format = Format.ROUND_ROBIN
     rounds: int | None = None
     matches_per_pair: int | None = None
+    fide: bool = True
+    """False for a file whose Swiss was begun without FIDE's rules."""
 
     def __post_init__(self) -> None:
         if len(self.bots) < 2:

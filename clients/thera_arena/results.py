@@ -36,6 +36,8 @@ def conclude(
         "forfeits": {str(seat): words for seat, words in forfeits.items()},
         **_terms(plan),
     }
+    if plan.format is Format.SWISS:
+        place["fide"] = plan.fide
     players = [plan.names[bot] for bot in fixture.entrants]
     extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
     ranks = tuple(outcome["ranks"]) if outcome else (1,) * plan.rules.seats
@@ -95,6 +97,11 @@ class ResultsFile:
         """That of the run in the file, if there is one."""
         seed = self._records[0].extra["arena"].get("seed") if self._records else None
         return seed if isinstance(seed, int) else None
+
+    @property
+    def fide(self) -> bool:
+        """Whether the run in the file, or else a new one, has FIDE's rules for a Swiss."""
+        return not self._records or self._records[0].extra["arena"].get("fide") is True
 
     def resume(self, plan: Plan, contest: Contest) -> None:
         """Give the contest the file's results. Refuses those of any other plan."""

@@ -26,6 +26,8 @@ class Withdrew(NamedTuple):
 class Started(NamedTuple):
     seeded: Sequence[str]
     """Every entrant, best first."""
+    fide: bool = False
+    """Whether a Swiss follows FIDE's rules. One that was stored without them keeps its ranks."""
 
 
 class Changed(NamedTuple):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from thera_contests.entrants import Entrant
+from thera_contests.formats import swiss_tie_breaks
 from thera_contests.tournament import Format, Tournament
 
 TIE_BREAKS = {
@@ -28,10 +29,14 @@ def rank(tournament: Tournament) -> list[Place]:
     form, entrants = tournament.shape.format, tournament.entrants
     points = {name: abs(round(entrant.points, _DIGITS)) for name, entrant in entrants.items()}
     reached = tournament.bracket().reached if form is Format.KNOCKOUT else {}
+    is_fide_swiss = form is Format.SWISS and tournament.fide
+    by_fide = swiss_tie_breaks.tie_breaks(tournament, points) if is_fide_swiss else {}
 
     def tie_breaks(entrant: Entrant) -> tuple[float, ...]:
         if form is Format.KNOCKOUT:
             return (reached.get(entrant.name, 0),)
+        if is_fide_swiss:
+            return tuple(abs(round(each, 6)) for each in by_fide[entrant.name])
         berger = sum(scored * points[other] for other, scored in entrant.scored.items())
         if form is Format.ROUND_ROBIN:
             return abs(round(berger, 6)), entrant.wins

@@ -10,7 +10,7 @@ from thera_contests import events
 from thera_contests.causes import LOST_IN_PLAY
 from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
 from thera_contests.events import Event, Status
-from thera_contests.formats import knockout, round_robin, swiss
+from thera_contests.formats import knockout, round_robin, swiss, swiss_cards
 from thera_contests.formats.cycles import Cycles
 from thera_contests.scoring import match_points, walkover_points
 
@@ -114,6 +114,7 @@ class Tournament:
         self.round = 0
         """The latest that has been paired, not counting a latecomer's in a round robin."""
         self.rounds = 0
+        self.fide = False
         self._starters = self._latecomers_paired = 0
         self._places: list[str | None] = []
         self._tables: dict[tuple[int, int], list[Pairing]] = {}
@@ -152,6 +153,7 @@ class Tournament:
             case events.Withdrew():
                 self.entrants[event.player].withdrawn = True
             case events.Started():
+                self.fide = event.fide
                 self._start(event.seeded)
             case events.Changed():
                 self.status = Status(event.status)
@@ -191,8 +193,13 @@ class Tournament:
         ready = not self.has_open_pairings and len(staying) >= self.shape.seats
         if not ready or self.round == self.rounds:
             return []
-        groups = [[each.name for each in group] for group in swiss.pair(staying, self.shape.seats)]
-        return self._seated(self.round + 1, groups)
+        seats, matches = self.shape.seats, self.shape.matches_per_pair
+        if self.fide:
+            cards = swiss_cards.as_played(staying, self.pairings, matches % seats == 0)
+        else:
+            cards = swiss_cards.as_paired(staying)
+        groups = enumerate(swiss.pair(cards, seats), 1)
+        return [Table(self.round + 1, number, group, matches) for number, group in groups]
 
     def has_latecomer_to_pair(self) -> bool:
         late = len(self.entrants) - self._starters

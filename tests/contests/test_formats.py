@@ -21,7 +21,7 @@ SOME = settings(max_examples=20, deadline=None)
 
 def started(form, entrants, seats=2, matches=1, rounds=0, teams=None):
     tournament = Tournament(Shape(form, teams or tuple(zip(range(seats))), matches, rounds))
-    tournament.apply(events.Started([f"p{n}" for n in range(entrants)]))
+    tournament.apply(events.Started([f"p{n}" for n in range(entrants)], fide=True))
     return tournament
 
 
@@ -110,30 +110,42 @@ def test_partners_change():
     assert starting == {frozenset(pair): 1 for pair in combinations(tournament.entrants, 2)}
 
 
-def can_avoid_repeats(field):
+def played_pairs(tournament):
+    played = (p for p in tournament.pairings if p.result and p.result.ranks)
+    return {frozenset(pair) for pairing in played for pair in combinations(pairing.players, 2)}
+
+
+def free_rounds(tournament):
+    """For tables of one match."""
+    unplayed = (p for p in tournament.pairings if not (p.result and p.result.ranks))
+    return Counter(n for p in unplayed for n, won in zip(p.players, p.points, strict=True) if won)
+
+
+def can_avoid_repeats(field, met, free):
     graph = rustworkx.PyGraph()
     graph.add_nodes_from(range(len(field) + 1))
     for (i, one), (j, other) in combinations(enumerate(field), 2):
-        if not one.met[other.name]:
+        if {one, other} not in met:
             graph.add_edge(i, j, None)
     if len(field) % 2:
-        fewest = min(entrant.byes for entrant in field)
+        fewest = min(free[name] for name in field)
         graph.add_edges_from_no_data(
-            [(i, len(field)) for i, e in enumerate(field) if e.byes == fewest]
+            [(i, len(field)) for i, name in enumerate(field) if free[name] == fewest]
         )
     return 2 * len(rustworkx.max_weight_matching(graph, max_cardinality=True)) >= len(field)
 
 
 def check_swiss_round(tournament, tables):
-    field = {name: each for name, each in tournament.entrants.items() if not each.withdrawn}
+    field = [name for name, each in tournament.entrants.items() if not each.withdrawn]
+    met, free = played_pairs(tournament), free_rounds(tournament)
     assert sorted(name for table in tables for name in table.players) == sorted(field)
-    resting = [field[table.players[0]] for table in tables if len(table.players) == 1]
+    resting = [table.players[0] for table in tables if len(table.players) == 1]
     assert len(resting) == len(field) % tournament.shape.seats
-    fewest = sorted(entrant.byes for entrant in field.values())[: len(resting)]
-    assert sorted(entrant.byes for entrant in resting) == fewest
-    repeats = sum(field[a].met[b] for table in tables for a, b in combinations(table.players, 2))
+    fewest = sorted(free[name] for name in field)[: len(resting)]
+    assert sorted(free[name] for name in resting) == fewest
+    repeats = sum({a, b} in met for table in tables for a, b in combinations(table.players, 2))
     if tournament.shape.seats == 2:
-        assert not (repeats and can_avoid_repeats(list(field.values())))
+        assert not (repeats and can_avoid_repeats(field, met, free))
     return repeats
 
 
@@ -241,8 +253,5 @@ def test_byes_give_nothing_to_one_who_never_came():
         for pairing in list(tournament.waiting.values()):
             away = [(seat, "offline") for seat, name in enumerate(pairing.players) if name == "p2"]
             tournament.apply(events.Decided(pairing.number, () if away else (1, 1), "", away))
-    assert [(place.points, place.entrant.byes) for place in rank(tournament)] == [
-        (2.5, 1),
-        (2.5, 1),
-        (0, 1),
-    ]
+    assert [place.points for place in rank(tournament)] == [2.5, 2.5, 0]
+    assert tournament.entrants["p2"].byes == 1

@@ -32,7 +32,7 @@ async def seeding(store: Store, tournament: StoredTournament) -> events.Started:
     names = list(tournament.entrants)
     ratings = await store.directory.ratings(tournament.setup.rule_set.ladder, names)
     scores = {name: Rating.unpack(each).score for name, each in zip(names, ratings, strict=True)}
-    return events.Started(sorted(names, key=lambda name: -scores[name]))
+    return events.Started(sorted(names, key=lambda name: -scores[name]), fide=True)
 
 
 class Organising:

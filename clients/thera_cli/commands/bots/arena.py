@@ -165,8 +165,6 @@ def arena(
     tallies = Tallies(len(bots), plan.cycles.round_length, _sequential_test(sprt, len(bots)))
     if form is Format.ROUND_ROBIN and matches is None and not sprt:
         matches = plan.cycles.whole_cycles(DEFAULT_MATCHES)
-    contest = Contest(plan, tallies, matches)
-    progress = Progress(tallies, plan.labels, contest.match_count)
 
     def keep(result: Result, record: Record) -> None:
         if file:
@@ -182,9 +180,13 @@ def arena(
 
     with ExitStack() as stack:
         file = out and stack.enter_context(ResultsFile(out, resume=resume, overwrite=overwrite))
-        if file and resume:
+        if file:
+            plan = replace(plan, fide=file.fide)
             if seed is None and file.seed is not None:
                 plan = replace(plan, seed=file.seed)
+        contest = Contest(plan, tallies, matches)
+        progress = Progress(tallies, plan.labels, contest.match_count)
+        if file and resume:
             file.resume(plan, contest)
             results = counted(len(tallies.played), "result", "results")
             cut = ", and part of another, which does not count" if file.cut else ""

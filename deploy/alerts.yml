@@ -24,7 +24,15 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "Calls from {{ $labels.instance }} to its store keep failing. Is the disk or the memory full?"
+          summary: "Calls from {{ $labels.instance }} to its store keep failing. Is its disk full?"
+
+      - alert: TheraStoreFilling
+        expr: thera_store_memory_ratio > 0.7
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The store of {{ $labels.instance }} uses over 70% of its memory. At 90% new matches are refused."
 
       - alert: TheraSlowCommits
         expr: histogram_quantile(0.99, rate(thera_commit_seconds_bucket[5m])) > 0.1

@@ -30,6 +30,10 @@ class StartupError(Exception):
     """The server cannot start. The message is one sentence for the host."""
 
 
+class StoreAway(StartupError):
+    """The store does not answer yet, as when it is starting again."""
+
+
 class Refused(Exception):
     """A call that will not be served. The message is a sentence: the cause, and any remedy."""
 

@@ -46,12 +46,15 @@ class Limits(BaseModel):
         description="Hash slots that new matches are spread over. The store's number only grows. "
         "0 keeps it, and starts a new store with the fewest that use every master.",
     )
-    replicas: int = Field(
-        0,
+    replicas: int | None = Field(
+        None,
         ge=0,
         le=16,
         description="Replicas of each Redis master that must have a write before anyone is told "
-        "of it. Give every node and admin command the same number.",
+        "of it. The store keeps a server's number. Until it has one: 1 if it has replicas.",
+    )
+    allow_data_loss: bool = Field(
+        False, description="Serve from a Redis that neither syncs each write nor has a replica."
     )
     retention_days: float = Field(
         0,

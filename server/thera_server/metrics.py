@@ -27,4 +27,9 @@ TOURNAMENT_RESULTS = Counter(
     "thera_tournament_results", "Results of pairings: played, or a forfeit's cause.", ["how"]
 )
 STREAMS = Gauge("thera_streams", "Open streams.", ["kind"], multiprocess_mode="livesum")
+STORE_MEMORY = Gauge(
+    "thera_store_memory_ratio",
+    "The share of its memory limit that the fullest master uses, or 0 without a limit.",
+    multiprocess_mode="livemostrecent",
+)
 STORE_UP = Gauge("thera_store_up", "Whether Redis answers.", multiprocess_mode="livemin")

@@ -50,7 +50,14 @@ class Node:
 
     async def __aenter__(self) -> Self:
         limits = self.limits
-        store = await Store.open(self._url, limits.buckets, limits.replicas, self._distrust)
+        store = await Store.open(
+            self._url,
+            limits.buckets,
+            limits.replicas,
+            self._distrust,
+            serving=self._serving,
+            allow_data_loss=limits.allow_data_loss,
+        )
         self.store = store
         self.tasks = tasks = Tasks()
         self.accounts = accounts = Accounts(store, limits, tasks)
@@ -92,6 +99,7 @@ class Node:
             await migrate(store, catalogue, retry_unread=self._serving)
             if self._serving:
                 await self._heartbeat()  # Other nodes must know its games before it has a match.
+                await store.watch_masters()
                 self._start_loops()
         except BaseException:
             await self.__aexit__()
@@ -148,7 +156,9 @@ class Node:
         every(matchmaker.INTERVAL, self.matchmaker.visit_soon)
         every(0.5, self._heartbeat)
         every(0.5, store.redis.follow_masters)
+        every(0.5, store.watch_masters)
         every(0.5, self.repairs.reconcile)
+        every(1, store.claims.release)
         every(pauses.INTERVAL, self._pauses.refresh)
         every(1, self.catalogue.keep_up_with_others)
         every(5, lambda: self.repairs.abort_unplayable(self.catalogue.editions()))

@@ -131,6 +131,13 @@ class Settings(Limits):
         "store: redis://, rediss:// or unix://. Put commas between a Cluster's addresses. For "
         "Sentinel, write redis+sentinel://HOST:PORT,HOST:PORT/MASTER-NAME.",
     )
+    store_memory_mb: int = Field(
+        0,
+        ge=0,
+        le=1 << 24,
+        description="MiB that the embedded store may take. 0 is a third of the machine's memory, "
+        "or of the container's.",
+    )
     download: bool = Field(
         True, description="Install Valkey in the user's cache if the embedded store needs it."
     )
@@ -169,6 +176,8 @@ class Settings(Limits):
             raise ValueError("TLS needs both --tls-cert and --tls-key")
         if self.replicas and not self.redis:
             raise ValueError("The embedded store has no replicas: --replicas needs --redis")
+        if self.store_memory_mb and self.redis:
+            raise ValueError("--store-memory-mb is for the embedded store: set Redis's maxmemory")
         if self.web == "next" and self.listen.port == MAX_PORT:
             raise ValueError(f"There is no port after {MAX_PORT} for the page: set --web")
         return self

@@ -70,7 +70,9 @@ class SentinelStore:
             self.stop()
             raise
         addresses = ",".join(f"127.0.0.1:{each.port}" for each in self.sentinels)
-        command = _recipe("thera serve --replicas").replace("10.0.0.1,10.0.0.2,10.0.0.3", addresses)
+        command = _recipe("thera serve --redis 'redis+sentinel").replace(
+            "10.0.0.1,10.0.0.2,10.0.0.3", addresses
+        )
         self.flags = shlex.split(command)[2:]
         self.url = self.flags[-1]
 

@@ -12,9 +12,13 @@ from thera_server.embedded.folder import DataFolder, try_lock
 
 
 class ServerProcess:
-    """Call `start`, and `close` at the end; or use it in `with`. Flags override its own."""
+    """Call `start`, and `close` at the end; or use it in `with`. Flags override its own.
 
-    def __init__(self, folder, *flags, env=None):
+    It accepts a Redis that does not sync, as many tests have for speed, unless it is `careful`.
+    """
+
+    def __init__(self, folder, *flags, env=None, careful=False):
+        self._careful = careful
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         own = {
@@ -40,7 +44,7 @@ class ServerProcess:
         with (self.folder / "out").open("wb") as out, (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
                 [*THERA, "serve", *self.flags],
-                env={**os.environ, **self.env},
+                env={**os.environ, **self._allowance(), **self.env},
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=log,
@@ -56,6 +60,12 @@ class ServerProcess:
         page = self._announced("Page at ")
         self.web_url = page and page.removesuffix("/")
         return self
+
+    def _allowance(self):
+        """An earlier release on the path would refuse the variable."""
+        folders = filter(None, self.env.get("PYTHONPATH", "").split(os.pathsep))
+        is_another = any(Path(folder, "thera_server").exists() for folder in folders)
+        return {} if self._careful or is_another else {"THERA_ALLOW_DATA_LOSS": "true"}
 
     def _has_announced(self):
         assert self.process.poll() is None, f"thera serve stopped:\n{self.log}"

@@ -58,7 +58,7 @@ class Site:
     def __init__(self, loop, url, address="127.0.0.1:0", **limits):
         self.run = loop.run
         self._stack = AsyncExitStack()
-        limits = Limits(**{"registrations_per_minute": 100_000, **limits})
+        limits = Limits(**{"registrations_per_minute": 100_000, "allow_data_loss": True, **limits})
         self.address = self.run(self._start(Node(limits, url), address))
         self.channel = grpc.insecure_channel(self.address)
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 
 from thera_server.embedded.folder import DataFolder
 from thera_server.embedded.process import EmbeddedRedis, FolderInUse, running_url
-from thera_server.errors import StartupError
+from thera_server.errors import StartupError, StoreAway, StoreUnavailable
 from thera_server.node import Node
 from thera_server.settings import Settings
 
@@ -21,7 +21,17 @@ async def opened(settings: Settings, *, create: bool = False) -> AsyncIterator[N
     """A node that serves nobody and lets no clock run."""
     async with contextlib.AsyncExitStack() as stack:
         url = settings.redis or await _embedded_url(settings, stack, create)
-        yield await stack.enter_async_context(Node(settings, url, serving=False))
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while True:
+            try:
+                node = await stack.enter_async_context(Node(settings, url, serving=False))
+                break
+            except (StoreAway, StoreUnavailable):
+                # On a full disk, a server's embedded store dies at each write and is started again.
+                if settings.redis or time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.05)
+        yield node
 
 
 async def _embedded_url(settings: Settings, stack: contextlib.AsyncExitStack, create: bool) -> str:

@@ -16,6 +16,8 @@ from thera_server.store.backup import StoreContents, batches
 
 log = logging.getLogger(__name__)
 
+_PATIENCE_SECONDS = 60
+
 
 @dataclass
 class Counts:
@@ -41,6 +43,7 @@ class Counts:
 
 async def back_up(node: Node, output: IO[bytes]) -> Counts:
     """Writes all that was acknowledged before the call, and each match as it once stood."""
+    node.store.redis.wait_through_restarts(_PATIENCE_SECONDS)
     now = datetime.now(UTC).isoformat(timespec="seconds")
     head, counts = archive.Head(id=secrets.token_hex(16), time=now), Counts()
     with contextlib.closing(archive.Writer(output, head)) as writer:

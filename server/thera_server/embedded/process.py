@@ -52,11 +52,15 @@ def _url(path: Path) -> str:
     return f"unix://{quote(str(path))}"
 
 
-async def _serving_pid(socket: Path) -> int | None:
-    """The process that answers on the socket, once it has loaded its data."""
-    client = redis.asyncio.Redis(
+def _client(socket: Path) -> redis.asyncio.Redis:
+    return redis.asyncio.Redis(
         unix_socket_path=str(socket), socket_timeout=5, retry=Retry(NoBackoff(), 0)
     )
+
+
+async def _serving_pid(socket: Path) -> int | None:
+    """The process that answers on the socket, once it has loaded its data."""
+    client = _client(socket)
     try:
         info = await client.info()
     except (redis.RedisError, OSError):
@@ -77,7 +81,11 @@ async def running_url(folder: DataFolder) -> str | None:
 class EmbeddedRedis:
     """Owns a data folder and its store during an `async with` block. Raises StartupError."""
 
-    def __init__(self, path: Path, *, download: bool = True, owner: str = "thera serve") -> None:
+    def __init__(
+        self, path: Path, *, download: bool = True, owner: str = "thera serve", memory: int = 0
+    ) -> None:
+        """`memory` is the store's limit in bytes, or 0 for none."""
+        self._memory = memory
         self._folder = DataFolder(path.absolute())
         self._download = download
         self._owner = owner
@@ -141,6 +149,8 @@ class EmbeddedRedis:
         if (socket := self._folder.socket()) and await running_url(self._folder):
             log.info("Took over the embedded store that was left running")
             self._socket = socket
+            async with _client(socket) as client:
+                await client.config_set("maxmemory", self._memory)
             return True
         await self._stop()
         return False
@@ -154,7 +164,11 @@ class EmbeddedRedis:
         if program.path != folder.program():
             folder.record_program(program.path)
         self._socket.parent.mkdir(mode=0o700, exist_ok=True)
-        options = {**_CONFIGURATION, "unixsocket": str(self._socket)}
+        options = {
+            **_CONFIGURATION,
+            "unixsocket": str(self._socket),
+            "maxmemory": str(self._memory),
+        }
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
         if (lock := try_lock(folder.store_lock)) is None:
             raise StartupError(f"A store is still running in {folder.path}: see store.lock there.")

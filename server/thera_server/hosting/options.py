@@ -29,6 +29,7 @@ _PLACEHOLDERS = {
     "metrics": "HOST:PORT",
     "redis": "URL",
     "data": "DIR",
+    "replicas": "N",
     "organisers": "NAME",
     "games": "GAME",
     "trusted_proxies": "NETWORK",

@@ -5,6 +5,7 @@ import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
+from thera_server.embedded.memory_limit import memory_limit
 from thera_server.embedded.process import EmbeddedRedis
 from thera_server.errors import StartupError
 from thera_server.hosting import ports
@@ -91,8 +92,9 @@ def _allowed(address: Address, flag: str, *, exposed: bool) -> Address:
 
 @contextlib.asynccontextmanager
 async def _embedded(settings: Settings) -> AsyncIterator[str]:
+    memory = memory_limit(settings.store_memory_mb)
     async with (
-        EmbeddedRedis(settings.data, download=settings.download) as store,
+        EmbeddedRedis(settings.data, download=settings.download, memory=memory) as store,
         in_background(keep_running("The embedded store", store.run, longest_pause=1)),
     ):
         yield store.url

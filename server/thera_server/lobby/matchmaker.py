@@ -200,7 +200,7 @@ class Matchmaker:
     async def _pair(
         self, wanted: MatchKind, group: list[str], pool: dict[str, Seeker]
     ) -> str | None:
-        if time.monotonic() < self._resting.get(wanted, 0):
+        if self._store.memory.full or time.monotonic() < self._resting.get(wanted, 0):
             return None
         try:  # A bot's seek can outlive the game as it was.
             rule_set = await self._catalogue.renewed(wanted.rule_set.rules)

@@ -57,7 +57,7 @@ async def seek_match(
 ) -> AsyncGenerator[bytes]:
     if request.waited_ms < 0 or (request.lease_ms and request.lease_ms < 1000):
         raise BadRequest("A lease_ms must be at least 1000, and a waited_ms cannot be negative.")
-    no_room = await seating.room_for(player)
+    no_room = await seating.room_for_new(player)
     # With no room it is only looked up, since a repeat must still lead to its match.
     seek = Seek(player, wanted, stream.wake, request.request_id, withdrawn=no_room is not None)
     seek.since -= request.waited_ms / 1000

@@ -21,6 +21,7 @@ from thera_server.matches.setup import Setup, Timeouts, read_clock
 from thera_server.matches.state import MatchState
 from thera_server.players.accounts import Accounts
 from thera_server.store import Store, keys
+from thera_server.store.claims import Claim
 from thera_server.tasks import Batcher, Tasks
 
 LONGEST_REQUEST_ID = 128
@@ -49,6 +50,7 @@ class Seating:
 
     def __post_init__(self) -> None:
         self._engagements = Batcher(self._tasks, self._store.directory.engagements)
+        self._claims = Batcher(self._tasks, self._store.claims.match_ids)
 
     async def create(
         self, player: str, request: CreateMatchRequest, *, ahead: int = 0
@@ -56,7 +58,14 @@ class Seating:
         """`ahead` counts the matches that the player is creating along with it, and before it."""
         seed = request_seed("create", player, request.request_id)
         setup = await self._read_setup(player, request)
-        match = await self._create(keys.match_id(seed, buckets=self._store.buckets), setup, ahead)
+        no_room = await self.room_for_new(player, ahead)
+        if request.request_id:
+            (match_id,) = await self._claims.submit([Claim(seed, will_create=not no_room)])
+            if keys.bucket_of(match_id) >= self._store.buckets:
+                await self._store.refresh()
+        else:
+            match_id = keys.match_id(seed, buckets=self._store.buckets)
+        match = await self._create(match_id, setup, no_room)
         if (match.setup.creator, match.setup.request) != (player, setup.request):
             raise Refused(
                 why.ERROR_REASON_REQUEST_ID_REUSED,
@@ -120,7 +129,8 @@ class Seating:
             if offer == _MOST_REMATCH_OFFERS:
                 raise LimitReached(f"A rematch has been offered {offer} times: create a new match.")
             seed = request_seed("rematch", old.id, str(offer))
-            match = await self._create(keys.match_id(seed, beside=old.id), setup)
+            no_room = await self.room_for_new(player)
+            match = await self._create(keys.match_id(seed, beside=old.id), setup, no_room)
             if match.state is not None or not match.over:
                 break
         return await self.join(player, match.id, None)
@@ -135,9 +145,13 @@ class Seating:
             "finish or leave one."
         )
 
-    async def _create(self, match_id: str, setup: Setup, ahead: int = 0) -> MatchState:
+    async def room_for_new(self, player: str, ahead: int = 0) -> LimitReached | None:
+        """The refusal to give if the player may begin no match, or the store can take none."""
+        return self._store.memory.refusal() or await self.room_for(player, ahead)
+
+    async def _create(self, match_id: str, setup: Setup, no_room: Refused | None) -> MatchState:
         self._catalogue.check_offered(setup.rule_set)
-        if no_room := await self.room_for(setup.creator, ahead):
+        if no_room:
             if repeated := await self._cache.find(match_id):  # A repeated request needs no room.
                 return repeated
             raise no_room

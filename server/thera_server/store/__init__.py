@@ -6,17 +6,20 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from thera_games.text import with_stop
-from thera_server.errors import StartupError, StoreUnavailable
+from thera_server.errors import StartupError, StoreAway, StoreUnavailable
 from thera_server.store import keys, requirements, troubles
+from thera_server.store.claims import Claims
 from thera_server.store.directory import Directory
 from thera_server.store.games import GameLists
 from thera_server.store.location import without_password
 from thera_server.store.match_logs import MatchLogs
+from thera_server.store.memory import Memory
 from thera_server.store.online import OnlinePlayers
 from thera_server.store.pipelined_connection import ReplyError
 from thera_server.store.players import Players
 from thera_server.store.redis_client import RedisClient
-from thera_server.store.scripts import Script
+from thera_server.store.replicas import Replicas
+from thera_server.store.scripts import Script, small_write
 from thera_server.store.seeks import Seeks
 from thera_server.store.tournaments import TournamentLogs
 from thera_server.store.troubles import FAILURES
@@ -29,11 +32,13 @@ _META = Script("meta")
 class Store:
     """One node's access to the store."""
 
-    def __init__(self, redis: RedisClient) -> None:
+    def __init__(self, redis: RedisClient, replicas: Replicas, *, allow_data_loss: bool) -> None:
         self.redis = redis
+        self.memory = Memory()
         self.node = secrets.token_hex(5)
         self.logs = MatchLogs(redis, self.node)
         self.directory = Directory(redis)
+        self.claims = Claims(redis)
         self.games = GameLists(redis, self.node)
         self.players = Players(redis)
         self.online = OnlinePlayers(redis, self.node)
@@ -43,6 +48,8 @@ class Store:
         self.revocations = 0
         self.reconciled = ""
         """See `keys.META`."""
+        self._replicas = replicas
+        self._allow_data_loss = allow_data_loss
         self._checked_history = 0
 
     @classmethod
@@ -50,24 +57,32 @@ class Store:
         cls,
         url: str,
         buckets: int = 0,
-        replicas: int = 0,
+        replicas: int | None = None,
         on_new_history: Callable[[], None] = lambda: None,
+        *,
+        serving: bool = False,
+        allow_data_loss: bool = False,
     ) -> "Store":
-        """Connect and check, or raise `StartupError`."""
+        """Connect and check, or raise `StartupError`. Only a `serving` node needs a safe store."""
+        allow_data_loss |= not serving
         try:
             async with AsyncExitStack() as on_failure:
-                redis = await RedisClient.connect(url, replicas, on_new_history)
+                redis = await RedisClient.connect(url, on_new_history)
                 on_failure.push_async_callback(redis.close)
-                await requirements.check(redis)
+                waiting = Replicas(redis, replicas, serving=serving)
+                await waiting.choose(await redis.ask_masters("replication"))
+                await requirements.check(redis, allow_data_loss=allow_data_loss)
                 await _leave_format_1(redis)
-                store = cls(redis)
+                store = cls(redis, waiting, allow_data_loss=allow_data_loss)
                 await store.refresh(buckets)
+                await waiting.keep()
                 on_failure.pop_all()
         except (*FAILURES, StoreUnavailable) as error:
             cause = (error.__cause__ if isinstance(error, StoreUnavailable) else None) or error
             said = f"Cannot use Redis at {without_password(url)}: {str(cause) or 'it is silent'}"
             known = troubles.code_of(cause) and troubles.explain(cause)
-            raise StartupError(f"{with_stop(said)} {known or ''}".rstrip()) from None
+            kind = StoreAway if troubles.is_restart(cause) else StartupError
+            raise kind(f"{with_stop(said)} {known or ''}".rstrip()) from None
         except (ValueError, TypeError):  # Their text may quote the password.
             raise StartupError(
                 "The Redis URL must look like redis://HOST:PORT, rediss://:PASSWORD@HOST:PORT, "
@@ -87,12 +102,20 @@ class Store:
                 f"The store has format {int(reply[0])}, and this Thera reads format {keys.FORMAT}: "
                 "upgrade Thera."
             )
-        _, count, revocations, reconciled = reply
+        _, count, revocations, reconciled, replicas = reply
+        self._replicas.follow(replicas)
         # Writes were lost if the count has gone down, or a node has had to repair the directory.
         changed = revocations < self.revocations or reconciled.decode() != self.reconciled
         if changed and self.buckets:
             self.redis.distrust()
         self.buckets, self.revocations, self.reconciled = count, revocations, reconciled.decode()
+
+    async def watch_masters(self) -> None:
+        """Call often, to learn how full the memory is, and of a store's first replicas."""
+        if self.redis.up:
+            masters = await self.redis.ask_masters("memory", "replication")
+            self.memory.note(masters)
+            await self._replicas.notice(masters)
 
     def _fewest_buckets(self) -> int:
         """The fewest buckets that use every server. More would only make smaller batches."""
@@ -104,16 +127,18 @@ class Store:
         return number + 1
 
     async def probe(self) -> None:
+        if self.redis.replicas:
+            await self._replicas.look_again()
         await self.redis.probe([keys.META, *(keys.bucket(n).clock for n in range(self.buckets))])
         if self._checked_history != self.redis.history:
             self._checked_history = self.redis.history
-            try:
-                await requirements.check(self.redis)  # A new master may be set up otherwise.
+            try:  # A new master may be set up otherwise.
+                await requirements.check(self.redis, allow_data_loss=self._allow_data_loss)
             except (StartupError, *FAILURES) as error:
                 log.error("%s", error)
 
     async def mark_reconciled(self, fingerprint: str) -> None:
-        await self.redis.call("HSET", keys.META, "reconciled", fingerprint)
+        await self.redis.call(*small_write("HSET", keys.META, "reconciled", fingerprint))
 
     async def close(self) -> None:
         await self.redis.close()

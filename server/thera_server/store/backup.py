@@ -133,8 +133,11 @@ class StoreContents:
         return {field: value async for field, value in self._fields(key)}
 
     async def _fields(self, key: str) -> AsyncIterator[tuple[str, bytes]]:
-        cursor = None
+        """Some may come twice."""
+        cursor, history = None, self._redis.history
         while cursor != b"0":
             cursor, found = await self._redis.call("HSCAN", key, cursor or 0, "COUNT", _AT_ONCE)
+            if history != self._redis.history:  # A cursor means nothing to another process.
+                cursor, history = None, self._redis.history
             for field, value in zip(found[::2], found[1::2], strict=True):
                 yield field.decode(), value

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from thera_server.store import keys
 from thera_server.store.redis_client import RedisClient
+from thera_server.store.scripts import small_write
 
 
 class GameLists:
@@ -22,4 +23,4 @@ class GameLists:
 
     async def add_hosted(self, names: Collection[str]) -> None:
         if new := set(names) - await self.ever_hosted():
-            await self._redis.call("SADD", keys.GAMES, *new)
+            await self._redis.call(*small_write("SADD", keys.GAMES, *new))

@@ -22,8 +22,13 @@ MAX_BUCKETS = len(_BUCKETS)
 def match_id(seed: bytes, *, buckets: int = 1, beside: str | None = None) -> str:
     """Two digits of bucket, then 60 bits of the seed's hash. `beside` picks that match's bucket."""
     digest = hashlib.sha256(seed).digest()
-    bucket = bucket_of(beside) if beside else int.from_bytes(digest[-4:]) % buckets
+    bucket = bucket_of(beside) if beside else spread(seed) % buckets
     return "".join(_DIGITS[digit % 32] for digit in (bucket // 32, bucket, *digest[:12]))
+
+
+def spread(seed: bytes) -> int:
+    """The number whose remainder, by the number of buckets, is the bucket of the seed's match."""
+    return int.from_bytes(hashlib.sha256(seed).digest()[-4:])
 
 
 def is_match_id(text: str) -> bool:
@@ -63,8 +68,9 @@ _D = "thera:{d}:"
 
 META = _D + "meta"
 """Hash: format; migrating, until all that an earlier format left is converted; buckets;
-revocations, which counts bans and replaced tokens; and reconciled, the fingerprint of the Cluster's
-masters when the directory was last compared with the logs."""
+revocations, which counts bans and replaced tokens; replicas, the number to wait for; and
+reconciled, the fingerprint of the Cluster's masters when the directory was last compared with the
+logs."""
 MIGRATOR = _D + "migrator"
 """String, expiring: the node that is converting the store."""
 GAMES = _D + "games"
@@ -109,6 +115,8 @@ TURNS = _D + "turns"
 """Hash: tournament -> "node time", for the node that works on it until that wall time."""
 PAIRINGS = _D + "pairings"
 """Hash: match -> its set-up, from its pairing until its bucket has it."""
+CLAIMS = _D + "claims"
+"""Hash: the end of a requested match's id -> "match time", until SUMMARIES has the match."""
 NOTICES = _D + "news:"
 """With a node's id, a sharded channel."""
 NOTICES_OF_FORMAT_1 = _D + "notices:*"

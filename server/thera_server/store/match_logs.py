@@ -15,7 +15,7 @@ from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")
-_SET_ASIDE, _EXTEND = Script("set_aside"), Script("extend")
+_LISTEN, _SET_ASIDE, _EXTEND = Script("listen"), Script("set_aside"), Script("extend")
 _APPEND_HEAD, _READ_HEAD, _HINT_HEAD = map(struct.Struct, (">IIB", ">I?", ">II"))
 
 TAIL = 14
@@ -107,7 +107,8 @@ class MatchLogs:
         """Each whole log, or no bytes if there is none."""
 
         def command(bucket: keys.Bucket, share: Sequence[Read]) -> Command:
-            return _READ(
+            script = _LISTEN if any(r.listen for r in share) else _READ
+            return script(
                 [bucket.deadlines, bucket.listeners, *[bucket.logs + r.match_id for r in share]],
                 *(self._node, bucket.logs),
                 *[_READ_HEAD.pack(len(r.log), r.listen) + r.log[-TAIL:] for r in share],

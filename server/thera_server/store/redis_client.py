@@ -16,6 +16,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 
 from redis.asyncio.connection import AbstractConnection
@@ -30,26 +31,27 @@ from thera_server.store.pipelined_connection import (
     PipelinedConnection,
     ReplyError,
 )
-from thera_server.store.scripts import with_source
+from thera_server.store.scripts import Script, with_source
 from thera_server.store.topology import Topology, discover, read_info
-from thera_server.store.troubles import FAILURES, code_of
+from thera_server.store.troubles import FAILURES, REDIRECTIONS, code_of
 
 log = logging.getLogger(__name__)
 
 TIMEOUT = 3.0
 _REPLICA_WAIT_MS = 1500
-_REDIRECTIONS = ("MOVED", "ASK", "TRYAGAIN")
 _MOST_REDIRECTIONS = 16
 _LOG_EVERY_SECONDS = 10
+_SCRATCH_KEYS = 1 << 17
+"""So many cover every slot."""
 _FAIL = object()
+_BARRIER = Script("barrier")
 
 
 class RedisClient:
-    def __init__(
-        self, topology: Topology, replicas: int, on_new_history: Callable[[], None]
-    ) -> None:
+    def __init__(self, topology: Topology, on_new_history: Callable[[], None]) -> None:
         self.topology = topology
-        self.replicas = replicas
+        self.replicas = 0
+        """See `replicas.py`."""
         self.up = True
         """False from a lost connection until `probe` succeeds. Meanwhile calls fail at once."""
         self.trouble: str | None = None
@@ -61,14 +63,18 @@ class RedisClient:
         self._connections: dict[str, PipelinedConnection] = {}
         self._scratch_keys: dict[str, str] = {}
         self._suspect: str | None = None
-        self._quiet_until = 0.0
+        self._scratch_numbers = cycle(range(_SCRATCH_KEYS))
+        self._quiet_until: dict[str | None, float] = {}
+        """For each trouble, when it may be logged again."""
+        self._owes_all_clear = False
+        self._patience = 0.0
 
     @classmethod
     async def connect(
-        cls, url: str, replicas: int = 0, on_new_history: Callable[[], None] = lambda: None
+        cls, url: str, on_new_history: Callable[[], None] = lambda: None
     ) -> "RedisClient":
         """Raises one of FAILURES, `StartupError`, or ValueError for a malformed URL."""
-        return cls(await discover(Location.parse(url)), replicas, on_new_history)
+        return cls(await discover(Location.parse(url)), on_new_history)
 
     async def close(self) -> None:
         self.up = False
@@ -88,13 +94,31 @@ class RedisClient:
         """
         if not self.up:
             raise StoreUnavailable
+        give_up = time.monotonic() + self._patience
+        while True:
+            try:
+                replies = await self._send(commands)
+                if failed := [n for n, reply in enumerate(replies) if isinstance(reply, Exception)]:
+                    await self._mend(commands, replies, failed, damaged)
+            except FAILURES as error:
+                if time.monotonic() >= give_up or not troubles.is_restart(error):
+                    raise self._failed(error) from error
+                self.up = True
+                await asyncio.sleep(0.02)
+            else:
+                return replies
+
+    def wait_through_restarts(self, seconds: float) -> None:
+        """From now on, try each call for that long. It is for a client that only reads."""
+        self._patience = seconds
+
+    async def ask_masters(self, *sections: str) -> list[dict[str, str]]:
+        """Those sections of each master's INFO."""
         try:
-            replies = await self._send(commands)
-            if failed := [n for n, reply in enumerate(replies) if isinstance(reply, Exception)]:
-                await self._mend(commands, replies, failed, damaged)
+            servers = self.topology.servers()
+            return [read_info(await self.ask(server, "INFO", *sections)) for server in servers]
         except FAILURES as error:
             raise self._failed(error) from error
-        return replies
 
     async def ask(self, server: str, *command: Argument) -> Any:
         """Ask one server about itself. Raises one of FAILURES."""
@@ -108,7 +132,7 @@ class RedisClient:
         try:
             replies = await self._send([("EXISTS", key) for key in keys])
             for key, reply in zip(keys, replies, strict=True):
-                if code_of(reply) not in _REDIRECTIONS and isinstance(reply, Exception):
+                if code_of(reply) not in REDIRECTIONS and isinstance(reply, Exception):
                     self._suspect = self.topology.server_of(key)
                     raise reply
         except FAILURES as error:
@@ -126,9 +150,9 @@ class RedisClient:
 
     def recovered(self) -> None:
         """Call when a write has succeeded on every server."""
-        if self.trouble:
+        if self._owes_all_clear:
             log.warning("Redis answers again")
-            self.trouble = None
+        self.trouble, self._owes_all_clear = None, False
 
     def distrust(self) -> None:
         """The store may have lost writes."""
@@ -160,18 +184,25 @@ class RedisClient:
             return connection.send(commands)
         # WAIT covers only what its own connection has written, so it follows a write of our own.
         # It does not block inside a script.
-        key = self._scratch_key(server)
-        wait = [("SET", key, ""), ("DEL", key), ("WAIT", self.replicas, _REPLICA_WAIT_MS)]
-        return connection.send([*commands, *wait], partial(self._if_replicated, connection))
+        barrier = with_source(_BARRIER([self._scratch_key(server)]))
+        wait = ("WAIT", self.replicas, _REPLICA_WAIT_MS)
+        finish = partial(self._if_replicated, server, connection)
+        return connection.send([*commands, barrier, wait], finish)
 
-    def _if_replicated(self, connection: PipelinedConnection, replies: list[Any]) -> list[Any]:
-        *replies, written, _, count = replies
-        if isinstance(written, Exception):
-            error = ReplyError("TRYAGAIN") if code_of(written) == "ASK" else written
+    def _if_replicated(
+        self, server: str, connection: PipelinedConnection, replies: list[Any]
+    ) -> list[Any]:
+        *replies, written, count = replies
+        error: Exception
+        if code_of(written) == "ASK":
+            self._scratch_keys.pop(server, None)  # Its slot is on the move, and any other will do.
+            error = ReplyError("TRYAGAIN")
+        elif isinstance(written, Exception):
+            error = written
         elif isinstance(count, Exception):
             error = count
         elif count < self.replicas:
-            error = ReplyError(f"NOREPLICAS {count} answered, and --replicas is {self.replicas}")
+            error = ReplyError(f"NOREPLICAS {count} of {self.replicas} answered")
             connection.fail(error)  # Otherwise each later call would wait just as long.
         else:
             return replies
@@ -192,7 +223,7 @@ class RedisClient:
                     replies[n] = damaged
                 elif code == "NOSCRIPT":
                     commands[n] = with_source(commands[n])
-                elif code in _REDIRECTIONS or (
+                elif code in REDIRECTIONS or (
                     isinstance(error, ConnectionError) and not reconnected
                 ):
                     continue
@@ -225,9 +256,12 @@ class RedisClient:
     def _failed(self, error: BaseException) -> StoreUnavailable:
         """Count and log a failure. If no call can succeed, count Redis as down."""
         metrics.REDIS_ERRORS.inc()
+        if code_of(error) == "OOM":  # The store still serves, and `Memory` tells the host.
+            return StoreUnavailable(troubles.FULL)
         trouble, now = troubles.explain(error), time.monotonic()
-        if now > self._quiet_until or trouble not in (None, self.trouble):
-            self._quiet_until = now + _LOG_EVERY_SECONDS
+        if now > self._quiet_until.get(trouble, 0):
+            self._quiet_until[trouble] = now + _LOG_EVERY_SECONDS
+            self._owes_all_clear |= trouble is not None
             said = str(error) or type(error).__name__
             log.error("Redis failed: %s (%.200s)", trouble or "A command was refused.", said)
         self.trouble = trouble or self.trouble
@@ -246,7 +280,9 @@ class RedisClient:
     async def _check_history(self, server: str, connection: AbstractConnection) -> None:
         await connection.send_command("INFO", "replication")
         info = read_info(await connection.read_response())
-        if info["role"] != "master":
+        if "master_replid" not in info:
+            raise ReplyError("NOREPLID its INFO has no master_replid")
+        if info.get("role") != "master":
             raise ReplyError(f"READONLY {server or 'it'} is a replica")
         known = self._replication_ids.get(server, "a new server")
         self._replication_ids[server] = info["master_replid"]
@@ -269,7 +305,7 @@ class RedisClient:
         """A key that is on this server and that holds nothing."""
         key, server_of = self._scratch_keys.get(server), self.topology.server_of
         if key is None or server_of(key) != server:
-            candidates = map(keys.scratch, range(1 << 17))  # They cover every slot.
+            candidates = map(keys.scratch, islice(self._scratch_numbers, _SCRATCH_KEYS))
             owned = (each for each in candidates if server_of(each) == server)
             if server not in self.topology.servers() or not (key := next(owned, None)):
                 raise ReplyError(f"TRYAGAIN {server} has no slot yet")

@@ -2,6 +2,7 @@
 
 import logging
 
+from thera_games.text import listed
 from thera_server.errors import StartupError
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import ReplyError
@@ -11,41 +12,48 @@ from thera_server.store.troubles import code_of
 
 log = logging.getLogger(__name__)
 
+_SYNCED = {"appendonly": "yes", "appendfsync": "always", "no-appendfsync-on-rewrite": "no"}
 
-async def check(redis: RedisClient) -> None:
-    """Refuse a server that is too old, evicts or forbids channels. Warn if it does not sync."""
+
+async def check(redis: RedisClient, *, allow_data_loss: bool) -> None:
+    """Refuse a server that is too old, evicts matches, forbids channels or may lose a write."""
     for server in redis.topology.servers():
         info = read_info(await redis.ask(server, "INFO"))
-        if int(info["redis_version"].split(".")[0]) < 7:
-            raise StartupError(
-                f"Thera needs Redis 7.0 or later, not {info['redis_version']}: upgrade it."
-            )
-        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        version = info.get("redis_version", "0")
+        if int(version.split(".")[0]) < 7:
+            raise StartupError(f"Thera needs Redis 7.0 or later, not {version}: upgrade it.")
+        # The volatile policies evict only keys that expire, which hold nothing lasting.
+        if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
             raise StartupError(
                 f"Redis has maxmemory-policy {policy}, which deletes matches: set it to noeviction."
             )
-        await _check_syncing(redis, server, appending=info.get("aof_enabled") == "1")
+        if not redis.replicas and (fault := await _fault_in_syncing(redis, server, info)):
+            if not allow_data_loss:
+                raise StartupError(
+                    f"{fault}. Or give it a replica to wait for, or accept the risk with "
+                    "--allow-data-loss."
+                )
+            log.warning("%s", fault)
     await _check_channels(redis)
 
 
-async def _check_syncing(redis: RedisClient, server: str, *, appending: bool) -> None:
+async def _fault_in_syncing(redis: RedisClient, server: str, info: dict[str, str]) -> str | None:
+    name, risk = (
+        f"Redis at {server}" if server else "Redis",
+        "a crash can lose acknowledged actions",
+    )
     try:
         pairs = await redis.ask(server, "CONFIG", "GET", "appendfsync", "no-appendfsync-on-rewrite")
     except ReplyError:  # Managed services take CONFIG away.
-        pairs = []
-    config = dict(zip(pairs[::2], pairs[1::2], strict=True))
-    if not appending or config.get(b"appendfsync") != b"always":
-        log.warning(
-            "Redis does not sync every write (appendonly %s, appendfsync %s), so a crash can lose "
-            "acknowledged actions: set appendonly yes and appendfsync always",
-            "yes" if appending else "no",
-            config.get(b"appendfsync", b"unknown").decode(),
+        return (
+            f"{name} will not say whether it syncs every write, so {risk}: set `appendonly yes` "
+            "and `appendfsync always`, and give its user the right +config|get"
         )
-    elif config.get(b"no-appendfsync-on-rewrite") == b"yes":
-        log.warning(
-            "Redis does not sync while it rewrites its file, so a crash can lose acknowledged "
-            "actions: set no-appendfsync-on-rewrite no"
-        )
+    config = {key.decode(): v.decode() for key, v in zip(pairs[::2], pairs[1::2], strict=True)}
+    config["appendonly"] = "yes" if info.get("aof_enabled") == "1" else "no"
+    if wrong := [f"`{key} {value}`" for key, value in _SYNCED.items() if config.get(key) != value]:
+        return f"{name} does not sync every write, so {risk}: set {listed(wrong)} in its redis.conf"
+    return None
 
 
 async def _check_channels(redis: RedisClient) -> None:

@@ -8,7 +8,10 @@ from thera_server.store.pipelined_connection import Argument, Command
 
 
 class Script:
-    """A file of lua/. A line `--include NAME` stands for that file."""
+    """A file of lua/. A line `--include NAME` stands for that file.
+
+    A script that serves what is under way has the flag allow-oom. See `memory.py`.
+    """
 
     sources: dict[Argument, str] = {}  # noqa: RUF012 - all scripts, by hash
 
@@ -26,6 +29,14 @@ class Script:
         return "\n".join(
             cls._read(line.split()[1]) if line.startswith("--include ") else line for line in lines
         )
+
+
+_SMALL_WRITE = Script("small_write")
+
+
+def small_write(name: str, key: str, *arguments: Argument) -> Command:
+    """The command, in a form that a Redis at its maxmemory still runs."""
+    return _SMALL_WRITE([key], name, *arguments)
 
 
 def with_source(command: Command) -> Command:

@@ -23,6 +23,7 @@ class Topology:
     """One server at a fixed address. A server's name is HOST:PORT."""
 
     clustered = False
+    has_sentinels = False
 
     def __init__(self, location: Location, address: tuple[str, int] | None = None) -> None:
         self._location = location
@@ -50,6 +51,8 @@ class Topology:
 
 
 class _Sentinels(Topology):
+    has_sentinels = True
+
     def __init__(self, location: Location) -> None:
         super().__init__(location)
         options = {name: v for name, v in _client_options(location).items() if "ssl" in name}
@@ -80,7 +83,8 @@ class _Cluster(Topology):
         return str(self._client.get_node_from_key(key).name)
 
     async def refresh(self, *, suspect: str | None = None) -> None:
-        await self._client.nodes_manager.initialize(last_failed_node_name=suspect)
+        # The URL's names may lead to the Cluster when none of the addresses learnt since does.
+        await self._client.nodes_manager.initialize(list(self._location.addresses), suspect)
 
     async def close(self) -> None:
         await self._client.aclose()

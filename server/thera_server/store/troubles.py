@@ -13,18 +13,23 @@ FAILURES = (
 )
 
 AWAY = "Redis does not answer."
+FULL = "The server's store is full, and takes nothing new: tell the host."
+REDIRECTIONS = ("MOVED", "ASK", "TRYAGAIN")
 
 _BY_CODE = {
-    "OOM": "Redis has reached its maxmemory and refuses writes: raise it, or set --retention-days.",
+    **dict.fromkeys(REDIRECTIONS, "A slot of the Redis Cluster is being moved: let that finish."),
+    "OOM": "Redis has reached its maxmemory: raise that, or delete what else it holds.",
+    "NOREPLID": "Thera needs a Redis or Valkey that tells when it has restarted or failed over.",
     "READONLY": "The Redis at that address is a replica: give the address of its master.",
-    "NOREPLICAS": "Too few of Redis's replicas are keeping up: start or mend them.",
+    "NOREPLICAS": "Too few of Redis's replicas are keeping up: start or mend them, or if they are "
+    "gone for good, lower --replicas.",
     "MISCONF": "Redis cannot write to its disk: see its log.",
     "LOADING": "Redis is loading its data.",
     "CLUSTERDOWN": "The Redis Cluster is down: start its servers, or wait for its failover.",
     "NOPERM": "Redis's user lacks a right that Thera needs: see docs/hosting.md.",
     "NEWHISTORY": "Redis has restarted or failed over.",
 }
-_STILL_READS = ("OOM", "MISCONF", "NOPERM")
+_STILL_READS = ("OOM", "MISCONF", "NOPERM", *REDIRECTIONS)
 
 
 def code_of(error: BaseException) -> str:
@@ -39,6 +44,11 @@ def explain(error: BaseException) -> str | None:
     if "No space left" in str(error):
         return "Redis cannot write, disk full: free some space."
     return _BY_CODE.get(code)
+
+
+def is_restart(error: BaseException) -> bool:
+    """Whether a store that is only starting again would fail in this way."""
+    return code_of(error) in ("", "LOADING", "NEWHISTORY")
 
 
 def stops_reads(error: BaseException) -> bool:

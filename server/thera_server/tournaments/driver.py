@@ -131,7 +131,7 @@ class Driver:
             if tournament.status is not Status.OPEN:
                 await self._attendance.refresh()
                 await self._commit(await self._matches.results())
-                if tournament.status is Status.RUNNING:
+                if tournament.status is Status.RUNNING and not self._store.memory.full:
                     await self._follow_orders()
             elif tournament.is_due_to_start(now_ms):
                 await self._commit([await seeding(self._store, tournament)])

@@ -49,6 +49,8 @@ class Organising:
         allowed = [name.lower() for name in self._limits.organisers]
         if allowed and player.lower() not in allowed:
             raise _not_allowed(f"The host has not made {player} an organiser (organisers).")
+        if no_room := self._store.memory.refusal():
+            raise no_room
         setup = await TournamentSetup.read(self._catalogue, player, request, self._store.buckets)
         names = [account.name for account in await self._accounts(request.entrants)]
         self._check_size(setup.shape, len(names))

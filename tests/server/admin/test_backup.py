@@ -40,7 +40,7 @@ SECRETS, SEEN = json.loads((FORMAT_1 / "seen.json").read_text()).values()
 
 @pytest.fixture
 def store():
-    with RedisProcess(appendonly="no") as store:
+    with RedisProcess() as store:
         yield store
 
 

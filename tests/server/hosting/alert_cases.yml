@@ -8,6 +8,8 @@ tests:
       - { series: 'up{job="thera", instance="well"}', values: 1x30 }
       - { series: 'thera_store_up{instance="sick"}', values: 0x30 }
       - { series: 'thera_store_up{instance="well"}', values: 1x30 }
+      - { series: 'thera_store_memory_ratio{instance="sick"}', values: 0.8x30 }
+      - { series: 'thera_store_memory_ratio{instance="well"}', values: 0.2x30 }
       - { series: 'thera_redis_errors_total{instance="sick"}', values: 0+5x30 }
       - { series: 'thera_redis_errors_total{instance="well"}', values: 0x20 3x10 }
       - { series: 'thera_commit_seconds_bucket{instance="sick", le="0.1"}', values: 0+90x30 }
@@ -26,4 +28,4 @@ tests:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 25m
         exp_samples:
-          - { labels: '{instance="sick"}', value: 6 }
+          - { labels: '{instance="sick"}', value: 7 }

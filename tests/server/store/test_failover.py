@@ -8,13 +8,13 @@ from contextlib import AsyncExitStack, aclosing
 import pytest
 
 from tests.faults.proxy import Proxy
-from tests.rig import RedisProcess, wait_until
-from tests.server.sites import refused, start
+from tests.rig import RedisProcess, thera, wait_until
+from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_client import Client
-from thera_server.errors import StoreUnavailable
+from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.store import keys
 
 
@@ -61,7 +61,7 @@ def pair(loop):
 
 
 def test_lost_token_does_not_act_for_the_next_player_of_its_name(pair, new_site):
-    site = new_site(pair)
+    site = new_site(pair, replicas=0)
     bob = site.person()
     waiting = bob.create()
     pair.hold()
@@ -78,7 +78,7 @@ def test_lost_token_does_not_act_for_the_next_player_of_its_name(pair, new_site)
 
 @pytest.mark.parametrize("revoke", ["set_banned", "reissue_token"])
 def test_revocation_holds_although_the_one_before_it_was_lost(pair, new_site, revoke):
-    site = new_site(pair)
+    site = new_site(pair, replicas=0)
     ann, bob = site.person(), site.person()
     pair.hold()
     site.run(site.node.accounts.set_banned(ann.name, True))
@@ -93,7 +93,7 @@ def test_revocation_holds_although_the_one_before_it_was_lost(pair, new_site, re
 
 
 def test_bot_that_sat_in_a_lost_challenge_is_free(pair, new_site):
-    site = new_site(pair)
+    site = new_site(pair, replicas=0)
     ann, bot, cat = site.person(), site.person(), site.person()
     stream = bot.play(max_matches=1)
     pair.hold()
@@ -110,7 +110,7 @@ async def test_watcher_is_told_that_the_match_went_back_and_goes_on(
     pair, new_site, caplog, regrown
 ):
     """While the watcher is away, the match may grow as long again, or longer, in another way."""
-    site = new_site(pair)
+    site = new_site(pair, replicas=0)
     ann, bob = site.person(), site.person()
     match_id = start(ann, bob)
     pair.hold()
@@ -132,7 +132,7 @@ async def test_watcher_is_told_that_the_match_went_back_and_goes_on(
 
 
 def test_nobody_is_told_of_a_write_before_the_replica_has_it(pair, new_site):
-    site, other, careless = new_site(pair, replicas=1), new_site(pair, replicas=1), new_site(pair)
+    site, other, careless = (new_site(pair, replicas=count) for count in (1, 1, 0))
     ann, bob = site.person(), other.person()
     match_id = start(ann, bob)
     watch = bob.WatchMatch(match_id=match_id, after_version=1)
@@ -171,3 +171,51 @@ def test_batch_costs_one_wait(pair, new_site):
         while commands.count("APPEND") < len(ids) or commands[-1] != "WAIT":
             commands.append(monitor.next_command()["command"].split()[0])
     assert commands[commands.index("APPEND") :].count("WAIT") == 1
+
+
+def test_replica_is_waited_for_by_default_and_its_absence_is_an_outage(pair, new_site):
+    site = new_site(pair, allow_data_loss=False)
+    ann = site.person()
+    pair.replica.kill()
+    with refused("UNAVAILABLE", "STORE_UNAVAILABLE"):
+        ann.create()
+    with pytest.raises(StartupError, match="replicas"):
+        new_site(pair)
+    for command_alone, status in [((), 1), (("--replicas", 0), 0)]:
+        assert thera("admin", "players", "--redis", pair.url, *command_alone).returncode == status
+    assert pair.master.client.hget(keys.META, "replicas") == b"1"
+    new_site(pair, replicas=0)
+    wait_until(lambda: not site.node.trouble)
+    assert ann.create()
+
+
+def test_first_replica_of_a_running_store_is_waited_for(own_redis, new_site):
+    own_redis.client.config_set("repl-diskless-sync-delay", 0)
+    site = new_site(own_redis)
+    with RedisProcess() as replica:
+        replica.client.execute_command("REPLICAOF", "127.0.0.1", own_redis.port)
+        wait_until(lambda: own_redis.client.hget(keys.META, "replicas") == b"1")
+        assert site.node.store.redis.replicas == 1
+
+
+def test_at_maxmemory_matches_finish_and_reads_backups_and_retention_work(
+    pair, new_site, caplog, tmp_path
+):
+    site = new_site(pair)
+    ann, bob = site.person(), site.person()
+    match_id = start(ann, bob, rated=True)
+    pair.master.client.config_set("maxmemory", 1)
+    wait_until(lambda: site.node.store.memory.full)
+    with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED", "nearly full"):
+        ann.create()
+    with refused("UNAVAILABLE", "STORE_UNAVAILABLE", "store is full"):
+        site.person()
+    watch = bob.at(new_site(pair)).WatchMatch(match_id=match_id)
+    end = finish(match_id, ann, bob).version
+    assert [each.update.version for each in watch][-1] == end
+    wait_until(lambda: len(ann.ListRatings(rules=rules()).ratings) == 2)
+    assert "1 match" in thera("admin", "backup", tmp_path / "b", "--redis", pair.url).stderr
+    assert not site.node.trouble
+    new_site(pair, retention_days=1e-6)
+    wait_until(lambda: not ann.ListMatches(player=ann.name).matches)
+    assert ["are refused" in line for line in caplog.messages] == [True] * 3  # One from each node.

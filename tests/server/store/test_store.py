@@ -39,14 +39,6 @@ def test_store_that_evicts_is_refused(new_site):
         assert not redis.client.keys()
 
 
-def test_store_that_does_not_sync_is_warned_of(new_site, own_redis, caplog):
-    new_site(own_redis).stop()
-    assert "does not sync" not in caplog.text
-    own_redis.client.config_set("appendfsync", "everysec")
-    new_site(own_redis).stop()
-    assert "appendfsync everysec" in caplog.text
-
-
 def test_store_of_a_newer_format_is_refused_untouched(own_redis, new_site):
     own_redis.client.hset(keys.META, "format", 3)
     changes = own_redis.client.info()["rdb_changes_since_last_save"]

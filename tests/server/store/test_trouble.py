@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.docs.pages import ROOT
-from tests.rig import RedisCluster, RedisProcess, free_port, thera, wait_until
+from tests.rig import RedisCluster, free_port, thera, wait_until
 from tests.server.sites import finish, refused, rules, start
 from tests.server.store.test_store import health
 from thera.v1 import match_pb2 as pb
@@ -83,7 +83,6 @@ def test_one_players_damaged_keys_stop_nobody_else(own_redis, new_site):
 @pytest.mark.parametrize(
     ("harm", "cure", "cause"),
     [
-        ("CONFIG SET maxmemory 1", "CONFIG SET maxmemory 0", "maxmemory"),
         ("REPLICAOF 127.0.0.1 {port}", "REPLICAOF NO ONE", "is a replica"),
         ("CONFIG SET min-replicas-to-write 1", "CONFIG SET min-replicas-to-write 0", "Too few"),
     ],
@@ -103,10 +102,10 @@ def test_store_that_refuses_writes_is_unhealthy_until_it_takes_them(
 
 def test_admin_health_gives_the_reason(own_redis, start_server):
     server = start_server("--redis", own_redis.url)
-    own_redis.client.config_set("maxmemory", 1)
-    wait_until(lambda: "maxmemory" in server.log)
+    own_redis.client.config_set("min-replicas-to-write", 1)
+    wait_until(lambda: "Too few" in server.log)
     done = thera("admin", "health", "--web", server.web_url.removeprefix("http://"))
-    assert (done.returncode, "maxmemory" in done.stderr) == (1, True)
+    assert (done.returncode, "Too few" in done.stderr) == (1, True)
 
 
 def test_rights_in_the_docs_are_enough_and_channels_are_checked(own_redis, new_site, caplog):
@@ -137,12 +136,6 @@ def test_options_meant_for_other_programs_are_overruled(own_redis, new_site):
     match_id = ann.create(seats=[ann, bob])
     assert stream.update().version == 2
     assert ann.act(match_id) == stream.update().version
-
-
-def test_store_that_does_not_sync_during_a_rewrite_is_warned_of(new_site, caplog):
-    with RedisProcess(no_appendfsync_on_rewrite="yes") as redis:
-        new_site(redis).stop()
-    assert "no-appendfsync-on-rewrite" in caplog.text
 
 
 def test_url_may_name_several_sentinels():

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Changes an account's token or its ban, and counts a revocation so that every node looks again.
 --
 -- KEYS  players, tokens, meta

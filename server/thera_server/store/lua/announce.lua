@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Puts a player online at a node, or takes them off, and settles whose Play stream is the newest.
 --
 -- KEYS  nodes, online, bots, terms

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Appends events to logs of one bucket. Each is appended only if its log ends exactly where and
 -- how its node believes, so a repeat of this call appends nothing.
 --

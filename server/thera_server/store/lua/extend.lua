@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Moves a match's deadline, so that the time which its game's code takes is on nobody's clock.
 --
 -- KEYS  clock, deadlines, the log

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- A node's heartbeat in the directory. Takes the players of dead nodes offline.
 --
 -- KEYS  nodes, online, bots, terms, editions

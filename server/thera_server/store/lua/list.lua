@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Brings the directory up to date with some matches: their summaries, the lists that they are in and,
 -- with their ends, their ratings. A match that is listed as over is never touched again, so it is
 -- rated once.

@@ -31,7 +31,7 @@ for i = 1, #KEYS - 2 do
     others[#others + 1] = node
     redis.call('HSET', KEYS[2], id, table.concat(others, ' '))
   elseif listen == 0 and listening and #others > 0 then
-    redis.call('HSET', KEYS[2], id, table.concat(others, ' '))
+    redis.pcall('HSET', KEYS[2], id, table.concat(others, ' ')) -- A spare listener does no harm.
   elseif listen == 0 and listening then
     redis.call('HDEL', KEYS[2], id)
   end

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Takes a match whose log has been deleted out of the directory.
 --
 -- KEYS  summaries, ended, retired, then the lists that it is in

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Keeps a node's seeks in one pool, withdraws those that have ended, and reads the pool. A seek that
 -- has been paired is never put back. Seeks of nodes that have fallen silent are dropped.
 --

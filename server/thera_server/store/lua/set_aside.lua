@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Stops the clock of a match whose log is damaged or missing. The log itself is not touched.
 --
 -- KEYS  deadlines, listeners, the log

@@ -1,4 +1,4 @@
-#!lua
+#!lua flags=allow-oom
 -- A node's heartbeat in one bucket. An idle bucket is not written to. But the first line declares a
 -- script that may write, so a Redis that refuses writes refuses this, and the node knows.
 --

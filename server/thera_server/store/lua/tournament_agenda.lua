@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Finds the tournaments that have work to be done, and that no other node is working on. That only
 -- saves effort: two nodes at one tournament would do no harm.
 --

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Appends an entry to a tournament's log, if the log ends as its node believes. So a repeat of this
 -- call appends nothing. The tournament goes on the agenda, where it stays until it has been indexed.
 --

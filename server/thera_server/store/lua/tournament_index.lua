@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Brings the lists and the agenda up to date with a tournament, unless its log has moved on.
 --
 -- KEYS  the log, summaries, then the keys that the changes name

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Forgets a summary that is ahead of its match's log, so that the match can be listed anew.
 --
 -- KEYS  summaries, ended, reopened

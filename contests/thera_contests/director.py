@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from thera_contests.call_queue import CallQueue
 from thera_contests.causes import Cause
+from thera_contests.entrants import Entrant
 from thera_contests.events import Called, Changed, Decided, Event, Paired, Reopened, Status
 from thera_contests.tournament import Pairing, Tournament
 
@@ -104,12 +105,15 @@ class Director:
 
     def _forfeit(self, pairing: Pairing, turnout: Turnout) -> Decided | None:
         entrants = self._tournament.entrants
-        causes = (
-            Cause.WITHDREW if entrants[name].withdrawn else turnout.overdue.get(name)
-            for name in pairing.players
-        )
+        causes = (_why_out(entrants[name]) or turnout.overdue.get(name) for name in pairing.players)
         forfeits = [(seat, cause) for seat, cause in enumerate(causes) if cause]
         return Decided(pairing.number, (), "", forfeits) if forfeits else None
+
+
+def _why_out(entrant: Entrant) -> Cause | None:
+    if entrant.disqualified:
+        return Cause.DISQUALIFIED
+    return Cause.WITHDREW if entrant.withdrawn else None
 
 
 def _call(pairing: Pairing, turnout: Turnout) -> Called:

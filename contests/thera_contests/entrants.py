@@ -48,6 +48,8 @@ class Entrant:
 
     @property
     def points(self) -> float:
+        if self.disqualified:
+            return 0.0
         return self.match_points + (0 if self.never_came else self.bye_points)
 
 

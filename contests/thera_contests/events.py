@@ -1,6 +1,6 @@
 """What can happen in a tournament. The server stores these, so their names and fields are fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
@@ -78,6 +78,41 @@ class Reopened(NamedTuple):
     pairings: Sequence[int]
 
 
+class Overruled(NamedTuple):
+    """A referee gives a pairing its result, in place of any that it has."""
+
+    pairing: int
+    ranks: Sequence[int]
+
+
+class Disqualified(NamedTuple):
+    player: str
+
+
+class Edited(NamedTuple):
+    terms: Mapping[str, str | int | None]
+    """The new value of each that changes. Pairing and scoring rest on none of them."""
+
+
+class RulingKind(StrEnum):
+    REDO = "redo"
+    SET_RESULT = "set_result"
+    DISQUALIFY = "disqualify"
+    ADMIT = "admit"
+    EDIT = "edit"
+
+
+class Ruled(NamedTuple):
+    """The next event is a referee's decision."""
+
+    referee: str
+    reason: str
+    kind: str
+    description: str
+    """For people, to follow the referee's name."""
+    request_id: str = ""
+
+
 Event: TypeAlias = (
-    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided | Reopened
-)
+    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided
+) | (Reopened | Overruled | Disqualified | Edited | Ruled)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from thera_contests.entrants import Entrant
+from thera_contests.events import Status
 from thera_contests.formats import swiss_tie_breaks
 from thera_contests.tournament import Format, Tournament
 
@@ -44,6 +45,8 @@ def rank(tournament: Tournament) -> list[Place]:
         return round(buchholz / tournament.shape.matches_per_pair, 6), abs(round(berger, 6))
 
     def merit(place: Place) -> tuple[float, ...]:
+        if place.entrant.disqualified:
+            return ()
         if form is Format.KNOCKOUT:
             return (*place.tie_breaks, place.points)
         return (place.points, *place.tie_breaks)
@@ -54,3 +57,16 @@ def rank(tournament: Tournament) -> list[Place]:
         level = places and merit(places[-1]) == merit(place)
         places.append(place._replace(rank=places[-1].rank if level else number))
     return places
+
+
+def winners(tournament: Tournament, places: list[Place]) -> list[str]:
+    """Nobody wins without a point, or a knockout without getting through its final."""
+    if tournament.status is not Status.FINISHED:
+        return []
+    is_knockout = tournament.shape.format is Format.KNOCKOUT
+    return [
+        place.entrant.name
+        for place in places
+        if place.rank == 1 and place.points
+        if not is_knockout or place.tie_breaks[0] > tournament.rounds
+    ]

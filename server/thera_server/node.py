@@ -22,6 +22,7 @@ from thera_server.matches.listings import Listings
 from thera_server.matches.reader import MatchReader
 from thera_server.matches.referee import Referee
 from thera_server.matches.repairs import Repairs, set_aside
+from thera_server.matches.rerating import rerate_stale_ladders
 from thera_server.matches.run_matches import RunMatchesStreams
 from thera_server.matches.seating import Seating
 from thera_server.migration.store import migrate
@@ -32,8 +33,10 @@ from thera_server.store import Store, pubsub
 from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, reader
 from thera_server.tournaments.cache import TournamentCache
+from thera_server.tournaments.entries import Entries
 from thera_server.tournaments.matches import TournamentMatches
 from thera_server.tournaments.organising import Organising
+from thera_server.tournaments.rulings import Rulings
 
 _DAY_MS = 86_400_000
 
@@ -84,7 +87,9 @@ class Node:
             limits, tasks, cache, referee, presence, catalogue, narrator, new_responder
         )
         self.tournament_cache = tournaments = TournamentCache(store.tournaments)
-        self.organising = Organising(store, limits, tournaments, catalogue)
+        entries = Entries(store, limits)
+        self.rulings = rulings = Rulings(store, tournaments, entries, referee)
+        self.organising = Organising(store, limits, tournaments, catalogue, entries, rulings)
         self.tournaments = reader.TournamentReader(store.tournaments, tournaments, cache, catalogue)
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
         new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
@@ -164,6 +169,7 @@ class Node:
         every(5, lambda: self.repairs.abort_unplayable(self.catalogue.editions()))
         every(driver.INTERVAL, self._agenda.take_turns)
         every(reader.INTERVAL, self.tournaments.refresh)
+        every(1, lambda: rerate_stale_ladders(store))
         every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
         if days := self.limits.retention_days:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import Match
 from thera_cli.terminal import wording
@@ -36,6 +38,8 @@ def format_of(tournament: pb.Tournament) -> str:
 
 
 def readiness(standing: pb.Standing) -> str:
+    if standing.disqualified:
+        return "disqualified"
     return "withdrawn" if standing.withdrawn else _READINESS.get(standing.readiness, "")
 
 
@@ -65,6 +69,7 @@ def as_lines(
         _pairings("Under way:", tournament.under_way),
         _pairings("No result, because the game failed:", failed),
         _forfeits(forfeited),
+        _rulings(tournament.rulings),
     ]
     lines = [printable(line) for part in sections if part for line in (*part, "")][:-1]
     return [
@@ -140,7 +145,49 @@ def _forfeits(pairings: Sequence[pb.Pairing]) -> list[str]:
         f"  {player} {description}: {counted(count, 'match', 'matches')}"
         for (player, description), count in sorted(causes.items())
     ]
-    return ["Forfeits:", *lines] if lines else []
+    return ["Forfeits and other causes:", *lines] if lines else []
+
+
+def _rulings(rulings: Sequence[pb.Ruling]) -> list[str]:
+    lines = [
+        f"  {each.create_time.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M} {each.referee} "
+        f"{each.description}{f': {each.reason}' if each.reason else ''}"
+        for each in rulings
+    ]
+    return ["Rulings:", *lines] if lines else []
+
+
+def _stage(pairing: pb.Pairing) -> str:
+    return wording.enum_word(pb.PairingStatus.DESCRIPTOR, pairing.status)
+
+
+def pairing_row(pairing: pb.Pairing) -> tuple[object, ...]:
+    """Its number, round, match, players and result."""
+    result = [_stage(pairing).replace("_", " ").replace("called", "under way")]
+    if pairing.status == pb.PAIRING_STATUS_DECIDED:
+        result = ["-".join(str(_number(points)) for points in pairing.points)]
+    result += [f"{pairing.players[each.seat]} {each.description}" for each in pairing.forfeits]
+    if pairing.reason == "ruling" and not pairing.forfeits:
+        result.append("by a ruling")
+    if pairing.only_for:
+        result.append(f"only for {pairing.only_for}")
+    players = " v ".join(pairing.players)
+    return pairing.number, pairing.round, pairing.match_id or "-", players, ", ".join(result)
+
+
+def pairing_to_json(pairing: pb.Pairing) -> dict[str, Any]:
+    """The fields that an exported record also has are named and written as there."""
+    return {
+        "pairing": pairing.number,
+        "round": pairing.round,
+        "table": pairing.table,
+        "status": _stage(pairing),
+        "match": pairing.match_id or None,
+        "players": list(pairing.players),
+        "points": list(pairing.points),
+        "forfeits": {str(each.seat): each.cause for each in pairing.forfeits},
+        "only_for": pairing.only_for or None,
+    }
 
 
 def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
@@ -158,6 +205,7 @@ def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
         "rated": setup.rated,
         "open": setup.open,
         "matches_per_pair": setup.matches_per_pair,
+        "entries_per_author": setup.entries_per_author or 1,
         "grace_seconds": setup.grace_ms / 1000,
         "created": tournament.create_time.ToJsonString(),
         "start": setup.start_time.ToJsonString() if setup.HasField("start_time") else None,
@@ -175,12 +223,21 @@ def to_json(
 ) -> dict[str, Any]:
     return summary_to_json(tournament) | {
         "trouble": tournament.trouble or None,
+        "winners": list(tournament.winners),
+        "rulings": [
+            MessageToDict(
+                each, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+            )
+            for each in tournament.rulings
+        ],
         "standings": [
             {
                 **{name: getattr(each, name) for name in ("rank", "player", "points", *_COUNTS)},
                 "tie_breaks": dict(zip(_tie_break_keys(tournament), each.tie_breaks, strict=True)),
                 "seed": each.seed or None,
+                "causes": dict(sorted(each.causes.items())),
                 "withdrawn": each.withdrawn,
+                "disqualified": each.disqualified,
                 "online": each.readiness != pb.READINESS_OFFLINE if each.readiness else None,
                 "misfit": each.misfit or None,
                 "node_lacks_game": each.readiness == pb.READINESS_NODE_LACKS_GAME,

@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from datetime import datetime
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import TimeControl
 from thera_client.calls.base import BaseClient
@@ -17,6 +19,14 @@ _FORMATS = {
     "swiss": pb.TOURNAMENT_FORMAT_SWISS,
     "knockout": pb.TOURNAMENT_FORMAT_KNOCKOUT,
 }
+
+
+def _time(moment: datetime | None) -> Timestamp | None:
+    """One without a zone is in the local one."""
+    if moment is None:
+        return None
+    (stamp := Timestamp()).FromDatetime(moment.astimezone())
+    return stamp
 
 
 class TournamentClient(BaseClient):
@@ -35,6 +45,7 @@ class TournamentClient(BaseClient):
         open: bool = False,
         clock: TimeControl | str | None = None,
         rated: bool = False,
+        entries_per_author: int = 0,
     ) -> pb.Tournament:
         """Create a tournament, as its organiser. `grace` is in seconds. Zero is the default."""
         if format not in _FORMATS:
@@ -48,20 +59,31 @@ class TournamentClient(BaseClient):
             rounds=rounds,
             matches_per_pair=matches_per_pair,
             random_openings=random_openings,
+            start_time=_time(start),
             grace_ms=round(1000 * grace),
             open=open,
+            entries_per_author=entries_per_author,
         )
-        if start:
-            setup.start_time.FromDatetime(start.astimezone())
         request = pb.CreateTournamentRequest(
             request_id=secrets.token_hex(16), setup=setup, entrants=entrants
         )
         return (await self._write(lambda n: n.tournaments.CreateTournament, request)).tournament
 
-    async def join_tournament(self, tournament_id: str, *players: str) -> pb.Tournament:
+    async def join_tournament(
+        self, tournament_id: str, *players: str, reason: str = "", may_annul: bool = False
+    ) -> pb.Tournament:
         """Enter oneself, or those named: one's own bots or, for the organiser, anyone."""
-        request = pb.JoinTournamentRequest(tournament_id=tournament_id, players=players)
+        request = pb.JoinTournamentRequest(
+            tournament_id=tournament_id, players=players, reason=reason, may_annul=may_annul
+        )
         return (await self._write(lambda n: n.tournaments.JoinTournament, request)).tournament
+
+    async def annulled_by_join(self, tournament_id: str, *players: str) -> list[pb.Pairing]:
+        """What `join_tournament` would annul. Nothing changes."""
+        request = pb.JoinTournamentRequest(
+            tournament_id=tournament_id, players=players, dry_run=True
+        )
+        return list((await self._write(lambda n: n.tournaments.JoinTournament, request)).annulled)
 
     async def leave_tournament(self, tournament_id: str, player: str = "") -> pb.Tournament:
         request = pb.LeaveTournamentRequest(tournament_id=tournament_id, player=player)
@@ -84,13 +106,95 @@ class TournamentClient(BaseClient):
         return (await self._write(lambda n: n.tournaments.CancelTournament, request)).tournament
 
     async def redo_forfeits(
-        self, tournament_id: str, *, player: str = "", since: datetime | None = None
+        self,
+        tournament_id: str,
+        *,
+        player: str = "",
+        since: datetime | None = None,
+        reason: str = "",
     ) -> int:
         """Have forfeited matches played again. Returns how many."""
-        request = pb.RedoForfeitsRequest(tournament_id=tournament_id, player=player)
-        if since:
-            request.since_time.FromDatetime(since.astimezone())
+        request = pb.RedoForfeitsRequest(
+            tournament_id=tournament_id, player=player, since_time=_time(since), reason=reason
+        )
         return (await self._write(lambda n: n.tournaments.RedoForfeits, request)).count
+
+    async def annulled_by_redo(
+        self, tournament_id: str, *, player: str = "", since: datetime | None = None
+    ) -> list[pb.Pairing]:
+        """What `redo_forfeits` would annul. Nothing changes."""
+        request = pb.RedoForfeitsRequest(
+            tournament_id=tournament_id, player=player, since_time=_time(since), dry_run=True
+        )
+        return list((await self._write(lambda n: n.tournaments.RedoForfeits, request)).annulled)
+
+    async def redo_match(
+        self, tournament_id: str, match: str | int, *, reason: str = "", dry_run: bool = False
+    ) -> list[pb.Pairing]:
+        """Have a match played again, by its id or its pairing's number.
+
+        Returns the pairings whose matches that annuls. With `dry_run`, nothing changes.
+        """
+        request = pb.RedoMatchRequest(
+            tournament_id=tournament_id,
+            match=str(match),
+            reason=reason,
+            dry_run=dry_run,
+            request_id=secrets.token_hex(16),
+        )
+        return list((await self._write(lambda n: n.tournaments.RedoMatch, request)).annulled)
+
+    async def set_result(
+        self,
+        tournament_id: str,
+        match: str | int,
+        ranks: Sequence[int],
+        *,
+        reason: str = "",
+        dry_run: bool = False,
+    ) -> list[pb.Pairing]:
+        """Give each seat of a match its rank, from 1. The rest is as in `redo_match`."""
+        request = pb.SetResultRequest(
+            tournament_id=tournament_id,
+            match=str(match),
+            ranks=ranks,
+            reason=reason,
+            dry_run=dry_run,
+        )
+        return list((await self._write(lambda n: n.tournaments.SetResult, request)).annulled)
+
+    async def disqualify(
+        self, tournament_id: str, player: str, *, reason: str = "", dry_run: bool = False
+    ) -> list[pb.Pairing]:
+        """Take an entrant and their results out. The rest is as in `redo_match`."""
+        request = pb.DisqualifyEntrantRequest(
+            tournament_id=tournament_id, player=player, reason=reason, dry_run=dry_run
+        )
+        response = await self._write(lambda n: n.tournaments.DisqualifyEntrant, request)
+        return list(response.annulled)
+
+    async def edit_tournament(
+        self,
+        tournament_id: str,
+        *,
+        title: str | None = None,
+        start: datetime | None = None,
+        start_by_hand: bool = False,
+        grace: float | None = None,
+        entries_per_author: int | None = None,
+        reason: str = "",
+    ) -> pb.Tournament:
+        """Change the terms that are given. `grace` is in seconds."""
+        request = pb.EditTournamentRequest(
+            tournament_id=tournament_id,
+            reason=reason,
+            title=title,
+            start_time=_time(start),
+            start_by_hand=start_by_hand,
+            grace_ms=None if grace is None else round(1000 * grace),
+            entries_per_author=entries_per_author,
+        )
+        return (await self._write(lambda n: n.tournaments.EditTournament, request)).tournament
 
     async def get_tournament(self, tournament_id: str) -> pb.Tournament:
         """The tournament, with its `standings`."""

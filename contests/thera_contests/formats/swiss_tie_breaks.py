@@ -18,8 +18,10 @@ def tie_breaks(
     ended -= {pairing.round for each in undecided for pairing in each.values()}
 
     def missed_rounds(entrant: Entrant) -> set[int]:
-        own = (pairings[number - 1] for number in entrant.pairings)
-        return ended - {pairing.round for pairing in own if pairing.stage is not Stage.ANNULLED}
+        own = [pairings[number - 1] for number in entrant.pairings]
+        had = {pairing.round for pairing in own if pairing.stage is not Stage.ANNULLED}
+        caught_up = len({pairing.round for pairing in own if pairing.only_for})
+        return set(sorted(ended - had)[caught_up:])
 
     def last_round_attended(entrant: Entrant) -> int:
         for number in reversed(entrant.pairings):
@@ -48,6 +50,8 @@ def tie_breaks(
         present = took_part(pairing)
         together = sum(map(worth.__getitem__, present))
         for name, scored in zip(pairing.players, pairing.points, strict=True):
+            if not pairing.counts_for(name):
+                continue
             opposition = rivals * points[name]
             if name in present:
                 opposition = together - worth[name] + (shape.seats - len(present)) * points[name]

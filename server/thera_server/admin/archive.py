@@ -82,6 +82,14 @@ class Result(_Line):
     summary: bytes
 
 
+class Overruled(_Line):
+    """The ranks by which a referee has a rated match count: none, if it is annulled."""
+
+    kind: Literal["overruled"] = "overruled"
+    match_id: _MatchId
+    ranks: list[int]
+
+
 class Clocks(_Line):
     """The playing time of each bucket, which says how long the seats to move had been thinking."""
 
@@ -95,7 +103,9 @@ class End(_Line):
     """How many come before this one."""
 
 
-Line: TypeAlias = Head | Player | Invitation | Note | TournamentEntry | Log | Result | Clocks | End
+Line: TypeAlias = (
+    Head | Player | Invitation | Note | TournamentEntry | Log | Result | Overruled | Clocks | End
+)
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
 
 

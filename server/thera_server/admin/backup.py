@@ -71,6 +71,9 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         for entry in await tournaments.whole_log(tournament_id):
             yield archive.TournamentEntry(tournament_id=tournament_id, entry=entry.pack())
 
+    for match_id, ranks in sorted((await contents.overruled()).items()):
+        yield archive.Overruled(match_id=match_id, ranks=list(ranks))
+
     everything = await contents.match_ids()
     under_way = await contents.under_way()
     for batch in batches(sorted(everything.difference(*under_way))):

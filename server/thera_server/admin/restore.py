@@ -55,6 +55,7 @@ class Backup:
     playing_ms: list[int] = field(default_factory=list)
     ended: list[_Ended] = field(default_factory=list)
     retired: list[Match] = field(default_factory=list)
+    overruled: dict[str, list[int]] = field(default_factory=dict)
     under_way: list[MatchState] = field(default_factory=list)
     games: set[str] = field(default_factory=set)
     """The added games that it has matches of."""
@@ -119,6 +120,8 @@ class Backup:
                 self.playing_ms = line.playing_ms
             case archive.Result():
                 self.retired.append(Match.FromString(line.summary))
+            case archive.Overruled():
+                self.overruled[line.match_id] = line.ranks
             case archive.Log():
                 self._replay(line)
 
@@ -173,6 +176,7 @@ async def restore(node: Node, backup: Backup) -> None:
     await contents.mark_restore(backup.id)
     await node.store.refresh(len(backup.playing_ms))
     await contents.add_clocks(backup.playing_ms)
+    await contents.add_overruled(backup.overruled)
 
     logs = (line for line in archive.read(backup.source, backup.title) if type(line) is archive.Log)
     while lines := list(islice(logs, _LOGS_AT_ONCE)):

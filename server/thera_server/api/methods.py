@@ -36,7 +36,7 @@ def methods_of(node: Node) -> list[Method]:
             node.catalogue,
         ),
         tournament_pb2: TournamentService(
-            node.organising, node.tournaments, node.accounts, rate_limits
+            node.organising, node.rulings, node.tournaments, node.accounts, rate_limits
         ),
     }
     gate = Gate(node.accounts, node.streams, rate_limits.refusals)

@@ -178,6 +178,8 @@ class Listings:
     async def _rate(self, matches: list[tuple[pb.Match, Listing]]) -> None:
         """Compute each match's ratings from those that the matches before it will leave."""
         stored: dict[tuple[str, str], str] = {}
+        refereed = [match.id for match, entry in matches if entry.ladder and match.tournament_id]
+        overruled = await self._directory.overruled(refereed)
         for match, entry in matches:
             if (ladder := entry.ladder) is None:
                 continue
@@ -185,9 +187,10 @@ class Listings:
             if unread := [player for player in players if (ladder, player) not in stored]:
                 found = await self._directory.ratings(ladder, unread)
                 stored.update(zip([(ladder, player) for player in unread], found, strict=True))
-            after = rate(match, [Rating.unpack(stored[ladder, each], each) for each in players])
+            before = [Rating.unpack(stored[ladder, each], each) for each in players]
+            entry.overruled = overruled.get(match.id)
             entry.ratings = [
                 RatingChange(new.player, stored[ladder, new.player], new.pack(), new.score)
-                for new in after
+                for new in rate(match, before, overruled)
             ]
             stored.update({(ladder, change.player): change.new for change in entry.ratings})

@@ -1,12 +1,13 @@
 """Ratings by openskill's Plackett-Luce model, computed from the summaries of finished matches."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from openskill.models import PlackettLuce
 
 from thera.v1.match_pb2 import Match
+from thera_server.store.directory import Overruled
 from thera_server.store.fields import known_fields
 
 _MODEL = PlackettLuce()
@@ -41,9 +42,11 @@ def teams_of(match: Match) -> tuple[tuple[int, ...], ...]:
     return tuple(teams.values())
 
 
-def rate(match: Match, before: Sequence[Rating]) -> list[Rating]:
-    """Each seat's rating after a finished match."""
-    ranks, teams = match.outcome.ranks, teams_of(match)
+def rate(match: Match, before: Sequence[Rating], overruled: Overruled) -> list[Rating]:
+    """Each seat's rating after a finished match. There are none if it has been annulled."""
+    ranks, teams = overruled.get(match.id, match.outcome.ranks), teams_of(match)
+    if not ranks:
+        return []
     rated = _MODEL.rate(
         [[_MODEL.rating(before[seat].mu, before[seat].sigma) for seat in team] for team in teams],
         ranks=[ranks[team[0]] for team in teams],
@@ -62,3 +65,18 @@ def rate(match: Match, before: Sequence[Rating]) -> list[Rating]:
                 old.draws + drawn,
             )
     return after
+
+
+class Tally:
+    """A whole ladder, rated from its first match on."""
+
+    def __init__(self) -> None:
+        self.ratings: dict[str, Rating] = {}
+
+    def count(self, matches: Iterable[Match], overruled: Overruled) -> None:
+        for match in matches:
+            before = [self.ratings.get(seat.player) or Rating(seat.player) for seat in match.seats]
+            self.ratings |= {rating.player: rating for rating in rate(match, before, overruled)}
+
+    def stored(self) -> dict[str, tuple[str, float]]:
+        return {name.lower(): (each.pack(), each.score) for name, each in self.ratings.items()}

@@ -18,7 +18,7 @@ from thera_server.games.catalogue import Catalogue
 from thera_server.matches import updates
 from thera_server.matches.listings import listing, read_summary
 from thera_server.matches.log_format import BARE
-from thera_server.matches.ratings import Rating, rate
+from thera_server.matches.ratings import Rating, Tally
 from thera_server.matches.state import MatchState
 from thera_server.migration.converter import Converter, Known, added_rules, stored_form
 from thera_server.store import Store
@@ -154,9 +154,12 @@ class _Migration:
             if name.partition(",")[0] in BUILT_IN:
                 continue
             counted = map(Rating.unpack, await self._rewriter.all_ratings(name))
+            overruled = await self._contents.overruled()
+            matches = [match for match in matches if overruled.get(match.id, match.outcome.ranks)]
             played = Counter(seat.player for match in matches for seat in match.seats)
             if played != {rating.player: rating.matches for rating in counted}:
-                await self._rewriter.replace_ladder(name, _rated(matches))
+                (tally := Tally()).count(matches, overruled)
+                await self._rewriter.replace_ladder(name, tally.stored())
 
 
 def _edition(rules: Rules) -> tuple[int, str]:
@@ -165,11 +168,3 @@ def _edition(rules: Rules) -> tuple[int, str]:
 
 def _counts(match: pb.Match) -> bool:
     return match.rated and match.status == pb.MATCH_STATUS_FINISHED
-
-
-def _rated(matches: Iterable[pb.Match]) -> dict[str, tuple[str, float]]:
-    ratings: dict[str, Rating] = {}
-    for match in matches:
-        before = [ratings.get(seat.player) or Rating(seat.player) for seat in match.seats]
-        ratings |= {rating.player: rating for rating in rate(match, before)}
-    return {name.lower(): (rating.pack(), rating.score) for name, rating in ratings.items()}

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from thera_server.store import Store, keys
+from thera_server.store.directory import Overruled, pack_ranks, unpack_summary
 from thera_server.store.pipelined_connection import Command
 from thera_server.store.players import Account, InvitationNote
 
@@ -52,6 +53,17 @@ class StoreContents:
     async def retired(self) -> dict[str, bytes]:
         return await self._hash(keys.RETIRED)
 
+    async def overruled(self) -> Overruled:
+        stored = await self._hash(keys.OVERRULED)
+        return {match_id: json.loads(ranks) for match_id, ranks in stored.items()}
+
+    async def summaries(self) -> AsyncIterator[list[tuple[str, bytes]]]:
+        """Some at a time, by match. The retired come last, so that retention hides none."""
+        async for page in self._pages(keys.SUMMARIES):
+            yield [(match_id, unpack_summary(stored)) for match_id, stored in page]
+        async for page in self._pages(keys.RETIRED):
+            yield page
+
     async def match_ids(self) -> set[str]:
         """At least every match that was there when this was called.
 
@@ -62,8 +74,8 @@ class StoreContents:
         for number in range(self._store.buckets):
             entries = await self._redis.call("ZRANGE", keys.bucket(number).outbox, 0, -1)
             found.update(entry.decode().partition(":")[0] for entry in entries)
-        async for match_id, _ in self._fields(keys.SUMMARIES):
-            found.add(match_id)
+        async for page in self._pages(keys.SUMMARIES):
+            found.update(match_id for match_id, _ in page)
         return found
 
     async def under_way(self) -> list[list[str]]:
@@ -110,6 +122,9 @@ class StoreContents:
     async def add_invitation_notes(self, notes: Mapping[str, InvitationNote]) -> None:
         await self._run([("HSETNX", keys.INVITATION_NOTES, c, n.pack()) for c, n in notes.items()])
 
+    async def add_overruled(self, ranks: Overruled) -> None:
+        await self._run([("HSETNX", keys.OVERRULED, m, pack_ranks(r)) for m, r in ranks.items()])
+
     async def add_logs(self, logs: Mapping[str, bytes]) -> None:
         await self._run([("SETNX", keys.log(match_id), log) for match_id, log in logs.items()])
 
@@ -130,14 +145,13 @@ class StoreContents:
         return [reply for batch in batches(commands) for reply in await self._redis.pipeline(batch)]
 
     async def _hash(self, key: str) -> dict[str, bytes]:
-        return {field: value async for field, value in self._fields(key)}
+        return {field: value async for page in self._pages(key) for field, value in page}
 
-    async def _fields(self, key: str) -> AsyncIterator[tuple[str, bytes]]:
-        """Some may come twice."""
+    async def _pages(self, key: str) -> AsyncIterator[list[tuple[str, bytes]]]:
+        """Some fields may come twice."""
         cursor, history = None, self._redis.history
         while cursor != b"0":
             cursor, found = await self._redis.call("HSCAN", key, cursor or 0, "COUNT", _AT_ONCE)
             if history != self._redis.history:  # A cursor means nothing to another process.
                 cursor, history = None, self._redis.history
-            for field, value in zip(found[::2], found[1::2], strict=True):
-                yield field.decode(), value
+            yield list(zip(map(bytes.decode, found[::2]), found[1::2], strict=True))

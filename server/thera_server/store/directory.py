@@ -3,8 +3,9 @@
 import base64
 import json
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import Command
@@ -15,6 +16,9 @@ _LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")
 _SUMMARY_HEAD = struct.Struct(">I?")
 _MOST = 200
 """Matches in one script call, which holds up all other commands."""
+
+Overruled: TypeAlias = Mapping[str, Sequence[int]]
+"""By match, the ranks that a referee has given it. An annulled match has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,8 @@ class Listing:
     ladder: str | None = None
     """Where it counts, if it is rated and has finished."""
     ratings: Sequence[RatingChange] = field(default=())
+    overruled: Sequence[int] | None = None
+    """The referee's ranks that the ratings were computed from, if there was a ruling."""
     rules: bytes = b""
     """The ladder's thera.v1.Rules."""
 
@@ -80,7 +86,7 @@ class Directory:
         if not match_ids:
             return []
         found = await self._redis.call("HMGET", keys.SUMMARIES, *match_ids)
-        return [summary and summary[_SUMMARY_HEAD.size :] for summary in found]
+        return [summary and unpack_summary(summary) for summary in found]
 
     async def page(
         self, player: str | None, open_only: bool, before: str, skip: int, size: int
@@ -108,6 +114,11 @@ class Directory:
         command = ("HMGET", keys.ratings(ladder), *map(str.lower, players))
         (found,) = await self._redis.pipeline([command], damaged=[None] * len(players))
         return [(rating or b"").decode() for rating in found]
+
+    async def overruled(self, match_ids: Sequence[str]) -> Overruled:
+        found = await self._redis.call("HMGET", keys.OVERRULED, *match_ids) if match_ids else []
+        pairs = zip(match_ids, found, strict=True)
+        return {match_id: json.loads(ranks) for match_id, ranks in pairs if ranks}
 
     async def ladder(self, ladder: str, start: int, size: int) -> list[str]:
         """Ratings, best first."""
@@ -154,6 +165,10 @@ class Directory:
         )
 
 
+def unpack_summary(stored: bytes) -> bytes:
+    return stored[_SUMMARY_HEAD.size :]
+
+
 def _match_of(entry: bytes) -> str:
     return entry.partition(b":")[2].decode()
 
@@ -186,6 +201,10 @@ def pack_summary(listing: Listing) -> bytes:
     return _SUMMARY_HEAD.pack(listing.version, listing.ended_ms is not None) + listing.summary
 
 
+def pack_ranks(ranks: Sequence[int]) -> str:
+    return json.dumps(list(ranks))
+
+
 def _lists_of(player: str | None) -> tuple[str, str]:
     return keys.listing(player, open_only=False), keys.listing(player, open_only=True)
 
@@ -194,11 +213,14 @@ def _rating_changes(
     ladder: str, listing: Listing, script_keys: list[str]
 ) -> tuple[list[Command], list[Command]]:
     """What must be stored, and what to store then. Adds the ladder's keys to the script's."""
+    overruled, journal, ladders, by_player, by_score = (len(script_keys) + n for n in range(1, 6))
+    script_keys += keys.OVERRULED, keys.journal(ladder)
     script_keys += keys.LADDERS, keys.ratings(ladder), keys.ladder(ladder)
-    by_player, by_score = len(script_keys) - 1, len(script_keys)
-    expected: list[Command] = []
+    ruled = "" if listing.overruled is None else pack_ranks(listing.overruled)
+    expected: list[Command] = [(overruled, listing.match_id, ruled)]
     rules = base64.b64encode(listing.rules).decode()
-    changes: list[Command] = [("HSETNX", by_player - 1, ladder, rules)]
+    changes: list[Command] = [("HSETNX", ladders, ladder, rules)]
+    changes.append(("RPUSHX", journal, listing.match_id))
     for rating in listing.ratings:
         player = rating.player.lower()
         expected.append((by_player, player, rating.old))

@@ -93,6 +93,10 @@ ENDED = _D + "ended"
 """Sorted set: each match that is over, by the wall time of its end."""
 RETIRED = _D + "retired"
 """Hash: a rated match that retention deleted -> its thera.v1.Match, to rebuild ratings from."""
+OVERRULED = _D + "overruled"
+"""Hash: a rated match -> the ranks that a referee gave it, as JSON: none, if it is annulled."""
+STALE_LADDERS = _D + "stale-ladders"
+"""Set: the ladders that must be rated anew, because of such a ruling."""
 REOPENED = _D + "reopened"
 """Set: rated matches that have been counted, and whose end a failover then lost."""
 NODES = _D + "nodes"
@@ -163,6 +167,11 @@ def ratings(ladder_name: str) -> str:
 def ladder(ladder_name: str) -> str:
     """Sorted set: players, by rating."""
     return f"{_D}ladder:{ladder_name}"
+
+
+def journal(ladder_name: str) -> str:
+    """List, expiring, while a ladder is rated anew: a token, then each match rated meanwhile."""
+    return f"{_D}journal:{ladder_name}"
 
 
 def seeks(pool: str) -> str:

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from thera_server.store import keys
+from thera_server.store.directory import Overruled, pack_ranks
 from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
@@ -61,6 +62,8 @@ class Index:
     """From when it has work to be done. None if only a call can give it any."""
     entered: Collection[str]
     left: Collection[str]
+    ladder: str
+    overruled: Overruled
 
     @property
     def entry(self) -> str:
@@ -95,7 +98,9 @@ class TournamentLogs:
     async def index(self, index: Index, at: Position) -> bool:
         """False if the log has moved on."""
         name = index.tournament_id
-        places = {keys.tournament(name): 1, keys.TOURNAMENTS: 2}
+        fixed = [keys.tournament(name), keys.TOURNAMENTS]
+        fixed += keys.OVERRULED, keys.STALE_LADDERS, keys.journal(index.ladder)
+        places = {key: place for place, key in enumerate(fixed, 1)}
         changes: list[tuple[str | int, ...]] = []
 
         def change(command: str, key: str, *arguments: object) -> None:
@@ -116,7 +121,10 @@ class TournamentLogs:
             change("HDEL", keys.TURNS, name)
         else:
             change("ZADD", keys.AGENDA, index.due_ms, name)
-        command = _INDEX(list(places), name, *at, index.summary, json.dumps(changes))
+        ruled = (e for match, ranks in index.overruled.items() for e in (match, pack_ranks(ranks)))
+        command = _INDEX(
+            list(places), name, *at, index.summary, json.dumps(changes), index.ladder, *ruled
+        )
         return bool(await self._redis.call(*command))
 
     async def agenda(self, passing_over: Collection[str]) -> tuple[int, list[str], int]:
@@ -143,9 +151,12 @@ class TournamentLogs:
         found = await self._redis.call(*command)
         return [Online(each) if isinstance(each, int) else each for each in found]
 
-    async def ended_before(self, age_ms: int) -> list[str]:
+    async def now_ms(self) -> int:
         seconds, _ = await self._redis.call("TIME")
-        wall_ms = 1000 * int(seconds) - age_ms
+        return 1000 * int(seconds)
+
+    async def ended_before(self, age_ms: int) -> list[str]:
+        wall_ms = await self.now_ms() - age_ms
         found = await self._redis.call("ZRANGEBYSCORE", keys.TOURNAMENTS_ENDED, "-inf", wall_ms)
         return [each.decode() for each in found]
 

@@ -6,19 +6,20 @@ A log's first entry is the set-up. Each other is JSON: a list of events, each it
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import get_args
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, get_args
 
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests import events
 from thera_contests.events import Event, Status
-from thera_contests.tournament import Pairing, Tournament
-from thera_server.errors import LimitReached, Refused, UnsupportedMatch
+from thera_contests.tournament import Pairing, Ruling, Tournament
+from thera_server.errors import LimitReached, Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.store import keys
 from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
+from thera_server.tournaments import terms
 from thera_server.tournaments.setup import TournamentSetup
 
 _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
@@ -40,18 +41,27 @@ class StoredTournament(Tournament):
         self.position = Position(1, first.mark)
         self.indexed = Position()
         self.fresh_starts = 0
-        """How often it has been paused, resumed or reopened. Each gives everyone a new grace."""
+        """How often it has been paused, resumed or ruled on. Each gives everyone a new grace."""
         self.unindexed: set[str] = set()
         """Players whose lists may be wrong about this tournament."""
+        self.overruled: dict[str, Sequence[int]] = {}
+        """The matches that rulings have set aside, each with any ranks that count in its place."""
 
     def take(self, entry: Entry, news: Sequence[Event] | None = None) -> None:
+        rulings = len(self.rulings)
         for event in news or _unpack(entry.text):
             self.apply(event, entry.wall_ms)
             if isinstance(event, events.Entered):
                 self.unindexed.update(event.players)
             elif isinstance(event, events.Withdrew):
                 self.unindexed.add(event.player)
-            self.fresh_starts += isinstance(event, events.Changed | events.Reopened)
+            elif isinstance(event, events.Edited):
+                message = terms.edited(self.setup.message, event.terms)
+                self.setup = replace(self.setup, message=message)
+            self.fresh_starts += isinstance(event, events.Changed | events.Reopened | events.Ruled)
+        for ruling in self.rulings[rulings:]:
+            for before in ruling.annulled:
+                self.overruled[self.match_id(before)] = _given(self.pairings[before.number - 1])
         self.ended_ms = (self.ended_ms or entry.wall_ms) if self.over else None
         self.position = Position(self.position.length + 1, entry.mark)
 
@@ -96,7 +106,18 @@ class StoredTournament(Tournament):
             due_ms,
             entered=players & self.entrants.keys(),
             left=players - self.entrants.keys(),
+            ladder=self.setup.rule_set.ladder,
+            overruled=self.overruled if self.setup.message.rated else {},
         )
+
+
+Decide: TypeAlias = Callable[[StoredTournament], Awaitable[list[Event]]]
+
+
+def _given(pairing: Pairing) -> Sequence[int]:
+    """The ranks that a referee gave its match. One lost to a disqualification shows no skill."""
+    result = pairing.result
+    return result.ranks if result and pairing.was_played and not result.forfeits else ()
 
 
 def _unpack(text: bytes) -> list[Event]:
@@ -145,6 +166,41 @@ class TournamentCache:
                 raise _not_found()
             yield copy.tournament
 
+    async def change(
+        self, tournament_id: str, decide: Decide
+    ) -> tuple[StoredTournament, Ruling | None]:
+        """Read, decide and commit, until no other event gets in between. Returns any new ruling."""
+        while True:
+            with suppress(Overtaken):
+                async with self.opened(tournament_id) as tournament:
+                    rulings = len(tournament.rulings)
+                    await self.commit(tournament, await decide(tournament))
+                    await self.index(tournament)
+                    return tournament, next(iter(tournament.rulings[rulings:]), None)
+
+    async def try_out(
+        self, tournament_id: str, decide: Decide
+    ) -> tuple[StoredTournament, Ruling | None]:
+        """As `change`, but nothing is stored."""
+        async with self.opened(tournament_id) as tournament:
+            news = await decide(tournament)
+            if not any(isinstance(event, events.Ruled) for event in news):
+                return tournament, None
+            trial = await self.with_events(tournament, news)
+            return trial, trial.rulings[-1]
+
+    async def with_events(
+        self, tournament: StoredTournament, news: Sequence[Event]
+    ) -> StoredTournament:
+        """A copy, as the events would leave it. Call within `opened`."""
+        log = await self._store.whole_log(tournament.id)
+        await _take_all(tournament.id, copy := _Copy(), log[: tournament.position.length])
+        if copy.tournament is None or copy.tournament.position != tournament.position:
+            raise StoreUnavailable("The store has lost events of this tournament: try again.")
+        for event in news:
+            copy.tournament.apply(event)
+        return copy.tournament
+
     async def commit(self, tournament: StoredTournament, news: Sequence[Event]) -> None:
         """Call within `opened`. Raises `Overtaken`."""
         if not news:
@@ -178,12 +234,16 @@ class TournamentCache:
                 copy.tournament = None
                 continue
             entries, more = found
+            await _take_all(tournament_id, copy, entries)
+
+
+async def _take_all(tournament_id: str, copy: _Copy, entries: Sequence[Entry]) -> None:
+    rested = time.monotonic()
+    for entry in entries:
+        _take(tournament_id, copy, entry)
+        if time.monotonic() - rested > _LONGEST_HOLD_SECONDS:
+            await asyncio.sleep(0)  # A long log must not hold up matches.
             rested = time.monotonic()
-            for entry in entries:
-                _take(tournament_id, copy, entry)
-                if time.monotonic() - rested > _LONGEST_HOLD_SECONDS:
-                    await asyncio.sleep(0)  # A long log must not hold up matches.
-                    rested = time.monotonic()
 
 
 def _take(tournament_id: str, copy: _Copy, entry: Entry) -> None:

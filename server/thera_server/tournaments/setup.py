@@ -1,10 +1,9 @@
-"""What is fixed when a tournament is created, and the matches that follow from it."""
+"""A tournament's set-up, and the matches that follow from it."""
 
 import base64
 import hashlib
 import json
 import secrets
-import unicodedata
 from dataclasses import dataclass, field
 
 from thera.v1 import tournament_pb2 as pb
@@ -17,20 +16,19 @@ from thera_server.games.catalogue import Catalogue, random_deal
 from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.matches.setup import Setup, Timeouts, read_clock
+from thera_server.tournaments import terms
 
 FORMATS = {
     pb.TOURNAMENT_FORMAT_ROUND_ROBIN: Format.ROUND_ROBIN,
     pb.TOURNAMENT_FORMAT_SWISS: Format.SWISS,
     pb.TOURNAMENT_FORMAT_KNOCKOUT: Format.KNOCKOUT,
 }
-_LONGEST_TITLE, _MOST_ROUNDS, _MOST_MATCHES_PER_PAIR = 100, 100, 1000
+_MOST_ROUNDS, _MOST_MATCHES_PER_PAIR = 100, 1000
 _MATCHES_OF_TEAMS = 6
 """Two with each of the three partners."""
-_DEFAULT_GRACE_MS, _SHORTEST_GRACE_MS, _LONGEST_GRACE_MS = 120_000, 1000, 7 * 86_400_000
 _SHORTEST_FILL_MS = 6000
 """The bots of a node that has died seem to be online for five seconds more."""
 _UNTIMED_TURN_MS = 600_000
-_YEAR_3000 = 32_503_680_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +66,7 @@ class TournamentSetup:
         """`rule_set` stands in for the one that is stored."""
         fields = json.loads(data)
         message = stored_message(data)
+        message.entries_per_author = message.entries_per_author or 1
         rules = wire.sent_rules(message.rules)
         rule_set = rule_set or RuleSet.unpack(rules.game, rules.seats, dict(rules.options), fields)
         return cls(message, rule_set, *map(fields.get, _STORED))
@@ -83,8 +82,7 @@ class TournamentSetup:
 
     @property
     def start_ms(self) -> int | None:
-        message = self.message
-        return message.start_time.ToMilliseconds() if message.HasField("start_time") else None
+        return terms.start_ms(self.message)
 
     async def rules_today(self, catalogue: Catalogue) -> RuleSet:
         """Raises `GameError` if this node cannot play the tournament's next match."""
@@ -145,15 +143,10 @@ def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) ->
         raise BadRequest(f"A Swiss has 1 to {_MOST_ROUNDS} rounds.")
     if not 0 <= asked.matches_per_pair <= _MOST_MATCHES_PER_PAIR:
         raise BadRequest(f"A pair plays 1 to {_MOST_MATCHES_PER_PAIR} matches.")
-    if asked.grace_ms and not _SHORTEST_GRACE_MS <= asked.grace_ms <= _LONGEST_GRACE_MS:
-        raise BadRequest("The grace must be from 1 second to 7 days.")
-    start = asked.start_time
-    if not (0 <= start.seconds < _YEAR_3000 and 0 <= start.nanos < 10**9):
-        raise BadRequest("The start time must be between the years 1970 and 3000.")
     usual_matches = rules.seats if teams == rules.seats else _MATCHES_OF_TEAMS
     name = "Swiss" if form is Format.SWISS else form.replace("-", " ")
     return pb.TournamentSetup(
-        title=_read_title(asked.title) or f"{game_title} {name}",
+        title=terms.read_title(asked.title) or f"{game_title} {name}",
         rules=rule_set.message,
         time_control=read_clock(asked.time_control).to_proto(),
         rated=asked.rated,
@@ -161,16 +154,8 @@ def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) ->
         rounds=asked.rounds,
         matches_per_pair=asked.matches_per_pair or usual_matches,
         random_openings=asked.random_openings,
-        start_time=start if asked.HasField("start_time") else None,
-        grace_ms=asked.grace_ms or _DEFAULT_GRACE_MS,
+        start_time=terms.read_start(asked.start_time) if asked.HasField("start_time") else None,
+        grace_ms=terms.read_grace(asked.grace_ms),
         open=asked.open,
+        entries_per_author=terms.read_entries_per_author(asked.entries_per_author),
     )
-
-
-def _read_title(text: str) -> str:
-    title = " ".join(text.split())
-    if len(title) > _LONGEST_TITLE:
-        raise BadRequest(f"A title has at most {_LONGEST_TITLE} characters.")
-    if any(unicodedata.category(character) == "Cc" for character in title):
-        raise BadRequest("A title cannot have control characters.")
-    return title

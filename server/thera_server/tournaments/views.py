@@ -6,10 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 from random import Random
 
+from google.protobuf.json_format import MessageToDict
+
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.causes import describe
-from thera_contests.ranking import TIE_BREAKS, Place, rank
-from thera_contests.tournament import Pairing, Stage
+from thera_contests.events import RulingKind
+from thera_contests.ranking import TIE_BREAKS, Place, rank, winners
+from thera_contests.tournament import Pairing, Ruling, Stage
 from thera_games.game import Deal, GameError
 from thera_games.records import Record
 from thera_games.registry import find_game
@@ -28,7 +31,10 @@ def tournament_message(
     message = tournament.summary()
     message.trouble = "" if tournament.over else _trouble(tournament, readiness, lack)
     message.tie_breaks.extend(TIE_BREAKS[tournament.shape.format])
-    for place in _places(tournament, tournament.position):
+    places = _places(tournament, tournament.position)
+    message.winners.extend(winners(tournament, places))
+    message.rulings.extend(map(_ruling_message, tournament.rulings))
+    for place in places:
         entrant, ready = place.entrant, readiness.get(place.entrant.name)
         message.standings.add(
             rank=place.rank,
@@ -49,6 +55,19 @@ def tournament_message(
             misfit=ready and ready.misfit,
         )
     message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
+    return message
+
+
+def _ruling_message(ruling: Ruling) -> pb.Ruling:
+    ruled = ruling.ruled
+    message = pb.Ruling(
+        number=ruling.number,
+        referee=ruled.referee,
+        reason=ruled.reason,
+        kind=ruled.kind,
+        description=ruled.description,
+    )
+    message.create_time.FromMilliseconds(ruling.time_ms)
     return message
 
 
@@ -77,9 +96,7 @@ def _places(tournament: StoredTournament, _position: Position) -> list[Place]:
 
 
 def has_match(pairing: Pairing) -> bool:
-    return pairing.stage in (Stage.CALLED, Stage.GAME_FAILED) or bool(
-        pairing.result and pairing.result.ranks
-    )
+    return pairing.stage in (Stage.CALLED, Stage.GAME_FAILED) or pairing.was_played
 
 
 def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairing:
@@ -91,6 +108,8 @@ def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairin
         status=pb.PairingStatus.Value(f"PAIRING_STATUS_{pairing.stage.name}"),
         match_id=tournament.match_id(pairing) if has_match(pairing) else "",
         points=pairing.points,
+        rulings=pairing.rulings,
+        only_for=pairing.only_for,
     )
     message.change_time.FromMilliseconds(pairing.changed_ms)
     if pairing.stage is Stage.BYE and tournament.entrants[pairing.players[0]].never_came:
@@ -116,7 +135,27 @@ def record(tournament: StoredTournament, pairing: Pairing, played: Record | None
         "points": pairing.points,
         "forfeits": {str(seat): cause for seat, cause in result.forfeits},
     }
+    if pairing.only_for:
+        extra["only_for"] = pairing.only_for
+    if rulings := [each for each in tournament.rulings if _bears_on(each, pairing)]:
+        extra["rulings"] = [
+            MessageToDict(
+                _ruling_message(each),
+                always_print_fields_with_no_presence=True,
+                preserving_proto_field_name=True,
+            )
+            for each in rulings
+        ]
     return replace(found, extra=extra)
+
+
+def _bears_on(ruling: Ruling, pairing: Pairing) -> bool:
+    """A disqualification or an edit bears on every result, and an admission on the entrant's."""
+    return (
+        ruling.ruled.kind in (RulingKind.DISQUALIFY, RulingKind.EDIT)
+        or ruling.number in pairing.rulings
+        or any(name in ruling.admitted for name in pairing.players)
+    )
 
 
 def _unplayed(tournament: StoredTournament, pairing: Pairing) -> Record:
@@ -130,7 +169,7 @@ def _unplayed(tournament: StoredTournament, pairing: Pairing) -> Record:
     elif any(pairing.points):
         outcome = {"ranks": [2 - int(points) for points in pairing.points], "reason": "forfeit"}
         actions = _resignations(rule_set, deal, [seat for seat, _ in result.forfeits])
-    kind = "deleted" if result.ranks else "walkover"
+    kind = "deleted" if pairing.was_played else "walkover"
     return Record(
         rules, deal, tuple(actions), {"players": pairing.players, "outcome": outcome, kind: True}
     )

@@ -17,7 +17,7 @@ RULES = GAME.rules()
 ALL_FORMS = {"notations": True, "actions": True}
 TURNS = 14
 TOURNAMENT_VERBS = ("Create", "Join", "Leave", "Start", "Pause", "Resume", "Cancel")
-TOURNAMENT_VERBS += ("Get", "Watch", "Export")
+TOURNAMENT_VERBS += ("Get", "Watch", "Export", "Edit")
 # Actions that are refused whatever the hand: the wording of the refusal must not tell either.
 REFUSED = [f"go:a1+{goal}" for goal in GAME.deal(RULES, random.Random(0))["deal"]["goals"]][::3]
 _VARYING = re.compile(r"(seconds|nanos|elapsed_ms|due_ms): \d+|(rating|mu|sigma): \S+")
@@ -89,6 +89,7 @@ def probes(person, match_id, version, game, refusals):
         # These reach only a tournament's matches, whose deals a test cannot choose.
         **dict.fromkeys(f"{verb}Tournament" for verb in TOURNAMENT_VERBS),
         **dict.fromkeys(["RedoForfeits", "ListTournaments", "ListPairings"]),
+        **dict.fromkeys(["RedoMatch", "SetResult", "DisqualifyEntrant"]),
     }
 
 

@@ -161,7 +161,7 @@ def test_rated_matches_count_on_the_ladder_of_their_rule_set(ann, bob, other_sit
 
     expected = [Rating(each.name) for each in people]
     for _ in ids:
-        expected = rate(ann.update(ids[0]).match, expected)
+        expected = rate(ann.update(ids[0]).match, expected, {})
     assert [found[each.player].mu for each in expected] == [each.mu for each in expected]
 
 

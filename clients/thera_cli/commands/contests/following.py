@@ -21,7 +21,7 @@ class Display:
         self._login = login
         self._form = form
         self._forfeited: list[Pairing] = []
-        self._forfeit_counts: dict[str, int] = {}
+        self._causes: dict[str, dict[str, int]] = {}
         self._failed: list[Pairing] = []
         self._trouble = ""
         self._shown = ""
@@ -73,9 +73,9 @@ class Display:
         if self._form == "csv":
             print_csv(tournaments.to_rows(tournament))
             return
-        counts = {each.player: each.forfeits for each in tournament.standings if each.forfeits}
-        if counts != self._forfeit_counts:
-            self._forfeit_counts = counts
+        causes = {each.player: dict(each.causes) for each in tournament.standings if each.causes}
+        if causes != self._causes:
+            self._causes = causes
             self._forfeited = [p async for p in client.list_pairings(tournament.id, forfeited=True)]
         if tournament.trouble != self._trouble:
             self._trouble = tournament.trouble

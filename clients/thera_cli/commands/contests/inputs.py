@@ -24,6 +24,22 @@ def read_id(text: str) -> str:
     return read_pasted_id(text, "tournament", listed_by="thera tournament list")[0]
 
 
+def read_match(text: str) -> str:
+    """A match's id or link, or a pairing's number."""
+    return read_pasted_id(text, "match", listed_by="thera tournament pairings")[0]
+
+
+def read_grace(text: str) -> float:
+    """In seconds."""
+    try:
+        grace_ms = parse_duration(text)
+    except ValueError as error:
+        raise CommandError(str(error)) from None
+    if grace_ms < 1000:
+        raise CommandError("The grace must be at least 1s.")
+    return grace_ms / 1000
+
+
 def read_time(text: str, *, ahead: bool) -> datetime:
     """A date and time, the nearest such time of day, or a span from now: ahead, or else back."""
     now, typed, sign = datetime.now().astimezone(), text.strip().lower(), 1 if ahead else -1

@@ -1,7 +1,6 @@
 """`thera tournament`."""
 
 from collections.abc import Awaitable, Callable
-from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -16,17 +15,18 @@ from thera.v1.tournament_pb2 import (
     Tournament,
 )
 from thera_cli.commands import flags
+from thera_cli.commands.contests import rulings
 from thera_cli.commands.contests.following import Display
-from thera_cli.commands.contests.inputs import read_entrants, read_id, read_time
+from thera_cli.commands.contests.inputs import read_entrants, read_grace, read_id, read_time
+from thera_cli.commands.contests.options import EntriesPerAuthor, Reason, TournamentId, Yes
 from thera_cli.commands.records.export import Out, write_records
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.terminal import tournaments
+from thera_cli.terminal.annulments import confirm
 from thera_cli.terminal.listing import print_list
 from thera_client import Client
-from thera_client.clocks import parse_duration
 from thera_contests.tournament import Format
-from thera_games.text import counted
 from thera_system.text import printable, tell
 
 app = typer.Typer(
@@ -34,10 +34,8 @@ app = typer.Typer(
     no_args_is_help=True,
     help="Run a tournament on the server, enter one, or see how one stands.",
 )
+app.add_typer(rulings.app)
 
-_Id = Annotated[
-    str, typer.Argument(metavar="ID", help="A tournament's id, or its link from the page.")
-]
 _Players = Annotated[
     list[str] | None,
     typer.Argument(
@@ -108,6 +106,7 @@ def create(
     entrant: _Entrant = None,
     entrants: _EntrantsFile = None,
     is_open: Annotated[bool, typer.Option("--open", help="Let players enter themselves.")] = False,
+    entries_per_author: EntriesPerAuthor = 1,
     rated: Annotated[
         bool, typer.Option("--rated", help="Count its matches on the ladder.")
     ] = False,
@@ -119,16 +118,7 @@ def create(
     rules, control = flags.server_rules(game, seats, option), flags.parse_clock(clock)
     names = _names(entrants, entrant)
     start_time = None if start is None else read_time(start, ahead=True)
-    if start_time and start_time < datetime.now().astimezone() - timedelta(minutes=2):
-        raise CommandError(
-            f"The time {start_time:%Y-%m-%d %H:%M %Z} has passed: write now to start at once."
-        )
-    try:
-        grace_ms = parse_duration(grace)
-    except ValueError as error:
-        raise CommandError(str(error)) from None
-    if grace_ms < 1000:
-        raise CommandError("The grace must be at least 1s.")
+    grace_seconds = read_grace(grace)
     made = login.run(
         lambda client: client.create_tournament(
             rules,
@@ -139,8 +129,9 @@ def create(
             matches_per_pair=matches_per_pair or 0,
             random_openings=openings is Openings.RANDOM,
             start=start_time,
-            grace=grace_ms / 1000,
+            grace=grace_seconds,
             open=is_open,
+            entries_per_author=entries_per_author or 1,
             clock=control,
             rated=rated,
         )
@@ -156,16 +147,22 @@ def create(
 @flags.as_new_player
 def join(
     login: Login,
-    tournament: _Id,
+    tournament: TournamentId,
     players: _Players = None,
     entrant: _Entrant = None,
     entrants: _EntrantsFile = None,
+    reason: Reason = "",
+    yes: Yes = False,
 ) -> None:
-    """Enter a tournament, or enter others."""
+    """Enter a tournament, or enter others. The organiser can do so even after the end."""
     tournament_id, names = read_id(tournament), _names(entrants, players, entrant)
+    annulled = login.run(lambda client: client.annulled_by_join(tournament_id, *names))
+    confirm(annulled, yes=yes)
 
     async def enter(client: Client) -> None:
-        joined = await client.join_tournament(tournament_id, *names)
+        joined = await client.join_tournament(
+            tournament_id, *names, reason=reason, may_annul=bool(annulled)
+        )
         entered = {each.lower() for each in names or [(await client.sign_in()).name]}
         for each in joined.standings:
             if each.player.lower() in entered:
@@ -183,7 +180,7 @@ def join(
 @app.command()
 @flags.as_player
 def leave(
-    login: Login, tournament: _Id, players: _Players = None, entrant: _Entrant = None
+    login: Login, tournament: TournamentId, players: _Players = None, entrant: _Entrant = None
 ) -> None:
     """Withdraw from a tournament, or withdraw others. Results so far stand."""
     tournament_id = read_id(tournament)
@@ -206,7 +203,7 @@ def _add_change(
 ) -> None:
     @app.command(word, help=summary)
     @flags.as_player
-    def command(login: Login, tournament: _Id) -> None:
+    def command(login: Login, tournament: TournamentId) -> None:
         tournament_id = read_id(tournament)
         changed = login.run(lambda client: change(client, tournament_id))
         tell(f"{changed.setup.title} is {tournaments.status(changed)}. {changed.trouble}".rstrip())
@@ -216,35 +213,6 @@ _add_change("start", "Seed the entrants by rating, and start.", Client.start_tou
 _add_change("pause", "Start no more matches, and forfeit none.", Client.pause_tournament)
 _add_change("resume", "End a pause.", Client.resume_tournament)
 _add_change("cancel", "End a tournament for good.", Client.cancel_tournament)
-
-
-@app.command()
-@flags.as_player
-def redo(
-    login: Login,
-    tournament: _Id,
-    player: Annotated[
-        str,
-        typer.Option("--player", "--entrant", metavar="NAME", help="Only this entrant's matches."),
-    ] = "",
-    since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="Only those since 14:30, 2027-03-01 14:30 or 10m ago."),
-    ] = None,
-) -> None:
-    """Have matches played again that were forfeited, or in which the game failed."""
-    tournament_id = read_id(tournament)
-    moment = None if since is None else read_time(since, ahead=False)
-    count = login.run(
-        lambda client: client.redo_forfeits(tournament_id, player=player.strip(), since=moment)
-    )
-    if count:
-        tell(f"{counted(count, 'match', 'matches')} will be played again.")
-    else:
-        tell(
-            "There is no such forfeit or failed match. Those with an entrant who has withdrawn are"
-            " left alone."
-        )
 
 
 @app.command("list")
@@ -281,14 +249,14 @@ def list_all(
 @flags.as_player
 def show(
     login: Login,
-    tournament: _Id,
+    tournament: TournamentId,
     watch: Annotated[
         bool, typer.Option("--watch", help="Show each change, until it is over.")
     ] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the standings as CSV.")] = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Show the standings, who is ready, and each forfeit's cause."""
+    """Show the standings, who is ready, why matches were lost, and the rulings."""
     if as_csv and as_json:
         raise CommandError("Give --csv or --json, not both.")
     tournament_id = read_id(tournament)
@@ -298,7 +266,27 @@ def show(
 
 @app.command()
 @flags.as_player
-def export(login: Login, tournament: _Id, out: Out = None) -> None:
+def pairings(
+    login: Login,
+    tournament: TournamentId,
+    player: Annotated[str, typer.Option(metavar="NAME", help="Only this entrant's.")] = "",
+    as_json: flags.Json = False,
+) -> None:
+    """List the pairings, with their numbers, matches and results."""
+    tournament_id = read_id(tournament)
+    print_list(
+        login.collect(lambda client: client.list_pairings(tournament_id, player=player.strip())),
+        as_json=as_json,
+        to_json=tournaments.pairing_to_json,
+        headings=("#", "Round", "Match", "Players", "Result"),
+        to_row=tournaments.pairing_row,
+        if_empty="There are no such pairings.",
+    )
+
+
+@app.command()
+@flags.as_player
+def export(login: Login, tournament: TournamentId, out: Out = None) -> None:
     """Print the record of each result on a line, as `thera replay` reads it."""
     tournament_id = read_id(tournament)
     login.run(lambda client: write_records(client.export_tournament(tournament_id), out))

@@ -161,7 +161,8 @@ def change_tournament(
     from thera_cli.commands.contests.inputs import read_id
     from thera_cli.terminal import tournaments
     from thera_contests.events import Status
-    from thera_server.tournaments.organising import HOST
+    from thera_server.tournaments.permissions import HOST
+    from thera_server.tournaments.rulings import Order
 
     tournament_id = read_id(tournament)
     statuses = {
@@ -174,7 +175,7 @@ def change_tournament(
         if change is Change.START:
             await node.organising.start(HOST, tournament_id)
         elif change is Change.REDO:
-            await node.organising.redo(HOST, tournament_id, "", 0)
+            await node.rulings.redo_forfeits(Order(HOST, tournament_id), "", None)
         else:
             await node.organising.set_status(HOST, tournament_id, statuses[change])
         return tournaments.status(await node.tournaments.get(tournament_id))

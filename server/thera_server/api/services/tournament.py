@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from typing import Protocol
 
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.events import Status
@@ -12,11 +13,19 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Stream
 from thera_server.tournaments.organising import Organising
 from thera_server.tournaments.reader import TournamentReader
+from thera_server.tournaments.rulings import Order, Rulings
+
+
+class _RulingRequest(Protocol):
+    tournament_id: str
+    reason: str
+    dry_run: bool
 
 
 @dataclass(frozen=True)
 class TournamentService:
     organising: Organising
+    rulings: Rulings
     reader: TournamentReader
     accounts: Accounts
     rate_limits: RateLimits
@@ -30,8 +39,10 @@ class TournamentService:
     async def JoinTournament(
         self, request: pb.JoinTournamentRequest, call: Call
     ) -> pb.JoinTournamentResponse:
-        await self.organising.join(self._changer(call), request.tournament_id, request.players)
-        return pb.JoinTournamentResponse(tournament=await self.reader.get(request.tournament_id))
+        order = self._order(request, call)
+        annulled = await self.organising.join(order, request.players, may_annul=request.may_annul)
+        tournament = await self.reader.get(request.tournament_id)
+        return pb.JoinTournamentResponse(tournament=tournament, annulled=annulled)
 
     async def LeaveTournament(
         self, request: pb.LeaveTournamentRequest, call: Call
@@ -68,12 +79,41 @@ class TournamentService:
     async def RedoForfeits(
         self, request: pb.RedoForfeitsRequest, call: Call
     ) -> pb.RedoForfeitsResponse:
-        since, tournament_id = request.since_time, request.tournament_id
+        since = request.since_time
         since_ms = 1000 * since.seconds + since.nanos // 1_000_000
-        count = await self.organising.redo(
-            self._changer(call), tournament_id, request.player, since_ms
+        count, annulled = await self.rulings.redo_forfeits(
+            self._order(request, call),
+            request.player,
+            since_ms if request.HasField("since_time") else None,
         )
-        return pb.RedoForfeitsResponse(tournament=await self.reader.get(tournament_id), count=count)
+        tournament = await self.reader.get(request.tournament_id)
+        return pb.RedoForfeitsResponse(tournament=tournament, count=count, annulled=annulled)
+
+    async def RedoMatch(self, request: pb.RedoMatchRequest, call: Call) -> pb.RedoMatchResponse:
+        order = self._order(request, call)._replace(request_id=request.request_id)
+        annulled = await self.rulings.redo_match(order, request.match)
+        tournament = await self.reader.get(request.tournament_id)
+        return pb.RedoMatchResponse(tournament=tournament, annulled=annulled)
+
+    async def SetResult(self, request: pb.SetResultRequest, call: Call) -> pb.SetResultResponse:
+        order = self._order(request, call)
+        annulled = await self.rulings.set_result(order, request.match, request.ranks)
+        tournament = await self.reader.get(request.tournament_id)
+        return pb.SetResultResponse(tournament=tournament, annulled=annulled)
+
+    async def DisqualifyEntrant(
+        self, request: pb.DisqualifyEntrantRequest, call: Call
+    ) -> pb.DisqualifyEntrantResponse:
+        annulled = await self.rulings.disqualify(self._order(request, call), request.player)
+        tournament = await self.reader.get(request.tournament_id)
+        return pb.DisqualifyEntrantResponse(tournament=tournament, annulled=annulled)
+
+    async def EditTournament(
+        self, request: pb.EditTournamentRequest, call: Call
+    ) -> pb.EditTournamentResponse:
+        order = Order(self._changer(call), request.tournament_id, request.reason)
+        await self.rulings.edit(order, request)
+        return pb.EditTournamentResponse(tournament=await self.reader.get(request.tournament_id))
 
     async def GetTournament(
         self, request: pb.GetTournamentRequest, call: Call
@@ -112,6 +152,9 @@ class TournamentService:
         after, size = paging.offset(request.page_token), paging.page_size(request.page_size)
         records, token = await self.reader.export(request.tournament_id, after, size)
         return pb.ExportTournamentResponse(records=records, next_page_token=token)
+
+    def _order(self, request: _RulingRequest, call: Call) -> Order:
+        return Order(self._changer(call), request.tournament_id, request.reason, request.dry_run)
 
     def _changer(self, call: Call) -> str:
         """The caller of a method that adds to a log."""

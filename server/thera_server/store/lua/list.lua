@@ -9,7 +9,7 @@
 --       The JSON has the players, and for each match:
 --         its id, its entry in lists, the time of its end or false, whether it is public,
 --         the players (as indexes) who are engaged in it, invited to it, and have departed from it,
---         [key index, field, value] for each rating that the new ones were computed from,
+--         [key index, field, value] for each rating and ruling that the new ones were computed from,
 --         and [command, key index, arguments...] for each change to ratings
 -- Returns for each match 1 if the directory now has this version or a later one, and 0 if a rating
 -- had changed.

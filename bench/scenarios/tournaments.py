@@ -38,7 +38,7 @@ def round_robin(run: Run) -> Result:
         }
     )
     rates = result.ratios(_RATE, whole, "plain Play")
-    result.mark(f"{_RATE}, {whole} / plain Play", rates, "at least", 0.5)
+    result.mark(f"{_RATE}, {whole} / plain Play", rates, "at least", 0.7)
     costs = result.ratios(_MATCH_CPU, large, small)
     result.mark(f"{_MATCH_CPU}, {many} / {few} entrants", costs, "at most", 1.25)
     return result

@@ -52,7 +52,7 @@ def in_pdb(bot: Bot, turn: LocalTurn) -> Iterator[None]:
 async def await_attachment(bot: StdioBot, turn: LocalTurn) -> None:
     """Show the turn, and hold it back until a person has attached their language's debugger."""
     with _budget_stopped(turn):
-        program = bot.pool.take()
+        program = await bot.pool.take()
         bot.pool.free(program)
         bot.patient = True
         line = turn_line(turn, legal_notations(turn)).decode()

@@ -31,7 +31,9 @@ class Cause(StrEnum):
     DISQUALIFIED = "disqualified", "was disqualified"
 
 
-LOST_IN_PLAY = frozenset({Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW, Cause.RESIGNED})
+LOST_IN_PLAY = frozenset(
+    {Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW, Cause.RESIGNED, Cause.DISCONNECTED, Cause.FROZEN}
+)
 """A seat that lost for one of these was there, and played. Every other cause is a forfeit."""
 
 

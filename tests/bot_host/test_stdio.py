@@ -145,8 +145,20 @@ async def test_an_answer_that_nobody_waits_for_does_not_reach_the_next_turn():
             assert later.noted == f"v{version}"
 
 
-async def test_a_program_that_is_not_there_is_a_bad_bot(monkeypatch):
-    monkeypatch.setattr("thera_bot_host.stdio.program._LAUNCH_SECONDS", 60)
+async def test_no_turn_waits_for_a_copy_that_is_starting_up(tmp_path):
+    """The first two copies start up at once, and no later one ever does."""
+    first, second, ready = (shlex.quote(str(tmp_path / name)) for name in ("1", "2", "ready"))
+    script = shlex.join([sys.executable, "-S", str(PROGRAM)])
+    loads = f"(mkdir {first} || mkdir {second}) 2>/dev/null || sleep 600; sleep 0.3; touch {ready}"
+    bot = load_bot(f"stdio:{loads}; {script}")
+    async with stdio.running(bot, spare=True):
+        assert (tmp_path / "ready").exists()
+        bot.pool.replace(await bot.pool.take())
+        chosen = await asyncio.gather(*(bot().choose(turn()) for _ in range(4)))
+    assert chosen == [STATE.legal_ids()[21]] * 4
+
+
+async def test_a_program_that_is_not_there_is_a_bad_bot():
     with pytest.raises(TheraError, match="was not found"):
         async with stdio.running(load_bot("stdio:./no-such-program")):
             pass

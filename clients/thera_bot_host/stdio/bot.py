@@ -11,7 +11,8 @@ from functools import partial
 from typing import Any, ClassVar
 
 from thera_bot_host.stdio.line import legal_notations, turn_line
-from thera_bot_host.stdio.program import Program, ProgramPool
+from thera_bot_host.stdio.pool import ProgramPool
+from thera_bot_host.stdio.program import Program
 from thera_client.bot import Bot, Turn
 from thera_client.errors import bad_bot
 from thera_client.runner.turns import LiveTurn, hang_seconds
@@ -32,10 +33,17 @@ class StdioBot(Bot):
     """Whether a turn may take for ever, as under a debugger."""
 
     async def choose(self, turn: Turn) -> int:
+        program = await self.pool.take()
+        try:
+            return await self._ask(program, turn)
+        except BotFault:
+            self.pool.replace(program)
+            raise
+
+    async def _ask(self, program: Program, turn: Turn) -> int:
         notations = legal_notations(turn)
         seconds = math.inf if self.patient else _seconds_allowed(turn)
         deadline = time.monotonic() + seconds
-        program = self.pool.take()
         answer = program.ask(turn_line(turn, notations), seconds)
         try:
             lines = await asyncio.shield(answer)
@@ -45,11 +53,7 @@ class StdioBot(Bot):
                 answer.add_done_callback(partial(self._free_if_sound, program))
                 raise
             lines = await answer  # It ran out of time, so this raises a fault that says why.
-        try:
-            action_id = _read_answer(lines, turn, notations, program)
-        except BotFault:
-            program.discard()
-            raise
+        action_id = _read_answer(lines, turn, notations, program)
         program.last_legal = notations
         self.pool.free(program)
         return action_id
@@ -68,13 +72,16 @@ def stdio_bot(command: str) -> type[StdioBot]:
 
 
 @asynccontextmanager
-async def running(bot: type[Bot]) -> AsyncIterator[None]:
-    """Starts a `stdio:` bot's program before its first turn, and ends it. Others need nothing."""
+async def running(bot: type[Bot], *, spare: bool = False) -> AsyncIterator[None]:
+    """Starts a `stdio:` bot's program before its first turn, and ends it. Others need nothing.
+
+    A `spare` copy plays on while one that has failed is replaced.
+    """
     if not issubclass(bot, StdioBot):
         yield
         return
     try:
-        await bot.pool.start()
+        await bot.pool.start(2 if spare else 1)
         yield
     finally:
         await bot.pool.close()

@@ -1,4 +1,4 @@
-"""The running copies of a `stdio:` bot's program, and why one of them does not answer."""
+"""A running copy of a `stdio:` bot's program, and why it does not answer."""
 
 import asyncio
 import math
@@ -12,7 +12,6 @@ from typing import Any
 import psutil
 
 from thera_bot_host.processes import start_bot_process
-from thera_client.errors import bad_bot
 from thera_client.thoughts import BotFault
 from thera_contests.causes import Cause
 from thera_games.text import quote
@@ -26,10 +25,11 @@ STOP_SECONDS = 5.0
 
 _INSTANT_MS = 3
 _LONGEST_HOLD_MS = 20
-_LAUNCH_SECONDS = 0.1
+_START_SECONDS = 120.0
+"""A program that has not read its input by then gets turns all the same."""
+_START_POLL_SECONDS = 0.01
 _LATE_SECONDS = 0.3
 _FLUSH_SECONDS = 1.0
-_SHELL_STATUSES = {126: "cannot be run: make it executable", 127: "was not found: check its path"}
 
 
 def next_hold_ms(hold_ms: float, answer_ms: float) -> float:
@@ -56,9 +56,14 @@ class Program:
             self.child = start_bot_process(
                 command, None, stdin=its_input, stdout=its_output, stderr=None, **options
             )
-        finally:
+        except BaseException:
             os.close(its_input)
+            raise
+        finally:
             os.close(its_output)
+        self._its_input = its_input
+        """Kept until the first turn, to see whether the program has begun to read."""
+        self._sent_ahead = b""
         os.set_blocking(self._input, False)
         os.set_blocking(self._output, False)
         self._unsent = b""
@@ -73,6 +78,18 @@ class Program:
         self._loop.add_reader(self._output, self._read)
         self.child.exit.add_done_callback(self._exited)
 
+    async def start_up(self, first_byte: bytes) -> None:
+        """Sends the byte that its first turn will begin with, and waits until it has read that."""
+        self._unsent = self._sent_ahead = first_byte
+        self._write()
+        unread = select.poll()
+        unread.register(self._its_input, select.POLLIN)
+        deadline = time.monotonic() + _START_SECONDS
+        while self._its_input >= 0 and unread.poll(0):
+            if time.monotonic() > deadline or len(self._unread) > FLOOD_BYTES:
+                return
+            await asyncio.sleep(_START_POLL_SECONDS)
+
     def ask(self, turn: bytes, seconds: float) -> asyncio.Future[list[str]]:
         """The lines that it has printed, once there is one; or `BotFault`, which ends it."""
         answer = self._answer = self._loop.create_future()
@@ -80,7 +97,9 @@ class Program:
             self._exited(self.child.exit)
             return answer
         self._asked = time.monotonic()
-        self._unsent += turn
+        self._close_its_input()
+        self._unsent += turn.removeprefix(self._sent_ahead)
+        self._sent_ahead = b""
         self._write()
         if self._unread:
             self._deliver()
@@ -105,6 +124,8 @@ class Program:
         self.child.kill()
 
     async def stop(self) -> None:
+        if self._sent_ahead:  # It never had a turn, and would take that byte for a last line.
+            self.child.kill()
         self._close_input()
         try:
             await asyncio.wait([self.child.exit], timeout=0 if self._answer else STOP_SECONDS)
@@ -207,7 +228,13 @@ class Program:
                     return True
         return False
 
+    def _close_its_input(self) -> None:
+        if self._its_input >= 0:
+            os.close(self._its_input)
+            self._its_input = -1
+
     def _close_input(self) -> None:
+        self._close_its_input()
         if self._input >= 0:
             self._loop.remove_writer(self._input)
             os.close(self._input)
@@ -218,35 +245,3 @@ class Program:
             self._loop.remove_reader(self._output)
             os.close(self._output)
             self._output = -1
-
-
-class ProgramPool:
-    """As many copies of a program as there have been turns at once."""
-
-    def __init__(self, command: str) -> None:
-        self.command = command
-        self._free: list[Program] = []
-        self._all: set[Program] = set()
-
-    async def start(self) -> None:
-        """Start the first ahead of its first turn, so that no clock pays for that."""
-        program = self.take()
-        await asyncio.wait([program.child.exit], timeout=_LAUNCH_SECONDS)
-        if program.child.exit.done() and (why := _SHELL_STATUSES.get(program.child.exit.result())):
-            raise bad_bot(f"The program of stdio:{self.command} {why}.")
-        self.free(program)
-
-    def take(self) -> Program:
-        if self._free:
-            return self._free.pop()
-        program = Program(self.command)
-        self._all.add(program)
-        program.child.exit.add_done_callback(lambda _: self._all.discard(program))
-        return program
-
-    def free(self, program: Program) -> None:
-        self._free.append(program)
-
-    async def close(self) -> None:
-        self._free.clear()
-        await asyncio.gather(*(program.stop() for program in list(self._all)))

@@ -60,6 +60,8 @@ class BotMatches:
         """Matches that the present stream has not yet brought."""
         self._answers: list[LiveTurn] = []
         self._answered = asyncio.Event()
+        self._owes_sign_of_life = False
+        """After a time-out, any message tells a tournament that the bot was slow, not frozen."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._endings: set[asyncio.Task[None]] = set()
 
@@ -68,10 +70,11 @@ class BotMatches:
         self._unheard = set(self.by_id)
 
     async def take_answers(self, most: int) -> list[LiveTurn]:
-        """Waits until there is at least one."""
-        while not self._answers:
+        """Waits until there is at least one, or until the server needs a sign of life."""
+        while not (self._answers or self._owes_sign_of_life):
             self._answered.clear()
             await self._answered.wait()
+        self._owes_sign_of_life = False
         taken, self._answers = self._answers[:most], self._answers[most:]
         return taken
 
@@ -124,6 +127,8 @@ class BotMatches:
         return match
 
     def _ran_out_of_time(self, turn: LiveTurn) -> None:
+        self._owes_sign_of_life = True
+        self._answered.set()
         match = turn.match
         if match.task:  # `_chosen` reports it once it stops, since a stdio: bot then says why.
             match.late = turn

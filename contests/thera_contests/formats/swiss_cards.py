@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from thera_contests.causes import LOST_IN_PLAY, Cause
+from thera_contests.causes import LOST_IN_PLAY
 from thera_contests.entrants import Entrant
 from thera_contests.events import Decided
-
-_AFTER_PLAY_BEGAN = LOST_IN_PLAY | {Cause.DISCONNECTED}
 
 
 class PairedMatch(Protocol):
@@ -56,7 +54,7 @@ def took_part(match: PairedMatch) -> Sequence[str]:
         return ()
     if not match.result.forfeits:
         return match.players
-    absent = {seat for seat, cause in match.result.forfeits if cause not in _AFTER_PLAY_BEGAN}
+    absent = {seat for seat, cause in match.result.forfeits if cause not in LOST_IN_PLAY}
     present = [name for seat, name in enumerate(match.players) if seat not in absent]
     return present if len(present) > 1 else ()
 

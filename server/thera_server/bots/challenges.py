@@ -2,6 +2,7 @@
 
 Room goes to the oldest challenges, and a bot gives up a waiting seat for an older one. So all bots
 want the same matches, and two with room for one cannot wait for each other in different matches.
+A tournament's challenges need no room: its driver makes only as many as the bot can play.
 """
 
 import asyncio
@@ -15,6 +16,7 @@ from functools import partial
 
 from thera.v1 import match_pb2 as pb
 from thera_server.bots.challenge_queue import Challenge, ChallengeQueue
+from thera_server.bots.practice import Practice
 from thera_server.bots.terms import Terms
 from thera_server.errors import Refused
 from thera_server.lobby.matchmaker import Matchmaker, Seek
@@ -37,11 +39,14 @@ class ChallengeResponder:
     terms: Terms
     _report: Callable[[pb.Match], None]
     """Hears of each match that the responder changes, and passes it back to `notice`."""
+    _practice: Practice
     _house: bool
 
     def __post_init__(self) -> None:
         self._active: dict[str, str] = {}
-        """The creator of each match under way."""
+        """The creator of each match under way, but for tournaments' matches."""
+        self._calls: dict[str, pb.Match] = {}
+        """Tournaments' challenges that the bot has yet to answer."""
         self._challenges = ChallengeQueue(self._player, lambda match: self.terms.fit(match))
         self._changing: set[str] = set()
         """The matches that are being joined, left or declined."""
@@ -68,22 +73,26 @@ class ChallengeResponder:
     def notice(self, match: pb.Match) -> None:
         player, seats = self._player, match.seats
         seated = any(seat.player == player for seat in seats)
-        if match.status == ACTIVE and seated:
+        if match.status == ACTIVE and seated and not match.tournament_id:
             self._active[match.id] = match.creator
         else:
             self._active.pop(match.id, None)
         named = any(seat.reserved_for == player for seat in seats)
-        # To decline would forfeit a tournament's match, for what is the host's mistake.
-        ignored = match.tournament_id and self.terms.is_lacking(match.rules.game)
-        if match.status == WAITING and named and match.creator != player and not ignored:
-            self._challenges.put(match)
-        else:
+        if match.status != WAITING or not named or match.creator == player:
             self._challenges.remove(match.id)
+            self._calls.pop(match.id, None)
+        elif not match.tournament_id:
+            self._challenges.put(match)
+        # To decline would forfeit a tournament's match, for what is the host's mistake.
+        elif seated or self.terms.is_lacking(match.rules.game):
+            self._calls.pop(match.id, None)
+        else:
+            self._calls[match.id] = match
         self.review()
 
     def review(self) -> None:
         self._stale = True
-        has_work = self._challenges or self._seeks or self.terms.seeks_wanted
+        has_work = self._challenges or self._calls or self._seeks or self.terms.seeks_wanted
         if self._started and has_work and not self._working:
             self._working = True
             self._tasks.spawn(self._work())
@@ -98,7 +107,8 @@ class ChallengeResponder:
             self._working = False
         if self._timer:
             self._timer.cancel()
-        if self._started and (self._challenges or len(self.terms.seeks_wanted) > 1):
+        waiting = self._challenges or self._calls or self._practice.on_hold
+        if self._started and (waiting or len(self.terms.seeks_wanted) > 1):
             self._timer = asyncio.get_running_loop().call_later(_LOOK_AGAIN_SECONDS, self.review)
 
     def _begin(self, match_id: str, change: Awaitable[MatchState]) -> asyncio.Task[None]:
@@ -119,7 +129,7 @@ class ChallengeResponder:
             self._seeks.remove(seek)
             if seek.match:
                 self._report(seek.match)
-        room = max(0, terms.max_matches - len(self._active))
+        room = 0 if self._practice.on_hold else max(0, terms.max_matches - len(self._active))
         if terms.ignore_challenges:
             self._keep_seeks(room, now)
             return []
@@ -133,8 +143,11 @@ class ChallengeResponder:
         free -= len(self._changing - {each.match.id for each in (*wanted, *unwanted)})
         if not self._house:
             del unanswered[max(0, free) :]
+        fitting = [match_id for match_id, match in self._calls.items() if terms.fit(match)]
+        due = [] if fitting and self._practice.is_thinking() else fitting
         changes = (
-            (queue.unwelcome, partial(seating.decline, player)),
+            (due, partial(seating.join, player, seat=None, any_number=True)),
+            ([*queue.unwelcome, *self._calls.keys() - fitting], partial(seating.decline, player)),
             ([each.match.id for each in unwanted], partial(seating.leave, player)),
             (unanswered, partial(seating.join, player, seat=None, any_number=self._house)),
         )

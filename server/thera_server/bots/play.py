@@ -9,6 +9,8 @@ from thera.v1.match_service_pb2 import ActRequest, PlayRequest, PlayResponse, Re
 from thera.v1.match_service_pb2 import Terms as TermsMessage
 from thera_games.game import GameError
 from thera_server.bots.challenges import ChallengeResponder
+from thera_server.bots.pace import Pace
+from thera_server.bots.practice import Practice
 from thera_server.bots.terms import Terms
 from thera_server.errors import BadRequest, LimitReached, Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue
@@ -41,7 +43,9 @@ class PlayStreams:
     presence: Presence
     catalogue: Catalogue
     narrator: Narrator
-    new_responder: Callable[[str, Terms, Callable[[pb.Match], None], bool], ChallengeResponder]
+    new_responder: Callable[
+        [str, Terms, Callable[[pb.Match], None], Practice, bool], ChallengeResponder
+    ]
 
     async def play(
         self,
@@ -98,16 +102,21 @@ class _PlaySession:
         self._stream = stream
         self._player = player
         self._count_refusal = count_refusal
-        self.subscription = Subscription(stream, player, self._changed, terms.offer())
-        house = bool(stream.identity and stream.identity.house)
-        self.responder = node.new_responder(player, terms, self.subscription.notice, house)
+        self._house = house = bool(stream.identity and stream.identity.house)
+        self._matches: dict[str, CachedMatch] = {}
+        self._pace = Pace(house=house)
+        self._practice = practice = Practice(
+            node.cache, node.referee, node.tasks, player, self._matches, self._catch_up
+        )
+        offer = terms.offer(self._pace.conduct(terms.max_matches))
+        self.subscription = subscription = Subscription(stream, player, self._changed, offer)
+        self.responder = node.new_responder(player, terms, subscription.notice, practice, house)
         self.backlog = Backlog(stream, node.limits.max_backlog_kb)
         self.ready = False
         """Whether to send the backlog. A message costs more than many updates do, so while actions
         of this bot are being committed, it waits for the updates that they are about to make."""
         self.finished = False
         """The bot has closed its side, and all its actions have been answered."""
-        self._matches: dict[str, CachedMatch] = {}
         self._committing: set[int] = set()
         """The batches of actions that are worth waiting for."""
         self._batches = self._unanswered = 0
@@ -132,6 +141,7 @@ class _PlaySession:
     def close(self) -> None:
         self._closed = True
         self.responder.stop()
+        self._practice.close()
         self.backlog.clear()
         while self._matches:
             self._node.cache.unfollow(self._matches.popitem()[1], self)
@@ -140,7 +150,9 @@ class _PlaySession:
         seat = match.players.index(self._player)
         if match.summary_changed and match.id in self._matches:
             self._node.cache.unfollow(self._matches.pop(match.id), self)
-        self._sender.tell(match, shared, seat, self._forms, self._send)
+        if match.id in self._practice.held:  # The bot may not have heard of this match yet.
+            shared += updates.first_part(match, 0)
+        self._tell(match, shared, seat)
 
     def lost(self, error: Refused) -> None:
         self._stream.end(error)
@@ -149,6 +161,8 @@ class _PlaySession:
         try:
             self._submit(first.actions)
             async for request in requests:
+                if self._pace.hear():
+                    self._announce()
                 if request.HasField("terms"):
                     await self._adopt(request.terms)
                 self._submit(request.actions)
@@ -168,7 +182,13 @@ class _PlaySession:
         terms = await Terms.read(self._node.limits, self._node.catalogue, message)
         self._forms = terms.forms
         self.responder.adopt(terms)
-        self._node.presence.change_offer(self.subscription, terms.offer())
+        self._announce()
+
+    def _announce(self) -> None:
+        terms = self.responder.terms
+        offer = terms.offer(self._pace.conduct(terms.max_matches))
+        if offer != self.subscription.offer:
+            self._node.presence.change_offer(self.subscription, offer)
 
     def _submit(self, actions: Sequence[ActRequest]) -> None:
         self._stream.check()
@@ -217,6 +237,9 @@ class _PlaySession:
     def _changed(self, match: pb.Match, was_active: bool) -> None:
         if self._closed:
             return
+        called = match.tournament_id and any(s.reserved_for == self._player for s in match.seats)
+        if called and not self._house:
+            self._practice.notice(match)
         self.responder.notice(match)
         has_begun = not was_active and match.status in (ACTIVE, FINISHED)
         if has_begun and any(seat.player == self._player for seat in match.seats):
@@ -233,9 +256,20 @@ class _PlaySession:
         if not match.over:
             self._node.cache.follow(match, self)
             self._matches[match.id] = match
+        self._catch_up(match)
+
+    def _catch_up(self, match: CachedMatch) -> None:
         elapsed_ms = self._node.cache.elapsed_ms(match)
         first = updates.shared_part(match) + updates.first_part(match, elapsed_ms)
-        self._sender.tell(match, first, seat, self._forms, self._send)
+        self._tell(match, first, match.players.index(self._player))
+
+    def _tell(self, match: MatchState, shared: bytes, seat: int) -> None:
+        if match.setup.tournament:
+            if self._pace.observe(match, seat):
+                self._announce()
+        elif self._practice.on_hold and self._practice.hold(match, seat):
+            return
+        self._sender.tell(match, shared, seat, self._forms, self._send)
 
     async def _read_and_follow(self, match_id: str) -> None:
         try:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 
 from thera.v1 import match_pb2 as pb
 from thera.v1 import match_service_pb2
+from thera_server.bots.pace import Conduct
 from thera_server.errors import BadRequest, LimitReached
 from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
@@ -60,9 +61,10 @@ class Terms:
             Forms.of(message.legal_forms)._replace(picture=False),
         )
 
-    def offer(self) -> Offer:
+    def offer(self, conduct: Conduct) -> Offer:
         """For the lobby's list, and for tournaments, which ask on any node what a bot accepts."""
-        packed = json.dumps({name: getattr(self, name) for name in _PACKED}, default=sorted)
+        terms = {name: getattr(self, name) for name in _PACKED}
+        packed = json.dumps(terms | asdict(conduct), default=sorted)
         return Offer(() if self.ignore_challenges else self.games, packed.encode())
 
     @classmethod

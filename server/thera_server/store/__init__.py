@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreAway, StoreUnavailable
 from thera_server.store import keys, requirements, troubles
+from thera_server.store.bookings import PlayerBookings
 from thera_server.store.claims import Claims
 from thera_server.store.directory import Directory
 from thera_server.store.games import GameLists
@@ -44,6 +45,7 @@ class Store:
         self.online = OnlinePlayers(redis, self.node)
         self.seeks = Seeks(redis, self.node)
         self.tournaments = TournamentLogs(redis, self.node)
+        self.bookings = PlayerBookings(redis)
         self.buckets = 0
         self.revocations = 0
         self.reconciled = ""

@@ -159,6 +159,16 @@ def organising(player: str) -> str:
     return f"{_D}organising:{player.lower()}"
 
 
+def booking(player: str) -> str:
+    """String, expiring: the tournament that the player is playing for."""
+    return f"{_D}booking:{player.lower()}"
+
+
+def next_booking(player: str) -> str:
+    """String, expiring: the rank of the tournament that has waited longest for the player."""
+    return f"{_D}next-booking:{player.lower()}"
+
+
 def ratings(ladder_name: str) -> str:
     """Hash: player -> rating, as JSON."""
     return f"{_D}ratings:{ladder_name}"

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests.director import Director
-from thera_contests.events import Called, Decided, Event, Paired, Status
+from thera_contests.events import Called, Decided, Event, Status
 from thera_contests.tournament import Format
 from thera_games.game import GameError
 from thera_server import metrics
@@ -23,6 +23,7 @@ from thera_server.players.streams import Streams
 from thera_server.store import Store
 from thera_server.tasks import Tasks
 from thera_server.tournaments.attendance import Attendance
+from thera_server.tournaments.bookings import Bookings
 from thera_server.tournaments.cache import Overtaken, StoredTournament, TournamentCache
 from thera_server.tournaments.matches import TournamentMatches, run_of
 from thera_server.tournaments.organising import seeding
@@ -117,7 +118,8 @@ class Driver:
         self._tournament = tournament
         self._fresh_starts = tournament.fresh_starts
         self._director = Director(tournament)
-        self._attendance = Attendance(store.tournaments, tournament)
+        self._attendance = Attendance(store, tournament)
+        self._bookings = Bookings(store.bookings, tournament)
         self._matches = new_matches(tournament, self._attendance)
         self._indexed_at = -_INDEX_EVERY_SECONDS
 
@@ -133,6 +135,7 @@ class Driver:
                 await self._commit(await self._matches.results())
                 if tournament.status is Status.RUNNING and not self._store.memory.full:
                     await self._follow_orders()
+                await self._bookings.update(self._attendance.house_bots)
             elif tournament.is_due_to_start(now_ms):
                 await self._commit([await seeding(self._store, tournament)])
         except Overtaken:
@@ -146,15 +149,15 @@ class Driver:
     async def _follow_orders(self) -> None:
         tournament, edition = self._tournament, await self._edition()
         for _ in range(_ORDERS_IN_A_STEP):
-            turnout = self._attendance.turnout(self._limits.max_tournament_matches_at_once, edition)
+            most = self._limits.max_tournament_matches_at_once
+            turnout = self._attendance.turnout(most, edition, self._bookings.busy())
             if tournament.shape.format is Format.SWISS and not tournament.has_open_pairings:
                 orders = await asyncio.to_thread(self._director.orders, turnout)  # It pairs slowly.
             else:
                 orders = self._director.orders(turnout)
             if not orders:
                 return
-            if isinstance(orders[0], Paired):
-                self._attendance.before_pairing()
+            orders = await self._bookings.book(orders, self._attendance.house_bots)
             await self._commit(orders)
             called = (each.pairing for each in orders if isinstance(each, Called))
             await self._matches.create([tournament.called[number] for number in called])

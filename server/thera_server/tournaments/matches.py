@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +13,6 @@ from thera_contests.tournament import Pairing
 from thera_games.game import GameError
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue
-from thera_server.games.messages import WITHDRAWALS
 from thera_server.games.rule_sets import RuleSet
 from thera_server.limits import Limits
 from thera_server.matches import decisions, log_format, updates
@@ -30,6 +28,8 @@ from thera_server.tournaments.cache import StoredTournament
 _AUDIT_SECONDS, _TROUBLED_AUDIT_SECONDS = 5.0, 0.25
 _AUDITED_AT_ONCE = 16
 _ATTEMPTS_OF_A_FAILING_GAME = 3
+_SILENCE_SECONDS = 5.0
+"""A bot that sends nothing for so long after its time has run out counts as frozen."""
 
 
 def run_of(rule_set: RuleSet, store: Store) -> str:
@@ -41,6 +41,7 @@ def run_of(rule_set: RuleSet, store: Store) -> str:
 class _Call:
     match_id: str
     audited: float = -_AUDIT_SECONDS
+    silent_since: float | None = None
 
 
 class TournamentMatches:
@@ -87,10 +88,10 @@ class TournamentMatches:
         for summary in await self._store.tournaments.ended_matches(list(pairings)):
             match = pb.Match.FromString(summary)
             pairing = pairings.pop(match.id)
-            if match.status == FINISHED and not self._gone(pairing):
-                events.append(self._played(pairing, match))
-            else:
+            if match.status != FINISHED:
                 to_read.append(pairing)
+            elif result := self._played(pairing, match):
+                events.append(result)
         for (pairing, _), call in self._calls.items():
             waited = now - call.audited
             if call.match_id not in pairings or waited < _TROUBLED_AUDIT_SECONDS:
@@ -149,9 +150,7 @@ class TournamentMatches:
         await self._listings.apply([(updates.summary(match), match.departed)])
         if match.status != FINISHED:
             return self._aborted(pairing, match)
-        out = {event.seat for event in match.events() if event.kind in WITHDRAWALS}
-        lost_touch = [seat for seat in self._gone(pairing) if seat in out]
-        return self._played(pairing, updates.summary(match), lost_touch)
+        return self._played(pairing, updates.summary(match))
 
     def _step_in(self, pairing: Pairing, match: MatchState) -> log_format.Event | None:
         """Takes back a challenge that is in vain, and times out a bot that has had its grace."""
@@ -165,27 +164,50 @@ class TournamentMatches:
                 return decisions.expiry(match)
         return None
 
-    def _played(self, pairing: Pairing, match: pb.Match, gone: Sequence[int] = ()) -> Event:
+    def _played(self, pairing: Pairing, match: pb.Match) -> Event | None:
+        """None while it is not yet clear why a bot ran out of time."""
+        forfeits = []
         for seat, name in enumerate(pairing.players):
-            self._attendance.has_played(name, as_bot=seat in pairing.bots)
-        forfeits = [(seat, Cause.DISCONNECTED) for seat in gone]
+            if seat not in pairing.bots:
+                self._attendance.has_played_in_person(name)
+            if logged := match.seats[seat].cause:
+                if (cause := self._true_cause(pairing, seat, Cause(logged))) is None:
+                    return None
+                forfeits.append((seat, cause))
         return Decided(pairing.number, tuple(match.outcome.ranks), match.outcome.reason, forfeits)
 
-    def _aborted(self, pairing: Pairing, match: MatchState) -> Event:
+    def _true_cause(self, pairing: Pairing, seat: int, logged: Cause) -> Cause | None:
+        """A bot that ran out of time was slow if it is heard from afterwards. None until then."""
+        name, call = pairing.players[seat], self._calls[pairing, pairing.attempt]
+        is_late_bot = seat in pairing.bots and logged in (Cause.SLOW, Cause.NO_FIRST_ACTION)
+        if not is_late_bot or self._attendance.was_heard_after(name, call.match_id):
+            return logged
+        if self._attendance.is_offline(name):
+            return Cause.DISCONNECTED
+        call.silent_since = call.silent_since or time.monotonic()
+        if time.monotonic() - call.silent_since < _SILENCE_SECONDS:
+            return None
+        self._attendance.has_frozen(name)
+        return Cause.FROZEN
+
+    def _aborted(self, pairing: Pairing, match: MatchState) -> Event | None:
         reason, seat = match.event.value, match.event.seat
+        causes: dict[int, Cause] = {}
         if reason == pb.ABORT_REASON_NEVER_FILLED:
-            for name, seated in zip(pairing.players, match.players, strict=True):
-                if not seated:
-                    self._attendance.did_not_answer(name)
+            # The server seats a bot, so only a person can be at fault.
+            unseated = (n for n, name in enumerate(match.players) if not name)
+            causes = {n: Cause.UNANSWERED for n in unseated if n not in pairing.bots}
         elif reason in (pb.ABORT_REASON_GAME_FAILED, pb.ABORT_REASON_RULES_CHANGED):
             if pairing.failures + 1 < _ATTEMPTS_OF_A_FAILING_GAME:
                 return PutOff(pairing.number, game_failed=True)
             return Shelved(pairing.number, run_of(match.setup.rule_set, self._store))
+        elif reason == pb.ABORT_REASON_NO_FIRST_ACTION:
+            if (cause := self._true_cause(pairing, seat, Cause.NO_FIRST_ACTION)) is None:
+                return None
+            causes = {seat: cause}
         elif seat != NO_SEAT:
-            if reason == pb.ABORT_REASON_NO_FIRST_ACTION:
-                cause = Cause.DISCONNECTED if seat in self._gone(pairing) else Cause.NO_FIRST_ACTION
-            else:
-                cause = Cause.DECLINED
-            others = dict.fromkeys(self._gone(pairing), Cause.OFFLINE)
-            return Decided(pairing.number, (), "", sorted((others | {seat: cause}).items()))
-        return PutOff(pairing.number)
+            causes = {seat: Cause.DECLINED}
+        if not causes:
+            return PutOff(pairing.number)
+        others = dict.fromkeys(self._gone(pairing), Cause.OFFLINE)
+        return Decided(pairing.number, (), "", sorted((others | causes).items()))

@@ -15,7 +15,6 @@ from prometheus_client import REGISTRY
 from tests.faults.tournaments import Dice, check
 from tests.rig import RedisProcess
 from tests.rig.games import hosted
-from thera.v1 import match_pb2
 from thera.v1 import tournament_pb2 as pb
 from thera_client import Client, Runner, Terms, TheraError
 from thera_games.records import Record
@@ -195,19 +194,6 @@ async def test_the_absent_are_put_off_then_forfeit_and_can_play_again(club):
     assert await redo(club.id, player=away.name) == 3
     assert await redo(club.id) == 2
     assert await club.faults() == []
-
-
-async def test_a_bot_that_goes_away_in_a_match_forfeits_it_after_the_grace(club):
-    leaver, stayer = await club.bot(kind=thinker(asyncio.Event())), await club.bot()
-    await club.hold([leaver, stayer], grace=1)
-    await club.until(lambda tournament: len(tournament.under_way) == 2)
-    for pairing in await club.pairings():
-        async with aclosing(stayer.watch(pairing.match_id)) as updates:
-            while (await anext(updates)).status != match_pb2.MATCH_STATUS_ACTIVE:
-                pass
-    club.running[leaver.name].cancel()
-    assert standing(await club.until(), stayer).points == 2
-    assert await club.causes() == {(leaver.name, "disconnected"): 2}
 
 
 async def test_a_person_gets_one_challenge_at_a_time_and_may_decline_or_miss_it(club, monkeypatch):

@@ -139,7 +139,7 @@ def bot(
         async with (
             login.client(_role(spec)) as client,
             MatchJournal(out, client) if out else nullcontext() as journal,
-            running(player),
+            running(player, spare=max_matches > 1),
         ):
             if wait:
                 await _wait_for_server(client)

@@ -74,6 +74,7 @@ class Contest:
         entrants: Sequence[int],
         ranks: tuple[int, ...],
         forfeits: Mapping[int, str],
+        usage: Mapping[int, Mapping[str, int]],
     ) -> None:
         """Take in a result from a file. Raises `GameError` if it is not of this contest."""
         if number in self.tallies.played:
@@ -90,7 +91,7 @@ class Contest:
             fixture = self._fixtures.get(number)
         if fixture is None or fixture.entrants != tuple(entrants):
             raise GameError(f"Its seats are not those of match {number}.")
-        self.tallies.add(result := Result(fixture, ranks, forfeits))
+        self.tallies.add(result := Result(fixture, ranks, forfeits, usage))
         if self._cycles:
             self._resumed[number] = result
         else:

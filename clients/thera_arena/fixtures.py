@@ -8,7 +8,7 @@ from random import SystemRandom
 from thera.v1 import match_pb2
 from thera_arena.entrants import Entrant
 from thera_arena.organiser import Organiser, Player
-from thera_arena.plan import Plan
+from thera_arena.plan import ArenaError, Plan
 from thera_arena.supervised_match import Forfeit, SupervisedMatch
 from thera_bot_host.loading.registry import STDIO
 from thera_client.thoughts import Thought, annotate, withdrawn_seat
@@ -16,6 +16,9 @@ from thera_contests.causes import Cause
 from thera_contests.tallies import Fixture
 from thera_games.records import Record
 from thera_games.text import with_stop
+
+_MOST_OUTAGES = 3
+"""That may spoil one pairing. Then the run stops."""
 
 
 async def play_fixture(
@@ -33,6 +36,7 @@ async def play_fixture(
     seated = [entrants[index] for index in fixture.entrants]
     absent: dict[int, Cause] = {}
     failures: dict[int, Thought] = {}
+    outages = 0
     while True:
         players: dict[int, Player] = {}
         try:
@@ -49,6 +53,9 @@ async def play_fixture(
             attempt = _Attempt(plan, fixture, seated, players, absent)
             if record := await attempt.play(organiser, on_start):
                 return _with_absences(record, absent, failures), absent | attempt.forfeits
+            if attempt.outage and (outages := outages + 1) >= _MOST_OUTAGES:
+                spoilt = f"Match {fixture.number} was spoilt {outages} times, and has no result."
+                raise ArenaError(f"{spoilt} {attempt.outage}")
             failures |= {s: each for s, each in attempt.failures.items() if s in absent}
         finally:
             for seat, player in players.items():
@@ -112,6 +119,8 @@ class _Attempt:
         self.forfeits: dict[int, Cause] = {}
         self.failures: dict[int, Thought] = {}
         """For each seat that was blamed, the turn that did it."""
+        self.outage = ""
+        """If the server of a language model spoilt the match, a sentence that says how."""
         self._plan = plan
         self._fixture = fixture
         self._seated = seated
@@ -123,7 +132,9 @@ class _Attempt:
         plan = self._plan
         # A remote bot may hold out until another of the arena's matches ends.
         match = SupervisedMatch(organiser, self._players, lambda p: not p.client and p.load > 1)
-        async with match.created(plan.rules, plan.time_control, plan.opening(self._fixture.round)):
+        has_model = any(player.is_model for player in self._players)
+        clock = plan.time_control_with_model if has_model else plan.time_control
+        async with match.created(plan.rules, clock, plan.opening(self._fixture.round)):
             forfeits = await match.fill()
             if match.first_version:
                 on_start()
@@ -145,11 +156,16 @@ class _Attempt:
         return annotate(record, match.first_version, [*thoughts, *self.failures.values()])
 
     def _blame(self, match: SupervisedMatch, forfeit: Forfeit) -> bool:
-        """False if the fault may be another match's, so that this one cannot count."""
+        """False if the fault may be another match's or a model's server's, so this cannot count."""
         seat, cause, turn = forfeit.seat, forfeit.cause, forfeit.turn
         if seat in self._absent and not forfeit.stopped_match:
             return True  # Its stand-in has given up the seat.
         entrant, player = self._seated[seat], self._players[seat]
+        if turn and player.is_model and self._is_outage(turn):
+            self.outage = turn.message or "The model's server did not answer in time."
+            what = f"plays match {self._fixture.number} again. {self.outage}"
+            entrant.report("outage", what)
+            return False
         if turn:
             self.failures[seat] = turn
             is_program = self._plan.specs[self._fixture.entrants[seat]].startswith(STDIO)
@@ -178,6 +194,13 @@ class _Attempt:
         if stalled and not (self._plan.clock and any(t.seat == seat for t in match.timed_turns)):
             entrant.stalled()
         return True
+
+    def _is_outage(self, turn: Thought) -> bool:
+        """Whether a model's server may have cost it the match. Only a clock asks it to be quick."""
+        if turn.cause == Cause.SLOW and not self._plan.clock:
+            return True
+        has_failed = bool(turn.usage and turn.usage.get("failed_requests"))
+        return has_failed and turn.cause in (Cause.SLOW, Cause.CRASHED)
 
     def _judge_pace(self, seat: int, turns: Sequence[Thought]) -> None:
         entrant, think = self._seated[seat], self._plan.think

@@ -38,6 +38,10 @@ class Player:
     peak: int = 0
     """Its highest load since it was last idle."""
 
+    @property
+    def is_model(self) -> bool:
+        return self.process is not None and self.process.is_model
+
     def take(self) -> "Player":
         self.load += 1
         self.peak = max(self.peak, self.load) if self.load > 1 else 1
@@ -117,9 +121,11 @@ class Organiser:
             what = f"did not connect within {wait:g} s (--wait)"
         output = process.child.take_tail()
         await process.child.stop(grace=0)
-        raise (
-            ArenaError(output[-1]) if process.is_bad_bot and output else DidNotConnect(what, output)
-        )
+        if process.is_bad_bot and output:
+            raise ArenaError(output[-1])
+        if process.is_model:  # Its server may be the cause, so it must not forfeit.
+            raise ArenaError(f"The bot {job.bot} {what}.")
+        raise DidNotConnect(what, output)
 
     async def comes_online(self, name: str, wait: float, process: BotProcess | None = None) -> bool:
         """False after `wait` seconds, or as soon as the player's process has ended."""

@@ -21,6 +21,7 @@ from thera_games.registry import find_game
 REMOTE = "@"
 """How the entry of a player who connects from elsewhere begins."""
 
+_MODEL_TURN_MS = 15 * 60_000
 _LABELLED = re.compile(r"([^=:(/@]+)=(.*)", re.DOTALL)
 
 
@@ -147,6 +148,13 @@ class Plan:
     @cached_property
     def time_control(self) -> TimeControl | None:
         return parse_clock(self.clock) if self.clock else hang_clock(self.rules, self.think or 0)
+
+    @cached_property
+    def time_control_with_model(self) -> TimeControl | None:
+        """A language model cannot be hurried, and must have the time to wait out a rate limit."""
+        if self.clock or not self.time_control:
+            return self.time_control
+        return TimeControl(per_turn_ms=max(self.time_control.per_turn_ms, _MODEL_TURN_MS))
 
     def opening(self, round_number: int) -> Deal | None:
         """None in a contest: an entrant could remember a deal, or work it out from the seed."""

@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from thera_arena.contest import Contest
 from thera_arena.plan import Plan
+from thera_client.thoughts import USAGE
 from thera_contests.ranking import TIE_BREAKS
 from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
 from thera_contests.tallies import Tallies, Tally
@@ -29,7 +30,7 @@ def report_text(plan: Plan, contest: Contest) -> str:
         if contest.has_points
         else _ranking(tallies, labels, order),
         _cross_table(tallies, labels, order) if tallies.bots > 2 else [],
-        [*_forfeits(tallies, labels, order)],
+        [*_forfeits(tallies, labels, order), *_usage(tallies, labels, order)],
         [_verdict(tallies.test, labels)] if tallies.test else [],
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
@@ -59,6 +60,7 @@ def report_json(plan: Plan, contest: Contest) -> dict[str, Any]:
                 **places[bot],
                 **_tally_to_json(tallies.tally(bot)),
                 "forfeits": dict(sorted(tallies.forfeits[bot].items())),
+                **({"usage": dict(tallies.usage[bot])} if tallies.usage[bot] else {}),
                 "against": [
                     {**entry(rival), **_tally_to_json(tallies.tally(bot, rival))}
                     for rival in order
@@ -81,13 +83,15 @@ def report_json(plan: Plan, contest: Contest) -> dict[str, Any]:
 
 def report_rows(plan: Plan, contest: Contest) -> list[list[object]]:
     counts, estimates = ("wins", "draws", "losses"), ("score", "elo", "elo_low", "elo_high")
+    usage = USAGE if any(contest.tallies.usage) else ()
     rows: list[list[object]] = [
-        ["rank", "player", "points", "played", *counts, "forfeits", *estimates]
+        ["rank", "player", "points", "played", *counts, "forfeits", *estimates, *usage]
     ]
     for each in report_json(plan, contest)["standings"]:
         row = [each[name] for name in ("rank", "label", "points", "matches", *counts)]
         row += [sum(each["forfeits"].values()), each["score"], each["elo"]]
-        rows.append(row + (each["interval"] or [None, None]))
+        row += each["interval"] or [None, None]
+        rows.append(row + [each.get("usage", {}).get(name) for name in usage])
     return rows
 
 
@@ -192,6 +196,16 @@ def _forfeits(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> 
         if faults := tallies.forfeits[bot]:
             causes = ", ".join(f"{printable(fault)} {n}" for fault, n in sorted(faults.items()))
             yield f"{labels[bot]} forfeited {faults.total()} ({causes})."
+
+
+def _usage(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> Iterator[str]:
+    for bot in order:
+        if used := tallies.usage[bot]:
+            yield (
+                f"{labels[bot]} used {used['input_tokens']:,} tokens in and "
+                f"{used['output_tokens']:,} out. "
+                f"Illegal answers: {used['illegal_answers']:,} of {used['answers']:,}."
+            )
 
 
 def _verdict(test: SequentialTest, labels: Sequence[str]) -> str:

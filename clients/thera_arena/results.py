@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Self
 
 from thera_arena.contest import Contest
 from thera_arena.plan import ArenaError, Plan
+from thera_client.thoughts import USAGE
 from thera_contests.causes import Cause
 from thera_contests.tallies import Fixture, Result
 from thera_contests.tournament import Format
@@ -41,7 +42,17 @@ def conclude(
     players = [plan.names[bot] for bot in fixture.entrants]
     extra = {**record.extra, "players": players, "outcome": outcome, "arena": place}
     ranks = tuple(outcome["ranks"]) if outcome else (1,) * plan.rules.seats
-    return Result(fixture, ranks, forfeits), replace(record, extra=extra)
+    return Result(fixture, ranks, forfeits, _usage(record)), replace(record, extra=extra)
+
+
+def _usage(record: Record) -> dict[int, dict[str, int]]:
+    entries = record.extra.get("usage")
+    seats = entries[: record.rules.seats] if isinstance(entries, list) else []
+    return {
+        seat: {name: counts[name] for name in USAGE if type(counts.get(name)) is int}
+        for seat, counts in enumerate(seats)
+        if isinstance(counts, dict)
+    }
 
 
 def _terms(plan: Plan) -> dict[str, Any]:
@@ -108,7 +119,7 @@ class ResultsFile:
         for position, record in enumerate(self._records, 1):
             self._check_terms(record, plan)
             try:
-                contest.resume(*_result_of(record))
+                contest.resume(*_result_of(record), _usage(record))
             except GameError as error:
                 raise self._unreadable(position, error) from None
         self._records = []

@@ -32,6 +32,8 @@ class BotProcess:
     ) -> None:
         """`on_output` gets each line that the bot prints, and `on_pace` each new speed."""
         self.is_worker = not job.bot.startswith(EXEC)
+        self.is_model = False
+        """Whether the worker has said that its bot is a language model."""
         self._on_output = on_output
         self._on_pace = on_pace
         self._thoughts: defaultdict[str, list[Thought]] = defaultdict(list)
@@ -102,6 +104,8 @@ class BotProcess:
             return
         with suppress(ValueError):  # It was killed in mid-line.
             match json.loads(line):
+                case {"model": True}:
+                    self.is_model = True
                 case {"speed": speed}:
                     self._on_pace(speed)
                 case {"match": match_id, "thoughts": thoughts, "ended": ended}:

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Awaitable, Iterator
 from contextlib import AsyncExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any, Self, TypeGuard
 
 from thera.v1 import game_pb2
@@ -15,11 +17,12 @@ from thera_bot_host.seeding import TurnSeeds, entrant_seed, seed_loading
 from thera_bot_host.stdio.bot import StdioBot, running
 from thera_bots.mcts import MctsBot
 from thera_bots.search import SearchBot
-from thera_client.bot import Bot, Choice, LocalTurn, action_id_of, prepare
+from thera_client.bot import Bot, Choice, LocalTurn, PastAction, action_id_of, prepare
 from thera_client.thoughts import BotFault, withdrawn_seat
 from thera_games import wire
 from thera_games.game import State
-from thera_games.records import Moment
+from thera_games.generic.state import GenericState
+from thera_games.records import Moment, Record
 from thera_games.registry import find_game
 from thera_games.text import as_clause, squeeze, with_stop
 
@@ -116,7 +119,10 @@ class Adviser:
             case _:
                 match_id, first = "local", 0
         view, legal = state.view(state.to_move), state.legal_actions()
-        return LocalTurn(view, legal, self.seconds, match_id=match_id, version=first + at)
+        history = partial(_history, moment.record, at, state.to_move)
+        return LocalTurn(
+            view, legal, self.seconds, match_id=match_id, version=first + at, history=history
+        )
 
     def _choose(self, bot: Bot, turn: LocalTurn) -> Choice:
         choice = bot.choose(turn)
@@ -146,6 +152,22 @@ def _earlier_turns(moment: Moment) -> Iterator[tuple[int, State]]:
     ):
         if state.to_move == moment.state.to_move and withdrawn_seat(squeeze(action)) is None:
             yield at, state
+
+
+def _history(record: Record, at: int, seat: int | None) -> Iterator[PastAction]:
+    """The first actions of a record, as a server would have told them to the seat."""
+    game = find_game(record.rules.game)
+    for text, (before, after) in zip(
+        record.actions, islice(pairwise(record.states()), at), strict=False
+    ):
+        if (out := withdrawn_seat(squeeze(text))) is not None:
+            yield PastAction(out, squeeze(text))
+        elif (mover := before.to_move) is not None:
+            action = before.view(mover).parse(text)
+            is_hidden = isinstance(after, GenericState) and after.is_secret(action.id, seat)
+            yield PastAction(
+                mover, None if is_hidden and mover != seat else game.notate(before, action)
+            )
 
 
 async def _awaited(choice: Awaitable[Choice]) -> Choice:

@@ -22,6 +22,7 @@ from thera_bot_host.loading.registry import load_bot
 from thera_bot_host.processes import reserve_standard_output
 from thera_bot_host.seeding import TurnSeeds, seed_loading
 from thera_bot_host.stdio.bot import StdioBot, running
+from thera_bots.llm import LlmBot
 from thera_client import Bot, Client, Runner, Terms, TheraError, Turn, Update
 from thera_client.bot import Choice
 from thera_client.errors import bad_bot
@@ -78,6 +79,9 @@ class _Reports:
         # Times are sent in batches, but a note is sent at once, in case the bot crashes.
         if thought.note is not None or thought.cause or len(untold) >= _THOUGHTS_IN_A_LINE:
             self._tell_thoughts(thought.match_id, ended=False)
+
+    def is_model(self) -> None:
+        self._tell({"model": True})
 
     def ended(self, update: Update) -> None:
         self._tell_thoughts(update.match_id, ended=True)
@@ -167,6 +171,8 @@ def main() -> None:
         bot = load_bot(job.bot)
         if bot.games and job.game and job.game not in bot.games:
             raise bad_bot(f"{job.bot} does not play {job.game}.")
+        if issubclass(bot, LlmBot):
+            reports.is_model()
         run_until_stopped(_play(job, bot, reports))
     except TheraError as error:
         print(error, file=sys.stderr)

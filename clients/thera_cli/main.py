@@ -41,6 +41,7 @@ SECTIONS = {
         "bot": "Keep a bot online.",
         "arena": "Play bots against each other.",
         "check": "Say what would go wrong with a bot in a contest.",
+        "mcp": "Let an assistant play, as an MCP server.",
         "stubs": "Write client stubs for another language.",
     },
     ("New games", "authoring.{}"): {

@@ -4,8 +4,8 @@ import operator
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Sequence
-from typing import Any, ClassVar, Protocol, TypeAlias
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from thera_client.errors import TheraError, bad_bot
 from thera_client.thoughts import with_note
@@ -93,6 +93,12 @@ def action_id_of(choice: Choice, turn: Turn) -> int:
     return operator.index(action_id)
 
 
+class PastAction(NamedTuple):
+    seat: int
+    notation: str | None
+    """None if the action is kept from the seat that is told of it."""
+
+
 class LocalTurn:
     """A turn with no server behind it, for trying a bot offline. Its budget runs from now."""
 
@@ -104,6 +110,7 @@ class LocalTurn:
         *,
         match_id: str = "local",
         version: int = 0,
+        history: Callable[[], Iterable[PastAction]] = tuple,
     ) -> None:
         if view.to_move is None:
             raise ValueError("The match is over, so there is no turn to take.")
@@ -114,6 +121,8 @@ class LocalTurn:
         self.seat = view.to_move
         self.match_id = match_id
         self.version = version
+        self.history = history
+        """Gives the actions so far, for a bot that is shown them."""
         self.noted: str | None = None
         """All that the bot has passed to `note`."""
         self._deadline = time.monotonic() + budget

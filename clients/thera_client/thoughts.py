@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from thera_games.records import Record
 
 NOTE_LENGTH = 1000
 """The characters of a note that are kept."""
+
+USAGE = ("input_tokens", "output_tokens", "answers", "illegal_answers", "failed_requests")
 
 _NOTES_SIZE = 2**19
 """Half of the longest record that commands read by default."""
@@ -36,6 +38,8 @@ class Thought(NamedTuple):
     cause: str | None = None
     """A `Cause`, if the turn cost the bot the match."""
     message: str = ""
+    usage: Mapping[str, int] | None = None
+    """Of a language model: its counts of `USAGE` in the match so far."""
 
 
 def with_note(note: str | None, text: object) -> str:
@@ -44,12 +48,18 @@ def with_note(note: str | None, text: object) -> str:
 
 
 def annotate(record: Record, first_version: int, thoughts: Iterable[Thought]) -> Record:
-    """The record with `notes`, `think_ms` and `faults`. The match started at `first_version`."""
+    """The record with `notes`, `think_ms` and `faults`, and `usage` if a language model played.
+
+    The match started at `first_version`.
+    """
     count = len(record.actions)
     notes: list[str | None] = [None] * count
     times: list[float | None] = [None] * count
     faults: dict[int, dict[str, Any]] = {}
+    usage: list[dict[str, int] | None] = [None] * record.rules.seats
     for thought in thoughts:
+        if thought.usage:
+            usage[thought.seat] = {name: thought.usage.get(name, 0) for name in USAGE}
         at = thought.version - first_version
         if not 0 <= at <= count:
             continue
@@ -64,6 +74,7 @@ def annotate(record: Record, first_version: int, thoughts: Iterable[Thought]) ->
         length //= 2
         notes = [note and note[:length] for note in notes]
     extra = {"notes": notes, "think_ms": times, "first_version": first_version}
+    extra |= {"usage": usage} if any(usage) else {}
     return replace(record, extra={**record.extra, **extra, "faults": list(faults.values())})
 
 

@@ -28,6 +28,8 @@ class Result:
     ranks: tuple[int, ...]
     forfeits: Mapping[int, str] = field(default_factory=dict)
     """The seats that failed to play on, each with the description of its `Cause`."""
+    usage: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+    """The seats of language models, each with its counts, such as of tokens."""
 
     @property
     def nobody_came(self) -> bool:
@@ -79,6 +81,7 @@ class Tallies:
         self.played: set[int] = set()
         """The numbers of the matches that have a result."""
         self.forfeits: list[Counter[str]] = [Counter() for _ in range(bots)]
+        self.usage: list[Counter[str]] = [Counter() for _ in range(bots)]
         self._tallies: defaultdict[tuple[int, int | None], Tally] = defaultdict(Tally)
         self._round_length = round_length
         self._open_rounds: defaultdict[int, list[Result]] = defaultdict(list)
@@ -107,6 +110,8 @@ class Tallies:
         self.played.add(fixture.number)
         for bot, fault in {fixture.entrants[s]: f for s, f in result.forfeits.items()}.items():
             self.forfeits[bot][fault] += 1
+        for seat, counts in result.usage.items():
+            self.usage[fixture.entrants[seat]].update(counts)
         for key, score in _scores([result], unplayed=0):
             self._tallies[key].add_match(score)
         self._open_rounds[fixture.round].append(result)

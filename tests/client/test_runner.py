@@ -301,7 +301,7 @@ async def test_a_failure_to_prepare_names_its_place(server, connect, start_bot):
 def test_the_budget_runs_down_and_leaves_a_margin(
     monkeypatch, clock, due_ms, threads, waited, expected
 ):
-    table = BotMatch(Match(rules={"game": "santorini"}, time_control=clock), 10)
+    table = BotMatch(None, Match(rules={"game": "santorini"}, time_control=clock), 10)
     monkeypatch.setattr("thera_client.runner.turns.turns_in_threads", set(range(threads)))
     table.turn = LiveTurn(table, Update(due_ms=due_ms + 500, elapsed_ms=500), received=100)
     monkeypatch.setattr("thera_client.runner.turns.time", Frozen(100 + waited))

@@ -6,11 +6,14 @@ import inspect
 import re
 from typing import Any
 
+from thera_bots.llm import LlmBot
 from thera_client.bot import Bot
 from thera_client.errors import bad_bot
 from thera_games.text import quote
 
-_CALL = re.compile(r"(.*?\.py(?::\s*\w+)?|[\w-]+)\s*(\((?!.*\.py(?::\w+)?$).*)", re.I | re.S)
+_CALL = re.compile(
+    r"(llm:[^(]*?|.*?\.py(?::\s*\w+)?|[\w-]+)\s*(\((?!.*\.py(?::\w+)?$).*)", re.I | re.S
+)
 _EXAMPLE = "as in FILE.py:Class(depth=5, name='ann')"
 
 
@@ -32,6 +35,9 @@ def with_parameters(bot: type[Bot], text: str) -> type[Bot]:
         signature.bind(*arguments, **keywords)
     except TypeError as error:
         raise bad_bot(f"The parameters do not fit {bot.__name__}: {error}.") from None
+
+    if attributes and issubclass(bot, LlmBot):  # Its `prepare` tries the model with them.
+        return type(bot.__name__, (bot,), {**attributes, "__module__": bot.__module__})
 
     # An instance is of the author's own class, which pickle can find.
     def make(_: type[Bot]) -> Bot:

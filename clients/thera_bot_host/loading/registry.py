@@ -9,6 +9,7 @@ from thera_bot_host.loading.files import import_file
 from thera_bot_host.loading.parameters import split_parameters, with_parameters
 from thera_bots import search
 from thera_bots.greedy import GreedyBot
+from thera_bots.llm import LlmBot
 from thera_bots.mcts import MctsBot
 from thera_bots.random_bot import RandomBot
 from thera_client.bot import Bot
@@ -16,6 +17,7 @@ from thera_client.errors import bad_bot
 
 STDIO, EXEC = "stdio:", "exec:"
 """How the name of a bot begins if it speaks lines, or if it connects to a server by itself."""
+LLM = "llm:"
 
 _HOUSE: dict[str, type[Bot]] = {
     "random": RandomBot,
@@ -42,7 +44,7 @@ def strongest_bot(game: str) -> str:
 
 
 def load_bot(spec: str) -> type[Bot]:
-    """A house bot, `path/to/file.py:Class` or `stdio:COMMAND`.
+    """A house bot, `path/to/file.py:Class`, `llm:MODEL` or `stdio:COMMAND`.
 
     A file with only one bot needs no class name. Parameters may follow, as in `Class(depth=5)`.
     Raises `TheraError` with the reason "BAD_BOT".
@@ -52,8 +54,12 @@ def load_bot(spec: str) -> type[Bot]:
 
         return stdio_bot(spec.removeprefix(STDIO))
     name, parameters = split_parameters(spec)
-    bot = _python_bot(name)
+    bot = _model_bot(name) if name.startswith(LLM) else _python_bot(name)
     return with_parameters(bot, parameters) if parameters else bot
+
+
+def _model_bot(spec: str) -> type[Bot]:
+    return type(spec, (LlmBot,), {"model": spec.removeprefix(LLM).strip()})
 
 
 def _python_bot(spec: str) -> type[Bot]:
@@ -63,7 +69,7 @@ def _python_bot(spec: str) -> type[Bot]:
         return bot
     path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
     if not path.lower().endswith(".py"):
-        kinds = ", ".join([*HOUSE_BOTS, "FILE.py:Class"])
+        kinds = ", ".join([*HOUSE_BOTS, "FILE.py:Class", "llm:MODEL"])
         raise bad_bot(f"There is no bot {spec!r}: try {kinds} or stdio:COMMAND.")
     return _bot_in(_run_file(Path(path).expanduser()), path, name)
 

@@ -118,7 +118,7 @@ class BotMatches:
         if not update.HasField("match"):
             return None
         try:
-            match = BotMatch(update.match, self._think)
+            match = BotMatch(self._client, update.match, self._think)
         except GameError as error:
             log.error("Resigning match %s: %s", printable(update.match_id), error)
             self.spawn(self._resign(update.match_id, Cause.CRASHED))

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 from thera.v1.match_pb2 import Match, Update
 from thera_client.bot import Bot, Choice, action_id_of
+from thera_client.client import Client
 from thera_client.messages import read_rules, read_view
 from thera_client.thoughts import Thought, with_note
 from thera_contests.causes import Cause
@@ -33,7 +35,8 @@ def hang_seconds(think: float, actions: int = 1) -> float:
 class BotMatch:
     """What a runner keeps of one match."""
 
-    def __init__(self, match: Match, think: float) -> None:
+    def __init__(self, client: Client, match: Match, think: float) -> None:
+        self.client = client
         self.match_id = match.id
         self.rules = read_rules(match)
         generic = match.rules.HasField("generic")
@@ -43,6 +46,8 @@ class BotMatch:
         self.increment_ms = match.time_control.increment_ms
         self.think = think
         self.bot: Bot | None = None
+        self.usage: Counter[str] = Counter()
+        """What a language model has used in it."""
         self.turn: LiveTurn | None = None
         """The turn that the match is waiting for, if it is the bot's."""
         self.thinking = False
@@ -140,7 +145,10 @@ class LiveTurn:
 
     def thought(self, cause: Cause | None = None, message: str = "") -> Thought:
         seconds = round((self.chose or time.monotonic()) - self.began, 4)
-        return Thought(self.match_id, self.version, self.seat, seconds, self.noted, cause, message)
+        usage = dict(self.match.usage) or None
+        return Thought(
+            self.match_id, self.version, self.seat, seconds, self.noted, cause, message, usage
+        )
 
     def id_of(self, choice: Choice) -> int:
         """The id of what a bot returned. The server judges whether it is legal."""

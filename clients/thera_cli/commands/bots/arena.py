@@ -43,8 +43,8 @@ def arena(
         list[str],
         typer.Argument(
             metavar="BOT",
-            help="Two or more of random, greedy, mcts, search, FILE.py:Class, stdio:COMMAND, "
-            "exec:COMMAND and @PLAYER. LABEL=BOT names one in the table.",
+            help="Two or more of random, greedy, mcts, search, FILE.py:Class, llm:MODEL, "
+            "stdio:COMMAND, exec:COMMAND and @PLAYER. LABEL=BOT names one in the table.",
         ),
     ],
     matches: Annotated[

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from thera_bot_host.loading.parameters import split_parameters
-from thera_bot_host.loading.registry import STDIO, load_bot
+from thera_bot_host.loading.registry import LLM, STDIO, load_bot
 from thera_bot_host.stdio.bot import running
 from thera_cli.commands import flags
 from thera_cli.commands.bots.match_journal import MatchJournal
@@ -34,7 +34,8 @@ def bot(
     spec: Annotated[
         str,
         typer.Argument(
-            metavar="BOT", help="random, greedy, mcts, search, FILE.py:Class or stdio:COMMAND."
+            metavar="BOT",
+            help="random, greedy, mcts, search, FILE.py:Class, llm:MODEL or stdio:COMMAND.",
         ),
     ],
     think: Annotated[
@@ -152,7 +153,7 @@ def bot(
 
 
 def _role(spec: str) -> str:
-    """What a bot is called in its default name: `greedy`, a class's name, or a program's."""
+    """What a bot is called in its default name: `greedy`, a class's, a model's or a program's."""
     if spec.startswith(STDIO):
         files = [
             word
@@ -160,6 +161,8 @@ def _role(spec: str) -> str:
             if re.fullmatch(r"\w[\w./-]*|[./][\w./-]+", word)
         ]
         return PurePath(files[-1]).stem.lower() if files else "stdio"
+    if spec.startswith(LLM):
+        return split_parameters(spec)[0].removeprefix(LLM).rpartition("/")[2].lower()
     return PurePath(split_parameters(spec)[0].rpartition(":")[2]).stem.lower()
 
 

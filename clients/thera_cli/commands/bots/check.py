@@ -34,7 +34,7 @@ def check(
     bot: Annotated[
         str,
         typer.Argument(
-            metavar="BOT", help="FILE.py:Class, stdio:COMMAND, exec:COMMAND or @PLAYER."
+            metavar="BOT", help="FILE.py:Class, llm:MODEL, stdio:COMMAND, exec:COMMAND or @PLAYER."
         ),
     ],
     game: Annotated[

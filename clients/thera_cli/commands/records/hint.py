@@ -40,7 +40,7 @@ def hint(
         typer.Option(
             "--bot",
             metavar="BOT",
-            help="random, greedy, mcts, search, FILE.py:Class or stdio:COMMAND. "
+            help="random, greedy, mcts, search, FILE.py:Class, llm:MODEL or stdio:COMMAND. "
             "[default: the game's strongest]",
         ),
     ] = None,

@@ -29,6 +29,7 @@ SECTIONS = {
         "matches": "List matches, newest first.",
         "leaderboard": "Show a game's ladder.",
         "token": "Show or replace your token.",
+        "apps": "List, make or revoke the tokens with which apps play as you.",
     },
     ("Records", "records.{}"): {
         "export": "Print a match's record.",

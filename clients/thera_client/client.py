@@ -26,6 +26,7 @@ from thera_client.calls.tournaments import TournamentClient
 from thera_client.connection.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.connection.channels import Connection
 from thera_client.connection.identity import Identity, setting
+from thera_client.connection.tokens import new_token
 from thera_client.messages import as_clock, as_rules, is_over, make_seek
 from thera_games import wire
 from thera_games.game import Deal, Game, Rules
@@ -118,6 +119,19 @@ class Client(TournamentClient):
     async def replace_token(self) -> str:
         """Make, save and return a new token. The old one stops working."""
         return await self._identity.replace_token()
+
+    async def create_app_token(self, app: str) -> str:
+        """A further token, with which an app can play as this player, and do nothing else."""
+        request = player_pb2.CreateAppTokenRequest(app=app, token=new_token())
+        return (await self._write(lambda node: node.players.CreateAppToken, request)).token
+
+    async def list_app_tokens(self) -> list[player_pb2.AppToken]:
+        request = player_pb2.ListAppTokensRequest()
+        return list((await self._write(lambda n: n.players.ListAppTokens, request)).app_tokens)
+
+    async def revoke_app_token(self, app: str) -> None:
+        request = player_pb2.RevokeAppTokenRequest(app=app)
+        await self._write(lambda node: node.players.RevokeAppToken, request)
 
     async def get_player(self, name: str) -> player_pb2.Player:
         request = player_pb2.GetPlayerRequest(name=name)
@@ -335,6 +349,24 @@ class Client(TournamentClient):
                 turns |= {turn.match_id: turn for turn in response.turns}
                 turns = {key: turn for key, turn in turns.items() if key in matches}
                 yield [(match, turns.get(key)) for key, match in matches.items()]
+
+    async def watch_updates(
+        self, *, cursor: str = "", notations: bool = False, text: bool = False
+    ) -> AsyncGenerator[lobby_pb2.WatchLobbyResponse, None]:
+        """Stay online, and yield each `update` of all one's matches once, whatever breaks.
+
+        Each response has the `cursor` from which a later call can go on. One that is the first of
+        a connection, or that reports a `gap`, has no update.
+        """
+        await self.sign_in()
+        request = lobby_pb2.WatchLobbyRequest(
+            updates=True, cursor=cursor, legal_forms=LegalForms(notations=notations), text=text
+        )
+        stream = self._connection.stream(lambda n: n.lobby.WatchLobby, request, self._token)
+        async with aclosing(stream):
+            async for response, _ in stream:
+                request.cursor = response.cursor
+                yield response
 
     async def get_rating(self, rules: Rules | str, player: str) -> lobby_pb2.Rating | None:
         """A player's row of a ladder, if they have one."""

@@ -72,7 +72,7 @@ class Bluff(GenericGame):
 
     def without(self, position, seat, chance):
         if seat in position["out"]:
-            raise IllegalAction(f"Seat {seat} is out already.")
+            raise IllegalAction("You are out already.")
         return after_loss(position, seat, 0, "A player left, so all rolled again.", chance)
 
     def view(self, position, seat):

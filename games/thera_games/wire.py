@@ -66,7 +66,7 @@ def rules_from_proto(message: game_pb2.Rules) -> Rules:
     if case not in (None, form):
         raise BadRules(f"The options are for {case}, but the game is {game.name}.")
     options = _CODECS[game.name].read_options(getattr(message, form))
-    return game.rules(message.seat_count or None, options)
+    return game.rules(message.seat_count or None, {**options, **message.option_words})
 
 
 def sent_rules(message: game_pb2.Rules) -> Rules:

@@ -11,6 +11,7 @@ from thera_server.errors import StoreUnavailable
 from thera_server.games.catalogue import Catalogue
 from thera_server.limits import Limits
 from thera_server.lobby import matchmaker
+from thera_server.lobby.inbox import Inboxes
 from thera_server.lobby.presence import Presence
 from thera_server.matches import sweeper
 from thera_server.matches.added import pauses
@@ -27,6 +28,7 @@ from thera_server.matches.run_matches import RunMatchesStreams
 from thera_server.matches.seating import Seating
 from thera_server.migration.store import migrate
 from thera_server.players.accounts import Accounts
+from thera_server.players.app_tokens import AppTokens
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store, pubsub
@@ -64,6 +66,7 @@ class Node:
         self.store = store
         self.tasks = tasks = Tasks()
         self.accounts = accounts = Accounts(store, limits, tasks)
+        self.app_tokens = AppTokens(store)
         self.streams = Streams(limits, accounts)
         self.catalogue = catalogue = Catalogue(limits, tasks, store.games)
         self._pauses = pauses.Pauses(store.logs)
@@ -81,7 +84,8 @@ class Node:
         self.seating = seating = Seating(
             store, limits, tasks, cache, referee, listings, accounts, catalogue
         )
-        self.match_reader = MatchReader(cache, tasks, narrator)
+        self.match_reader = MatchReader(cache, tasks, narrator, listings)
+        self.inboxes = Inboxes(store.directory, cache, listings, self.match_reader, presence)
         new_responder = partial(ChallengeResponder, seating, self.matchmaker, tasks)
         self.play_streams = PlayStreams(
             limits, tasks, cache, referee, presence, catalogue, narrator, new_responder

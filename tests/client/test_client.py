@@ -205,3 +205,20 @@ async def test_run_match_reports_each_event_once_and_then_the_record(server, con
             await anext(organiser.run_match("santorini", [ann.name, "nobody"]))
     assert refusal.value.reason == "PLAYER_NOT_FOUND"
     assert len([match async for match in ann.list_matches(player=ann.name)]) == 5
+
+
+@pytest.mark.slow
+async def test_own_updates_go_on_through_a_killed_server(start_server, connect):
+    server = start_server("--web", "off")
+    ada, bob = await connect(server.address), await connect(server.address)
+    async with aclosing(ada.watch_updates(text=True)) as responses:
+        await anext(responses)
+        updates = (each.update async for each in responses if each.HasField("update"))
+        match = await begin(ada, bob)
+        assert (await anext(updates)).version == 1
+        await asyncio.to_thread(server.kill)
+        await asyncio.to_thread(server.start)
+        await bob.resign(match.id)
+        started, last = await anext(updates), await anext(updates)
+    assert (started.version, last.version) == (2, 3)
+    assert last.ending.sentence == f"{ada.name} wins by resignation."

@@ -79,6 +79,22 @@ def test_registration_asks_for_a_code_when_the_host_does(start_server, visit):
     expect(visitor.button(visitor.name)).to_be_visible()
 
 
+def test_an_app_gets_a_token_that_can_be_revoked(server, visit):
+    me, name = visit(server).register(), "<b>chat</b>"
+    me.click(me.name)
+    me.click("Apps")
+    me.page.get_by_label("Name of a new app").fill(name)
+    me.click("Make a token")
+    env = {"THERA_TOKEN": me.page.get_by_label("The app's token").input_value()}
+    assert me.name in thera("token", "--server", server.address, env=env).stderr
+    me.page.reload()
+    me.click(me.name)
+    me.click("Apps")
+    me.click(f"Revoke {name}")
+    expect(me.page.locator(".apps")).to_have_count(0)
+    assert "does not know" in thera("token", "--server", server.address, env=env).stderr
+
+
 def test_a_token_carries_a_name_to_another_browser(server, visit):
     first, second = visit(server).register(), visit(server)
     first.click(first.name)

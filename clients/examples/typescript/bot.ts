@@ -89,7 +89,9 @@ for (;;) {
     await play(token);
   } catch (error) {
     if (!(error instanceof ConnectError)) throw error;
-    if (error.metadata.get("thera-reason") === "STREAM_REPLACED" || fatal.includes(error.code)) {
+    // Only the server gives a reason. A broken connection has none, and can have any code.
+    const reason = error.metadata.get("thera-reason");
+    if (reason === "STREAM_REPLACED" || (reason && fatal.includes(error.code))) {
       stop(`Stopping: ${error.rawMessage}`);
     }
     console.error(`Reconnecting: ${error.rawMessage}`);

@@ -18,7 +18,7 @@ from thera_cli.terminal import wording
 from thera_cli.terminal.listing import match_to_json, print_columns, print_list
 from thera_client import Client
 from thera_games.parts import BUILT_IN
-from thera_games.text import listed
+from thera_games.text import listed, quote
 from thera_system.text import printable, tell
 
 
@@ -195,7 +195,10 @@ async def _versions(client: Client, game: str) -> list[int]:
 def token(
     login: Login,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Make a new token. The old one stops working.")
+        bool,
+        typer.Option(
+            "--replace", help="Make a new token. The old one and your apps' stop working."
+        ),
     ] = False,
     as_json: flags.Json = False,
 ) -> None:
@@ -216,3 +219,40 @@ def token(
             tell("THERA_TOKEN holds the old token: set it to the new one.")
 
     login.run(fetch)
+
+
+@flags.as_new_player
+def apps(
+    login: Login,
+    add: Annotated[
+        str | None, typer.Option(metavar="APP", help="Make a token for this app, and print it.")
+    ] = None,
+    revoke: Annotated[str | None, typer.Option(metavar="APP", help="End this app's token.")] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List your apps. An app's token can play as you, but not manage your account or organise."""
+    if add is not None and revoke is not None:
+        raise CommandError("Give --add or --revoke, not both.")
+    if add is not None:
+        made = login.run(lambda client: client.create_app_token(add))
+        tell("Give the app this token. It cannot be shown again.")
+        print(json.dumps({"app": add.strip(), "token": made}) if as_json else made)
+    elif revoke is not None:
+        login.run(lambda client: _revoke(client, revoke.strip()))
+        tell(f"The token of {quote(revoke)} is revoked.")
+    else:
+        print_list(
+            login.run(Client.list_app_tokens),
+            as_json=as_json,
+            to_json=lambda each: {"app": each.app, "created": each.create_time.ToJsonString()},
+            headings=["app", "created"],
+            to_row=lambda each: [printable(each.app), each.create_time.ToDatetime().date()],
+            if_empty="No app has a token of yours: make one with --add APP.",
+        )
+
+
+async def _revoke(client: Client, app: str) -> None:
+    # The server takes an unknown name for a repeat, which would hide a slip of the keyboard.
+    if app not in [each.app for each in await client.list_app_tokens()]:
+        raise CommandError(f"You have no app named {quote(app)}: `thera apps` lists them.")
+    await client.revoke_app_token(app)

@@ -8,6 +8,7 @@ from thera.v1.lobby_pb2 import MatchTurn
 from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, MATCH_STATUS_WAITING, Match
 from thera_cli.terminal import joining, wording
 from thera_client import Client, TheraError, is_over
+from thera_games import endings
 from thera_system.text import printable
 
 
@@ -86,6 +87,6 @@ async def _ending(client: Client, entry: Entry) -> list[Alert]:
     with suppress(TheraError):
         update = await client.get_match(entry.match.id)
         if is_over(update):
-            result = wording.result(update.match).removesuffix(".")
+            result = endings.sentence(update.match).removesuffix(".")
             return [Alert(update.match, f"{_subject(entry)}. {result}", needs_player=False)]
     return []

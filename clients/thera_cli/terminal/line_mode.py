@@ -12,7 +12,7 @@ from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client, TheraError
 from thera_client.errors import OVERTAKEN
-from thera_games import boards
+from thera_games import boards, endings
 from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_games.text import listed
@@ -245,7 +245,7 @@ def _show(followed: FollowedMatch) -> None:
         if clocks := followed.clocks():
             say("Time: " + ", ".join(map(" ".join, zip(followed.names, clocks, strict=False))))
     if followed.is_over:
-        say(wording.result(followed.match))
+        say(endings.sentence(followed.match))
         if followed.why_no_view:
             say(followed.why_no_view)
     elif followed.is_waiting:

@@ -6,10 +6,11 @@ import sys
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import joining, line_mode, wording
+from thera_cli.terminal import joining, line_mode
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client
+from thera_games import endings
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable, tell
 
@@ -68,7 +69,7 @@ async def _full_screen(
     await app.take_terminal()
     if (last := app.last_played) is not None:
         if last.is_over:
-            print(f"{printable(last.match.id)}: {wording.result(last.match)}")
+            print(f"{printable(last.match.id)}: {endings.sentence(last.match)}")
         await _say_goodbye(last, login)
 
 

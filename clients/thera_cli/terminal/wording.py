@@ -9,31 +9,12 @@ from thera.v1 import match_pb2
 from thera.v1.lobby_pb2 import OnlinePlayer
 from thera.v1.match_pb2 import Event, Match, Update
 from thera_client import format_clock, read_rules
+from thera_games.endings import winners
 from thera_games.game import Game, GameError, OptionValue, Rules
 from thera_games.parts import BUILT_IN
 from thera_games.registry import GAMES
 from thera_games.text import listed
 from thera_system.text import printable
-
-_ENDINGS = {
-    "resign": "by resignation",
-    "timeout": "on time",
-    "climb": "by climbing to level 3",
-    "blocked": "as no opponent can move",
-    "goals": "as the last goal is scored",
-    "tiles": "as the tiles run out",
-}
-_ABORTS = {
-    match_pb2.ABORT_REASON_NEVER_FILLED: "its seats were not filled in time",
-    match_pb2.ABORT_REASON_NO_FIRST_ACTION: "its first action did not come in time",
-    match_pb2.ABORT_REASON_DECLINED: "the challenge was declined",
-    match_pb2.ABORT_REASON_CANCELLED: "its creator left",
-    match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
-    match_pb2.ABORT_REASON_GAME_FAILED: "the game's own code failed",
-    match_pb2.ABORT_REASON_CALLED_AWAY: "a bot was called to a tournament",
-    match_pb2.ABORT_REASON_RULES_CHANGED: "its game was changed or removed",
-    match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
-}
 
 
 def enum_word(kind: EnumDescriptor, number: int) -> str:
@@ -114,29 +95,6 @@ def absence(name: str, online: OnlinePlayer | None) -> str:
 
 def is_getting_ready(online: OnlinePlayer) -> bool:
     return online.player.house and not online.bot
-
-
-def winners(match: Match) -> list[str]:
-    """Empty for a draw."""
-    ranks = match.outcome.ranks
-    best = [name for name, rank in zip(names(match), ranks, strict=False) if rank == 1]
-    return best if len(best) < len(ranks) else []
-
-
-def result(match: Match) -> str:
-    """How a match that is over ended."""
-    if not match.HasField("outcome"):
-        return f"The match was aborted: {_ABORTS.get(match.abort_reason, 'it has no result')}."
-    best = winners(match)
-    who = f"{listed(best)} {'wins' if len(best) == 1 else 'win'}" if best else "A draw"
-    reason = match.outcome.reason
-    how = _ENDINGS.get(reason, f"({printable(reason)})")
-    ordered = sorted(zip(match.outcome.ranks, match.outcome.scores, strict=False))
-    scores = " to ".join(str(score) for _, score in ordered)
-    if reason not in ("goals", "tiles"):
-        return f"{who} {how}."
-    level = best and len(set(match.outcome.scores)) == 1
-    return f"{who} {scores} {how}{', with more goals' if level else ''}."
 
 
 def why_no_view(update: Update) -> str:

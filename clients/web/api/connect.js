@@ -16,12 +16,6 @@ const POLL_INTERVAL_MS = 3000;
 const END_OF_STREAM = 2;
 const PREFIX_BYTES = 5;
 
-/** The server's own sentences for these count seats from 0, as programs do. */
-const PLAINER = new Map([
-  ["SEAT_TAKEN", "That seat is not free any more."],
-  ["NOT_YOUR_TURN", "It is not your turn."],
-]);
-
 /** A call that failed. Its message is a sentence for people. */
 export class TheraError extends Error {
   /**
@@ -35,7 +29,7 @@ export class TheraError extends Error {
     },
     reason,
   ) {
-    super(PLAINER.get(reason ?? "") ?? asSentence(message));
+    super(asSentence(message));
     this.code = code;
     this.reason = reason ?? "";
   }

@@ -3,6 +3,7 @@
 import { call, TheraError } from "../api/connect.js";
 import { identity, identityEvents, randomText, setIdentity } from "../api/identity.js";
 import { load, save } from "../api/storage.js";
+import { showApps } from "./apps.js";
 import { button, h } from "./dom.js";
 import { field } from "./forms.js";
 import { buttonRow } from "./layout.js";
@@ -153,9 +154,11 @@ export async function showAccount() {
         revealed = !revealed;
         redraw();
       }),
+      button("Apps", () => close("apps")),
       button("Sign out", () => close("out")),
     ),
   ]);
+  if (answer === "apps") await showApps();
   const warning = `Without a copy of your token, you cannot be ${me.name} again.`;
   if (answer === "out" && (await confirmed("Sign out?", warning, "Sign out"))) {
     setIdentity(null);

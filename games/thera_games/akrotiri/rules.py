@@ -196,7 +196,7 @@ class AkrotiriState(NamedTuple):
             raise IllegalAction("The supply has no tile to swap for.")
         if swap.fish > player.fish or swap.gold > player.gold:
             raise IllegalAction(
-                f"Seat {seat} has {player.fish} fish and {player.gold} gold, too few for {swap}."
+                f"You have {player.fish} fish and {player.gold} gold, too few for {swap}."
             )
         player = self._holding(player, player.fish - swap.fish, player.gold - swap.gold)
         return self._replace(
@@ -245,7 +245,7 @@ class AkrotiriState(NamedTuple):
     def _score(self, seat: int, goal: Goal) -> "AkrotiriState":
         player = self.players[seat]
         if goal not in self.hands[seat]:
-            raise IllegalAction(f"The card {goal} is not in seat {seat}'s hand.")
+            raise IllegalAction(f"The card {goal} is not in your hand.")
         if not self.island.meets(goal, player.explorer):
             raise IllegalAction(unmet(self.island, goal, player.explorer))
         player = player._replace(

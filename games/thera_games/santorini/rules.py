@@ -99,7 +99,7 @@ class SantoriniState(NamedTuple):
         if not 0 <= seat < self.variant.seats:
             raise IllegalAction(f"There is no seat {quote(seat)}.")
         if self.sides[seat % self.variant.sides].out:
-            raise IllegalAction(f"Seat {seat} is out already.")
+            raise IllegalAction("You are out already.")
         return self._put_out(seat, reason)
 
     # Set-up
@@ -132,7 +132,7 @@ class SantoriniState(NamedTuple):
         workers = self.sides[side].workers
         levels = self.buildings.levels
         if origin not in workers:
-            raise IllegalAction(f"Seat {seat} has no worker on {NAMES[origin]}.")
+            raise IllegalAction(f"You have no worker on {NAMES[origin]}.")
         if (self.occupied | self.buildings.domes) >> target & 1:
             raise self._taken(target)
         if (rise := levels[target] - levels[origin]) > 1:

@@ -13,7 +13,7 @@ from thera_games.game import GameError
 from thera_server import metrics
 from thera_server.api.caller import Caller
 from thera_server.errors import Refused
-from thera_server.players.accounts import Accounts, Identity
+from thera_server.players.accounts import Accounts, Identity, only_an_apps
 from thera_server.players.rate_limits import RateLimit
 from thera_server.players.streams import Streams, heartbeat_seconds
 
@@ -21,6 +21,21 @@ _WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
 """These ignore the caller's token, or judge it themselves."""
 _NEVER_TURNED_AWAY = frozenset({"Act", "Resign", "Play", "WatchMatch"})
 """A player needs these to act, so they are served even past the limit on refusals."""
+_OPEN_TO_APPS = frozenset(
+    {
+        *("CreateMatch", "JoinMatch", "LeaveMatch", "DeclineMatch", "Rematch", "SeekMatch"),
+        *("Act", "Resign", "Play", "GetMatch", "WatchMatch", "ListMatches", "ExportMatch"),
+        *("WatchLobby", "GetPlayer", "ListOnlinePlayers", "ListRatings", "ListLadders"),
+        *(
+            "GetTournament",
+            "WatchTournament",
+            "ListTournaments",
+            "ListPairings",
+            "ExportTournament",
+        ),
+    }
+)
+"""An app's token opens only these, so a new call is closed to it until it is listed."""
 _BLAMELESS = frozenset({why.ERROR_REASON_STALE_VERSION, why.ERROR_REASON_RATE_LIMITED})
 _FINAL = frozenset(
     {why.ERROR_REASON_STREAM_REPLACED, why.ERROR_REASON_BANNED, why.ERROR_REASON_BAD_TOKEN}
@@ -50,12 +65,16 @@ class Call:
 
     @property
     def player(self) -> str:
+        return self.signed_in.player
+
+    @property
+    def signed_in(self) -> Identity:
         if self.identity is None:
             raise Refused(
                 why.ERROR_REASON_BAD_TOKEN,
                 "This call needs a token: send the metadata 'authorization: Bearer TOKEN'.",
             )
-        return self.identity.player
+        return self.identity
 
     def count_refusal(self, error: Refused | GameError) -> Refused:
         """Count a refusal. Past the caller's limit, it becomes RATE_LIMITED."""
@@ -72,6 +91,8 @@ class Call:
     async def admit(self) -> None:
         if self.caller.token is not None and self.method not in _WITHOUT_TOKEN:
             self.identity = await self.gate.accounts.authenticate(self.caller.token)
+            if self.identity.app and self.method not in _OPEN_TO_APPS:
+                raise only_an_apps()
         if not (self.identity and self.method in _NEVER_TURNED_AWAY):
             self.gate.refusals.check(self._key)
 

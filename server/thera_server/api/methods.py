@@ -14,7 +14,7 @@ def methods_of(node: Node) -> list[Method]:
     rate_limits = node.rate_limits
     services = {
         game_pb2: GameService(node.catalogue),
-        player_pb2: PlayerService(node.accounts, rate_limits),
+        player_pb2: PlayerService(node.accounts, node.app_tokens, rate_limits),
         match_service_pb2: MatchService(
             node.seating,
             node.referee,
@@ -34,6 +34,7 @@ def methods_of(node: Node) -> list[Method]:
             rate_limits,
             node.cache,
             node.catalogue,
+            node.inboxes,
         ),
         tournament_pb2: TournamentService(
             node.organising, node.rulings, node.tournaments, node.accounts, rate_limits

@@ -118,7 +118,8 @@ class Catalogue:
         game = await self._require(message.game)
         if (case := message.WhichOneof("options")) not in (None, GENERIC):
             raise BadRules(f"The options are for {case}, but the game is {game.message.name}.")
-        return await game.rule_set(message.seat_count or None, read_struct(message.generic))
+        options = {**read_struct(message.generic), **message.option_words}
+        return await game.rule_set(message.seat_count or None, options)
 
     async def renewed(self, rules: Rules) -> RuleSet:
         """The same seats and options in the game as it is today. Raises `GameError`."""

@@ -68,7 +68,8 @@ async def _rules_by_name(directory: Directory) -> dict[str, game_pb2.Rules]:
 
 def _fits(rules: game_pb2.Rules, asked: game_pb2.Rules) -> bool:
     def options(message: game_pb2.Rules) -> set[tuple[str, str]]:
-        return {(name, tidy(str(value))) for name, value in read_struct(message.generic).items()}
+        chosen = {**read_struct(message.generic), **message.option_words}
+        return {(name, tidy(str(value))) for name, value in chosen.items()}
 
     return (
         rules.game == tidy(asked.game)

@@ -64,9 +64,8 @@ def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
         return None
     state = _running(match)
     if state.to_move != own:
-        raise Refused(
-            why.ERROR_REASON_NOT_YOUR_TURN, f"Seat {state.to_move} is to move, not seat {own}."
-        )
+        mover = match.players[cast("int", state.to_move)]
+        raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, f"It is not your turn: {mover} is to move.")
     if isinstance(state, AddedState):
         return _added_action(own, request)
     return _acted(own, _action_id(match, state, own, request))
@@ -100,7 +99,7 @@ def join(match: MatchState, player: str, seat: int | None, code: str) -> Event |
         raise BadRequest(f"The seats are 0 to {len(reserved) - 1}, not {seat}.")
     if (own := match.seat_of(player)) is not None:
         if seat not in (None, own):
-            raise Refused(why.ERROR_REASON_SEAT_TAKEN, f"You have seat {own} already.")
+            raise Refused(why.ERROR_REASON_SEAT_TAKEN, "You have another seat already.")
         if match.state is not None or not match.over:
             return None
     if match.over:
@@ -110,9 +109,7 @@ def join(match: MatchState, player: str, seat: int | None, code: str) -> Event |
     if not free:
         raise Refused(why.ERROR_REASON_SEAT_TAKEN, "Every seat is taken or reserved.")
     if seat is not None and seat not in free:
-        raise Refused(
-            why.ERROR_REASON_SEAT_TAKEN, f"Seat {seat} is not free for you: choose another."
-        )
+        raise Refused(why.ERROR_REASON_SEAT_TAKEN, "That seat is not free for you: choose another.")
     if match.departed.count(player) >= _MOST_DEPARTURES:
         raise LimitReached(
             f"You have left this match {_MOST_DEPARTURES} times, so you cannot join it again."

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from thera.v1 import match_pb2 as pb
+from thera_games import endings
 from thera_server.errors import BadRequest
 from thera_server.games.rule_sets import read_built_in
 from thera_server.matches.ratings import Rating, rate
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 _PAGE_TOKEN = re.compile(r"([0-9a-f]{11}:[0-9a-z]{14})?\+([0-9]{1,9})")
 _MOST_SCANNED = 1000
 _RETIRED_AT_ONCE = 200
+_RATING_POLLS, _RATING_POLL_SECONDS = 100, 0.05
 
 
 class _Change(NamedTuple):
@@ -113,6 +115,22 @@ class Listings:
         found = await self._directory.summaries(match_ids)
         return list(map(read_summary, match_ids, found))
 
+    async def ending(self, match: pb.Match) -> pb.Ending:
+        """For a match that is over. It waits for the ratings, which any node may be working out."""
+        ending = pb.Ending(sentence=endings.sentence(match))
+        if not (match.rated and match.status == FINISHED):
+            return ending
+        await self.caught_up(match.id)
+        for _ in range(_RATING_POLLS):
+            (listed,) = await self.summaries([match.id])
+            if listed and listed.HasField("end_time"):
+                break
+            await asyncio.sleep(_RATING_POLL_SECONDS)
+        changes = await self._directory.rating_changes(match.id)
+        for seat, (before, after) in zip(match.seats, changes, strict=False):
+            ending.rating_changes.add(player=seat.player, before=before, after=after)
+        return ending
+
     async def page(
         self, viewer: str | None, player: str | None, game: str, status: int, token: str, size: int
     ) -> tuple[list[pb.Match], str]:
@@ -190,7 +208,9 @@ class Listings:
             before = [Rating.unpack(stored[ladder, each], each) for each in players]
             entry.overruled = overruled.get(match.id)
             entry.ratings = [
-                RatingChange(new.player, stored[ladder, new.player], new.pack(), new.score)
-                for new in rate(match, before, overruled)
+                RatingChange(
+                    new.player, stored[ladder, new.player], new.pack(), new.score, old.score
+                )
+                for old, new in zip(before, rate(match, before, overruled), strict=True)
             ]
             stored.update({(ladder, change.player): change.new for change in entry.ratings})

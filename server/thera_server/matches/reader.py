@@ -10,12 +10,14 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 
+from thera.v1.match_pb2 import Update
 from thera.v1.match_service_pb2 import GetMatchResponse
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused
 from thera_server.matches import decisions, records, updates
 from thera_server.matches.added.narrator import Narrator, UpdateSender
 from thera_server.matches.cache import Cache, CachedMatch
+from thera_server.matches.listings import Listings
 from thera_server.matches.state import WAITING, MatchState
 from thera_server.matches.updates import Forms
 from thera_server.players.streams import Stream
@@ -86,8 +88,9 @@ class _Feed:
 
 
 class MatchReader:
-    def __init__(self, cache: Cache, tasks: Tasks, narrator: Narrator) -> None:
+    def __init__(self, cache: Cache, tasks: Tasks, narrator: Narrator, listings: Listings) -> None:
         self._cache = cache
+        self._listings = listings
         self._narrator = narrator
         self._pacer = _Pacer(tasks)
 
@@ -139,7 +142,10 @@ class MatchReader:
                     if match.seat_of(player) != seat or sent == after:
                         break
                     entry, sent = entry.next, sent + 1
-                    yield entry.response
+                    if forms.text and match.over and sent == match.version:
+                        yield entry.response + await self._ending(match)
+                    else:
+                        yield entry.response
                     stream.check()
                     if seat is None and entry.next is not None:
                         self._pacer.wake([stream])
@@ -166,9 +172,14 @@ class MatchReader:
         """The match's newest update, with the fields that a receiver's first update has."""
         shared = updates.shared_part(match)
         own, _ = await self._narrator.own_part(match, seat, forms)
-        return updates.framed(
-            shared + own + updates.first_part(match, self._cache.elapsed_ms(match))
-        )
+        first = updates.first_part(match, self._cache.elapsed_ms(match))
+        ending = await self._ending(match) if forms.text and match.over else b""
+        return updates.framed(shared + own + first) + ending
+
+    async def _ending(self, match: MatchState) -> bytes:
+        """To append to the response that has the match's last update, with which it merges."""
+        ending = await self._listings.ending(updates.summary(match))
+        return updates.framed(Update(ending=ending).SerializeToString())
 
     def _join(self, match: CachedMatch, seat: int | None, forms: Forms, stream: Stream) -> _Feed:
         for feed in match.followers:

@@ -33,22 +33,24 @@ class Identity:
     history: int = -1
     """`RedisClient.history` at that time."""
     house: bool = False
+    app: bool = False
+    """Whether the token is an app's, which may only play."""
 
 
 def is_name(text: str) -> bool:
     return _NAME.fullmatch(text) is not None
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     """Secrets here are long and random, so a fast hash with no salt is enough."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def code_digest(invitation: str) -> str:
-    return _digest(invitation.strip().lower())
+    return secret_digest(invitation.strip().lower())
 
 
-def _new_token(chosen: str = "") -> str:
+def new_token(chosen: str = "") -> str:
     if not chosen:
         return secrets.token_hex(24)
     if not _TOKEN.fullmatch(chosen) or len(set(chosen)) < _FEWEST_TOKEN_SYMBOLS:
@@ -56,17 +58,25 @@ def _new_token(chosen: str = "") -> str:
     return chosen
 
 
-def _unknown_token() -> Refused:
-    return Refused(why.ERROR_REASON_BAD_TOKEN, "The token is unknown here, or has been replaced.")
+def unknown_token() -> Refused:
+    return Refused(
+        why.ERROR_REASON_BAD_TOKEN, "The token is unknown here, or has been replaced or revoked."
+    )
 
 
-def _token_taken() -> Refused:
+def token_taken() -> Refused:
     return Refused(why.ERROR_REASON_TOKEN_TAKEN, "That token is in use: make a new random one.")
+
+
+def only_an_apps() -> Refused:
+    return Refused(
+        why.ERROR_REASON_APP_TOKEN, "An app's token can only play: use your own token for this."
+    )
 
 
 def _admitted(account: Account | None) -> Account:
     if account is None:
-        raise _unknown_token()
+        raise unknown_token()
     if account.banned:
         raise Refused(why.ERROR_REASON_BANNED, f"The host has banned {account.name}.")
     return account
@@ -97,7 +107,7 @@ class Accounts:
                 why.ERROR_REASON_NAME_TAKEN,
                 f"The name {name} is kept for a house bot: choose another.",
             )
-        token = _new_token(token)
+        token = new_token(token)
         setting = "max_throwaways" if throwaway else "max_bots"
         asked = Registration(
             by_invitation=self._limits.registration == "invitation",
@@ -106,7 +116,7 @@ class Accounts:
             throwaway=throwaway,
             most_bots=getattr(self._limits, setting),
         )
-        match await self._players.register(name, _digest(token), asked):
+        match await self._players.register(name, secret_digest(token), asked):
             case Account() as account:
                 return _admitted(account), token
             case Conflict.NAME:
@@ -119,7 +129,7 @@ class Accounts:
                     f"This token of {name} has been replaced: set THERA_TOKEN to the new one.",
                 )
             case Conflict.TOKEN:
-                raise _token_taken()
+                raise token_taken()
             case Conflict.BOTS:
                 raise LimitReached(
                     f"The player {asked.owner} has as many bots as anyone may, {asked.most_bots} "
@@ -133,7 +143,7 @@ class Accounts:
         )
 
     async def authenticate(self, token: str) -> Identity:
-        digest = _digest(token)
+        digest = secret_digest(token)
         if (identity := self._known.get(digest)) is None:
             identity = Identity("", digest, -1)
         await self.confirm(identity)
@@ -153,6 +163,7 @@ class Accounts:
             ((revocations, account),) = await self._by_token.submit([identity.token])
             account = _admitted(account)
             identity.player, identity.house = account.name, account.house
+            identity.app = identity.token in account.app_tokens
             identity.revocations, identity.history = revocations, history
 
     async def find(self, name: str) -> Account:
@@ -175,18 +186,20 @@ class Accounts:
 
     async def repeats_replacement(self, old: str, new: str) -> bool:
         """Whether the token `old` was last replaced by `new`."""
-        ((_, account),) = await self._by_token.submit([_digest(new)])
-        return account is not None and account.previous_token == _digest(old)
+        ((_, account),) = await self._by_token.submit([secret_digest(new)])
+        return account is not None and account.previous_token == secret_digest(old)
 
     async def replace_token(self, identity: Identity, chosen: str) -> str:
-        token = _new_token(chosen)
-        await self._amend(identity.player, if_token=identity.token, token=_digest(token))
+        if identity.app:
+            raise only_an_apps()
+        token = new_token(chosen)
+        await self._amend(identity.player, if_token=identity.token, token=secret_digest(token))
         return token
 
     async def reissue_token(self, name: str) -> str:
         """For the host: a new token for a player who has lost theirs."""
-        token = _new_token()
-        await self._amend((await self.find(name)).name, token=_digest(token))
+        token = new_token()
+        await self._amend((await self.find(name)).name, token=secret_digest(token))
         return token
 
     async def set_banned(self, name: str, banned: bool) -> None:
@@ -206,7 +219,7 @@ class Accounts:
         """A code for each row of a class list."""
         codes, now_ms = [secrets.token_hex(10) for _ in rows], time.time_ns() // 1_000_000
         notes = (InvitationNote(now_ms + n, uses, row) for n, row in enumerate(rows))  # In order.
-        await self._players.invite(dict(zip(map(_digest, codes), notes, strict=True)))
+        await self._players.invite(dict(zip(map(secret_digest, codes), notes, strict=True)))
         return codes
 
     async def is_players_name(self, name: str) -> bool:
@@ -216,8 +229,8 @@ class Accounts:
 
     async def house_token(self, name: str) -> str:
         """A new token for a house bot, whose player is made if need be."""
-        token = _new_token()
-        outcome = await self._players.register(name, _digest(token), Registration(house=True))
+        token = new_token()
+        outcome = await self._players.register(name, secret_digest(token), Registration(house=True))
         if isinstance(outcome, Account):
             return token
         if await self.is_players_name(name):
@@ -225,16 +238,18 @@ class Accounts:
         return await self.reissue_token(name)
 
     async def _owner(self, token: str) -> str:
-        ((_, found),) = await self._by_token.submit([_digest(token)])
+        ((_, found),) = await self._by_token.submit([secret_digest(token)])
         account = _admitted(found)
+        if secret_digest(token) in account.app_tokens:
+            raise only_an_apps()
         return account.owner or account.name
 
     async def _amend(self, name: str, *, if_token: str = "", **changes: str | bool) -> None:
         outcome = await self._players.amend(name, if_token=if_token, **changes)
         if outcome is Conflict.TOKEN:
-            raise _token_taken()
+            raise token_taken()
         if isinstance(outcome, Conflict):
-            raise _unknown_token()
+            raise unknown_token()
         await self._store.refresh()
 
     async def _look_up(self, tokens: list[str]) -> list[tuple[int, Account | None]]:

@@ -111,7 +111,8 @@ class StoreContents:
         missing = [(a.name.lower(), a) for a in accounts if a.name.lower() not in present]
         bots = [a for _, a in missing if a.owner and not a.throwaway]
         await self._run([("ZADD", keys.owned(a.owner), a.created_ms, a.name) for a in bots])
-        await self._run([("HSET", keys.TOKENS, a.token, name) for name, a in missing])
+        tokens = {token: name for name, a in missing for token in (a.token, *a.app_tokens)}
+        await self._run([("HSET", keys.TOKENS, *entry) for entry in tokens.items()])
         await self._run(
             [("HSET", keys.PLAYERS, name, json.dumps(asdict(a))) for name, a in missing]
         )

@@ -5,7 +5,7 @@ import json
 import struct
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from thera_server.store import keys
 from thera_server.store.pipelined_connection import Command
@@ -13,6 +13,7 @@ from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")
+_ENDS = Script("ends")
 _SUMMARY_HEAD = struct.Struct(">I?")
 _MOST = 200
 """Matches in one script call, which holds up all other commands."""
@@ -28,6 +29,20 @@ class RatingChange:
     """The stored rating that the new one was computed from: empty for a newcomer."""
     new: str
     score: float
+    old_score: float
+
+
+class OwnMatches(NamedTuple):
+    """A player's matches at one instant."""
+
+    engaged: list[str]
+    """Those, not yet over, that they created or sit in."""
+    open: list[str]
+    """The same and their challenges, oldest first."""
+    ends: list[tuple[str, str]]
+    """Those that ended after `mark`, in order: each one's own mark, and its id."""
+    mark: str
+    """The mark that was asked for or, if the store lacks that, the one to go on from."""
 
 
 @dataclass(slots=True)
@@ -109,6 +124,23 @@ class Directory:
         counts = await self._redis.pipeline([*commands.values()], damaged=0)
         return list(map(dict(zip(commands, counts, strict=True)).__getitem__, players))
 
+    async def own_matches(self, player: str, mark: str) -> OwnMatches:
+        """With no mark, the player's ends are noted from now on."""
+        lists = [keys.engagements(player), keys.listing(player, open_only=True), keys.ends(player)]
+        engaged, entries, ends, start = await self._redis.call(*_ENDS(lists, mark))
+        return OwnMatches(
+            [match_id.decode() for match_id in engaged],
+            list(map(_match_of, entries)),
+            [(own_mark.decode(), fields[1].decode()) for own_mark, fields in ends],
+            start.decode(),
+        )
+
+    async def rating_changes(self, match_id: str) -> list[tuple[float, float]]:
+        """Each seat's rating before and after a match. Empty unless it has been rated."""
+        stored = await self._redis.call("HGET", keys.RATING_CHANGES, match_id)
+        scores = list(map(float, (stored or b"").split()))
+        return list(zip(scores[::2], scores[1::2], strict=True))
+
     async def ratings(self, ladder: str, players: Sequence[str]) -> list[str]:
         """Empty for a newcomer."""
         command = ("HMGET", keys.ratings(ladder), *map(str.lower, players))
@@ -156,7 +188,7 @@ class Directory:
         await self._redis.pipeline(
             [
                 _RETIRE(
-                    [keys.SUMMARIES, keys.ENDED, keys.RETIRED]
+                    [keys.SUMMARIES, keys.ENDED, keys.RETIRED, keys.RATING_CHANGES]
                     + [keys.listing(owner, open_only=False) for owner in each.owners],
                     *(each.match_id, each.entry, int(each.ladder is not None)),
                 )
@@ -179,7 +211,7 @@ def _command(listings: Sequence[Listing], spared: str) -> Command:
     number = {name: index for index, name in enumerate(names)}.__getitem__
     script_keys = [keys.SUMMARIES, keys.ENDED, keys.ONLINE, keys.REOPENED, *_lists_of(None)]
     for name in names:
-        script_keys += *_lists_of(name), keys.engagements(name)
+        script_keys += *_lists_of(name), keys.engagements(name), keys.ends(name)
     matches = [
         (
             each.match_id,
@@ -226,4 +258,7 @@ def _rating_changes(
         expected.append((by_player, player, rating.old))
         changes.append(("HSET", by_player, player, rating.new))
         changes.append(("ZADD", by_score, repr(rating.score), player))
+    script_keys.append(keys.RATING_CHANGES)
+    scores = " ".join(f"{each.old_score:.3f} {each.score:.3f}" for each in listing.ratings)
+    changes.append(("HSET", len(script_keys), listing.match_id, scores))
     return expected, changes

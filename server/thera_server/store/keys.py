@@ -82,7 +82,7 @@ LADDERS = _D + "ladders"
 PLAYERS = _D + "players"
 """Hash: player -> account, as JSON."""
 TOKENS = _D + "tokens"
-"""Hash: a token's hash -> player."""
+"""Hash: the hash of a token, their own or an app's -> player."""
 INVITATIONS = _D + "invitations"
 """Hash: an invitation code's hash -> uses left."""
 INVITATION_NOTES = _D + "invitation-notes"
@@ -99,6 +99,8 @@ STALE_LADDERS = _D + "stale-ladders"
 """Set: the ladders that must be rated anew, because of such a ruling."""
 REOPENED = _D + "reopened"
 """Set: rated matches that have been counted, and whose end a failover then lost."""
+RATING_CHANGES = _D + "rating-changes"
+"""Hash: a rated match -> each seat's rating before and after it, with spaces between."""
 NODES = _D + "nodes"
 """Sorted set: nodes that have players online, seeks or added games, by their last heartbeat."""
 EDITIONS = _D + "editions"
@@ -137,6 +139,11 @@ def listing(player: str | None, *, open_only: bool) -> str:
 def engagements(player: str) -> str:
     """Set: matches, not yet over, that the player created or sits in."""
     return f"{_D}engagements:{player.lower()}"
+
+
+def ends(player: str) -> str:
+    """Stream, expiring: the player's matches as they end, if they follow them. See lua/ends.lua."""
+    return f"{_D}ends:{player.lower()}"
 
 
 def owned(player: str, *, throwaway: bool = False) -> str:

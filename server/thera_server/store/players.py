@@ -14,7 +14,14 @@ from thera_server.store.scripts import Script
 log = logging.getLogger(__name__)
 
 _REGISTER, _AMEND, _AUTHENTICATE = map(Script, ("register", "amend", "authenticate"))
+_APP_TOKEN = Script("app_token")
 _KEYS = [keys.PLAYERS, keys.TOKENS, keys.META]
+
+
+@dataclass(frozen=True, slots=True)
+class AppToken:
+    token: str
+    created_ms: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +46,18 @@ class Account:
         """Whom an entry in a tournament counts against. It changes if the player changes team."""
         return self.team or self.owner or self.name
 
+    apps: dict[str, AppToken] = field(default_factory=dict)
+    """By the app's name."""
+
+    @property
+    def app_tokens(self) -> list[str]:
+        return [app.token for app in self.apps.values()]
+
     @classmethod
     def unpack(cls, stored: bytes) -> "Account":
-        return cls(**known_fields(cls, json.loads(stored)))
+        fields = known_fields(cls, json.loads(stored))
+        apps = fields.pop("apps", {}).items()
+        return cls(**fields, apps={n: AppToken(**known_fields(AppToken, a)) for n, a in apps})
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +96,7 @@ class Conflict(Enum):
     TOKEN = b"token"
     INVITATION = b"invitation"
     BOTS = b"bots"
+    APPS = b"apps"
     STALE = b"stale"
 
 
@@ -97,6 +114,13 @@ class Players:
         self, name: str, *, if_token: str = "", **changes: str | bool
     ) -> Account | Conflict:
         command = _AMEND(_KEYS, name.lower(), if_token, json.dumps(changes))
+        return _outcome(await self._redis.call(*command))
+
+    async def set_app_token(
+        self, name: str, own_token: str, app: str, token: str, most: int
+    ) -> Account | Conflict:
+        """An empty token revokes the app's."""
+        command = _APP_TOKEN(_KEYS, name.lower(), own_token, app, token, most)
         return _outcome(await self._redis.call(*command))
 
     async def by_token(self, tokens: Sequence[str]) -> tuple[int, list[Account | None]]:

@@ -136,6 +136,7 @@ def test_go_stubs_lie_where_their_import_path_says(stubs, go_mod, wanted, folder
     status, said = stubs("go", "--out", ".", *(["--go-import-path", wanted] if wanted else []))
     assert status == 0
     assert f'Import them as "{imported}"' in said
+    assert "golang-github-golang-protobuf-1-5-dev" in said
     assert {path.parent for path in Path().rglob("*.go")} == {Path(folder)}
     assert "\npackage therav1\n" in Path(folder, "match_service_grpc.pb.go").read_text()
 

@@ -63,6 +63,14 @@ def probes(person, match_id, version, game, refusals):
         stream.call.cancel()
         return seen
 
+    def own_updates():
+        if not person.update(match_id).HasField("seat"):
+            return []
+        stream = person.WatchLobby(updates=True, legal_forms=ALL_FORMS, text=True)
+        seen = [next(stream).update, next(stream).update]
+        stream.cancel()
+        return seen
+
     return {
         "GetMatch": lambda: [person.update(match_id, legal_forms=ALL_FORMS, text=True)],
         "WatchMatch": lambda: person.history(match_id, legal_forms=ALL_FORMS, text=True),
@@ -74,7 +82,7 @@ def probes(person, match_id, version, game, refusals):
         "Rematch": lambda: [person.Rematch(**match)],
         "Act": lambda: [outcome(lambda each=each: [person.Act(**each)]) for each in attempts],
         "Play": play,
-        "WatchLobby": lambda: [next(person.WatchLobby())],
+        "WatchLobby": lambda: [next(person.WatchLobby()), *own_updates()],
         "ListLadders": lambda: [person.ListLadders()],
         "ListRatings": lambda: [person.ListRatings(rules=rules(game.name))],
         "GetPlayer": lambda: [person.GetPlayer()],
@@ -86,6 +94,7 @@ def probes(person, match_id, version, game, refusals):
         **dict.fromkeys(
             ["CreateMatch", "SeekMatch", "Register", "ReplaceToken", "ListOnlinePlayers"]
         ),
+        **dict.fromkeys(["CreateAppToken", "ListAppTokens", "RevokeAppToken"]),
         # These reach only a tournament's matches, whose deals a test cannot choose.
         **dict.fromkeys(f"{verb}Tournament" for verb in TOURNAMENT_VERBS),
         **dict.fromkeys(["RedoForfeits", "ListTournaments", "ListPairings"]),

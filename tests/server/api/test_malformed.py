@@ -23,6 +23,9 @@ def scramble(message, rng, texts, depth=0):
             if field.message_type:
                 value = getattr(message, field.name)
                 if field.message_type.GetOptions().map_entry:
+                    if not field.message_type.fields_by_name["value"].message_type:
+                        value[rng.choice(["domes", *TEXTS])] = rng.choice(TEXTS)
+                        continue
                     inner = value[rng.choice(["id", "seed", *TEXTS])]
                 else:
                     inner = value.add() if field.is_repeated else value

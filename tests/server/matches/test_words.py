@@ -4,7 +4,8 @@ import pytest
 from bluff import Bluff
 
 from tests.rig.games import hosted
-from tests.server.sites import start
+from tests.server.sites import refused, start
+from thera_client import read_rules
 
 GAMES = ["santorini", "akrotiri", "bluff"]
 
@@ -40,3 +41,49 @@ def test_every_game_has_a_guide(stranger):
     assert "b2-c3+d4" in guides["santorini"]
     assert "e6/90" in guides["akrotiri"]
     assert guides["bluff"].startswith("Everyone rolls")
+
+
+def test_options_can_be_the_words_that_list_games_gives(ann):
+    for game in ann.ListGames().games:
+        for option in game.options:
+            for word in option.values[:1] + option.values[-1:]:
+                asked = {"game": game.name, "option_words": {option.name: word}}
+                made = ann.CreateMatch(rules=asked).match
+                assert made.rules.option_words == {}
+                assert str(dict(read_rules(made).options)[option.name]).lower() == word
+    with refused("INVALID_ARGUMENT", "BAD_RULES", "The option domes is"):
+        ann.CreateMatch(rules={"game": "santorini", "option_words": {"domes": "flat"}})
+
+
+def test_an_ending_has_a_sentence_and_the_changes_of_rating(ann, bob, other_site):
+    def rating(person):
+        ladder = ann.ListRatings(rules={"game": "santorini"}, player=person.name)
+        return pytest.approx(ladder.player_rating.rating, abs=0.001)
+
+    for _ in range(2):
+        before = [rating(ann), rating(bob)]
+        match_id = start(ann, bob, rated=True)
+        live = ann.at(other_site).WatchMatch(match_id=match_id, text=True)
+        assert not next(live).update.HasField("ending")
+        bob.Resign(match_id=match_id)
+        ending = list(live)[-1].update.ending
+        assert ending.sentence == f"{ann.name} wins by resignation."
+        assert [(each.player, each.before, each.after) for each in ending.rating_changes] == [
+            (ann.name, before[0], rating(ann)),
+            (bob.name, before[1], rating(bob)),
+        ]
+        assert bob.update(match_id, text=True).ending == ending
+        assert not bob.update(match_id).HasField("ending")
+
+
+def test_an_aborted_match_says_why(ann, bob):
+    match_id = ann.create(seats=[ann, bob], rated=True)
+    bob.DeclineMatch(match_id=match_id)
+    ending = ann.update(match_id, text=True).ending
+    assert ending.sentence == "The match was aborted: the challenge was declined."
+    assert not ending.rating_changes
+
+
+def test_a_refusal_names_the_player_to_move(ann, bob):
+    with refused("FAILED_PRECONDITION", "NOT_YOUR_TURN", f"not your turn: {ann.name} is to move"):
+        bob.act(start(ann, bob), "a1")

@@ -20,6 +20,7 @@ from thera_cli.terminal import wording
 from thera_client import Client, Runner, Terms, TheraError, Update, make_seek
 from thera_client.clocks import parse_duration
 from thera_client.loop import run_until_stopped
+from thera_games import endings
 from thera_games.parts import BUILT_IN
 from thera_system.text import printable
 
@@ -187,4 +188,4 @@ def _log(update: Update) -> None:
     players = ", ".join(wording.names(match))
     # An added game's title would take an import of its package.
     game = wording.game_of(match) if match.rules.game in BUILT_IN else printable(match.rules.game)
-    log.info("%s %s, %s: %s", printable(match.id), game, players, wording.result(match))
+    log.info("%s %s, %s: %s", printable(match.id), game, players, endings.sentence(match))

@@ -158,6 +158,12 @@ def runtime_needed(language: Language) -> str | None:
     """The libraries that the stubs need, where their versions matter."""
     if language is Language.PYTHON:
         return f"grpcio {metadata.version('grpcio-tools')} or later, and a protobuf as recent"
+    if language is Language.GO:
+        return (
+            "google.golang.org/grpc and google.golang.org/protobuf. From Debian, that is `sudo apt "
+            "install golang-google-grpc-dev golang-google-protobuf-dev "
+            "golang-github-golang-protobuf-1-5-dev`: without the last, the first call panics"
+        )
     if language not in _NEED_SYSTEM_PROTOC:
         return None
     version = _run([shutil.which("protoc") or "protoc", "--version"], Path()).split()[-1]

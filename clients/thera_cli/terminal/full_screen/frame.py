@@ -9,6 +9,7 @@ from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import CURSOR, FAINT, OFFERED, shorten
 from thera_cli.terminal.full_screen.steps import Target
+from thera_games import endings
 from thera_games.game import Action
 from thera_system.text import printable
 
@@ -49,7 +50,7 @@ def paint_title(followed: FollowedMatch, canvas: Canvas) -> None:
 def standing(followed: FollowedMatch) -> str:
     """One line for a person who cannot see the board."""
     if followed.is_over:
-        return f" {wording.result(followed.match)}"
+        return f" {endings.sentence(followed.match)}"
     if followed.to_move is None:
         return f" {wording.awaited(followed.match)} {followed.deadline()}"
     who = "Your turn." if followed.is_my_turn else f"{followed.names[followed.to_move]} is to move."

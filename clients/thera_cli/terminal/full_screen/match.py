@@ -21,7 +21,7 @@ from thera_cli.terminal.full_screen.dialogs import Page, Question, complain
 from thera_cli.terminal.full_screen.scene import Scene, game_ui
 from thera_cli.terminal.full_screen.steps import Step, Target, nearest
 from thera_client import TheraError
-from thera_games import boards
+from thera_games import boards, endings
 from thera_games.game import Action, GameError
 from thera_games.text import listed
 from thera_system.text import printable
@@ -118,7 +118,7 @@ class MatchScreen(Screen[MatchAccess | None]):
     def _begin_turn(self) -> None:
         followed = self.followed
         if followed.is_over:
-            step = Step(wording.result(followed.match))
+            step = Step(endings.sentence(followed.match))
         elif followed.is_waiting:
             step = Step(wording.awaited(followed.match))
         elif followed.is_my_turn and self.is_playing:

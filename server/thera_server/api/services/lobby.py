@@ -11,10 +11,12 @@ from thera_server.api.services.player import player_message
 from thera_server.errors import BadRequest
 from thera_server.games.catalogue import Catalogue
 from thera_server.lobby import ladders, streams
+from thera_server.lobby.inbox import Inboxes
 from thera_server.lobby.matchmaker import Matchmaker, read_seek
 from thera_server.lobby.presence import Presence
 from thera_server.matches.cache import Cache
 from thera_server.matches.seating import Seating
+from thera_server.matches.updates import Forms
 from thera_server.players.accounts import is_name
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Stream
@@ -30,6 +32,7 @@ class LobbyService:
     rate_limits: RateLimits
     cache: Cache
     catalogue: Catalogue
+    inboxes: Inboxes
 
     async def SeekMatch(
         self, request: pb.SeekMatchRequest, call: Call, stream: Stream
@@ -46,6 +49,11 @@ class LobbyService:
     def WatchLobby(
         self, request: pb.WatchLobbyRequest, call: Call, stream: Stream
     ) -> AsyncGenerator[bytes]:
+        if request.updates:
+            forms = Forms.of(request.legal_forms, request.text)
+            return self.inboxes.watch(stream, call.player, request.cursor, forms)
+        if request.cursor or request.text or request.HasField("legal_forms"):
+            raise BadRequest("A cursor, text and legal_forms are for updates: set that too.")
         return streams.watch_lobby(self.presence, self.cache, stream, call.player, request.turns)
 
     async def ListOnlinePlayers(

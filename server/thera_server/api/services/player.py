@@ -7,6 +7,7 @@ from thera.v1.error_pb2 import ERROR_REASON_BAD_TOKEN
 from thera_server.api.gate import Call
 from thera_server.errors import Refused
 from thera_server.players.accounts import Accounts
+from thera_server.players.app_tokens import AppTokens
 from thera_server.players.rate_limits import RateLimits
 from thera_server.store.players import Account
 
@@ -20,6 +21,7 @@ def player_message(account: Account) -> pb.Player:
 @dataclass(frozen=True)
 class PlayerService:
     accounts: Accounts
+    app_tokens: AppTokens
     rate_limits: RateLimits
 
     async def Register(self, request: pb.RegisterRequest, call: Call) -> pb.RegisterResponse:
@@ -52,3 +54,25 @@ class PlayerService:
                 raise
             token = request.token
         return pb.ReplaceTokenResponse(token=token)
+
+    async def CreateAppToken(
+        self, request: pb.CreateAppTokenRequest, call: Call
+    ) -> pb.CreateAppTokenResponse:
+        self.rate_limits.new_tokens.spend(call.player)
+        token = await self.app_tokens.create(call.signed_in, request.app, request.token)
+        return pb.CreateAppTokenResponse(token=token)
+
+    async def ListAppTokens(
+        self, request: pb.ListAppTokensRequest, call: Call
+    ) -> pb.ListAppTokensResponse:
+        apps = (await self.accounts.find(call.player)).apps
+        response = pb.ListAppTokensResponse()
+        for name in sorted(apps, key=lambda name: (apps[name].created_ms, name)):
+            response.app_tokens.add(app=name).create_time.FromMilliseconds(apps[name].created_ms)
+        return response
+
+    async def RevokeAppToken(
+        self, request: pb.RevokeAppTokenRequest, call: Call
+    ) -> pb.RevokeAppTokenResponse:
+        await self.app_tokens.revoke(call.signed_in, request.app)
+        return pb.RevokeAppTokenResponse()

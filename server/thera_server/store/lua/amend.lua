@@ -17,6 +17,11 @@ if changes.token and changes.token ~= account.token then
     return 'token'
   end
   redis.call('HDEL', KEYS[2], account.token)
+  -- Whoever had the old token could have made these.
+  for _, app in pairs(account.apps or {}) do
+    redis.call('HDEL', KEYS[2], app.token)
+  end
+  account.apps = nil
   account.previous_token = account.token
 end
 for name, value in pairs(changes) do

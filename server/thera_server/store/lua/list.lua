@@ -4,7 +4,7 @@
 -- rated once.
 --
 -- KEYS  summaries, ended, online, reopened, the public's list of all and of open matches; for each
---       player those two lists and their engagements; then ratings and ladders
+--       player those two lists, their engagements and their ends; then ratings and ladders
 -- ARGV  the prefix of notice channels, a node that needs no notices, JSON, then each match's summary.
 --       The JSON has the players, and for each match:
 --         its id, its entry in lists, the time of its end or false, whether it is public,
@@ -14,7 +14,8 @@
 -- Returns for each match 1 if the directory now has this version or a later one, and 0 if a rating
 -- had changed.
 local ENDED, PUBLIC, FIRST_PLAYER = 2, 5, 7
-local ALL, OPEN, ENGAGEMENTS = 0, 1, 2
+local ALL, OPEN, ENGAGEMENTS, ENDS = 0, 1, 2, 3
+local KEYS_A_PLAYER, MOST_ENDS = 4, 1000
 local players, matches = unpack(cjson.decode(ARGV[3]))
 
 -- One player's damaged list must not keep a match out of the others.
@@ -33,7 +34,7 @@ local function change(key, member, score)
 end
 
 local function keys_of(player)
-  return FIRST_PLAYER + 3 * player
+  return FIRST_PLAYER + KEYS_A_PLAYER * player
 end
 
 local function is_news(summary, old)
@@ -75,6 +76,9 @@ for i, match in ipairs(matches) do
       for _, player in ipairs(group) do
         place(keys_of(player), role < 3 and '0', role < 3 and open)
         change(keys_of(player) + ENGAGEMENTS, id, role == 1 and open)
+        if ended and role < 3 then
+          try('XADD', keys_of(player) + ENDS, 'NOMKSTREAM', 'MAXLEN', '~', MOST_ENDS, '*', 'match', id)
+        end
       end
     end
     if public then
@@ -92,7 +96,7 @@ for i, match in ipairs(matches) do
 end
 
 for key, members in pairs(changes) do
-  local is_set = key >= FIRST_PLAYER and (key - FIRST_PLAYER) % 3 == ENGAGEMENTS
+  local is_set = key >= FIRST_PLAYER and (key - FIRST_PLAYER) % KEYS_A_PLAYER == ENGAGEMENTS
   local gained, lost = {}, {}
   for member, score in pairs(members) do
     if not score then

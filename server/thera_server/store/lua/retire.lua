@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Takes a match whose log has been deleted out of the directory.
 --
--- KEYS  summaries, ended, retired, then the lists that it is in
+-- KEYS  summaries, ended, retired, rating changes, then the lists that it is in
 -- ARGV  the match, its entry in lists, and 1 to keep its summary because ratings rest on it
 local summary = redis.call('HGET', KEYS[1], ARGV[1])
 if summary and ARGV[3] == '1' then
@@ -9,6 +9,7 @@ if summary and ARGV[3] == '1' then
 end
 redis.call('HDEL', KEYS[1], ARGV[1])
 redis.call('ZREM', KEYS[2], ARGV[1])
-for i = 4, #KEYS do
+redis.call('HDEL', KEYS[4], ARGV[1])
+for i = 5, #KEYS do
   redis.call('ZREM', KEYS[i], ARGV[2])
 end

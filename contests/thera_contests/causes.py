@@ -31,10 +31,10 @@ class Cause(StrEnum):
     DISQUALIFIED = "disqualified", "was disqualified"
 
 
-LOST_IN_PLAY = frozenset(
-    {Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW, Cause.RESIGNED, Cause.DISCONNECTED, Cause.FROZEN}
-)
-"""A seat that lost for one of these was there, and played. Every other cause is a forfeit."""
+LOST_IN_PLAY = frozenset({Cause.CRASHED, Cause.ILLEGAL, Cause.SLOW, Cause.RESIGNED})
+"""A seat that lost for one of these was there to the end. Every other cause is a forfeit."""
+LEFT_IN_PLAY = frozenset({Cause.DISCONNECTED, Cause.FROZEN})
+"""The forfeits of a match that had begun. A bot that is losing could choose these."""
 
 
 def describe(stored: str) -> str:

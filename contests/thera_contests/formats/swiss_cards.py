@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from thera_contests.causes import LOST_IN_PLAY
+from thera_contests.causes import LEFT_IN_PLAY, LOST_IN_PLAY
 from thera_contests.entrants import Entrant
 from thera_contests.events import Decided
 
@@ -54,7 +54,8 @@ def took_part(match: PairedMatch) -> Sequence[str]:
         return ()
     if not match.result.forfeits:
         return match.players
-    absent = {seat for seat, cause in match.result.forfeits if cause not in LOST_IN_PLAY}
+    in_play = LOST_IN_PLAY | LEFT_IN_PLAY
+    absent = {seat for seat, cause in match.result.forfeits if cause not in in_play}
     present = [name for seat, name in enumerate(match.players) if seat not in absent]
     return present if len(present) > 1 else ()
 

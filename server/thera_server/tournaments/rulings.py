@@ -10,7 +10,7 @@ from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND, ERROR_REASON_PLAYER_NOT_FOUND
 from thera.v1.match_pb2 import ABORT_REASON_CANCELLED
 from thera_contests import events
-from thera_contests.causes import LOST_IN_PLAY, Cause
+from thera_contests.causes import LEFT_IN_PLAY, LOST_IN_PLAY
 from thera_contests.events import Event, RulingKind, Status
 from thera_contests.tournament import BY_RULING, Pairing, Stage
 from thera_games.text import counted, listed, quote
@@ -197,6 +197,6 @@ def _owed_a_match(pairing: Pairing, in_outage: bool) -> Sequence[str]:
     if pairing.stage is Stage.GAME_FAILED or (result and result.reason == "game_failed"):
         return pairing.players
     may_have_fled = pairing.was_played and not in_outage
-    final = LOST_IN_PLAY | {Cause.DISCONNECTED} if may_have_fled else LOST_IN_PLAY
+    final = LOST_IN_PLAY | LEFT_IN_PLAY if may_have_fled else LOST_IN_PLAY
     causes = result.forfeits if result else ()
     return [pairing.players[seat] for seat, cause in causes if cause not in final]

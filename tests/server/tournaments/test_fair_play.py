@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections import Counter
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -176,6 +177,8 @@ async def test_a_bot_that_exits_in_mid_match_loses_it_for_good(club):
     line = standing(await club.until(), quitter)
     assert (line.points, line.causes) == (0, {"disconnected": 1})
     assert await club.organiser.redo_forfeits(club.id) == 0
+    outage = datetime.now() - timedelta(minutes=5)
+    assert await club.organiser.annulled_by_redo(club.id, since=outage) == await club.pairings()
 
 
 async def test_a_frozen_bot_loses_one_match_as_frozen_and_plays_on_when_it_stirs(club, monkeypatch):

@@ -1,5 +1,6 @@
 """Saying which matches a referee's ruling would annul, and asking first."""
 
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -17,11 +18,18 @@ def confirm(annulled: Sequence[Pairing], *, yes: bool) -> None:
     if not annulled:
         return
     tell(f"This annuls the result of {counted(len(annulled), 'match', 'matches')}:")
-    for line in table_lines([tournaments.pairing_row(each) for each in annulled]):
+    for line in table_lines(
+        [tournaments.PAIRING_HEADINGS, *map(tournaments.pairing_row, annulled)]
+    ):
         tell(f"  {line}")
     if yes:
         return
     if not sys.stdin.isatty():
         raise CommandError("Nothing was changed: add --yes to go ahead.")
-    if not typer.confirm("Go ahead?", err=True):
-        raise CommandError("Nothing was changed.")
+    # asyncio's own handler would put Ctrl-C off until the question was answered.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        if not typer.confirm("Go ahead?", err=True):
+            raise CommandError("Nothing was changed.")
+    finally:
+        signal.signal(signal.SIGINT, handler)

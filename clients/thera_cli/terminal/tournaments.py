@@ -16,6 +16,7 @@ from thera_games.text import counted
 from thera_system.text import printable, table_lines
 
 WIDTH = 80
+PAIRING_HEADINGS = ("#", "ROUND", "MATCH", "PLAYERS", "RESULT")
 _MOST_PAIRINGS = 10
 _SHORT = {"Sonneborn-Berger": "SB"}
 _READINESS = {
@@ -162,7 +163,6 @@ def _stage(pairing: pb.Pairing) -> str:
 
 
 def pairing_row(pairing: pb.Pairing) -> tuple[object, ...]:
-    """Its number, round, match, players and result."""
     result = [_stage(pairing).replace("_", " ").replace("called", "under way")]
     if pairing.status == pb.PAIRING_STATUS_DECIDED:
         result = ["-".join(str(_number(points)) for points in pairing.points)]

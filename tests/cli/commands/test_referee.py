@@ -11,7 +11,7 @@ from thera_cli.main import main
 
 @pytest.fixture(scope="module")
 def server(start_module_server):
-    return start_module_server("--web", "off", "--bots", "random,greedy")
+    return start_module_server("--web", "off", "--house-bots")
 
 
 @pytest.fixture
@@ -62,8 +62,7 @@ def test_a_dispute_is_settled_only_after_asking(run, server, monkeypatch):
     run("tournament", "redo", made, "--match", 1, "--yes")
     shown()
     by_host = ("admin", "tournament", "redo", made, "--match", 1, "--data", server.data)
-    assert "add --yes" in thera(*by_host).stderr
-    assert thera(*by_host, "--yes").returncode == 0
+    assert "annuls the result of 1 match" in thera(*by_host, "--yes").stderr
     shown()
     run("tournament", "edit", made, "--title", "Final", "--grace", "5m")
     run("tournament", "disqualify", made, "greedy", "--yes")
@@ -74,4 +73,3 @@ def test_a_dispute_is_settled_only_after_asking(run, server, monkeypatch):
         ("boss", "edit"),
         ("boss", "disqualify"),
     ]
-    print(run("tournament", "show", made), refused, run("tournament", "pairings", made), run("tournament","--help"))

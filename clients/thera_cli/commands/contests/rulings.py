@@ -1,7 +1,6 @@
 """The commands of `thera tournament` for its referee."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -26,10 +25,12 @@ from thera_system.text import tell
 app = typer.Typer()
 
 
-def _rule(login: Login, ruling: Callable[..., Awaitable[list[Pairing]]], *, yes: bool) -> None:
-    """`ruling` takes a client and `dry_run`."""
-    confirm(login.run(partial(ruling, dry_run=True)), yes=yes)
-    login.run(ruling)
+async def _rule(
+    ruling: Callable[..., Awaitable[list[Pairing]]], *arguments: object, reason: str, yes: bool
+) -> None:
+    """`ruling` is a method of a client that takes `dry_run`."""
+    confirm(await ruling(*arguments, reason=reason, dry_run=True), yes=yes)
+    await ruling(*arguments, reason=reason)
 
 
 @app.command()
@@ -58,21 +59,19 @@ def redo(
     if match is not None:
         if player or since:
             raise CommandError("Give --match by itself, without --player or --since.")
-        one = partial(Client.redo_match, tournament_id=tournament_id, match=read_match(match))
-        _rule(login, partial(one, reason=reason), yes=yes)
+        one = read_match(match)
+        login.run(
+            lambda client: _rule(client.redo_match, tournament_id, one, reason=reason, yes=yes)
+        )
         tell("The match will be played again.")
         return
     moment = None if since is None else read_time(since, ahead=False)
-    annulled = login.run(
-        lambda client: client.annulled_by_redo(tournament_id, player=player, since=moment)
-    )
-    confirm(annulled, yes=yes)
-    count = login.run(
-        lambda client: client.redo_forfeits(
-            tournament_id, player=player, since=moment, reason=reason
-        )
-    )
-    if count:
+
+    async def redo_forfeits(client: Client) -> int:
+        confirm(await client.annulled_by_redo(tournament_id, player=player, since=moment), yes=yes)
+        return await client.redo_forfeits(tournament_id, player=player, since=moment, reason=reason)
+
+    if count := login.run(redo_forfeits):
         tell(f"{counted(count, 'match', 'matches')} will be played again.")
     else:
         tell(
@@ -106,20 +105,19 @@ def set_result(
     tournament_id, match = read_id(tournament), read_match(match)
     if bool(winner) + draw + (ranks is not None) != 1:
         raise CommandError("Give one of --winner, --draw and --ranks.")
-    if ranks is None:
-        by_seat = login.run(lambda client: _ranks(client, tournament_id, match, winner or []))
-    else:
-        by_seat = _read_ranks(ranks)
-    ruling = partial(
-        Client.set_result, tournament_id=tournament_id, match=match, ranks=by_seat, reason=reason
-    )
-    _rule(login, ruling, yes=yes)
+    typed = None if ranks is None else _read_ranks(ranks)
+
+    async def overrule(client: Client) -> None:
+        by_seat = typed or await _ranks(client, tournament_id, match, winner or [])
+        await _rule(client.set_result, tournament_id, match, by_seat, reason=reason, yes=yes)
+
+    login.run(overrule)
     tell("The match has that result.")
 
 
 def _read_ranks(text: str) -> list[int]:
     words = text.replace(",", " ").split()
-    if not all(len(word) == 1 and word.isdecimal() for word in words):
+    if not words or not all(len(word) == 1 and word.isdecimal() for word in words):
         raise CommandError(f"Ranks are written like 2,1,3, not {text[:40]!r}.")
     return list(map(int, words))
 
@@ -148,9 +146,8 @@ def disqualify(
     yes: Yes = False,
 ) -> None:
     """Take an entrant and all their results out."""
-    name = player.strip().removeprefix("@")
-    ruling = partial(Client.disqualify, tournament_id=read_id(tournament), player=name)
-    _rule(login, partial(ruling, reason=reason), yes=yes)
+    tournament_id, name = read_id(tournament), player.strip().removeprefix("@")
+    login.run(lambda client: _rule(client.disqualify, tournament_id, name, reason=reason, yes=yes))
     tell(f"{name} is disqualified.")
 
 

@@ -156,10 +156,9 @@ def join(
 ) -> None:
     """Enter a tournament, or enter others. The organiser can do so even after the end."""
     tournament_id, names = read_id(tournament), _names(entrants, players, entrant)
-    annulled = login.run(lambda client: client.annulled_by_join(tournament_id, *names))
-    confirm(annulled, yes=yes)
 
     async def enter(client: Client) -> None:
+        confirm(annulled := await client.annulled_by_join(tournament_id, *names), yes=yes)
         joined = await client.join_tournament(
             tournament_id, *names, reason=reason, may_annul=bool(annulled)
         )
@@ -278,7 +277,7 @@ def pairings(
         login.collect(lambda client: client.list_pairings(tournament_id, player=player.strip())),
         as_json=as_json,
         to_json=tournaments.pairing_to_json,
-        headings=("#", "Round", "Match", "Players", "Result"),
+        headings=tournaments.PAIRING_HEADINGS,
         to_row=tournaments.pairing_row,
         if_empty="There are no such pairings.",
     )

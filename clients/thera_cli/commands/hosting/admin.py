@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from thera_cli.commands.hosting import classes
+from thera_cli.commands.hosting import classes, tournaments
 from thera_cli.commands.hosting.on_store import do, on_store, tell
 from thera_cli.errors import CommandError
 from thera_server.hosting.logging_setup import configure_logging
@@ -26,6 +26,7 @@ app = typer.Typer(
 )
 
 app.add_typer(classes.app)
+app.add_typer(tournaments.app)
 
 _Player = Annotated[str, typer.Argument(metavar="NAME", help="The player's name.")]
 _STANDARD_STREAM = Path("-")

@@ -1,8 +1,7 @@
-"""The commands of `thera admin` for a class: invitations, tournaments and grades."""
+"""The commands of `thera admin` for a class: invitations and grades."""
 
 import json
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +17,6 @@ from thera_system.text import printable
 
 if TYPE_CHECKING:
     from thera_server.admin.classes import Invitation
-    from thera_server.node import Node
 
 app = typer.Typer()
 
@@ -140,44 +138,3 @@ def grades(settings: Settings, tournament: _Tournament, as_json: flags.Json = Fa
 def _apart(theirs: list[str], own: list[str]) -> list[str]:
     """The class list's headings, with none the same as one of ours."""
     return [f"{each} (class list)" if each.lower() in own else each for each in theirs]
-
-
-class Change(StrEnum):
-    START = "start"
-    PAUSE = "pause"
-    RESUME = "resume"
-    CANCEL = "cancel"
-    REDO = "redo"
-
-
-@app.command("tournament")
-@on_store
-def change_tournament(
-    settings: Settings,
-    change: Annotated[Change, typer.Argument(case_sensitive=False, help="What to do.")],
-    tournament: _Tournament,
-) -> None:
-    """Start, pause, resume or cancel anyone's tournament, or redo forfeits and failures."""
-    from thera_cli.commands.contests.inputs import read_id
-    from thera_cli.terminal import tournaments
-    from thera_contests.events import Status
-    from thera_server.tournaments.permissions import HOST
-    from thera_server.tournaments.rulings import Order
-
-    tournament_id = read_id(tournament)
-    statuses = {
-        Change.PAUSE: Status.PAUSED,
-        Change.RESUME: Status.RUNNING,
-        Change.CANCEL: Status.CANCELLED,
-    }
-
-    async def work(node: "Node") -> str:
-        if change is Change.START:
-            await node.organising.start(HOST, tournament_id)
-        elif change is Change.REDO:
-            await node.rulings.redo_forfeits(Order(HOST, tournament_id), "", None)
-        else:
-            await node.organising.set_status(HOST, tournament_id, statuses[change])
-        return tournaments.status(await node.tournaments.get(tournament_id))
-
-    tell(f"Tournament {tournament_id} is {do(settings, work)}.")

@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from thera.v1 import match_pb2 as pb
+from thera_games.game import Rules
+from thera_games.match_request import Clock
 from thera_server.matches.log_format import PLAYING_TIME_WRAPS
 from thera_server.matches.state import MatchState
 from thera_server.store.fields import known_fields
@@ -20,7 +22,12 @@ _FADING = 0.9
 _TURNS_FOR_ANOTHER_MATCH = 2
 """A match that was over in a few turns says little about a bot."""
 _TURNS_IN_BASE_TIME = 40
-_TOURNAMENTS_KEPT, _TIME_OUTS_KEPT = 16, 64
+_KINDS_KEPT, _TIME_OUTS_KEPT = 16, 64
+
+
+def kind_of_match(rules: Rules, clock: Clock) -> str:
+    """A bot's pace in one tournament holds for another that has the same kind of match."""
+    return json.dumps([rules.game, rules.seats, dict(rules.options), clock], sort_keys=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +37,7 @@ class Conduct:
     house: bool = False
     """A house bot keeps to its budget however many matches it has, and nobody's grade is its."""
     room: Mapping[str, int] = field(default_factory=dict)
-    """By tournament, for how many matches at once. In any other, it starts with one."""
+    """By `kind_of_match`, for how many matches at once. In any other kind, it starts with one."""
     heard_after: Sequence[str] = ()
     """Matches in which it ran out of time, and after which it showed that it was still there."""
 
@@ -41,8 +48,9 @@ class Conduct:
 
 @dataclass(slots=True)
 class _Usage:
-    """A bot's use of the clock, in one match or in a tournament's finished ones."""
+    """A bot's use of the clock, in one match or in the finished ones of a kind."""
 
+    kind: str
     share: float = 0.0
     """The part of its time that the slowest turn took."""
     turns: int = 0
@@ -55,12 +63,12 @@ class Pace:
     def __init__(self, *, house: bool) -> None:
         self._house = house
         self._matches: dict[str, _Usage] = {}
-        self._tournaments: dict[str, _Usage] = {}
+        self._kinds: dict[str, _Usage] = {}
         self._unheard_after: list[str] = []
         self._heard_after: deque[str] = deque(maxlen=_TIME_OUTS_KEPT)
 
     def conduct(self, most: int) -> Conduct:
-        room = {name: min(most, _room(usage)) for name, usage in self._tournaments.items()}
+        room = {kind: min(most, _room(usage)) for kind, usage in self._kinds.items()}
         return Conduct(self._house, room, tuple(self._heard_after))
 
     def hear(self) -> bool:
@@ -73,7 +81,9 @@ class Pace:
 
     def observe(self, match: MatchState, seat: int) -> bool:
         """Call for each update. Returns whether the bot's conduct may have changed."""
-        usage = self._matches.get(match.id) or self._matches.setdefault(match.id, _Usage())
+        if (usage := self._matches.get(match.id)) is None:
+            kind = kind_of_match(match.setup.rules, match.setup.clock)
+            usage = self._matches[match.id] = _Usage(kind)
         changed = False
         if match.to_move == seat:
             if usage.turn_began_ms is None:
@@ -84,13 +94,13 @@ class Pace:
             usage.turns += 1
             if (share := _share(match, seat, took_ms)) > usage.share:
                 usage.share = share
-                overall = self._tournaments.get(match.setup.tournament)
+                overall = self._kinds.get(usage.kind)
                 if overall and share > overall.share:
                     overall.share, changed = share, True
         if match.event.seat == seat and match.event.kind != pb.EVENT_KIND_ACTED:
             changed |= self._note_exit(match)
         if match.over:
-            self._sum_up(match.setup.tournament, self._matches.pop(match.id))
+            self._sum_up(self._matches.pop(match.id))
         return changed or match.over
 
     def _note_exit(self, match: MatchState) -> bool:
@@ -101,14 +111,14 @@ class Pace:
             return True
         return False
 
-    def _sum_up(self, tournament_id: str, match: _Usage) -> None:
-        overall = self._tournaments.pop(tournament_id, _Usage())
+    def _sum_up(self, match: _Usage) -> None:
+        overall = self._kinds.pop(match.kind, _Usage(match.kind))
         if match.turns:
             share = max(match.share, _FADING * overall.share)
-            overall = _Usage(share, overall.turns + match.turns)
-        self._tournaments[tournament_id] = overall
-        if len(self._tournaments) > _TOURNAMENTS_KEPT:
-            del self._tournaments[next(iter(self._tournaments))]
+            overall = _Usage(match.kind, share, overall.turns + match.turns)
+        self._kinds[match.kind] = overall
+        if len(self._kinds) > _KINDS_KEPT:
+            del self._kinds[next(iter(self._kinds))]
 
 
 def _share(match: MatchState, seat: int, took_ms: int) -> float:

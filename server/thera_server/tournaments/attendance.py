@@ -9,7 +9,8 @@ from thera.v1 import match_pb2
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.causes import Cause
 from thera_contests.director import Turnout
-from thera_server.bots.pace import Conduct
+from thera_games.match_request import Clock
+from thera_server.bots.pace import Conduct, kind_of_match
 from thera_server.bots.terms import Terms
 from thera_server.store import Store
 from thera_server.store.tournaments import Online, TournamentLogs
@@ -44,16 +45,16 @@ async def look(store: TournamentLogs, tournament: StoredTournament) -> dict[str,
         time_control=setup.message.time_control,
         rated=setup.message.rated,
         creator=setup.organiser,
-        tournament_id=tournament.id,
     ).SerializeToString()
+    kind = kind_of_match(setup.rules, Clock.of(setup.message.time_control))
     return {
-        name: _judge(found, challenge) if isinstance(found, bytes) else _WITHOUT_TERMS[found]
+        name: _judge(found, challenge, kind) if isinstance(found, bytes) else _WITHOUT_TERMS[found]
         for name, found in zip(names, await store.attendance(names), strict=True)
     }
 
 
 @lru_cache(maxsize=1024)
-def _judge(packed_terms: bytes, challenge: bytes) -> Readiness:
+def _judge(packed_terms: bytes, challenge: bytes, kind: str) -> Readiness:
     terms, conduct = Terms.unpack(packed_terms), Conduct.unpack(packed_terms)
     if terms.ignore_challenges:
         return _PERSON
@@ -62,7 +63,7 @@ def _judge(packed_terms: bytes, challenge: bytes) -> Readiness:
         return Readiness(
             pb.READINESS_NODE_LACKS_GAME if lacking else pb.READINESS_MISFIT, 0, misfit, conduct
         )
-    paced = terms.max_matches if conduct.house else conduct.room.get(match.tournament_id, 1)
+    paced = terms.max_matches if conduct.house else conduct.room.get(kind, 1)
     return Readiness(pb.READINESS_BOT, min(paced, terms.max_matches_per_challenger), "", conduct)
 
 

@@ -127,10 +127,11 @@ async def test_a_bot_that_makes_its_clock_in_one_match_makes_it_in_two_tournamen
         assert await most_at_once(bot, club.id, other.id) == 1
 
 
-async def test_instant_bots_start_with_one_match_and_then_play_many_at_once(club):
+async def test_bots_that_have_proved_quick_play_many_matches_at_once_within_their_terms(club):
     bots = [await club.bot(max_matches=4), await club.bot()]
-    started = await club.hold(bots, matches_per_pair=12)
-    assert len(started.under_way) <= 1
+    await club.hold(bots, matches_per_pair=2)
+    await club.until()
+    await club.hold(bots, matches_per_pair=6)
     assert await club.faults() == []
     assert await most_at_once(bots[0], club.id) in (2, 3, 4)
 

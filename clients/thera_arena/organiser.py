@@ -55,6 +55,23 @@ class DidNotConnect(Exception):
     output: Sequence[str]
 
 
+class Wait:
+    """The time that a bot is given. It starts again after each outage of the server."""
+
+    def __init__(self, client: Client, seconds: float) -> None:
+        self._client = client
+        self._seconds = seconds
+        self.restart()
+
+    def restart(self) -> None:
+        self._began = time.monotonic()
+
+    def is_over(self) -> bool:
+        if self._client.lost_touch_since(self._began):
+            self.restart()
+        return time.monotonic() - self._began >= self._seconds
+
+
 @dataclass
 class Organiser:
     """Made by `open_organiser`."""
@@ -86,6 +103,7 @@ class Organiser:
             invitation=self._invitation,
             remember=False,
             throwaway_of=self.client,
+            patience=math.inf,
         )
         self._exits.push_async_callback(client.close)
         await client.sign_in()
@@ -111,10 +129,16 @@ class Organiser:
 
         name = (await client.sign_in()).name
         environment = self._environment(client, server or client.server)
-        process = BotProcess(job, self._supervisor, environment, show, on_pace)
         wait = max(self.wait, _HOUSE_BOT_WAIT) if job.bot in HOUSE_BOTS else self.wait
-        if await self.comes_online(name, wait, process):
-            return Player(name, client, process)
+        while True:
+            began = time.monotonic()
+            process = BotProcess(job, self._supervisor, environment, show, on_pace)
+            if await self.comes_online(name, wait, process):
+                return Player(name, client, process)
+            # A bot that starts during an outage finds no server, through no fault of its own.
+            if not (process.exit.done() and self.client.lost_touch_since(began)):
+                break
+            await process.child.stop(grace=0)
         if process.exit.done():
             what = f"{describe_exit(process.exit.result())} before it connected"
         else:
@@ -129,9 +153,9 @@ class Organiser:
 
     async def comes_online(self, name: str, wait: float, process: BotProcess | None = None) -> bool:
         """False after `wait` seconds, or as soon as the player's process has ended."""
-        deadline = time.monotonic() + wait
+        waiting = Wait(self.client, wait)
         while not await self._is_online(name):
-            if time.monotonic() >= deadline or (process and process.exit.done()):
+            if waiting.is_over() or (process and process.exit.done()):
                 return False
             await asyncio.sleep(0.05 if process else 0.25)
         return True
@@ -165,7 +189,7 @@ async def open_organiser(
     async with AsyncExitStack() as stack:
         supervisor = await stack.enter_async_context(Supervisor(_GRACE_SECONDS))
         if server:
-            client = Client(server, name=name, ca=ca, invitation=invitation)
+            client = Client(server, name=name, ca=ca, invitation=invitation, patience=math.inf)
         else:
             address = await stack.enter_async_context(throwaway_server(supervisor))
             client = Client(address, name="arena", remember=False)

@@ -1,7 +1,6 @@
 """One match on the server, followed to its end, with the reason for each forfeit in it."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from thera.v1 import match_pb2
 from thera.v1.match_pb2 import TimeControl, Update
 from thera_arena.feed import MatchFeed
-from thera_arena.organiser import Organiser, Player
+from thera_arena.organiser import Organiser, Player, Wait
 from thera_arena.plan import ArenaError
 from thera_client import TheraError, is_over
 from thera_client.errors import unless_overtaken
@@ -72,7 +71,7 @@ class SupervisedMatch:
     async def fill(self) -> list[Forfeit]:
         """Waits until every seat is taken, or returns the forfeits that keep it from starting."""
         forfeits = await self._hear(await self.feed.next())
-        deadline = time.monotonic() + self._organiser.wait
+        waiting = Wait(self._organiser.client, self._organiser.wait)
         joined: set[int] = set()
         while self.latest.status <= match_pb2.MATCH_STATUS_WAITING:
             for seat in set(filter(self._is_gone, self._unfilled)) - joined:
@@ -80,8 +79,8 @@ class SupervisedMatch:
                 if client := self._players[seat].client:
                     await unless_overtaken(client.join_match(self.id, seat=seat))
             if any(self._is_busy(self._players[seat]) for seat in self._unfilled):
-                deadline = time.monotonic() + self._organiser.wait
-            elif time.monotonic() >= deadline and not self.feed.is_waiting:
+                waiting.restart()
+            elif waiting.is_over() and not self.feed.is_waiting:
                 return self._absentees()
             forfeits = await self._hear(await self.feed.next(within=0.5))
         if not is_over(self.latest):

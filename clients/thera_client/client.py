@@ -69,6 +69,8 @@ class Client(TournamentClient):
         addresses = parse_addresses(server if isinstance(server, str) else ",".join(server))
         ca = ca or setting("THERA_CA")
         self._connection = Connection(addresses, Path(ca) if ca else None, patience)
+        if throwaway_of:
+            self._connection.has_answered = throwaway_of._connection.has_answered
         self._identity = Identity(
             self._connection,
             name,
@@ -99,6 +101,10 @@ class Client(TournamentClient):
     def connected(self) -> bool:
         """False from a break until the server next answers."""
         return self._connection.connected
+
+    def lost_touch_since(self, moment: float) -> bool:
+        """Whether a break has lasted beyond that `time.monotonic()`."""
+        return not self.connected or self._connection.reconnected_at > moment
 
     @property
     def token(self) -> str | None:

@@ -121,6 +121,8 @@ class Node:
         await self.catalogue.close()
         with suppress(StoreUnavailable):
             await self.store.online.heartbeat("gone")
+            if self._serving:
+                await self.store.logs.leave(self.store.buckets)
         await self.store.close()
 
     @property
@@ -186,7 +188,7 @@ class Node:
 
     async def _sweep(self) -> None:
         if not self.streams.draining:  # Clocks run only while some node can take an action.
-            await self._sweeper.sweep()
+            await self._sweeper.sweep(has_players=bool(self.presence.players))
 
     async def _heartbeat(self) -> None:
         self.accounts.forget_spellings()

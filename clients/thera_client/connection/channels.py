@@ -38,10 +38,11 @@ LONGEST_PAUSE_SECONDS = 0.5
 """gRPC's own pause between connection attempts is as long again."""
 
 CHANNEL_OPTIONS = {
-    # Servers refuse pings under 2 s apart. A silent connection is given up within 8 s.
-    "grpc.keepalive_time_ms": 4000,
-    "grpc.keepalive_timeout_ms": 4000,
-    "grpc.http2.ping_timeout_ms": 4000,
+    # Servers refuse pings under 2 s apart. A silent connection is given up in about 6 s, which
+    # is well within the time for which a silent node stops the clocks.
+    "grpc.keepalive_time_ms": 2500,
+    "grpc.keepalive_timeout_ms": 3000,
+    "grpc.http2.ping_timeout_ms": 3000,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 400,
@@ -91,6 +92,7 @@ class Connection:
         self.patience = patience
         self.has_answered = False
         self.connected = True
+        self.reconnected_at = float("-inf")
         self._trusted = _read_certificates(ca) if ca and any(a.tls for a in addresses) else None
         self._nodes: dict[Address, Node] = {}
         self._current = 0
@@ -106,7 +108,7 @@ class Connection:
         return self._nodes[address]
 
     def move_on(self, failed: Node) -> None:
-        # BaseClient that fail together must not skip a node each.
+        # Calls that fail together must not skip a node each.
         if self.addresses[self._current] == failed.address:
             self._current = (self._current + 1) % len(self.addresses)
 
@@ -181,6 +183,7 @@ class Retry:
         self._connection.has_answered = True
         if not self._connection.connected:
             self._connection.connected = True
+            self._connection.reconnected_at = time.monotonic()
             log.warning("Connected again.")
 
     async def after(self, error: AioRpcError, node: Node) -> None:

@@ -25,13 +25,13 @@ class Sweeper:
     healthy: bool = True
     """Whether the last sweep reached every bucket, and each would take a write."""
 
-    async def sweep(self) -> None:
+    async def sweep(self, *, has_players: bool) -> None:
         redis, healthy = self._store.redis, False
         try:
             # A node that refuses actions must not beat, or clocks would run while nobody can act.
             if not redis.up:
                 await self._store.probe()
-            found = await self._store.logs.sweep(self._store.buckets)
+            found = await self._store.logs.sweep(self._store.buckets, has_players=has_players)
             redis.recovered()
             healthy = found.whole
         finally:

@@ -52,11 +52,13 @@ class Bucket(NamedTuple):
     """With a match's id, a string: its log. See matches/log_format.py and `pack_log`."""
     channels: str
     """With a node's id, a sharded channel."""
+    nodes: str
+    """Sorted set: nodes that have players online, by their last heartbeat. See lua/sweep.lua."""
 
 
 @cache
 def bucket(number: int) -> Bucket:
-    names = ("clock", "deadlines", "listeners", "outbox", "log:", "hints:")
+    names = ("clock", "deadlines", "listeners", "outbox", "log:", "hints:", "nodes")
     return Bucket(*(f"thera:{{b{number}}}:{name}" for name in names))
 
 

@@ -140,13 +140,17 @@ class MatchLogs:
         """Have the next sweep take an entry out of its outbox."""
         self._listed.setdefault(keys.bucket_of(match_id), []).append(f"{match_id}:{length}")
 
-    async def sweep(self, buckets: int) -> Sweep:
+    async def leave(self, buckets: int) -> None:
+        """Say that this node's players have been sent away, so that no clock waits for them."""
+        commands = [("ZREM", keys.bucket(number).nodes, self._node) for number in range(buckets)]
+        await self._redis.pipeline(commands, damaged=None)
+
+    async def sweep(self, buckets: int, *, has_players: bool) -> Sweep:
         commands = []
         for number in range(buckets):
             bucket, listed = keys.bucket(number), self._listed.get(number, [])
-            commands.append(
-                _SWEEP([bucket.clock, bucket.deadlines, bucket.outbox], *listed[:_MOST])
-            )
+            script_keys = [bucket.clock, bucket.deadlines, bucket.outbox, bucket.nodes]
+            commands.append(_SWEEP(script_keys, self._node, int(has_players), *listed[:_MOST]))
             del listed[:_MOST]
         found = Sweep(0, [], [])
         for number, reply in enumerate(await self._redis.pipeline(commands, damaged=None)):

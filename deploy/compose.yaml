@@ -5,7 +5,7 @@ name: thera
 x-settings: &settings
   THERA_REDIS: redis://valkey:6379
   THERA_INSECURE: "true" # nginx ends TLS, and no port of a node is published
-  THERA_TRUSTED_PROXIES: 172.30.51.10
+  THERA_TRUSTED_PROXIES: "172.30.51.10,fd74:6865:7261::10"
   THERA_METRICS: 0.0.0.0:9464
   THERA_LOG_FORMAT: json
   THERA_REGISTRATION: ${THERA_REGISTRATION:-open}
@@ -56,6 +56,7 @@ services:
     networks:
       default:
         ipv4_address: 172.30.51.11
+        ipv6_address: "fd74:6865:7261::11"
 
   node2:
     <<: *node
@@ -63,6 +64,7 @@ services:
     networks:
       default:
         ipv4_address: 172.30.51.12
+        ipv6_address: "fd74:6865:7261::12"
 
   nginx:
     <<: *service
@@ -79,6 +81,7 @@ services:
     networks:
       default:
         ipv4_address: 172.30.51.10
+        ipv6_address: "fd74:6865:7261::10"
 
 networks:
   default:
@@ -89,6 +92,7 @@ networks:
         - subnet: 172.30.51.0/24
           ip_range: 172.30.51.128/25
         - subnet: fd74:6865:7261::/64
+          ip_range: fd74:6865:7261::1:0/112
 
 volumes:
   valkey:

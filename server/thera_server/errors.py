@@ -69,6 +69,11 @@ class LimitReached(Refused):
         super().__init__(reasons.ERROR_REASON_LIMIT_REACHED, message)
 
 
+class MessageTooLarge(LimitReached):
+    def __init__(self, max_kb: int) -> None:
+        super().__init__(f"A message may have at most {max_kb} KiB (max_message_kb).")
+
+
 class UnsupportedMatch(Refused):
     """This node lacks a match's rules. The match is left whole, for a node that has them."""
 

@@ -1,10 +1,11 @@
 import json
+from functools import partial
 from random import Random
 
 import numpy as np
 import pytest
 from bluff import Bluff
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test
 
 import thera_openspiel
 from tests.bots.playing import choice, share_won
@@ -74,6 +75,12 @@ def test_the_wrapper_insists_on_reset_first():
     for use in (environment.last, lambda: environment.agents):
         with pytest.raises(AttributeError, match="before reset"):
             use()
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_pettingzoo_accepts_every_render_mode(game, capsys):
+    render_test(partial(rl.env, game))
+    assert "seat_0" in capsys.readouterr().out
 
 
 def test_render_draws_the_board_and_step_takes_an_array_of_one():

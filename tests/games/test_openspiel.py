@@ -4,6 +4,7 @@ import asyncio
 import json
 import tomllib
 from random import Random
+from types import SimpleNamespace
 
 import pyspiel
 import pytest
@@ -12,6 +13,7 @@ import thera_openspiel
 from tests.rig.games import OPENSPIEL, installed
 from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 from thera_client import Bot, Client, Runner, Terms, read_rules
+from thera_games.game import Rules
 from thera_games.kit import check_game
 from thera_games.records import Record
 from thera_games.registry import registered
@@ -45,6 +47,33 @@ def test_every_game_of_the_kind_is_offered_or_left_out_by_name():
 @pytest.mark.parametrize("name", EVERY_GAME)
 def test_game_passes_the_kit(name):
     assert check_game(bridged(name), 1) == []
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_no_number_of_a_tensor_is_cut_off(name):
+    entry, rng = GAMES[name], Random(0)
+    state = pyspiel.load_game(name, dict(entry.fixed)).new_initial_state()
+    while not state.is_terminal() and state.move_number() < 300:
+        state.apply_action(rng.choice(state.legal_actions()))
+        if not state.is_chance_node() and (state.move_number() % 20 == 0 or state.is_terminal()):
+            counts = state.observation_tensor(0)[: -1 if entry.ends_in_move_number else None]
+            assert 0 <= min(counts) <= max(counts) <= entry.largest_count
+
+
+def test_mancala_tells_late_moves_apart():
+    game, rules = bridged("mancala"), Rules("openspiel_mancala", 2, ())
+
+    def move_feature(history):
+        view = SimpleNamespace(seat=0, rules=rules, data={"history": " ".join(map(str, history))})
+        return game.features(view)[-1]
+
+    rng, history = Random(0), []
+    while len(history) < 60:
+        state = pyspiel.load_game("mancala").new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(rng.choice(state.legal_actions()))
+        history = state.history()
+    assert move_feature(history[:50]) < move_feature(history[:55]) < 1
 
 
 @pytest.mark.parametrize("name", sorted(set(BOARDS) - {"dots_and_boxes"}))

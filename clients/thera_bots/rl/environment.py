@@ -67,14 +67,16 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        if render_mode not in (None, "ansi"):
-            raise ValueError(f"The render mode must be None or 'ansi', not {render_mode!r}.")
+        if render_mode not in (None, "ansi", "human"):
+            raise ValueError(
+                f"The render mode must be None, 'ansi' or 'human', not {render_mode!r}."
+            )
         self.game = find_game(game)
         self.rules = self.game.rules(seats, options)
         self.render_mode = render_mode
         self.metadata = {
             "name": f"thera_{self.game.name}_v0",
-            "render_modes": ["ansi"],
+            "render_modes": ["ansi", "human"],
             "is_parallelizable": False,
         }
         self.possible_agents = [f"seat_{seat}" for seat in range(self.rules.seats)]
@@ -135,10 +137,14 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
         return Record(self.rules, self._deal, tuple(self._actions), {"outcome": outcome})
 
     def render(self) -> str | None:
-        """The board in text, as a spectator sees it."""
-        if self.render_mode != "ansi":
+        """The board in text, as a spectator sees it. The mode "human" prints it instead."""
+        if self.render_mode is None:
             return None
-        return boards.draw(self._state.view(None), self.possible_agents)
+        text = boards.draw(self._state.view(None), self.possible_agents)
+        if self.render_mode == "ansi":
+            return text
+        print(text)
+        return None
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -159,6 +165,8 @@ class TheraEnv(AECEnv):  # type: ignore[misc]
                 self.terminations[agent] = True
                 self.infos[agent] = {"outcome": outcome_to_json(state.outcome)}
             self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
 
     def _reward(self, outcome: Outcome, seat: int) -> float:
         """The mean over the seat's rivals of 1 for ranking above, -1 for below and 0 for a tie."""

@@ -65,8 +65,11 @@ class OpenSpielGame(GenericGame[Any]):
     def features(self, view: GenericView) -> Sequence[float]:
         """OpenSpiel's observation tensor, flat, and cut off at 0 and 1 once it is scaled."""
         tensor = self._replayed(view).observation_tensor(view.seat or 0)
-        largest = GAMES[self.short_name].largest_count
-        return [min(max(value / largest, 0), 1) for value in tensor]
+        entry = GAMES[self.short_name]
+        scaled = [value / entry.largest_count for value in tensor]
+        if entry.ends_in_move_number:
+            scaled[-1] = tensor[-1] / self._load(view.rules).max_game_length()
+        return [min(max(value, 0), 1) for value in scaled]
 
     def _replayed(self, view: GenericView) -> Any:
         state = self._load(view.rules).new_initial_state()

@@ -16,6 +16,8 @@ class Entry:
     """Parameters that differ from OpenSpiel's defaults."""
     largest_count: int = 1
     """What its observation tensor is divided by, to lie from 0 to 1."""
+    ends_in_move_number: bool = False
+    """Whether the tensor's last number counts the moves, and so is divided by their limit."""
     longest_match: int = 0
     """For a game whose rules do not hold it to OpenSpiel's `max_game_length`."""
 
@@ -46,7 +48,7 @@ GAMES = {
     "hive": Entry(),
     "lines_of_action": Entry(),
     "maedn": Entry(longest_turn=20, seat_counts=(2, 3, 4), largest_count=4, longest_match=20_000),
-    "mancala": Entry(longest_turn=48, largest_count=48),
+    "mancala": Entry(longest_turn=48, largest_count=48, ends_in_move_number=True),
     "mnk": Entry(),
     "nim": Entry(),
     "nine_mens_morris": Entry(longest_turn=2),

@@ -13,7 +13,7 @@ def test_oversized_message_batch_and_name_are_refused(store, new_site):
     with refused("INVALID_ARGUMENT", "BAD_NAME", "12"):
         site.person("x" * 13)
     ann = site.person()
-    with refused("RESOURCE_EXHAUSTED", None, "larger than max"):
+    with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED", "max_message_kb"):
         ann.GetMatch(match_id="x" * 2000)
     stream = ann.play()
     stream.send(actions=[{}] * 3)

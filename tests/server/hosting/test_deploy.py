@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
@@ -29,6 +30,17 @@ def test_the_sample_settings_are_valid():
     settings = load_settings({}, DEPLOY / "thera.toml")
     assert f"WorkingDirectory={settings.data}\n" in (DEPLOY / "thera.service").read_text()
     assert settings.tls_cert == DEPLOY / "fullchain.pem"
+
+
+def test_nginx_limits_the_size_of_no_stream_of_requests():
+    config = (DEPLOY / "nginx.conf").read_text()
+    (exempt,) = re.findall(r"location ~ (\S+) {\s+client_max_body_size 0;", config)
+    files = (ROOT / "protos/thera/v1").glob("*.proto")
+    for file in (import_module(f"thera.v1.{each.stem}_pb2").DESCRIPTOR for each in files):
+        for service in file.services_by_name.values():
+            for method in service.methods:
+                path = f"/{service.full_name}/{method.name}"
+                assert bool(re.search(exempt, path)) == method.client_streaming, path
 
 
 def test_alerts_use_metrics_that_a_server_has(start_server):
@@ -69,13 +81,14 @@ def test_compose_accepts_its_file_and_the_parts_agree():
     config = json.loads(run(*command, "config", "--format", "json").stdout)
     services = config["services"]
     assert config["networks"]["default"]["enable_ipv6"]
-    proxy = services["nginx"]["networks"]["default"]["ipv4_address"]
+    proxy = services["nginx"]["networks"]["default"]
     nodes = [services["node1"], services["node2"]]
     settings = []
     for node in nodes:
         with patch.dict(os.environ, node["environment"], clear=True):
             settings.append(load_settings({}))
-    assert [each.trusted_proxies for each in settings] == [(f"{proxy}/32",)] * 2
+    trusted = (f"{proxy['ipv4_address']}/32", f"{proxy['ipv6_address']}/128")
+    assert [each.trusted_proxies for each in settings] == [trusted] * 2
     assert [each.house_bots for each in settings] == [True, False]
     assert [name for name, service in services.items() if "ports" in service] == ["nginx"]
     assert "--appendfsync always" in " ".join(services["valkey"]["command"])

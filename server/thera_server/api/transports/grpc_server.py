@@ -17,12 +17,14 @@ from grpc_reflection.v1alpha import reflection
 from thera_server.api.caller import Caller, identify
 from thera_server.api.gate import Method
 from thera_server.api.methods import methods_of
-from thera_server.errors import BadRequest, Refused, StartupError
+from thera_server.errors import BadRequest, MessageTooLarge, Refused, StartupError
 from thera_server.node import Node
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 _GRACE_SECONDS = 3.0
+_OVERSIZE_BYTES = 4 * 2**20
+"""gRPC's own refusal names no setting, so it is left to refuse only what is this far too large."""
 _OPTIONS = {
     # Find dead clients, and let clients look for a dead server as often as every 5 s.
     "grpc.keepalive_time_ms": 20_000,
@@ -51,16 +53,17 @@ async def serve_grpc(
     reuse_port: bool = False,
 ) -> AsyncIterator[int]:
     """Give the port, serve until the block ends, then drain. `tls` is a certificate and key."""
+    max_kb = node.limits.max_message_kb
     options = _OPTIONS | {
         "grpc.so_reuseport": int(reuse_port),
-        "grpc.max_receive_message_length": 1024 * node.limits.max_message_kb,
+        "grpc.max_receive_message_length": 1024 * max_kb + _OVERSIZE_BYTES,
     }
     server = grpc.aio.server(options=list(options.items()))
     caller_of = partial(_caller, trusted_proxies=trusted_proxies)
     services: dict[str, dict[str, Any]] = {}
     for method in methods_of(node):
         handlers = services.setdefault(method.descriptor.containing_service.full_name, {})
-        handlers[method.descriptor.name] = _handler(method, caller_of)
+        handlers[method.descriptor.name] = _handler(method, caller_of, max_kb)
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(*service) for service in services.items()]
     )
@@ -100,11 +103,13 @@ async def serve_grpc(
         await server.stop(_GRACE_SECONDS)
 
 
-def _handler(method: Method, caller_of: Callable[[Context], Caller]) -> Any:
+def _handler(method: Method, caller_of: Callable[[Context], Caller], max_kb: int) -> Any:
     request_type = message_factory.GetMessageClass(method.descriptor.input_type)
 
     def parse(data: bytes) -> Message:
         """Here, since gRPC would answer a deserializer's failure with INTERNAL."""
+        if len(data) > 1024 * max_kb:
+            raise MessageTooLarge(max_kb)
         try:
             return request_type.FromString(data)
         except DecodeError:

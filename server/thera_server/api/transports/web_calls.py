@@ -22,7 +22,7 @@ from thera_games.text import as_sentence, listed, quote
 from thera_server.api.caller import Caller, identify
 from thera_server.api.gate import Method
 from thera_server.api.methods import methods_of
-from thera_server.errors import Refused
+from thera_server.errors import MessageTooLarge, Refused
 from thera_server.node import Node
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class _Reasons:
                 code, reason, message = Code[error.code.name], error.reason_name, str(error)
             case ConnectError(code=Code.RESOURCE_EXHAUSTED):
                 code, reason = error.code, "LIMIT_REACHED"
-                message = f"A message may have at most {self._max_kb} KiB."
+                message = MessageTooLarge(self._max_kb).message
             # It calls some faults in a request's framing internal, or unimplemented.
             case ConnectError(code=Code.INVALID_ARGUMENT | Code.INTERNAL | Code.UNIMPLEMENTED):
                 code, reason = Code.INVALID_ARGUMENT, "BAD_REQUEST"

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +11,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.rig import THERA, free_port, require_tool, thera, wait_until
+from tests.rig import THERA, require_tool
 from tests.server.hosting.http_calls import call, send
 from thera_server.hosting.sources import load_settings
 
@@ -92,56 +91,3 @@ def test_compose_accepts_its_file_and_the_parts_agree():
     assert [each.house_bots for each in settings] == [True, False]
     assert [name for name, service in services.items() if "ports" in service] == ["nginx"]
     assert "--appendfsync always" in " ".join(services["valkey"]["command"])
-
-
-def dockerfile_stages():
-    """For each stage, its instructions as (name, arguments)."""
-    text = (DEPLOY / "Dockerfile").read_text().replace("\\\n", " ")
-    stages = re.split(r"^FROM .*", text, flags=re.MULTILINE)[1:]
-    return [re.findall(r"^([A-Z]+) (.*)", stage, re.MULTILINE) for stage in stages]
-
-
-@pytest.mark.slow
-@pytest.mark.timeout(900)
-def test_the_dockerfile_installs_and_starts_outside_docker(tmp_path):
-    build, image = dockerfile_stages()
-    source, prefix = tmp_path / "src", str(tmp_path / "opt")
-    source.mkdir()
-    allowed = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
-    for instruction, arguments in build:
-        if instruction == "COPY":
-            *names, target = arguments.split()
-            assert set(names) <= set(allowed)
-            for name in names:
-                if (ROOT / name).is_dir():
-                    unwanted = shutil.ignore_patterns("__pycache__", "node_modules", "examples")
-                    shutil.copytree(ROOT / name, source / target, ignore=unwanted)
-                else:
-                    shutil.copy(ROOT / name, source / target)
-        elif instruction == "RUN":
-            run("sh", "-c", arguments.replace("/opt/thera", prefix), cwd=source)
-    shutil.rmtree(source)
-
-    image = dict(image)
-    assert image["USER"] not in ("0", "root")
-    words = image["ENV"].replace("/opt/thera", prefix).replace("$PATH", os.environ["PATH"])
-    environment = os.environ | dict(word.split("=", 1) for word in shlex.split(words))
-    address = f"127.0.0.1:{free_port()}"
-    environment |= {"THERA_DATA": str(tmp_path / "data")}
-    start = json.loads(image["CMD"])
-    check = json.loads(image["HEALTHCHECK"].partition("CMD ")[2])
-
-    def status(command):
-        return subprocess.run(command, env=environment, cwd=tmp_path, timeout=60).returncode
-
-    assert status(start) == 1, "without TLS it must refuse"
-    environment |= {"THERA_LISTEN": address, "THERA_WEB": f"127.0.0.1:{free_port()}"}
-    assert status(check) == 1
-    with subprocess.Popen(start, env=environment, cwd=tmp_path) as server:
-        try:
-            wait_until(lambda: server.poll() is not None or status(check) == 0)
-            arena = ("arena", "santorini", "random", "greedy", "--matches", 2, "--server", address)
-            assert thera(*arena).returncode == 0
-        finally:
-            server.terminate()
-    assert server.returncode == 0

@@ -25,6 +25,7 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "streams": audience.streams,
     "spectators": audience.spectators,
     "history": history.history,
+    "restore": history.restore,
     "cluster": scale.cluster,
     "replicas": safety.replicas,
     "challenges": safety.challenges,

@@ -1,12 +1,17 @@
-"""Whether a store full of finished matches slows the lobby, or the start of a node."""
+"""Whether a store full of finished matches slows the lobby, a node's start or a restore."""
 
 import asyncio
 import itertools
+import subprocess
+import sys
+import tempfile
 import time
+from functools import partial
+from pathlib import Path
 
 from bench.programs import BenchError
-from bench.report import Result, Trial
-from bench.servers import Redis, Site
+from bench.report import Result, Trial, ratios
+from bench.servers import Redis, Server, Site
 from bench.trials import Contender, Run
 from thera.v1.match_pb2 import Match
 from thera_server.matches.listings import listing
@@ -21,7 +26,7 @@ _COPIED_AT_ONCE = 500
 def history(run: Run) -> Result:
     """Ten times the finished matches in the store.
 
-    The matches are copies of 50 played ones. It times three kinds of list, a seek with an opponent
+    The matches are copies of 50 played ones. It times five kinds of list, a seek with an opponent
     waiting, and the start of a node on the running Redis.
     """
     most = run.sizes.finished_matches
@@ -34,17 +39,65 @@ def history(run: Run) -> Result:
     return result
 
 
-def _stocked(run: Run, count: int) -> Contender:
-    site, times = run.site, run.sizes.lookups
+def restore(run: Run) -> Result:
+    """`thera admin restore` into an empty Redis, beside the `backup` that made its file.
+
+    The store has the finished matches of `history`, as they were played and as rated ones.
+    """
+    contenders = {
+        name: Contender(
+            partial(_round_trip, run, _stock(run, run.sizes.finished_matches, rated)[0])
+        )
+        for name, rated in (("unrated", False), ("rated", True))
+    }
+    result = run.compare(contenders, warm_up=False)
+    for name, figures in result.figures.items():
+        samples = ratios(figures["restore, s"], figures["backup, s"])
+        result.mark(f"restore / backup, {name}", samples, "at most", 4)
+    return result
+
+
+def _round_trip(run: Run, source: Redis) -> Trial:
+    with tempfile.TemporaryDirectory(dir=run.site.folder) as folder, Site(Path(folder)) as site:
+        target, trial = site.redis(), {}
+        for verb, store in (("backup", source), ("restore", target)):
+            command = [
+                sys.executable,
+                "-m",
+                "thera_cli",
+                "admin",
+                verb,
+                "b.gz",
+                "--redis",
+                store.url,
+            ]
+            began = time.perf_counter()
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            trial[f"{verb}, s"] = time.perf_counter() - began
+            if done.returncode:
+                raise BenchError(f"The {verb} failed: {done.stderr}")
+        if target.client.zcard(keys.ENDED) != source.client.zcard(keys.ENDED):
+            raise BenchError("The restored store lacks matches.")
+        return trial
+
+
+def _stock(run: Run, count: int, rated: bool = False) -> tuple[Redis, Server, str]:
+    """A store with so many finished matches, its server, and the name of their player."""
+    site = run.site
     store = site.redis()
     server = site.thera([store])
     played = site.generator("bots", server).ask("race", matches=_PAGE, seconds=0)["matches"]
-    player = asyncio.run(_copy_matches(store.url, played, count))
+    player = asyncio.run(_copy_matches(store.url, played, count, rated))
     if (stored := store.client.zcard(keys.ENDED)) != count:
         raise BenchError(f"The store has {stored} finished matches, not {count}.")
     while store.client.info("persistence")["aof_rewrite_in_progress"]:
         time.sleep(0.1)
-    visitors = site.generator("visitors", server)
+    return store, server, player
+
+
+def _stocked(run: Run, count: int) -> Contender:
+    (store, server, player), times = _stock(run, count), run.sizes.lookups
+    visitors = run.site.generator("visitors", server)
 
     def list_ms(expected: int, **request: str) -> float:
         reply = visitors.ask("list", times=times, request=request, expected=expected)
@@ -55,6 +108,8 @@ def _stocked(run: Run, count: int) -> Contender:
             "listing the newest, ms": list_ms(_PAGE),
             "listing a player's, ms": list_ms(_PAGE, player=player),
             "listing those waiting, ms": list_ms(0, status="MATCH_STATUS_WAITING"),
+            "listing a rare game, ms": list_ms(0, game="akrotiri"),
+            "listing a rare status, ms": list_ms(0, status="MATCH_STATUS_ABORTED"),
             "seeking, ms": 1000 * visitors.ask("seek", times=times)["median"],
             "start of a node, ms": 1000 * _start_seconds(run, store),
         }
@@ -69,7 +124,7 @@ def _start_seconds(run: Run, store: Redis) -> float:
         return time.perf_counter() - began
 
 
-async def _copy_matches(url: str, played: int, count: int) -> str:
+async def _copy_matches(url: str, played: int, count: int, rated: bool) -> str:
     """Stores the played matches under new ids until there are `count`, and names their player.
 
     Copies are listed by the server's own code. Playing them all would take many minutes.
@@ -79,7 +134,7 @@ async def _copy_matches(url: str, played: int, count: int) -> str:
         directory = Directory(link)
         while await link.call("ZCARD", keys.ENDED) < played:  # noqa: ASYNC110 (lists lag)
             await asyncio.sleep(0.05)
-        page = await directory.page(None, open_only=False, before="", skip=0, size=played)
+        page = await directory.page(None, None, game="", status=0, before="", size=played)
         ids = [match_id for _, match_id in page]
         logs = await link.pipeline([("GET", keys.log(match_id)) for match_id in ids])
         matches = [Match.FromString(summary or b"") for summary in await directory.summaries(ids)]
@@ -89,8 +144,9 @@ async def _copy_matches(url: str, played: int, count: int) -> str:
             for number in range(start, min(start + _COPIED_AT_ONCE, count)):
                 match, log = next(originals)
                 match.id = keys.match_id(b"copy %d" % number)
+                match.rated = rated
                 writes.append(("SET", keys.log(match.id), log))
-                listings.append(listing(match))
+                listings.append(listing(match, rated=False))
             await link.pipeline(writes)
             await directory.update(listings)
         return matches[0].creator

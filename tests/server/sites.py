@@ -217,7 +217,7 @@ def without_sweeps(site):
     logs = site.node.store.logs
     sweep = logs.sweep
 
-    async def find_nothing(buckets):
+    async def find_nothing(buckets, has_players):
         return replace(await sweep(buckets), due=[], unlisted=[])
 
     logs.sweep = find_nothing

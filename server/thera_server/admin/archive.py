@@ -17,7 +17,7 @@ from thera_server.store.keys import MAX_BUCKETS, is_match_id
 from thera_server.store.players import Account, InvitationNote
 
 FORMAT = 2
-"""Format 1 has the same lines. Its logs of added games need `migration`."""
+"""Format 1 has no summaries beside its logs, and those of added games need `migration`."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _LONGEST_LINE = 1 << 24
@@ -72,6 +72,8 @@ class Log(_Line):
     kind: Literal["log"] = "log"
     match_id: _MatchId
     log: bytes
+    summary: bytes = b""
+    """The thera.v1.Match that was listed, which spares a restore the replay of an ended match."""
 
 
 class Result(_Line):

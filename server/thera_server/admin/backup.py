@@ -63,7 +63,12 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         logs = dict(zip(match_ids, await contents.logs(match_ids), strict=True))
         saved.update(match_id for match_id, data in logs.items() if data)
         deleted.extend(match_id for match_id, data in logs.items() if not data)
-        return [archive.Log(match_id=match_id, log=data) for match_id, data in logs.items() if data]
+        summaries = await node.store.directory.summaries(match_ids)
+        return [
+            archive.Log(match_id=match_id, log=data, summary=summary or b"")
+            for (match_id, data), summary in zip(logs.items(), summaries, strict=True)
+            if data
+        ]
 
     # Tournaments come first, so that every match whose result they have is saved with that result.
     tournaments = node.store.tournaments

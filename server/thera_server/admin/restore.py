@@ -13,8 +13,8 @@ from thera_server.admin import archive
 from thera_server.admin.backup import Counts
 from thera_server.errors import StartupError, UnsupportedMatch
 from thera_server.matches import updates
-from thera_server.matches.listings import listing
-from thera_server.matches.log_format import PLAYING_TIME_WRAPS
+from thera_server.matches.listings import listing, read_summary
+from thera_server.matches.log_format import PLAYING_TIME_WRAPS, STAMP_SIZE, Stamp
 from thera_server.matches.state import MatchState
 from thera_server.migration import backups
 from thera_server.migration.converter import Converter, added_rules, stored_form
@@ -123,7 +123,10 @@ class Backup:
             case archive.Overruled():
                 self.overruled[line.match_id] = line.ranks
             case archive.Log():
-                self._replay(line)
+                if summary := _final_summary(line):
+                    self.end(summary)
+                else:
+                    self._replay(line)
 
     def _replay(self, line: archive.Log) -> None:
         try:
@@ -161,6 +164,16 @@ class Backup:
     def deadline(self, match: MatchState) -> int:
         now = self.playing_ms[keys.bucket_of(match.id)]
         return now - (now - match.stamp.playing_ms) % PLAYING_TIME_WRAPS + match.due_ms
+
+
+def _final_summary(line: archive.Log) -> Match | None:
+    """The line's summary, if it ends at the log's last event. A failover can part the two."""
+    match = read_summary(line.match_id, line.summary)
+    if match and match.HasField("end_time") and len(line.log) > STAMP_SIZE:
+        last = Stamp.unpack(line.log[-STAMP_SIZE:])
+        if match.end_time.ToMilliseconds() == last.wall_ms:
+            return match
+    return None
 
 
 async def restore(node: Node, backup: Backup) -> None:

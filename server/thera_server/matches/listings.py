@@ -17,15 +17,15 @@ from thera_games import endings
 from thera_server.errors import BadRequest
 from thera_server.games.rule_sets import read_built_in
 from thera_server.matches.ratings import Rating, rate
-from thera_server.matches.state import ACTIVE, FINISHED, WAITING
+from thera_server.matches.state import FINISHED
 from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
 from thera_server.tasks import Batcher, Tasks
 
 log = logging.getLogger(__name__)
 
-_PAGE_TOKEN = re.compile(r"([0-9a-f]{11}:[0-9a-z]{14})?\+([0-9]{1,9})")
-_MOST_SCANNED = 1000
+_PAGE_TOKEN = re.compile(r"([0-9a-f]{11}:[0-9a-z]{14})?")
+_MOST_ROUNDS = 20
 _RETIRED_AT_ONCE = 200
 _RATING_POLLS, _RATING_POLL_SECONDS = 100, 0.05
 
@@ -56,15 +56,18 @@ def _engaged_and_named(match: pb.Match) -> tuple[set[str], set[str]]:
     return taking_part, named
 
 
-def listing(match: pb.Match, departed: Sequence[str] = ()) -> Listing:
+def listing(match: pb.Match, departed: Sequence[str] = (), *, rated: bool = True) -> Listing:
+    """Without `rated`, the match is left off its ladder."""
     taking_part, named = _engaged_and_named(match)
-    counts = match.rated and match.status == FINISHED
+    counts = rated and match.rated and match.status == FINISHED
     return Listing(
         match.id,
         match.version,
         match.SerializeToString(),
         match.create_time.ToMilliseconds(),
         match.end_time.ToMilliseconds() if match.HasField("end_time") else None,
+        match.rules.game,
+        match.status,
         public=not match.invite_only,
         engaged=taking_part,
         invited=named - taking_part,
@@ -135,34 +138,31 @@ class Listings:
         self, viewer: str | None, player: str | None, game: str, status: int, token: str, size: int
     ) -> tuple[list[pb.Match], str]:
         """Matches that the viewer may see, newest first, and the token of the next page."""
-        if not (parts := _PAGE_TOKEN.fullmatch(token or "+0")):
+        if not _PAGE_TOKEN.fullmatch(token):
             raise BadRequest(
                 "That page_token is not from a list of matches: start again without one."
             )
-        # A token names the last entry that the viewer may see, and counts the hidden ones after it.
-        before, hidden = parts[1] or "", int(parts[2])
-        # The public list lacks the viewer's own private matches, so merge theirs in.
-        owners = [player] if player or not viewer else [None, viewer]
-        open_only = status in (WAITING, ACTIVE)
+
+        def is_wanted(match: pb.Match) -> bool:
+            if match.invite_only:
+                names = {name.lower() for name in members(match)}
+                if not (viewer and {viewer.lower(), (player or viewer).lower()} <= names):
+                    return False
+            return game in ("", match.rules.game) and status in (0, match.status)
+
         found: list[pb.Match] = []
-        for _ in range(0, _MOST_SCANNED, chunk := max(size + 1, 50)):
-            entries: dict[str, str] = {}
-            for owner in owners:
-                entries.update(await self._directory.page(owner, open_only, before, hidden, chunk))
-            newest = sorted(entries, reverse=True)[:chunk]
-            matches = await self.summaries([entries[entry] for entry in newest])
-            for entry, match in zip(newest, matches, strict=True):
-                if match and match.invite_only and viewer not in members(match):
-                    hidden += 1
-                    continue
-                if match and game in ("", match.rules.game) and status in (0, match.status):
+        for _round in range(_MOST_ROUNDS):
+            entries = await self._directory.page(viewer, player, game, status, token, size + 1)
+            matches = await self.summaries([match_id for _, match_id in entries])
+            for (entry, _), match in zip(entries, matches, strict=True):
+                if match and is_wanted(match):
                     if len(found) == size:
-                        return found, f"{before}+{hidden}"
+                        return found, token
                     found.append(match)
-                before, hidden = entry, 0
-            if len(newest) < chunk:
+                token = entry
+            if len(entries) <= size:
                 return found, ""
-        return found, f"{before}+{hidden}"
+        return found, token
 
     async def retire(self, age_ms: int) -> None:
         """Delete matches that ended longer ago than that. Logs go first, so none is left behind."""

@@ -26,6 +26,7 @@ from thera_contests.causes import Cause
 from thera_server.matches.setup import Setup
 
 _HEAD, _WORD, _STAMP, _FACTS = map(struct.Struct, (">BI", ">I", ">HII", ">BIIH"))
+STAMP_SIZE = _STAMP.size
 
 BARE, WITH_FACTS = 1, 2
 NO_SEAT = 15

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from openskill.models import PlackettLuce
 
@@ -11,9 +11,10 @@ from thera_server.store.directory import Overruled
 from thera_server.store.fields import known_fields
 
 _MODEL = PlackettLuce()
+_JSON = json.JSONEncoder(separators=(",", ":"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rating:
     player: str
     mu: float = _MODEL.mu
@@ -27,7 +28,7 @@ class Rating:
         return self.mu - 3 * self.sigma
 
     def pack(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
+        return _JSON.encode(vars(self))
 
     @classmethod
     def unpack(cls, stored: str, player: str = "") -> "Rating":

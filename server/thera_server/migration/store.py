@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from google.protobuf.message import DecodeError
 
@@ -38,6 +37,7 @@ async def migrate(store: Store, catalogue: Catalogue, *, retry_unread: bool) -> 
         versions = ((each, *each.split("@")) for each in unread)
         return {each for each, game, version in versions if await probe.has(game, int(version))}
 
+    await _index_matches(store, rewriter)
     if not (await rewriter.is_migrating() or await now_readable()):
         return
     async with rewriter.alone():
@@ -48,6 +48,18 @@ async def migrate(store: Store, catalogue: Catalogue, *, retry_unread: bool) -> 
             await _Migration(store, rewriter, converter).run()
             warn_of_unread(converter.unread)
             await rewriter.finish(readable)
+
+
+async def _index_matches(store: Store, rewriter: Rewriter) -> None:
+    if await rewriter.is_indexed():
+        return
+    async with rewriter.alone():
+        if await rewriter.is_indexed():
+            return
+        for some in batches(list(await StoreContents(store).match_ids())):
+            summaries = map(read_summary, some, await store.directory.summaries(some))
+            await store.directory.index([listing(each, rated=False) for each in summaries if each])
+        await rewriter.finish_indexing()
 
 
 def warn_of_unread(versions: Collection[str]) -> None:
@@ -115,7 +127,7 @@ class _Migration:
                 return None
             summaries[match_id] = summary = updates.summary(match)
             # `_mend_ladders` counts it, in its turn.
-            return replace(listing(summary, match.departed), ladder=None), new_log
+            return listing(summary, match.departed, rated=False), new_log
 
         found = await asyncio.gather(*(convert(match_id, data) for match_id, data in logs if data))
         if converted := list(filter(None, found)):

@@ -13,7 +13,9 @@ from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")
-_ENDS = Script("ends")
+_ENDS, _PAGE = Script("ends"), Script("page")
+_WAITING, _ACTIVE, _STATUSES = 1, 2, range(1, 5)
+"""As the protocol numbers them."""
 _SUMMARY_HEAD = struct.Struct(">I?")
 _MOST = 200
 """Matches in one script call, which holds up all other commands."""
@@ -54,6 +56,8 @@ class Listing:
     summary: bytes
     created_ms: int
     ended_ms: int | None
+    game: str
+    status: int
     public: bool
     engaged: Collection[str]
     """Its creator, and those who sit in it."""
@@ -71,6 +75,10 @@ class Listing:
     @property
     def entry(self) -> str:
         return f"{self.created_ms:011x}:{self.match_id}"
+
+    def member(self, status: int) -> str:
+        """What `keys.index` has for the match while it has that status."""
+        return f"{self.game} {status} {'+' if self.public else '-'} {self.entry}"
 
     @property
     def owners(self) -> list[str | None]:
@@ -97,6 +105,15 @@ class Directory:
         script_keys = [keys.SUMMARIES, keys.ENDED, keys.REOPENED]
         await self._redis.call(*_UNLIST(script_keys, match_id, summary, int(counted)))
 
+    async def index(self, listings: Sequence[Listing]) -> None:
+        """Put matches in the indexes, whatever their summaries say."""
+        commands: list[Command] = []
+        for each in listings:
+            for key in map(keys.index, each.owners):
+                others = (each.member(status) for status in _STATUSES if status != each.status)
+                commands += ("ZADD", key, 0, each.member(each.status)), ("ZREM", key, *others)
+        await self._redis.pipeline(commands, damaged=None)
+
     async def summaries(self, match_ids: Sequence[str]) -> list[bytes | None]:
         if not match_ids:
             return []
@@ -104,17 +121,22 @@ class Directory:
         return [summary and unpack_summary(summary) for summary in found]
 
     async def page(
-        self, player: str | None, open_only: bool, before: str, skip: int, size: int
+        self, viewer: str | None, player: str | None, game: str, status: int, before: str, size: int
     ) -> list[tuple[str, str]]:
-        """Newest first: each entry, which a later call can start before, and its match."""
-        key = keys.listing(player, open_only=open_only)
-        start = f"({before}" if before else "+"
-        entries = await self._redis.call("ZREVRANGEBYLEX", key, start, "-", "LIMIT", skip, size)
-        return [(entry.decode(), _match_of(entry)) for entry in entries]
+        """Newest first: each entry, which a later call can start before, and its match.
+
+        The viewer may see them all, but some may not be what was asked for. See lua/page.lua.
+        """
+        indexes = [keys.index(player), *([keys.index(viewer)] if viewer else [])]
+        is_anothers = bool(player) and indexes[0] != indexes[-1]
+        found = await self._redis.call(
+            *_PAGE(indexes, game, status, before, size, int(is_anothers))
+        )
+        return [(each.decode(), _match_of(each)) for each in sorted(set(found))[::-1][:size]]
 
     async def open_matches(self, players: Sequence[str]) -> list[set[str]]:
         lists = await self._redis.pipeline(
-            [("ZRANGEBYLEX", keys.listing(each, open_only=True), "-", "+") for each in players],
+            [("ZRANGEBYLEX", keys.open_matches(each), "-", "+") for each in players],
             damaged=(),
         )
         return [set(map(_match_of, entries)) for entries in lists]
@@ -126,7 +148,7 @@ class Directory:
 
     async def own_matches(self, player: str, mark: str) -> OwnMatches:
         """With no mark, the player's ends are noted from now on."""
-        lists = [keys.engagements(player), keys.listing(player, open_only=True), keys.ends(player)]
+        lists = [keys.engagements(player), keys.open_matches(player), keys.ends(player)]
         engaged, entries, ends, start = await self._redis.call(*_ENDS(lists, mark))
         return OwnMatches(
             [match_id.decode() for match_id in engaged],
@@ -189,8 +211,10 @@ class Directory:
             [
                 _RETIRE(
                     [keys.SUMMARIES, keys.ENDED, keys.RETIRED, keys.RATING_CHANGES]
-                    + [keys.listing(owner, open_only=False) for owner in each.owners],
-                    *(each.match_id, each.entry, int(each.ladder is not None)),
+                    + [keys.index(owner) for owner in each.owners],
+                    each.match_id,
+                    int(each.ladder is not None),
+                    *map(each.member, _STATUSES),
                 )
                 for each in listings
             ]
@@ -222,6 +246,8 @@ def _command(listings: Sequence[Listing], spared: str) -> Command:
             [*map(number, each.invited)],
             [*map(number, each.departed)],
             *(_rating_changes(each.ladder, each, script_keys) if each.ladder else ((), ())),
+            each.member(each.status),
+            [each.member(status) for status in (_WAITING, _ACTIVE) if status != each.status],
         )
         for each in listings
     ]
@@ -238,7 +264,7 @@ def pack_ranks(ranks: Sequence[int]) -> str:
 
 
 def _lists_of(player: str | None) -> tuple[str, str]:
-    return keys.listing(player, open_only=False), keys.listing(player, open_only=True)
+    return keys.index(player), keys.open_matches(player)
 
 
 def _rating_changes(

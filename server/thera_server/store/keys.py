@@ -69,7 +69,8 @@ def log(match: str) -> str:
 _D = "thera:{d}:"
 
 META = _D + "meta"
-"""Hash: format; migrating, until all that an earlier format left is converted; buckets;
+"""Hash: format; migrating, until all that an earlier format left is converted; indexed,
+once every match is in the `index`; buckets;
 revocations, which counts bans and replaced tokens; replicas, the number to wait for; and
 reconciled, the fingerprint of the Cluster's masters when the directory was last compared with the
 logs."""
@@ -129,13 +130,24 @@ NOTICES = _D + "news:"
 """With a node's id, a sharded channel."""
 NOTICES_OF_FORMAT_1 = _D + "notices:*"
 """A pattern. Every running node of format 1 has subscribed to such a channel."""
+UNINDEXED_LISTS = _D + "all:*"
+"""A pattern, for the lists of matches in a store that has no `index` yet."""
 LOGS = "thera:{b*}:log:*"
 """A pattern."""
 
 
-def listing(player: str | None, *, open_only: bool) -> str:
-    """Sorted set, by text: "creation time in hex:match", for a player's or all public matches."""
-    return f"{_D}{'open' if open_only else 'all'}:{(player or '').lower()}"
+def index(player: str | None) -> str:
+    """Sorted set, by text, of a player's or all public matches: "game status access entry".
+
+    The status is the protocol's number, the access is + if the match is public and - if not, and
+    the entry is "creation time in hex:match". So each kind of match is one range, in order of time.
+    """
+    return f"{_D}index:{(player or '').lower()}"
+
+
+def open_matches(player: str | None) -> str:
+    """Sorted set, by text: the entries of a player's or all public matches that are not over."""
+    return f"{_D}open:{(player or '').lower()}"
 
 
 def engagements(player: str) -> str:

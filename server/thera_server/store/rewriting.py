@@ -21,6 +21,13 @@ class Rewriter:
     async def is_migrating(self) -> bool:
         return bool(await self._redis.call("HEXISTS", keys.META, "migrating"))
 
+    async def is_indexed(self) -> bool:
+        return bool(await self._redis.call("HEXISTS", keys.META, "indexed"))
+
+    async def finish_indexing(self) -> None:
+        unneeded = [("UNLINK", key) for key in await self._scan(keys.UNINDEXED_LISTS)]
+        await self._redis.pipeline([*unneeded, ("HSET", keys.META, "indexed", 1)])
+
     async def unread(self) -> set[str]:
         return {each.decode() for each in await self._redis.call("SMEMBERS", keys.UNREAD)}
 
@@ -78,6 +85,7 @@ class Rewriter:
                 commands.append(("HDEL", bucket.listeners, listing.match_id))
         await self._redis.pipeline(commands)
         await self._store.directory.update([listing for listing, _ in matches])
+        await self._store.directory.index([listing for listing, _ in matches])
         await self._redis.pipeline(
             [("HSET", keys.SUMMARIES, each.match_id, pack_summary(each)) for each, _ in matches]
         )

@@ -27,6 +27,7 @@ from thera_server.admin.restore import Backup, restore
 from thera_server.api.transports.grpc_server import serve_grpc
 from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.limits import Limits
+from thera_server.matches.state import MatchState
 from thera_server.node import Node
 from thera_server.store import keys
 from thera_server.store.backup import StoreContents
@@ -250,6 +251,24 @@ async def test_one_unreadable_log_does_not_cost_the_others(store, caplog):
     async with serving(store.url) as address:
         listed = (await sample_store.survey(address, SECRETS))["matches"]
     assert listed.keys() == SEEN["matches"].keys() - {spoiled["match_id"]}
+
+
+async def test_a_restore_trusts_a_summary_only_if_it_ends_with_its_log(store, monkeypatch):
+    await restore_into(store.url)
+    lines = list(archive.read(io.BytesIO(await take_backup(store.url)), "The file"))
+    logs = [line for line in lines if isinstance(line, archive.Log)]
+    ended = [e for e in logs if match_pb2.Match.FromString(e.summary).HasField("end_time")]
+    undone = match_pb2.Match.FromString(ended[0].summary)
+    undone.end_time.seconds += 1
+    undone.ClearField("outcome")
+    ended[0].summary = undone.SerializeToString()
+    replayed, load = set(), MatchState.load
+    monkeypatch.setattr(MatchState, "load", lambda *log: replayed.add(log[0]) or load(*log))
+    with RedisProcess() as other:
+        await restore_into(other.url, "\n".join(e.model_dump_json() for e in lines).encode())
+        assert len(ended) > 1
+        assert replayed & {line.match_id for line in ended} == {undone.id}
+        await assert_holds_the_fixture(other.url)
 
 
 def test_a_failed_backup_leaves_the_last_one_and_nothing_else(tmp_path):

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
+from tests.rig import wait_until
 from tests.server.sites import reason_of, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_games import wire
@@ -195,8 +196,29 @@ def test_history_is_paged_newest_first_and_filtered(ann, bob, stranger):
     assert listed(status=pb.MATCH_STATUS_FINISHED) == []
 
 
-def test_page_tokens_name_no_private_match(ann, stranger, monkeypatch):
-    monkeypatch.setattr("thera_server.matches.listings._MOST_SCANNED", 50)
+def test_a_list_has_the_private_matches_that_its_viewer_shares_with_its_player(ann, bob, cat):
+    shared = []
+    for _ in range(4):
+        shared.append(ann.create(seats=[ann, bob], invite_only=True))
+        for other in (ann, bob):
+            other.create(seats=[other, cat], invite_only=True)
+    bob.DeclineMatch(match_id=shared[1])
+
+    def listed(**filters):
+        found, token = [], ""
+        while True:
+            page = bob.ListMatches(player=ann.name, page_size=1, page_token=token, **filters)
+            found += [match.id for match in page.matches]
+            if not (token := page.next_page_token):
+                return found
+
+    assert sorted(listed()) == sorted(shared)
+    wait_until(lambda: listed(status=pb.MATCH_STATUS_ABORTED, game="santorini") == [shared[1]])
+    assert len(listed(status=pb.MATCH_STATUS_WAITING)) == 3
+    assert listed(game="santo") == []
+
+
+def test_page_tokens_name_no_private_match(ann, stranger):
     ids = {ann.create(invite_only=0 < n < 61): 0 < n < 61 for n in range(63)}
     found, token = [], ""
     while True:

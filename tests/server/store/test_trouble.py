@@ -67,7 +67,7 @@ def test_wrong_type_fails_neither_its_batch_nor_backup_nor_abort(own_redis, new_
 def test_one_players_damaged_keys_stop_nobody_else(own_redis, new_site):
     site = new_site(own_redis)
     ann, bob, cat = site.person("ann"), site.person(), site.person("cat")
-    for key in (keys.listing("ann", open_only=True), keys.engagements("ann")):
+    for key in (keys.open_matches("ann"), keys.engagements("ann")):
         own_redis.client.set(key, "wrong type")
     own_redis.client.hset(keys.PLAYERS, "cat", "not JSON")
     own_redis.client.hset(keys.PAIRINGS, keys.match_id(b""), "no set-up")

@@ -3,18 +3,19 @@
 -- with their ends, their ratings. A match that is listed as over is never touched again, so it is
 -- rated once.
 --
--- KEYS  summaries, ended, online, reopened, the public's list of all and of open matches; for each
---       player those two lists, their engagements and their ends; then ratings and ladders
+-- KEYS  summaries, ended, online, reopened, the public's index and open matches; for each
+--       player those two, their engagements and their ends; then ratings and ladders
 -- ARGV  the prefix of notice channels, a node that needs no notices, JSON, then each match's summary.
 --       The JSON has the players, and for each match:
 --         its id, its entry in lists, the time of its end or false, whether it is public,
 --         the players (as indexes) who are engaged in it, invited to it, and have departed from it,
 --         [key index, field, value] for each rating and ruling that the new ones were computed from,
---         and [command, key index, arguments...] for each change to ratings
+--         [command, key index, arguments...] for each change to ratings,
+--         its member of indexes, and those that it may have been before
 -- Returns for each match 1 if the directory now has this version or a later one, and 0 if a rating
 -- had changed.
 local ENDED, PUBLIC, FIRST_PLAYER = 2, 5, 7
-local ALL, OPEN, ENGAGEMENTS, ENDS = 0, 1, 2, 3
+local INDEX, OPEN, ENGAGEMENTS, ENDS = 0, 1, 2, 3
 local KEYS_A_PLAYER, MOST_ENDS = 4, 1000
 local players, matches = unpack(cjson.decode(ARGV[3]))
 
@@ -59,17 +60,22 @@ end
 local results, listed = {}, {}
 for i, match in ipairs(matches) do
   local id, entry, ended, public, engaged, invited, departed, expect, ratings = unpack(match)
+  local member, former = unpack(match, 10)
   local summary, open = ARGV[i + 3], not ended and '0'
+  local old = redis.call('HGET', KEYS[1], id)
   results[i] = 1
-  if not is_news(summary, redis.call('HGET', KEYS[1], id)) then
+  if not is_news(summary, old) then
     -- There is nothing to do.
   elseif not are_unchanged(expect) then
     results[i] = 0
   else
     redis.call('HSET', KEYS[1], id, summary)
     listed[#listed + 1] = i
-    local function place(lists, in_all, in_open)
-      change(lists + ALL, entry, in_all)
+    local function place(lists, in_index, in_open)
+      for _, outdated in ipairs(former) do
+        change(lists + INDEX, outdated, false)
+      end
+      change(lists + INDEX, member, in_index)
       change(lists + OPEN, entry, in_open)
     end
     for role, group in ipairs({ engaged, invited, departed }) do

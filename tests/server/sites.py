@@ -218,6 +218,6 @@ def without_sweeps(site):
     sweep = logs.sweep
 
     async def find_nothing(buckets, has_players):
-        return replace(await sweep(buckets), due=[], unlisted=[])
+        return replace(await sweep(buckets, has_players=has_players), due=[], unlisted=[])
 
     logs.sweep = find_nothing

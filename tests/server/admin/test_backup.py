@@ -266,6 +266,7 @@ async def test_a_restore_trusts_a_summary_only_if_it_ends_with_its_log(store, mo
     monkeypatch.setattr(MatchState, "load", lambda *log: replayed.add(log[0]) or load(*log))
     with RedisProcess() as other:
         await restore_into(other.url, "\n".join(e.model_dump_json() for e in lines).encode())
+        monkeypatch.undo()
         assert len(ended) > 1
         assert replayed & {line.match_id for line in ended} == {undone.id}
         await assert_holds_the_fixture(other.url)

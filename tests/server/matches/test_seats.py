@@ -215,7 +215,7 @@ def test_a_list_has_the_private_matches_that_its_viewer_shares_with_its_player(a
     assert sorted(listed()) == sorted(shared)
     wait_until(lambda: listed(status=pb.MATCH_STATUS_ABORTED, game="santorini") == [shared[1]])
     assert len(listed(status=pb.MATCH_STATUS_WAITING)) == 3
-    assert listed(game="santo") == []
+    assert listed(game="akrotiri") == []
 
 
 def test_page_tokens_name_no_private_match(ann, stranger):

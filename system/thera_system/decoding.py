@@ -4,8 +4,10 @@ import codecs
 import json
 from contextlib import suppress
 
-# With more code pages to choose from, short Western lists are misread: Núñez becomes Núńez.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_USUAL = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_CODE_PAGES = [*(f"cp125{n}" for n in range(8)), "cp874", "cp932", "cp949", "gb18030", "big5"]
+# A short Western list fits other code pages about as well, where Núñez would become Núńez.
+_FAVOUR = {"Windows-1252": 1.15}
 # chardet takes a short file with one control character, such as Word's line break, for binary.
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 
@@ -28,8 +30,24 @@ def decode_text(data: bytes) -> str:
     import chardet  # It is imported late, since most commands read no such file.
 
     sample = data.translate(_CONTROLS_TO_SPACES)
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+    found = chardet.detect(sample, include_encodings=_USUAL, max_bytes=len(data) + 1)
     if found["encoding"]:
         with suppress(UnicodeDecodeError):
             return data.decode(found["encoding"])
     raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
+
+
+def guess_encoding(data: bytes) -> str:
+    """Unicode or any of Windows's code pages, so tell the user which. Raises ValueError."""
+    import chardet
+
+    fits = chardet.detect_all(
+        data.translate(_CONTROLS_TO_SPACES),
+        ignore_threshold=True,
+        include_encodings=[*_USUAL, *_CODE_PAGES],
+        max_bytes=len(data) + 1,
+    )
+    best = max(fits, key=lambda fit: fit["confidence"] * _FAVOUR.get(fit["encoding"] or "", 1))
+    if not best["encoding"]:
+        raise ValueError("it is not text in any usual encoding")
+    return best["encoding"]

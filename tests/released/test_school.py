@@ -16,6 +16,16 @@ SWISS = ("santorini", "greedy", "random", "random", "--format", "swiss", "--roun
 SECRETS, SEEN, ARENA = json.loads((HERE / "seen.json").read_text()).values()
 
 
+def one_row_each(seen):
+    """A student with two entrants is graded by the better one."""
+
+    def best(rows):
+        names = [row.split(",")[0] for row in rows]
+        return [rows[names.index(name)] for name in dict.fromkeys(names)]
+
+    return seen | {"tournaments": [t | {"grades": best(t["grades"])} for t in seen["tournaments"]]}
+
+
 @pytest.mark.parametrize("source", ["store", "backup"])
 async def test_school_opens_whole(source, start_server, tmp_path):
     games = installed(tmp_path, EXAMPLES)
@@ -26,7 +36,7 @@ async def test_school_opens_whole(source, start_server, tmp_path):
             done = thera("admin", "restore", HERE / "backup.gz", "--redis", store.url, env=games)
             assert done.returncode == 0, done.stderr
         server = start_server("--redis", store.url, "--registration", "invitation", env=games)
-        assert await sample_school.survey(server.address, store.url, games) == SEEN
+        assert await sample_school.survey(server.address, store.url, games) == one_row_each(SEEN)
         await sample_school.carry_on(server.address, SECRETS)
 
 

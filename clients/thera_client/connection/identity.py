@@ -140,12 +140,18 @@ class Identity:
         try:
             player = await self._register_as(self._name, token)
         except TheraError as error:
-            if error.reason != "NAME_TAKEN" or self._chosen_name:
+            if error.reason == "BAD_TOKEN" and self._saved and await self._owner_token():
+                # The host has ended this bot's saved token, and its owner takes it back.
+                token = self._saved.successor(self._name)
+                player = await self._register_as(self._name, token)
+            elif error.reason == "NAME_TAKEN" and not self._chosen_name:
+                # Logins are often shared. The suffix is the same for every process with this token.
+                suffix = hashlib.sha256(f"name {token}".encode()).hexdigest()[:4]
+                name = f"{self._name[: _LONGEST_NAME - 5]}-{suffix}"
+                player = await self._register_as(name, token)
+                log.warning("The name %s is taken, so you are %s.", self._name, player.name)
+            else:
                 raise
-            # Logins are often shared. The suffix is the same for every process with this token.
-            suffix = hashlib.sha256(f"name {token}".encode()).hexdigest()[:4]
-            player = await self._register_as(f"{self._name[: _LONGEST_NAME - 5]}-{suffix}", token)
-            log.warning("The name %s is taken, so you are %s.", self._name, player.name)
         self._become(player, token)
         may_own = not player.owner and (self._invitation or not self._is_bot)
         if self._saved and may_own and self._name.lower() != own_name().lower():

@@ -4,13 +4,14 @@ import hashlib
 import re
 import secrets
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from thera.v1 import error_pb2 as why
 from thera_server.errors import BadRequest, LimitReached, Refused
 from thera_server.limits import Limits
 from thera_server.store import Store
+from thera_server.store.backup import StoreContents
 from thera_server.store.players import Account, Conflict, InvitationNote, Registration
 from thera_server.tasks import Batcher, Tasks
 
@@ -199,27 +200,46 @@ class Accounts:
     async def reissue_token(self, name: str) -> str:
         """For the host: a new token for a player who has lost theirs."""
         token = new_token()
-        await self._amend((await self.find(name)).name, token=secret_digest(token))
+        await self._amend((await self.find(name)).name, token=secret_digest(token), released=False)
         return token
+
+    async def release_bots(self, name: str) -> list[str]:
+        """Ends the tokens of a player's bots, which the player may then register again."""
+        player, released = (await self.find(name)).name, list[str]()
+        # Until its token has ended, a bot can register another.
+        while bots := [bot for bot in await self._every_bot(player) if bot not in released]:
+            for bot in bots:
+                await self._amend(bot, token=secret_digest(new_token()), released=True)
+            released += bots
+        return released
 
     async def set_banned(self, name: str, banned: bool) -> None:
         """For a player, and for their bots."""
         player = (await self.find(name)).name
         await self._amend(player, banned=banned)
-        for bot in await self.bots(player) + await self._players.bots(player, throwaway=True):
+        for bot in await self._every_bot(player):
             await self._amend(bot, banned=banned)
+
+    async def set_teams(self, teams: Mapping[str, str]) -> None:
+        """For each of these players, and for their bots."""
+        for player, team in teams.items():
+            await self._amend(player, team=team)
+        for account in await StoreContents(self._store).accounts():
+            if account.owner in teams:
+                await self._amend(account.name, team=teams[account.owner])
 
     async def bots(self, player: str) -> list[str]:
         return await self._players.bots(player)
 
     async def invite(self, uses: int = 1) -> str:
-        return (await self.invite_each([{}], uses))[0]
+        return (await self.invite_each([InvitationNote(uses=uses)]))[0]
 
-    async def invite_each(self, rows: Sequence[dict[str, str]], uses: int = 1) -> list[str]:
-        """A code for each row of a class list."""
-        codes, now_ms = [secrets.token_hex(10) for _ in rows], time.time_ns() // 1_000_000
-        notes = (InvitationNote(now_ms + n, uses, row) for n, row in enumerate(rows))  # In order.
-        await self._players.invite(dict(zip(map(secret_digest, codes), notes, strict=True)))
+    async def invite_each(self, notes: Sequence[InvitationNote]) -> list[str]:
+        """A code for each note. The notes are dated so that they keep their order."""
+        codes, now_ms = [secrets.token_hex(10) for _ in notes], time.time_ns() // 1_000_000
+        dated = (replace(note, created_ms=now_ms + n) for n, note in enumerate(notes))
+        if codes:
+            await self._players.invite(dict(zip(map(secret_digest, codes), dated, strict=True)))
         return codes
 
     async def is_players_name(self, name: str) -> bool:
@@ -236,6 +256,11 @@ class Accounts:
         if await self.is_players_name(name):
             raise Refused(why.ERROR_REASON_NAME_TAKEN, f"The name {name} is a player's.")
         return await self.reissue_token(name)
+
+    async def _every_bot(self, player: str) -> list[str]:
+        """This reads every account, since no index keeps throwaway bots for more than a day."""
+        accounts = await StoreContents(self._store).accounts()
+        return [account.name for account in accounts if account.owner == player]
 
     async def _owner(self, token: str) -> str:
         ((_, found),) = await self._by_token.submit([secret_digest(token)])

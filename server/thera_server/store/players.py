@@ -38,6 +38,8 @@ class Account:
     throwaway: bool = False
     invitation: str = ""
     """The hash of the code that it used."""
+    released: bool = False
+    """Whether this bot's owner may register it again, since the host has ended its token."""
     team: str = ""
     """A bot has its owner's. It is no player's name, and shows nothing of a class list."""
 
@@ -82,6 +84,10 @@ class InvitationNote:
     revoked: bool = False
     team: str = ""
     """See `Account.team`."""
+    class_name: str = ""
+    key: list[str] = field(default_factory=list)
+    """The headings by which the class knows its students. It may be empty, as may `class_name`."""
+    team_heading: str = ""
 
     def pack(self) -> str:
         return json.dumps(asdict(self))
@@ -134,14 +140,22 @@ class Players:
         found = await self._redis.call("HMGET", keys.PLAYERS, *map(str.lower, names))
         return list(map(_account, found))
 
-    async def bots(self, owner: str, *, throwaway: bool = False) -> list[str]:
-        found = await self._redis.call("ZRANGE", keys.owned(owner, throwaway=throwaway), 0, -1)
+    async def bots(self, owner: str) -> list[str]:
+        found = await self._redis.call("ZRANGE", keys.owned(owner), 0, -1)
         return [name.decode() for name in found]
 
     async def invite(self, notes: Mapping[str, InvitationNote]) -> None:
         await self._redis.pipeline(
             [("HSET", keys.INVITATION_NOTES, code, note.pack()) for code, note in notes.items()]
             + [("HSET", keys.INVITATIONS, code, note.uses) for code, note in notes.items()]
+        )
+
+    async def renote(self, code: str, note: InvitationNote) -> None:
+        await self._redis.call("HSET", keys.INVITATION_NOTES, code, note.pack())
+
+    async def forget(self, codes: Sequence[str]) -> None:
+        await self._redis.pipeline(
+            [("HDEL", keys.INVITATIONS, *codes), ("HDEL", keys.INVITATION_NOTES, *codes)]
         )
 
     async def revoke(self, code: str, note: InvitationNote) -> None:

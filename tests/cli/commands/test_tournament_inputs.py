@@ -7,13 +7,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from thera.v1 import tournament_pb2 as pb
-from thera_cli.commands.contests.inputs import read_entrants, read_roster, read_time
+from thera_cli.commands.contests.inputs import read_entrants, read_time
 from thera_cli.errors import CommandError
 from thera_cli.terminal import tournaments
 from thera_system.spreadsheets import as_csv
-
-CLASS = [{"Name": "Núñez, A", "Email": "a@x.example"}, {"Name": "B", "Email": "b@x.example"}]
-PLAIN = 'Name,Email\n"Núñez, A",a@x.example\nB,b@x.example\n'
 
 
 @pytest.fixture
@@ -28,49 +25,16 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [
-        PLAIN,
-        PLAIN.replace("\n", "\r").encode("utf-8-sig"),
-        "Name;Email\r\nNúñez, A;a@x.example\r\nB;b@x.example\r\n".encode("cp1252"),
-        "Name\tEmail\nNúñez, A\ta@x.example\nB\tb@x.example".encode("utf-16"),
-        "sep=;\nName;Email;;\n Núñez, A ;a@x.example;;\n;;;\nB;b@x.example;;\n",
-        f"Student names,\nAutumn term\n,\n{PLAIN}\n\n",
-    ],
-)
-def test_a_class_list_reads_the_same_however_it_is_saved(saved, content):
-    assert read_roster(saved(content)) == CLASS
-
-
-def test_a_class_list_may_have_one_column_or_unnamed_ones(saved):
-    assert read_roster(saved("Class 4b\nFull name\nA One\n")) == [{"Full name": "A One"}]
-    assert read_roster(saved("Name,Name,\nA,One,x\n")) == [
-        {"Name": "A", "Name 2": "One", "Column 3": "x"}
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("A,a@x.example\nB,b@x.example\n", "no row of headings"),
-        ("A One\nB Two\n", "no row of headings"),
-        ("", "no row of headings"),
-        ("Name,Email\n", "has 0"),
-        (b"PK\x03\x04", "save it as CSV"),
-        (b"x" * (3 << 20), "larger than"),
-    ],
-    ids=range(6),
-)
-def test_a_file_that_is_no_class_list_is_refused(saved, content, cause):
-    with pytest.raises(CommandError, match=cause):
-        read_roster(saved(content))
-
-
-@pytest.mark.parametrize(
-    "content",
     ["owl\n\n@fox \n", "# bots\nowl, fox", "Bots of 4b\nName;Player\nA One;owl\nB Two;fox\nC;\n"],
 )
 def test_entrants_come_from_lines_or_from_their_column(saved, content):
     assert read_entrants(saved(content)) == ["owl", "fox"]
+
+
+@pytest.mark.parametrize("gap", ["\n", ","])
+def test_an_entrant_may_be_called_like_a_heading(saved, gap):
+    names = ["ann", "bob", "bot", "cat"]
+    assert read_entrants(saved(gap.join(names))) == names
 
 
 def test_times():
@@ -86,8 +50,19 @@ def test_times():
 
 
 def test_no_text_in_csv_is_a_formula():
-    text = as_csv([["=1+1", " @x", "-2", "a;=b", "\x1b[2J\n+c", -2]])
-    assert next(csv.reader(io.StringIO(text))) == ["'=1+1", "' @x", "'-2", "a;'=b", " [2J +c", "-2"]
+    text = as_csv([["=1+1", " @x", "-2+a", "a;=b", "\x1b[2J\n+c", -2]])
+    assert next(csv.reader(io.StringIO(text))) == [
+        "'=1+1",
+        "' @x",
+        "'-2+a",
+        "a;'=b",
+        " [2J +c",
+        "-2",
+    ]
+
+
+def test_no_grade_and_a_negative_one_stay_as_they_are():
+    assert as_csv([["-", "-2.5"]]) == "-,-2.5\n"
 
 
 def test_the_widest_standings_fit_80_columns():

@@ -7,16 +7,19 @@ import sys
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thera_cli.commands.hosting import classes, tournaments
+from thera_cli.commands.hosting import classes, grades, tournaments
 from thera_cli.commands.hosting.on_store import do, on_store, tell
 from thera_cli.errors import CommandError
 from thera_server.hosting.logging_setup import configure_logging
 from thera_server.hosting.options import with_settings
 from thera_server.settings import Settings
+
+if TYPE_CHECKING:
+    from thera_server.node import Node
 
 app = typer.Typer(
     add_completion=False,
@@ -26,6 +29,7 @@ app = typer.Typer(
 )
 
 app.add_typer(classes.app)
+app.add_typer(grades.app)
 app.add_typer(tournaments.app)
 
 _Player = Annotated[str, typer.Argument(metavar="NAME", help="The player's name.")]
@@ -81,9 +85,16 @@ def unban(settings: Settings, name: _Player) -> None:
 @app.command("replace-token")
 @on_store
 def replace_token(settings: Settings, name: _Player) -> None:
-    """Print a new token for a player, and end the old one."""
-    print(do(settings, lambda node: node.accounts.reissue_token(name)))
+    """Print a new token for a player, and end the old one and those of their bots."""
+
+    async def work(node: "Node") -> tuple[str, list[str]]:
+        return await node.accounts.reissue_token(name), await node.accounts.release_bots(name)
+
+    token, bots = do(settings, work)
+    print(token)
     tell(f"Give it to {name}, who sets it as THERA_TOKEN.")
+    if bots:
+        tell(f"Their bots are shut out until they start them with it: {', '.join(bots)}.")
 
 
 @app.command()

@@ -1,4 +1,5 @@
 -- Creates a player. A repeat with the same name and token succeeds and spends no invitation.
+-- An owner who registers a released bot of theirs gets it back, with the new token.
 --
 -- KEYS  players, tokens, invitations, their notes, the owner's bots of this kind
 -- ARGV  the name, the token's hash, and the rest of a Registration (see players.py) as JSON
@@ -17,10 +18,18 @@ local owned = asked.owner ~= '' and not personal
 
 local holder = redis.call('HGET', KEYS[2], token)
 local stored = redis.call('HGET', KEYS[1], player)
+local known = stored and cjson.decode(stored)
 if holder == player then
   return stored
-elseif stored and cjson.decode(stored).previous_token == token then
+elseif known and known.previous_token == token then
   return 'stale'
+elseif known and known.released and known.owner == asked.owner and not holder then
+  redis.call('HDEL', KEYS[2], known.token)
+  known.token, known.released = token, false
+  stored = cjson.encode(known)
+  redis.call('HSET', KEYS[1], player, stored)
+  redis.call('HSET', KEYS[2], token, player)
+  return stored
 elseif asked.by_invitation and not (invited or owned) then
   return asked.owner ~= '' and 'bots' or 'invitation'
 elseif stored then

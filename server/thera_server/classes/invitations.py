@@ -1,10 +1,9 @@
-"""Invitations, and the rows of class lists that they carry. No call of the protocol shows a row."""
+"""Listing and revoking invitations."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from thera.v1.tournament_pb2 import Tournament
 from thera_games.text import quote
 from thera_server.errors import BadRequest
 from thera_server.node import Node
@@ -28,17 +27,8 @@ class Invitation:
         return self.digest[:_ID_LENGTH]
 
 
-@dataclass(frozen=True)
-class Grades:
-    tournament: Tournament
-    rows: list[dict[str, str]]
-    """For each of the standings, the row of the entrant or their owner. It may be empty."""
-    missing: list[dict[str, str]]
-    """The rows of those who have no entrant."""
-
-
 async def list_invitations(node: Node) -> list[Invitation]:
-    """Oldest first. One that an older Thera made has an empty note."""
+    """Oldest first. A stored code may lack a note, and gets an empty one."""
     contents = StoreContents(node.store)
     left, notes = await contents.invitations(), await contents.invitation_notes()
     players = defaultdict(list)
@@ -62,17 +52,3 @@ async def revoke_invitations(node: Node, codes_or_ids: Sequence[str]) -> int:
     for digest, note in chosen.items():
         await node.store.players.revoke(digest, note)
     return len(chosen)
-
-
-async def read_grades(node: Node, tournament_id: str) -> Grades:
-    tournament = await node.tournaments.get(tournament_id)
-    personal = [each for each in await list_invitations(node) if each.note.row]
-    row_of = {player: each.note.row for each in personal for player in each.players}
-    accounts = await node.store.players.by_name([each.player for each in tournament.standings])
-    rows = [
-        row_of.get(account.owner or account.name, {}) if account else {} for account in accounts
-    ]
-    # A class list that was given twice has two codes for each row.
-    entered = {tuple(row.items()) for row in rows}
-    others = {tuple(e.note.row.items()): None for e in personal if e.players or not e.note.revoked}
-    return Grades(tournament, rows, [dict(row) for row in others if row not in entered])

@@ -50,4 +50,5 @@ def guess_encoding(data: bytes) -> str:
     best = max(fits, key=lambda fit: fit["confidence"] * _FAVOUR.get(fit["encoding"] or "", 1))
     if not best["encoding"]:
         raise ValueError("it is not text in any usual encoding")
-    return best["encoding"]
+    # Plain ASCII is reported as Windows-1252, which would make a user doubt it.
+    return "utf-8" if data.isascii() and best["encoding"] == "Windows-1252" else best["encoding"]

@@ -53,7 +53,8 @@ EXPORTS = {
         out_of=50,
     ),
     "brightspace": Export(
-        "OrgDefinedId,Username,Contest Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\r\n"
+        "OrgDefinedId,Username,Contest Points Grade <Numeric MaxPoints:10>,"
+        "End-of-Line Indicator\r\n"
         "#007,#s1,{},#\r\n"
         "#008,#s2,{},#\r\n",
         "OrgDefinedId",

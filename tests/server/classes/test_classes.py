@@ -92,7 +92,7 @@ def contest(server, present, absent, *, disqualify=None):
                 await teacher.start_tournament(made.id)
                 *_, ended = [each async for each in teacher.watch_tournament(made.id)]
             if disqualify:
-                await teacher.disqualify_entrant(made.id, disqualify, reason="Copied")
+                await teacher.disqualify(made.id, disqualify, reason="Copied")
             assert "x.example" not in str(ended)
             return made.id
 
@@ -171,9 +171,9 @@ def test_each_student_of_the_class_has_one_row_and_a_team_shares_its_result(host
     register(server, "stranger")
 
     async def second_bot():
-        async with player(server.address, token=token) as owner:
-            async with player(server.address, "twice-b", throwaway_of=owner) as bot:
-                await bot.sign_in()
+        owner = player(server.address, token=token)
+        async with owner, player(server.address, "twice-b", throwaway_of=owner) as bot:
+            await bot.sign_in()
 
     asyncio.run(second_bot())
     made = contest(server, winner, ["cheat", "twice", "twice-b", "stranger"], disqualify="cheat")

@@ -123,7 +123,7 @@ class Gradebook:
         stated += [
             row[heading]
             for row in self.others.values()
-            if next(iter(row.values())).lower() in ("points possible", "points")
+            if any(cell.lower() in ("points possible", "points") for cell in row.values())
         ]
         if heading == "points_awarded":
             stated += [row.get("points_available", "") for row in self.students.values()]

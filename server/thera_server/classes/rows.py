@@ -32,13 +32,14 @@ _LABEL = re.compile(
 )
 # Canvas, Blackboard and Brightspace each add a student for the teacher to try the course as.
 _TEST_STUDENT = re.compile(r"(?i)student, test|test student|.*_previewuser|zzstudent")
+_WHOLE_NUMBER = re.compile(r"0*([1-9][0-9]*|0)(\.0)?")
 _TEST_LOGIN = re.compile(r"[0-9a-f]{40}")
 
 
 def plain(text: str) -> str:
-    """Without what an export or a spreadsheet may change: case, a # before it, leading zeros."""
+    """Without what an export or a spreadsheet may change: case, a # before it, padding zeros."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).lstrip("#'")
-    return (text.lstrip("0") or "0") if text.isdigit() else text
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def identity(row: Row, key: Sequence[str]) -> str:
@@ -66,18 +67,17 @@ def same_names(one: Row, other: Row) -> bool:
 def is_student(row: Row, identifiers: Sequence[str]) -> bool:
     """`identifiers` are the list's `identifier_headings`."""
     cells = list(filter(None, row.values()))
-    if _TEST_LOGIN.fullmatch(row.get("SIS Login ID", "")):
+    lowered = {heading.lower(): cell for heading, cell in row.items()}
+    if not cells or _TEST_LOGIN.fullmatch(lowered.get("sis login id", "")):
         return False
     # In a list that is no platform's, a teacher may well invite a test student on purpose.
-    exported = not row.keys().isdisjoint({"Section", "Last Access", "End-of-Line Indicator"})
+    exported = not lowered.keys().isdisjoint({"section", "last access", "end-of-line indicator"})
     if exported and any(map(_TEST_STUDENT.fullmatch, cells)):
         return False
-    if not cells:
-        return False
     # Date and Sum are also surnames, but a student has an id.
-    if _LABEL.fullmatch(cells[0]) and (len(cells) == 1 or identifiers):
+    names = [row[heading] for heading in name_headings(row)]
+    if any(map(_LABEL.fullmatch, [cells[0], *names])) and (len(cells) == 1 or identifiers):
         return len(cells) > 1 and bool(row[identifiers[0]])
     if not identifiers or identity(row, identifiers):
         return True
-    names = [row[heading] for heading in name_headings(row)]
     return bool(names) and all(names)

@@ -100,6 +100,11 @@ def test_an_export_gives_its_students_and_is_filled_with_no_other_change(read, e
     assert filled == export.saved(["6.67", export.blank])
 
 
+def test_an_export_may_have_its_columns_moved_and_its_headings_in_capitals(read):
+    book = read('QUIZ,ID,STUDENT,SECTION\n5,,Points Possible,\n,31,One,A\n,90,"Student, Test",A\n')
+    assert (list(book.students), book.full_marks("QUIZ")) == ([3], 5)
+
+
 def test_a_roster_of_github_classroom_needs_no_linked_accounts(read):
     book = read('"identifier","github_username","github_id","name"\n"s1","","",""\n"s2","","",""\n')
     assert (book.key(), len(book.students)) == (["identifier"], 2)

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.rig import RedisProcess
+from tests.server.admin.sample_school import played_out
 from tests.server.classes.exports import EXPORTS
 from tests.server.hosting.playing import online, player
 from thera_cli.main import main
-from thera_client import Client, TheraError
+from thera_client import Bot, Client, TheraError
 from thera_server.store import keys
 
 pytestmark = pytest.mark.slow
@@ -90,7 +91,7 @@ def contest(server, present, absent, *, disqualify=None):
                     "santorini", [present[0], *absent], grace=1, entries_per_author=2
                 )
                 await teacher.start_tournament(made.id)
-                *_, ended = [each async for each in teacher.watch_tournament(made.id)]
+                ended = await played_out(teacher, made.id)
             if disqualify:
                 await teacher.disqualify(made.id, disqualify, reason="Copied")
             assert "x.example" not in str(ended)
@@ -236,3 +237,25 @@ def test_stored_rows_with_no_class_or_key_give_each_student_once(host, store):
     assert host.classes() == {"unnamed": (2, 0)}
     assert list(map(bool, host.invite("Student,ID\nOne,31\nTwo,32\nThree,33\n"))) == [0, 0, 1]
     assert host.classes() == {"unnamed": (3, 0)}
+
+
+def test_a_bots_crashes_are_counted(host, server):
+    class Raising(Bot):
+        def act(self, turn):
+            raise RuntimeError("A student's mistake")
+
+    async def work(codes):
+        async with (
+            online(player(server.address, "raising", invitation=codes[0]), Raising),
+            online(player(server.address, "sound", invitation=codes[1])),
+            player(server.address, "marker") as teacher,
+        ):
+            made = await teacher.create_tournament("santorini", ["raising", "sound"])
+            await teacher.start_tournament(made.id)
+            return await played_out(teacher, made.id)
+
+    rows = host.rows("grades", asyncio.run(work(host.invite(TEAMS))).id)
+    assert [(row["player"], row["crashes"], row["timeouts"]) for row in rows[:2]] == [
+        ("sound", "0", "0"),
+        ("raising", "2", "0"),
+    ]

@@ -97,5 +97,7 @@ def test_a_teacher_gets_from_a_class_list_to_grades(start_server, tmp_path, monk
     (folder := tmp_path / "folder").mkdir()
     with Reader(folder, tmp_path, server) as reader:
         reader.follow(ROOT / "docs/class.md")
-    assert len((folder / "all.jsonl").read_text().splitlines()) == 2
-    assert len((folder / "owl.jsonl").read_text().splitlines()) == 2
+    assert len((folder / "all.jsonl").read_text().splitlines()) == 6
+    marks = [line.split(",")[-1] for line in (folder / "upload.csv").read_text().splitlines()]
+    _, one, two, teammate, cheat = marks
+    assert (float(one) + float(two), teammate, cheat) == (100, one, "0")

@@ -103,7 +103,8 @@ def _scores(tournament: pb.Tournament, pairings: Sequence[pb.Pairing]) -> dict[s
     for pairing in pairings:
         if pairing.status == pb.PAIRING_STATUS_DECIDED:
             for player, points in zip(pairing.players, pairing.points, strict=True):
-                tables[player][pairing.round, pairing.table].append(points)
+                if pairing.only_for in ("", player):
+                    tables[player][pairing.round, pairing.table].append(points)
     scores = {}
     for standing in tournament.standings:
         played = list(tables[standing.player].values())

@@ -241,7 +241,7 @@ def test_stored_rows_with_no_class_or_key_give_each_student_once(host, store):
 
 def test_a_bots_crashes_are_counted(host, server):
     class Raising(Bot):
-        def act(self, turn):
+        def choose(self, turn):
             raise RuntimeError("A student's mistake")
 
     async def work(codes):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import RedisProcess
+from tests.rig import RedisProcess, wait_until
 from tests.server.admin.sample_school import played_out
 from tests.server.classes.exports import EXPORTS
 from tests.server.hosting.playing import online, player
@@ -152,15 +152,21 @@ def test_a_new_token_shuts_out_the_old_laptop_and_brings_the_bots_back(
     tokens += [sign_in("old", name, role="bot")[1] for name in ("loser-a", "loser-b")]
     sign_in("other", "rival")
     new = host("replace-token", "loser").decode().strip()
+
+    def is_refused(token):
+        try:
+            sign_in("thief", None, token=token)
+        except TheraError as error:
+            return error.reason == "BAD_TOKEN"
+        return False
+
+    wait_until(lambda: all(map(is_refused, tokens)))
     for laptop, refusal in [("old", "has been replaced"), ("other", "is taken")]:
         with pytest.raises(TheraError, match=refusal):
             sign_in(laptop, "loser-a", role="bot")
     monkeypatch.setenv("THERA_TOKEN", new)
     for laptop, bot in [("new", "loser-a"), ("old", "loser-b")]:
         assert sign_in(laptop, bot, role="bot")[0].owner == "loser"
-    for token in tokens:
-        with pytest.raises(TheraError, match="does not know this token"):
-            sign_in("thief", None, token=token)
 
 
 def test_each_student_of_the_class_has_one_row_and_a_team_shares_its_result(host, server):

@@ -207,7 +207,7 @@ class Accounts:
         """Ends the tokens of a player's bots, which the player may then register again."""
         player, released = (await self.find(name)).name, list[str]()
         # Until its token has ended, a bot can register another.
-        while bots := [bot for bot in await self._every_bot(player) if bot not in released]:
+        while bots := [bot.name for bot in await self._every_bot(player) if not bot.released]:
             for bot in bots:
                 await self._amend(bot, token=secret_digest(new_token()), released=True)
             released += bots
@@ -218,7 +218,7 @@ class Accounts:
         player = (await self.find(name)).name
         await self._amend(player, banned=banned)
         for bot in await self._every_bot(player):
-            await self._amend(bot, banned=banned)
+            await self._amend(bot.name, banned=banned)
 
     async def set_teams(self, teams: Mapping[str, str]) -> None:
         """For each of these players, and for their bots."""
@@ -257,10 +257,10 @@ class Accounts:
             raise Refused(why.ERROR_REASON_NAME_TAKEN, f"The name {name} is a player's.")
         return await self.reissue_token(name)
 
-    async def _every_bot(self, player: str) -> list[str]:
+    async def _every_bot(self, player: str) -> list[Account]:
         """This reads every account, since no index keeps throwaway bots for more than a day."""
         accounts = await StoreContents(self._store).accounts()
-        return [account.name for account in accounts if account.owner == player]
+        return [account for account in accounts if account.owner == player]
 
     async def _owner(self, token: str) -> str:
         ((_, found),) = await self._by_token.submit([secret_digest(token)])

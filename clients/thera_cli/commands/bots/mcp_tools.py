@@ -21,7 +21,7 @@ from thera_cli.terminal import joining, wording
 from thera_client import Client, TheraError, is_over
 from thera_client.briefing import ServerBriefings
 from thera_client.errors import OVERTAKEN
-from thera_games import boards
+from thera_games import boards, endings
 from thera_games.game import GameError
 from thera_games.match_request import Clock, MatchRequest
 from thera_games.text import listed
@@ -237,7 +237,7 @@ def _heading(match: Match) -> str:
 def _standing(update: Update) -> str:
     """How the match stands, and what to do next."""
     if is_over(update):
-        return f"The match is over. {wording.result(update.match)}"
+        return f"The match is over. {endings.sentence(update.match)}"
     if update.HasField("legal"):
         seconds = (update.due_ms - update.elapsed_ms) // 1000
         return f"It is your turn: call act within {seconds} s."

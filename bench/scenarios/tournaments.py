@@ -19,7 +19,8 @@ def round_robin(run: Run) -> Result:
     """A round robin of instant bots, beside plain Play, and with ten times the entrants.
 
     Each bot has its own stream. In the comparison of sizes, each takes one match at a time. A
-    tournament is cancelled when the time is up.
+    tournament is cancelled when the time is up. In the trial that is thrown away, the bots prove
+    quick enough for many matches at once.
     """
     sizes, server = run.sizes, run.site.thera()
     few, many = sizes.entrants // 10, sizes.entrants

@@ -34,9 +34,11 @@ def read_action(reply: str, turn: Turn) -> Action:
 
 def _chosen(reply: str, turn: Turn) -> Action:
     """By its last label, or else by its last "I choose", or else by its one bare action."""
-    if labelled := _LABEL.findall(reply):
-        return _opening_action(labelled[-1], turn)
-    if choices := list(_CHOICE.finditer(reply)):
+    if labelled := list(_LABEL.finditer(reply)):
+        action = _opening_action(labelled[-1][1], turn)
+        if not _ends_a_list(labelled, action, turn):
+            return action
+    elif choices := list(_CHOICE.finditer(reply)):
         action, words = _opening_action(choices[-1][1], turn), reply[choices[-1].end() :].split()
         later = {each.id for each in _actions_among(words, turn)}.intersection(turn.legal_ids)
         if later <= {action.id}:
@@ -46,6 +48,15 @@ def _chosen(reply: str, turn: Turn) -> Action:
         if len(bare) == 1:
             return bare.popitem()[1]
     raise UnreadableAction(_UNCLEAR)
+
+
+def _ends_a_list(labelled: list[re.Match[str]], action: Action, turn: Turn) -> bool:
+    """Whether the line before the last label has a label too, with another action."""
+    if len(labelled) < 2:
+        return False
+    before, last = labelled[-2:]
+    is_next = last.string.count("\n", before.end(), last.start()) == 1
+    return is_next and any(each.id != action.id for each in _actions_among([before[1]], turn))
 
 
 def _opening_action(line: str, turn: Turn) -> Action:

@@ -56,6 +56,7 @@ def test_the_chosen_action_is_read_out_of_a_wordy_reply(position, reply, action)
         (PLACING, "I play b2. No, c3 is better.", "does not say"),
         (PLACING, "<think>ACTION: b2", "does not say"),
         (PLACING, "ACTION: b2 or c3", "not a Santorini action"),
+        (COLUMNS, "  action: a\n  action: b\n  action: c", "does not say"),
         (COLUMNS, "ACTION: b, c", "does not say"),
         (PLACING, "c3 is legal.\nACTION: z9", "not on the board"),
         (MOVING, "ACTION: b2-c3+d4", "d4"),

@@ -1,6 +1,7 @@
 """One node: the parts of the server put together, and the loops that keep them up to date."""
 
 import asyncio
+import math
 from contextlib import suppress
 from functools import partial
 from typing import Self
@@ -21,6 +22,7 @@ from thera_server.matches.cache import Cache
 from thera_server.matches.commits import commit
 from thera_server.matches.listings import Listings
 from thera_server.matches.reader import MatchReader
+from thera_server.matches.reconciling import Reconciler
 from thera_server.matches.referee import Referee
 from thera_server.matches.repairs import Repairs, set_aside
 from thera_server.matches.rerating import rerate_stale_ladders
@@ -33,7 +35,7 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store, pubsub
 from thera_server.tasks import Batcher, Tasks
-from thera_server.tournaments import driver, reader
+from thera_server.tournaments import driver, lost_results, reader
 from thera_server.tournaments.cache import TournamentCache
 from thera_server.tournaments.entries import Entries
 from thera_server.tournaments.matches import TournamentMatches
@@ -98,6 +100,11 @@ class Node:
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
         new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
+        self._retention_ms = math.ceil(limits.retention_days * _DAY_MS)
+        correct = partial(lost_results.correct, tournaments, cache)
+        self._reconciler = Reconciler(
+            store, cache, referee, listings, unreadable, self._retention_ms, correct
+        )
         self.rate_limits = RateLimits(limits)
         creations = self.rate_limits.creations
         self.run_streams = RunMatchesStreams(limits, cache, seating, narrator, creations)
@@ -168,7 +175,7 @@ class Node:
         every(0.5, self._heartbeat)
         every(0.5, store.redis.follow_masters)
         every(0.5, store.watch_masters)
-        every(0.5, self.repairs.reconcile)
+        every(0.5, self._reconciler.reconcile)
         every(1, store.claims.release)
         every(pauses.INTERVAL, self._pauses.refresh)
         every(1, self.catalogue.keep_up_with_others)
@@ -178,8 +185,7 @@ class Node:
         every(1, lambda: rerate_stale_ladders(store))
         every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
-        if days := self.limits.retention_days:
-            age_ms = int(days * _DAY_MS)
+        if age_ms := self._retention_ms:
             every(min(60, max(0.1, age_ms / 1000)), lambda: self._retire(age_ms))
 
     async def _retire(self, age_ms: int) -> None:

@@ -30,6 +30,10 @@ def check(testimony, logs, deserted, ladders):
     ]
 
 
+def count_actions(logs):
+    return sum(event[1] == pb.EVENT_KIND_ACTED for log in logs.values() for event in _events(log))
+
+
 def ladder_name(rules):
     return rule_sets.ladder_name(rules, find_game(rules.game).options)
 
@@ -65,6 +69,8 @@ def _check_actions(testimony, truth):
 
 
 def _check_streams(testimony, truth):
+    if testimony.sent and not testimony.streams:
+        yield "unchecked: no bot wrote down what its stream told it"
     told = {(match_id, event) for match_id, events in testimony.watches for event in events}
     for (_, match_id), streams in testimony.streams.items():
         told.update((match_id, event) for events in streams.values() for event in events)

@@ -11,26 +11,39 @@ import psutil
 
 from tests.faults.storm import BOTS, PEOPLE, Storm
 from tests.rig import wait_until
-from tests.rig.replicated import ReplicatedCluster, SentinelStore, groups, replication
+from tests.rig.replicated import (
+    ReplicatedCluster,
+    ReplicatedServer,
+    SentinelStore,
+    groups,
+    replication,
+)
 from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE, MATCH_STATUS_WAITING
 from thera_client import Client, TheraError, is_over
 
 LOSSES = ("lost", "gap or reordering", "reordering", "ratings", "lists")
-"""The findings that follow from lost writes. Without --replicas, only these may appear."""
+"""The findings that follow from lost writes. With --replicas 0, only these may appear."""
+STORES = {"replica": ReplicatedServer, "sentinel": SentinelStore, "cluster": ReplicatedCluster}
 
 
 class FailoverStorm(Storm):
     max_matches = (100, 100, 4)
     """So that a bot whose room is not freed soon stops."""
 
-    def __init__(self, folder, seed, *, replicas, **options):
-        super().__init__(folder, seed, **options)
-        self.replicas = replicas
-        self.testimony.lossy = not replicas
-        self.failovers = [self.kill_master, self.kill_master_with_replica_behind]
-        self.failovers += [self.silence_master, self.fill_disk]
-        self.faults = [self.kill_node, self.cut_clients, self.cut_redis_connections]
-        self.faults += [self.damage_tail, self.kill_master_with_replica_behind, *self.failovers]
+    def __init__(self, folder, seed, store, *, lossy=False, plain_share=0):
+        """Nodes are told only the store's URL, and if it is to be `lossy`, --replicas 0."""
+        super().__init__(folder, seed, cluster=store == "cluster", long_faults=True)
+        self._kind, self.plain_share = STORES[store], plain_share
+        self.testimony.lossy = lossy
+        self.faults = [self.kill_node, self.pause_node, self.cut_clients, self.fill_memory]
+        self.faults += [self.cut_redis_connections, self.damage_tail]
+        if store == "replica":
+            self.faults += [self.pause_redis, self.kill_redis, self.lose_masters_disk]
+        else:
+            self.faults += [self.kill_master, self.kill_master_with_replica_behind]
+            self.faults += [self.silence_master, self.fill_disk]
+        if store == "cluster":
+            self.faults.append(self.move_slot)
         self.recoveries = []
         """Seconds from each promotion until a watcher was told of an action made after it."""
         self._guests = {}
@@ -38,11 +51,10 @@ class FailoverStorm(Storm):
         self._taken_up = []
 
     def _open_store(self):
-        return (ReplicatedCluster if self.cluster else SentinelStore)(self.folder / "redis")
+        return self._kind(self.folder / "redis")
 
     def _store_flags(self):
-        many = ["--registrations-per-minute", 100_000, "--refusals-per-minute", 100_000]
-        return ["--redis", self.store.url, "--replicas", self.replicas, *many]
+        return ["--redis", self.store.url, *(["--replicas", 0] if self.testimony.lossy else [])]
 
     async def _set_up(self, stack):
         await super()._set_up(stack)
@@ -59,7 +71,7 @@ class FailoverStorm(Storm):
                     await client.sign_in()
                     self._guests[name] = client.token
                 await self._who_is(client.token)
-            await asyncio.sleep(0.3)
+            await asyncio.sleep(0.3 if self.testimony.lossy else 1)
 
     async def _who_is(self, token):
         """What each node says: a name, or None."""
@@ -148,19 +160,11 @@ class FailoverStorm(Storm):
         await self._fail_over(rng, kill)
 
     async def kill_master_with_replica_behind(self, rng):
-        """With --replicas, one or both. Without it both, so that there is something to lose."""
+        """One or both. With --replicas 0 always both, so that there is something to lose."""
 
         async def kill(master, replicas):
-            held = replicas[: rng.choice([1, 2])] if self.replicas else replicas
-            for replica in held:
-                replica.pause()
-            master.client.client_kill_filter(
-                _type="replica"
-            )  # Or its socket would keep the writes.
-            await asyncio.sleep(1.4)
-            master.kill()
-            for replica in held:
-                replica.resume()
+            held = replicas if self.testimony.lossy else replicas[: rng.choice([1, 2])]
+            await _kill_while_ahead(master, held)
 
         await self._fail_over(rng, kill)
 
@@ -182,11 +186,48 @@ class FailoverStorm(Storm):
 
         await self._fail_over(rng, fill)
 
+    async def lose_masters_disk(self, rng):
+        await _kill_while_ahead(self.store.master, [self.store.replica])
+        await asyncio.to_thread(self.store.rebuild_master)
+        await self._check_guests()
+        if self.testimony.lossy:
+            await self._take_up_again()
+
+    async def fill_memory(self, rng):
+        """A master is beyond its maxmemory until half of the matches under way have ended."""
+        master = rng.choice(list(groups(self.servers)))
+        refusals = [node.log.count("new matches are refused") for node in self.nodes]
+        under_way = set(self._in_play)
+
+        def is_borne():
+            now = (node.log.count("new matches are refused") for node in self.nodes)
+            is_noticed = all(new > old for new, old in zip(now, refusals, strict=True))
+            return is_noticed and len(under_way & self._in_play) <= len(under_way) // 2
+
+        master.client.config_set("maxmemory", 1)
+        try:
+            async with asyncio.timeout(120):
+                while not is_borne():  # noqa: ASYNC110
+                    await asyncio.sleep(0.25)
+        except TimeoutError:
+            self.report.findings.append("stuck: a full memory went unnoticed, or stopped play")
+        master.client.config_set("maxmemory", 0)
+
     async def damage_tail(self, rng):
         (server := rng.choice(self.servers)).kill()
         with _append_file(server).open("ab") as file:
             file.write(b"*1\r\n$5\r\nMULTI\r\n*3\r\n$6\r\nAPPEND\r\n$40\r\nthera:")
         await self._restart(self.store)
+
+
+async def _kill_while_ahead(master, replicas):
+    for replica in replicas:
+        replica.pause()
+    master.client.client_kill_filter(_type="replica")  # Or its socket would keep the writes.
+    await asyncio.sleep(1.4)
+    master.kill()
+    for replica in replicas:
+        replica.resume()
 
 
 def _append_file(server):

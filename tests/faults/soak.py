@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.faults.failovers import LOSSES, FailoverStorm
+from tests.faults.failovers import LOSSES, STORES, FailoverStorm
 from tests.faults.storm import Storm
 from tests.rig import ServerProcess
 from thera.v1.match_pb2 import TimeControl
@@ -42,16 +42,15 @@ async def deadline_lags(folder, count=100):
 
 
 async def soak(options, folder):
-    lags = await deadline_lags(folder / "deadlines")
-    median = statistics.median(lags)
-    print(f"{len(lags)} deadlines fired late by a median {median:.0f} ms, at most {max(lags)} ms")
-    if options.replicas is None:
-        storm = Storm(folder, options.seed, cluster=options.cluster, long_faults=True, added=True)
+    if options.store == "alone":
+        lags = await deadline_lags(folder / "deadlines")
+        median = statistics.median(lags)
+        print(f"{len(lags)} deadlines fired a median {median:.0f} ms late, at most {max(lags)} ms")
+        storm = Storm(folder, options.seed, long_faults=True, added=True)
     else:
-        storm = FailoverStorm(
-            folder, options.seed, cluster=options.cluster, replicas=options.replicas
-        )
-    report = await storm.run(options.matches, options.faults, at_once=24, patience=400)
+        mix = {"lossy": options.lossy, "plain_share": options.plain}
+        storm = FailoverStorm(folder, options.seed, options.store, **mix)
+    report = await storm.run(options.matches, options.faults, options.at_once, patience=400)
     print(f"{report.tournaments} tournaments with {report.tournament_matches} matches, and besides")
     print(f"{report.matches} matches, {report.actions} actions, {report.faults.total()} faults:")
     print(*(f"{count:5} {name}" for name, count in sorted(report.faults.items())), sep="\n")
@@ -59,13 +58,12 @@ async def soak(options, folder):
         print(f"{report.added_ends.total()} matches of added games:")
     for (game, end), count in sorted(report.added_ends.items()):
         print(f"{count:5} {game}, {end.replace('_', ' ')}")
-    if options.replicas is not None:
-        waits = storm.recoveries
+    if waits := getattr(storm, "recoveries", None):
         print(
             f"After {len(waits)} promotions the next action came in a median "
             f"{statistics.median(waits):.2f} s, at most {max(waits):.2f} s"
         )
-    if options.replicas == 0:
+    if options.lossy:
         kinds = Counter(finding.partition(":")[0] for finding in report.findings)
         print("Findings that follow from lost writes:", {k: kinds[k] for k in LOSSES if kinds[k]})
         report.findings = [each for each in report.findings if each.split(":")[0] not in LOSSES]
@@ -83,13 +81,19 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--cluster", action="store_true", help="use a three-master Redis Cluster")
-    parser.add_argument(
-        "--replicas",
-        type=int,
-        help="fail over, on Sentinel or with --cluster, and give the nodes this --replicas",
+    parser.add_argument("--at-once", type=int, default=48, help="matches under way together")
+    parser.add_argument("--store", choices=["alone", *STORES], default="alone")
+    replicated = parser.add_argument_group("for a store with replicas")
+    replicated.add_argument("--lossy", action="store_true", help="give the nodes --replicas 0")
+    replicated.add_argument(
+        "--plain",
+        type=float,
+        default=0.9,
+        metavar="SHARE",
+        help="of matches that are Santorini between two bots, with no watcher (default: 0.9)",
     )
-    logging.basicConfig(level=logging.ERROR)
+    logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(message)s")
+    logging.getLogger("tests").setLevel(logging.INFO)
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="thera-soak-"))
     if not asyncio.run(soak(options, folder)):
         sys.exit(f"The logs and the store are in {folder}")

@@ -5,11 +5,14 @@ The seed fixes what is tried. The sleeps here are the faults' durations, not wai
 
 import asyncio
 import itertools
+import logging
 import random
 import re
+import time
 from collections import Counter
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import redis
 
@@ -21,10 +24,11 @@ from tests.faults.results import changes, read_results
 from tests.faults.tournaments import Tournaments
 from tests.rig import RedisCluster, RedisProcess, ServerProcess, thera, wait_until
 from tests.rig.release import on_one_path
-from thera.v1.match_pb2 import EVENT_KIND_ACTED
 from thera_client import Client
 from thera_games.registry import find_game
 from thera_server.store import keys
+
+log = logging.getLogger(__name__)
 
 RULE_SETS = [
     find_game("santorini").rules(2),
@@ -61,6 +65,8 @@ async def _admin(*words, env):
 class Storm:
     max_matches = (100, 100, 100)
     """For each bot."""
+    plain_share = 0
+    """The share of matches that are Santorini between two bots, unwatched. They cost far less."""
 
     def __init__(self, folder, seed, *, cluster=False, env=None, long_faults=False, added=False):
         """With `added`, faulty games are hosted too, and results are checked through backups."""
@@ -108,19 +114,17 @@ class Storm:
         return (RedisCluster if self.cluster else RedisProcess)(self.folder / "redis")
 
     def _store_flags(self):
-        return ["--redis", self.store.url]
+        return ["--redis", self.store.url, "--buckets", 4]
 
     async def _set_up(self, stack):
         self.store = stack.enter_context(self._open_store())
         self.servers = getattr(self.store, "nodes", [self.store])
-        flags = [*self._store_flags(), "--web", "off", "--buckets", 4]
+        flags = [*self._store_flags(), "--web", "off"]
         if self.added:
             flags += added_games.FLAGS
             self.env = on_one_path(*filter(None, [self.env, added_games.install(self.folder)]))
-        self.nodes = [
-            stack.enter_context(ServerProcess(self.folder / f"node-{n}", *flags, env=self.env))
-            for n in range(2)
-        ]
+        node = partial(ServerProcess, env=self.env, careful=True)
+        self.nodes = [stack.enter_context(node(self.folder / f"node-{n}", *flags)) for n in (0, 1)]
         self.proxies = [await stack.enter_async_context(Proxy(node.port)) for node in self.nodes]
 
         async def connect(name, first, token=None):
@@ -146,26 +150,28 @@ class Storm:
             await runner.online.wait()
 
     async def _match(self, rng, patience):
-        rules = rng.choice(RULE_SETS)
-        players = rng.sample(BOTS + PEOPLE, rules.seats)
+        is_plain = self.plain_share and rng.random() < self.plain_share
+        rules = RULE_SETS[0] if is_plain else rng.choice(RULE_SETS)
+        players = rng.sample(BOTS[:2] if is_plain else BOTS + PEOPLE, rules.seats)
         people = [name for name in players if name in PEOPLE]
         deserts_at = rng.randrange(8, 16) if people and rng.random() < 0.15 else None
         clock = "2s/turn" if deserts_at else rng.choice([None, "30m+1s"])
-        created = await self.organiser.create_match(
-            rules, players, clock=clock, rated=rng.random() < 0.7
-        )
+        terms = {"clock": clock, "rated": rng.random() < 0.7}
+        create = partial(self.organiser.create_match, rules, players, **terms)
+        created = await witnesses.when_there_is_room(create)
         self.created.append(match_id := created.match.id)
         if deserts_at:
             self.deserted.add(match_id)
-        await self._play(match_id, players, rng, deserts_at, patience)
+        await self._play(match_id, players, rng, deserts_at, patience, not is_plain)
 
-    async def _play(self, match_id, players, rng, deserts_at, patience):
+    async def _play(self, match_id, players, rng, deserts_at, patience, watched=True):
         people = [name for name in players if name in PEOPLE]
         parts = [
             witnesses.play_by_hand(self.people[name], match_id, self.testimony, rng, deserts_at)
             for name in people
         ]
-        parts.append(witnesses.watch(self.organiser, match_id, self.testimony))
+        follow = witnesses.watch if watched else witnesses.await_end
+        parts.append(follow(self.organiser, match_id, self.testimony))
         try:
             results = await asyncio.wait_for(
                 asyncio.gather(*parts, return_exceptions=True), patience
@@ -207,8 +213,7 @@ class Storm:
         report.tournaments = len(self.tournaments.held)
         report.tournament_matches = self.tournaments.matches
         report.matches = len(logs)
-        seen = dict(self.testimony.watches).values()
-        report.actions = sum(event[1] == EVENT_KIND_ACTED for events in seen for event in events)
+        report.actions = checker.count_actions(logs)
 
     async def _judge_results(self):
         """Every result is read again after a restart, and after each of two backups and restores.
@@ -251,6 +256,7 @@ class Storm:
                     while len(self.testimony.sent) < enough:  # noqa: ASYNC110
                         await asyncio.sleep(0.02)
             fault = kinds.pop()
+            log.info("After %d matches: %s", len(self.created), fault.__name__)
             await fault(rng)
             self.report.faults[fault.__name__.replace("_", " ")] += 1
 
@@ -305,5 +311,6 @@ class Storm:
             client.client_kill_filter(_type=kind, skipme=True)
 
     async def move_slot(self, rng):
-        key = rng.choice([keys.META, *(keys.bucket(n).clock for n in range(4))])
-        await asyncio.to_thread(migrate, self.store, redis.crc.key_slot(key.encode()))
+        key = rng.choice([keys.META, *(keys.bucket(n).clock for n in range(3))])
+        hold = partial(time.sleep, rng.uniform(0, self.longest_pause / 2))
+        await asyncio.to_thread(migrate, self.store, redis.crc.key_slot(key.encode()), hold)

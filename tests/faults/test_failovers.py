@@ -28,11 +28,11 @@ async def test_recipe_survives_the_loss_of_a_machine_and_credits_the_clocks(star
             assert len(await asyncio.to_thread(groups, replicas)) == 1
 
 
-@pytest.mark.parametrize(("cluster", "replicas"), [(False, 1), (True, 0)])
-async def test_replica_that_lags_loses_writes_only_without_the_flag(tmp_path, cluster, replicas):
-    storm = FailoverStorm(tmp_path, seed=1, cluster=cluster, replicas=replicas)
+@pytest.mark.parametrize(("store", "lossy"), [("sentinel", False), ("cluster", True)])
+async def test_replica_that_lags_loses_writes_only_if_the_host_chooses(tmp_path, store, lossy):
+    storm = FailoverStorm(tmp_path, 1, store, lossy=lossy)
     storm.faults = [storm.kill_master_with_replica_behind]
     report = await storm.run(matches=8, faults=1, at_once=8)
     kinds = {finding.partition(":")[0] for finding in report.findings}
     assert len(storm.recoveries) == 1
-    assert not kinds if replicas else kinds <= set(LOSSES), report.findings
+    assert kinds <= set(LOSSES if lossy else ()), report.findings

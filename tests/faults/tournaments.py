@@ -6,7 +6,9 @@ import json
 import random
 from collections import Counter
 from contextlib import aclosing
+from functools import partial
 
+from tests.faults.witnesses import when_there_is_room
 from thera.v1 import match_pb2, tournament_pb2
 from thera_client import Bot, Runner, Terms, TheraError
 from thera_games.records import Record
@@ -40,9 +42,9 @@ class Tournaments:
         """Holds at least one, and more until the task `until` is done."""
         for form, seats, matches in itertools.cycle(KINDS):
             rules = find_game("santorini").rules(seats)
-            made = await self.organiser.create_tournament(
-                rules, ENTRANTS, format=form, matches_per_pair=matches, clock="30m+1s"
-            )
+            terms = {"format": form, "matches_per_pair": matches, "clock": "30m+1s"}
+            create = partial(self.organiser.create_tournament, rules, ENTRANTS, **terms)
+            made = await when_there_is_room(create)
             if await self._see_through(made.id, patience):
                 self.held.append(made.id)
             if until.done():

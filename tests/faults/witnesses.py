@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING
 from thera.v1.match_service_pb2 import Terms
-from thera_client import Bot, Runner, TheraError
+from thera_client import Bot, Runner, TheraError, is_over
 
 LOST_A_RACE = {"STALE_VERSION", "OUT_OF_TIME", "MATCH_OVER"}
 WENT_BACK = {
@@ -29,7 +29,16 @@ class Testimony:
     lossy: bool = False
     """Whether the store may lose writes, so that a match can go back under a player."""
     newest_action_ms: int = 0
-    """The time stamp of the newest action that a watcher has been told of."""
+    """The time stamp of the newest action that anyone has been told of."""
+    ends: dict = field(default_factory=dict)
+    """match -> an event to set when a bot hears of its end"""
+
+    def note(self, update):
+        """Returns the update's event."""
+        event = event_of(update)
+        if update.event.kind == EVENT_KIND_ACTED:
+            self.newest_action_ms = max(self.newest_action_ms, event[-1])
+        return event
 
 
 def event_of(update):
@@ -50,28 +59,65 @@ class WitnessRunner(Runner):
         super().__init__(client, Dice, terms=Terms(max_matches=max_matches))
         self._name, self._testimony, self._stream_number = name, testimony, 0
 
-    async def _play(self, *arguments):
+    async def _play(self, call, *arguments):
         self._stream_number += 1
-        await super()._play(*arguments)
+        await super()._play(_Tapped(call, self._write_down), *arguments)
 
-    async def _ask_after_unheard(self):
-        """Left out, so that every update written down has come from a stream."""
-
-    def _updated(self, update, received):
+    def _write_down(self, update):
         streams = self._testimony.streams[self._name, update.match_id]
-        streams[self._stream_number].append(event_of(update))
-        super()._updated(update, received)
+        streams[self._stream_number].append(self._testimony.note(update))
+        if is_over(update) and (end := self._testimony.ends.get(update.match_id)):
+            end.set()
+
+
+class _Tapped:
+    """A Play stream that shows each of its updates to `hear`."""
+
+    def __init__(self, call, hear):
+        self._call, self._hear = call, hear
+
+    def __getattr__(self, name):
+        return getattr(self._call, name)
+
+    async def __aiter__(self):
+        async for response in self._call:
+            for update in response.updates:
+                self._hear(update)
+            yield response
 
 
 async def watch(client, match_id, testimony, on_turn=None):
     events = []
     async for update in client.watch(match_id):
-        events.append(event_of(update))
-        if update.event.kind == EVENT_KIND_ACTED:
-            testimony.newest_action_ms = max(testimony.newest_action_ms, events[-1][-1])
+        events.append(testimony.note(update))
         if on_turn and update.HasField("legal"):
             await on_turn(update)
     testimony.watches.append((match_id, events))
+
+
+async def await_end(client, match_id, testimony):
+    """Of a match between bots, whose own streams are its witnesses. They may miss its end."""
+    end = testimony.ends[match_id] = asyncio.Event()
+    while not end.is_set():
+        try:
+            await asyncio.wait_for(end.wait(), 5)
+        except TimeoutError:
+            if is_over(await client.get_match(match_id)):
+                break
+    del testimony.ends[match_id]
+
+
+async def when_there_is_room(create):
+    """Repeats a creation for as long as the store's memory is full."""
+    pause = 0
+    while True:
+        try:
+            return await create()
+        except TheraError as error:
+            if "nearly full" not in str(error):
+                raise
+        pause = min(pause + 1, 5)  # Any sooner, and the refusals would be rate limited.
+        await asyncio.sleep(pause)
 
 
 async def play_by_hand(clients, match_id, testimony, rng, deserts_at=None):

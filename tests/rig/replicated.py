@@ -1,7 +1,8 @@
-"""Stores whose masters each have two replicas, and fail over by themselves."""
+"""Stores with replicas: a plain pair, and two kinds that fail over by themselves."""
 
 import re
 import shlex
+import shutil
 from contextlib import suppress
 
 import redis
@@ -30,6 +31,56 @@ def groups(servers):
         for master in servers
         if found[master].get("role") == "master"
     }
+
+
+class ReplicatedServer:
+    """One master and one replica, with nothing to promote it. The URL is the master's."""
+
+    def __init__(self, folder):
+        self.master = RedisProcess(folder / "master", repl_diskless_sync_delay=0)
+        self.nodes, self.url = [self.master], self.master.url
+        try:
+            config = {"repl_diskless_sync_delay": 0, "replicaof": f"127.0.0.1 {self.master.port}"}
+            self.replica = RedisProcess(folder / "replica", **config)
+            self.nodes.append(self.replica)
+            wait_until(self.is_whole)
+        except BaseException:
+            self.stop()
+            raise
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def is_whole(self):
+        """After a full copy, a server has no file of its own until it has rewritten one."""
+        if list(groups(self.nodes).values()) not in ([[self.replica]], [[self.master]]):
+            return False
+        infos = [node.client.info("persistence") for node in self.nodes]
+        return not any(e["aof_rewrite_in_progress"] or e["aof_rewrite_scheduled"] for e in infos)
+
+    def rebuild_master(self):
+        """Gives the dead master a new disk, and fills that from the replica, as a host would."""
+        self.replica.client.execute_command("REPLICAOF", "NO", "ONE")
+        shutil.rmtree(self.master.folder / "appendonlydir")
+        self.master.config["replicaof"] = f"127.0.0.1 {self.replica.port}"
+        self.start()
+        del self.master.config["replicaof"]
+        self.master.client.execute_command("REPLICAOF", "NO", "ONE")
+        self.replica.client.execute_command("REPLICAOF", "127.0.0.1", self.master.port)
+        wait_until(self.is_whole)
+
+    def start(self):
+        for node in self.nodes:
+            node.start()
+        wait_until(self.is_whole)
+        return self
+
+    def stop(self):
+        for node in self.nodes:
+            node.stop()
 
 
 def _recipe(start):

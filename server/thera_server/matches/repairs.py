@@ -1,8 +1,6 @@
 """Puts right what the store has damaged or half lost, so that no player waits on it for ever."""
 
-import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +8,10 @@ from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.rule_sets import edition
-from thera_server.matches import decisions, updates
+from thera_server.matches import decisions
 from thera_server.matches.added.narrator import Narrator
 from thera_server.matches.cache import Cache
-from thera_server.matches.listings import Listings, listing, members, read_summary
+from thera_server.matches.listings import Listings
 from thera_server.matches.referee import Referee
 from thera_server.matches.state import ABORTED, ACTIVE, WAITING, MatchState
 from thera_server.store import Store
@@ -33,7 +31,6 @@ class Repairs:
     _unreadable: Batcher[str, None]
     """The matches that wait for `set_aside`."""
     _confirmed_for: list[str] | None = None
-    _reconciled: str = ""
 
     async def abort(self, match_id: str) -> None:
         """For the host: end a match, even one whose log is damaged or missing."""
@@ -75,46 +72,6 @@ class Repairs:
         except Refused as refusal:
             return not isinstance(refusal, UnsupportedMatch)
         return True
-
-    async def reconcile(self) -> None:
-        """After a Cluster's failover, bring the directory back in line with the logs.
-
-        They are on different masters, and each can lose writes that the other has acted on.
-        """
-        redis = self._store.redis
-        if not (redis.topology.clustered and redis.up):
-            return
-        if (fingerprint := redis.fingerprint()) in (self._reconciled, self._store.reconciled):
-            return
-        contents = StoreContents(self._store)
-        players = {account.name for account in await contents.accounts()}
-        match_ids = {each for bucket in await contents.under_way() for each in bucket}
-        for some in batches(["", *players]):  # The first is the public list.
-            match_ids.update(*await self._store.directory.open_matches(some))
-        for some in batches(sorted(match_ids)):
-            # Summaries first: one that is ahead of a log read later has outlived its events.
-            listed = await self._store.directory.summaries(some)
-            await asyncio.gather(
-                *(self._reconcile(*e, players) for e in zip(some, listed, strict=True))
-            )
-        await self._unreadable.drained()
-        await self._store.mark_reconciled(fingerprint)
-        self._reconciled = fingerprint
-
-    async def _reconcile(self, match_id: str, stored: bytes | None, players: set[str]) -> None:
-        if (match := await self._cache.find(match_id)) is None:
-            return  # It is being set aside.
-        truth, listed = updates.summary(match), read_summary(match_id, stored) or pb.Match()
-        if stored and listed != truth and (listed.version >= truth.version or _is_over(listed)):
-            counted = listing(listed).ladder is not None
-            await self._store.directory.unlist(match_id, stored, counted=counted)
-        await self._listings.apply([(truth, [*match.departed, *members(listed)])])
-        # Whoever next registered a lost player's name would have their seat.
-        unknown = list(members(truth) - players)
-        if not match.over and None in await self._store.players.by_name(unknown):
-            log.error("A match is aborted: the store lost a player", extra={"match_id": match_id})
-            with suppress(Refused):
-                await self._abort(match_id, pb.ABORT_REASON_DAMAGED)
 
 
 async def set_aside(store: Store, listings: Listings, match_ids: list[str]) -> None:

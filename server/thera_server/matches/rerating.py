@@ -1,4 +1,4 @@
-"""Rates a ladder anew, from all its matches, once a referee has annulled or overruled some.
+"""Rates a ladder anew, from all its matches, once a ruling or a failover has changed some.
 
 A rating rests on every match before it, so none can be taken back by itself.
 """

@@ -72,7 +72,7 @@ class Store:
                 redis = await RedisClient.connect(url, on_new_history)
                 on_failure.push_async_callback(redis.close)
                 waiting = Replicas(redis, replicas, serving=serving)
-                await waiting.choose(await redis.ask_masters("replication"))
+                await waiting.choose(await redis.infos("replication"))
                 await requirements.check(redis, allow_data_loss=allow_data_loss)
                 await _leave_format_1(redis)
                 store = cls(redis, waiting, allow_data_loss=allow_data_loss)
@@ -115,7 +115,7 @@ class Store:
     async def watch_masters(self) -> None:
         """Call often, to learn how full the memory is, and of a store's first replicas."""
         if self.redis.up:
-            masters = await self.redis.ask_masters("memory", "replication")
+            masters = await self.redis.infos("memory", "replication")
             self.memory.note(masters)
             await self._replicas.notice(masters)
 

@@ -100,10 +100,11 @@ class Directory:
             for listed in reply or [True] * len(share)
         ]
 
-    async def unlist(self, match_id: str, summary: bytes, *, counted: bool) -> None:
-        """Forget this summary, unless it has changed. A `counted` match is not rated again."""
-        script_keys = [keys.SUMMARIES, keys.ENDED, keys.REOPENED]
-        await self._redis.call(*_UNLIST(script_keys, match_id, summary, int(counted)))
+    async def unlist(self, match_id: str, summary: bytes, ladder: str) -> None:
+        """Forget this summary, unless it has changed. A ladder that counts it becomes stale."""
+        script_keys = [keys.SUMMARIES, keys.ENDED, keys.UNDONE]
+        script_keys += keys.STALE_LADDERS, keys.journal(ladder)
+        await self._redis.call(*_UNLIST(script_keys, match_id, summary, ladder))
 
     async def index(self, listings: Sequence[Listing]) -> None:
         """Put matches in the indexes, whatever their summaries say."""

@@ -112,13 +112,17 @@ class RedisClient:
         """From now on, try each call for that long. It is for a client that only reads."""
         self._patience = seconds
 
-    async def ask_masters(self, *sections: str) -> list[dict[str, str]]:
-        """Those sections of each master's INFO."""
+    async def ask_master(self, server: str, *command: Argument) -> Any:
+        """As `ask`, but raises `StoreUnavailable`."""
         try:
-            servers = self.topology.servers()
-            return [read_info(await self.ask(server, "INFO", *sections)) for server in servers]
+            return await self.ask(server, *command)
         except FAILURES as error:
             raise self._failed(error) from error
+
+    async def infos(self, *sections: str) -> list[dict[str, str]]:
+        """Those sections of each master's INFO."""
+        servers = self.topology.servers()
+        return [read_info(await self.ask_master(server, "INFO", *sections)) for server in servers]
 
     async def ask(self, server: str, *command: Argument) -> Any:
         """Ask one server about itself. Raises one of FAILURES."""

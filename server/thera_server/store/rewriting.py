@@ -121,6 +121,6 @@ class Rewriter:
             cursor = None
             while cursor != b"0":
                 command = "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000
-                cursor, some = await self._redis.ask(server, *command)
+                cursor, some = await self._redis.ask_master(server, *command)
                 found.update(key.decode() for key in some)
         return found

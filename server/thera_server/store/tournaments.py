@@ -95,6 +95,9 @@ class TournamentLogs:
             return None
         return entries, len(stored) == _READ_AT_ONCE
 
+    async def exists(self, tournament_id: str) -> bool:
+        return bool(await self._redis.call("EXISTS", keys.tournament(tournament_id)))
+
     async def index(self, index: Index, at: Position) -> bool:
         """False if the log has moved on."""
         name = index.tournament_id

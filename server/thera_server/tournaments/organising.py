@@ -60,8 +60,6 @@ class Organising:
         allowed = [name.lower() for name in self._limits.organisers]
         if allowed and player.lower() not in allowed:
             raise not_allowed(f"The host has not made {player} an organiser (organisers).")
-        if no_room := self._store.memory.refusal():
-            raise no_room
         setup = await TournamentSetup.read(self._catalogue, player, request, self._store.buckets)
         if setup.start_ms is not None:
             terms.check_ahead(setup.start_ms, await self._store.tournaments.now_ms())
@@ -70,6 +68,9 @@ class Organising:
         self._entries.check_size(setup.shape, len(names))
         await self._entries.check_authors(setup, [], accounts)
         tournament_id = keys.match_id(request_seed("tournament", player, request.request_id))
+        no_room = self._store.memory.refusal()
+        if no_room and not await self._store.tournaments.exists(tournament_id):
+            raise no_room
         await self._tournaments.create(tournament_id, setup, self._limits.max_open_tournaments)
 
         async def decide(tournament: StoredTournament) -> list[Event]:

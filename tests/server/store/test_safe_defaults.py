@@ -90,7 +90,7 @@ def test_host_is_warned_and_then_nothing_new_begins_until_there_is_room(
     for begin in (
         ann.create,
         lambda: next(ann.SeekMatch(seek={"rules": rules()})),
-        ann.CreateTournament,
+        lambda: ann.CreateTournament(setup={"rules": rules(), "format": 1}),
     ):
         with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED", "store_memory_mb"):
             begin()

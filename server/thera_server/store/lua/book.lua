@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Books the players of some matches for a tournament: of each match all, or none. Where that fails,
 -- the tournament becomes next in line for those players, unless one of an earlier rank is. Ranks are
 -- in one order for all players, so two tournaments never wait for each other.

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Renews some of a tournament's bookings and ends others. Another tournament's are left alone.
 --
 -- KEYS  the bookings to renew, then those to end

@@ -34,7 +34,11 @@ _STILL_READS = ("OOM", "MISCONF", "NOPERM", *REDIRECTIONS)
 
 def code_of(error: BaseException) -> str:
     """The first word of an error that Redis sent, such as MOVED. Empty for any other."""
-    return str(error).partition(" ")[0] if isinstance(error, ReplyError) else ""
+    if not isinstance(error, ReplyError):
+        return ""
+    if "non local key" in str(error):  # A script has emptied a key of a slot that is on the move.
+        return "TRYAGAIN"
+    return str(error).partition(" ")[0]
 
 
 def explain(error: BaseException) -> str | None:

@@ -45,7 +45,7 @@ for i, id in ipairs(ids) do
     if bit.band(flags, LAST) ~= 0 then
       redis.call('SET', log, packed or redis.call('GET', log)) -- Frees the room that APPEND keeps spare.
       redis.call('ZREM', KEYS[2], id)
-      redis.call('HDEL', KEYS[3], id)
+      redis.pcall('HDEL', KEYS[3], id) -- Once the hash is empty, a migrating slot refuses this.
     elseif ms > 0 then
       moved[#moved + 1] = string.format('%d', ms + (bit.band(flags, FRESH) ~= 0 and playing or deadline))
       moved[#moved + 1] = id

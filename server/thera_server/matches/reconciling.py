@@ -8,7 +8,7 @@ A ladder that has counted a lost end is left to `rerating.py`.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from thera.v1 import match_pb2 as pb
@@ -78,7 +78,7 @@ class Reconciler:
         truth = updates.summary(match)
         is_ahead = listed.version >= truth.version or listed.status in (FINISHED, ABORTED)
         if stored and listed != truth and is_ahead:
-            await self._store.directory.unlist(match_id, stored, listing(listed).ladder or "")
+            await self._store.directory.unlist(replace(listing(listed), match_id=match_id), stored)
         await self._listings.apply([(truth, [*match.departed, *members(listed)])])
         # Whoever next registered a lost player's name would have their seat.
         unknown = list(members(truth) - players)
@@ -94,7 +94,7 @@ class Reconciler:
         if age_ms and end_ms <= await self._store.tournaments.now_ms() - age_ms:
             return
         log.error("A result is annulled: the store lost its match", extra={"match_id": listed.id})
-        await self._store.directory.unlist(listed.id, stored, listing(listed).ladder or "")
+        await self._store.directory.unlist(listing(listed), stored)
         listed.status, listed.abort_reason = ABORTED, pb.ABORT_REASON_DAMAGED
         listed.ClearField("outcome")
         await self._listings.apply([(listed, ())])

@@ -100,20 +100,12 @@ class Directory:
             for listed in reply or [True] * len(share)
         ]
 
-    async def unlist(self, match_id: str, summary: bytes, ladder: str) -> None:
+    async def unlist(self, listed: Listing, summary: bytes) -> None:
         """Forget this summary, unless it has changed. A ladder that counts it becomes stale."""
+        ladder, member = listed.ladder or "", listed.member(listed.status)
         script_keys = [keys.SUMMARIES, keys.ENDED, keys.UNDONE]
-        script_keys += keys.STALE_LADDERS, keys.journal(ladder)
-        await self._redis.call(*_UNLIST(script_keys, match_id, summary, ladder))
-
-    async def index(self, listings: Sequence[Listing]) -> None:
-        """Put matches in the indexes, whatever their summaries say."""
-        commands: list[Command] = []
-        for each in listings:
-            for key in map(keys.index, each.owners):
-                others = (each.member(status) for status in _STATUSES if status != each.status)
-                commands += ("ZADD", key, 0, each.member(each.status)), ("ZREM", key, *others)
-        await self._redis.pipeline(commands, damaged=None)
+        script_keys += keys.STALE_LADDERS, keys.journal(ladder), *map(keys.index, listed.owners)
+        await self._redis.call(*_UNLIST(script_keys, listed.match_id, summary, ladder, member))
 
     async def summaries(self, match_ids: Sequence[str]) -> list[bytes | None]:
         if not match_ids:

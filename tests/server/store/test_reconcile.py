@@ -81,7 +81,9 @@ def test_lists_and_ladders_come_to_agree_with_the_logs(cluster, new_site):
 
     reasons = {listed(ann, each).abort_reason for each in (lost, orphaned, vanished)}
     assert reasons == {pb.ABORT_REASON_DAMAGED}
-    assert listed(ann, unheard).status == pb.MATCH_STATUS_FINISHED
+    finished = ann.ListMatches(status=pb.MATCH_STATUS_FINISHED).matches
+    assert [each.id for each in finished] == [unheard]
+    assert len(ann.ListMatches().matches) == 6
     assert ladder() == {ann.name: (1, 0), bob.name: (1, 1)}
     stream = bob.play()
     assert {stream.update().match_id for _ in range(2)} == {unlisted, reopened}

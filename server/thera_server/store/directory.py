@@ -107,6 +107,15 @@ class Directory:
         script_keys += keys.STALE_LADDERS, keys.journal(ladder), *map(keys.index, listed.owners)
         await self._redis.call(*_UNLIST(script_keys, listed.match_id, summary, ladder, member))
 
+    async def index(self, listings: Sequence[Listing]) -> None:
+        """Put matches in the indexes, whatever their summaries say."""
+        commands: list[Command] = []
+        for each in listings:
+            for key in map(keys.index, each.owners):
+                others = (each.member(status) for status in _STATUSES if status != each.status)
+                commands += ("ZADD", key, 0, each.member(each.status)), ("ZREM", key, *others)
+        await self._redis.pipeline(commands, damaged=None)
+
     async def summaries(self, match_ids: Sequence[str]) -> list[bytes | None]:
         if not match_ids:
             return []

@@ -2,6 +2,7 @@
 
 import { isOver } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
+import { saveFile } from "../page/files.js";
 import { confirmed } from "../page/notices.js";
 import { attempt, attemptCall } from "../page/requests.js";
 import { matchRoute } from "../page/routes.js";
@@ -45,10 +46,6 @@ export function downloadRecord({ id, rules }, invitationCode) {
   return attempt("Fetching the record", async (signal) => {
     const request = { matchId: id, invitationCode };
     const { record } = await call("MatchService/ExportMatch", request, { signal });
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([record, "\n"], { type: "application/json" }));
-    link.download = `${rules.game}-${id}.json`;
-    link.click();
-    URL.revokeObjectURL(link.href);
+    saveFile(`${rules.game}-${id}.json`, "application/json", [record, "\n"]);
   });
 }

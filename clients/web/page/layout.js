@@ -15,9 +15,12 @@ export function buttonRow(...buttons) {
   return h("div.buttons", buttons);
 }
 
-/** @param {string | number} key @param {string} href @param {string} verb @param {Child} words */
-export function linkRow(key, href, verb, words) {
-  return h("li", { key }, h("a", { href }, h("span", words), h("span.verb", verb)));
+/**
+ * @param {string | number} key @param {string} href @param {string} verb @param {Child} words
+ * @param {Child} [below] What belongs to the row, and not to its link.
+ */
+export function linkRow(key, href, verb, words, below) {
+  return h("li", { key }, h("a", { href }, h("span", words), h("span.verb", verb)), below);
 }
 
 /** @param {string} selector @param {Child | undefined} headings @param {Child} rows */

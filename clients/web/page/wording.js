@@ -79,7 +79,7 @@ export function clockWords({ baseMs, incrementMs, perTurnMs } = {}) {
 }
 
 /** @param {number} ms */
-function duration(ms) {
+export function duration(ms) {
   if (ms % 3_600_000 === 0) return `${ms / 3_600_000} h`;
   return ms % 60_000 === 0 ? `${ms / 60_000} min` : `${ms / 1000} s`;
 }

@@ -5,14 +5,21 @@ import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
-import { confirmed, notify } from "../page/notices.js";
+import { confirmed } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
-import { hasStarted, readNames } from "./words.js";
+import { admit, disqualify, editTerms, redoForfeits, redoMatch, setResult } from "./rulings.js";
+import { hasFailed, hasStarted, isForfeit, readNames, SEATED_UNASKED } from "./words.js";
 
-/** @import {Tournament} from "../api/protocol.js" */
+/** @import {Pairing, Tournament} from "../api/protocol.js" */
 
-/** @param {string} tournamentId @param {string[]} players If empty, the player enters. */
-async function enter(tournamentId, players, done = () => {}) {
+/** A bot that is losing could choose these, so the server does not redo them with the rest. */
+const LEFT_IN_PLAY = new Set(["disconnected", "frozen"]);
+
+/** @param {Tournament} tournament @param {string[]} players If empty, the player enters. */
+async function enter(tournament, players, done = () => {}) {
+  const { id: tournamentId, organiser } = tournament;
+  if (hasStarted(tournament))
+    return admit(tournament, players.length ? players : [organiser], done);
   if (!(await ensureNamed())) return;
   await attemptCall(
     "Entering",
@@ -33,7 +40,7 @@ async function withdraw(tournament, player) {
 
 /** @param {Tournament} tournament @param {string[]} bots The player's own. */
 export function entrantControls(tournament, bots) {
-  const { id, setup, status, organiser, standings = [], endTime } = tournament;
+  const { setup, status, organiser, standings = [], endTime } = tournament;
   if (endTime) return undefined;
   const me = identity()?.name ?? "";
   const mayEnter = me === organiser || (setup.open && status === "TOURNAMENT_STATUS_OPEN");
@@ -42,28 +49,68 @@ export function entrantControls(tournament, bots) {
   return [
     isIn(me) &&
       h("p", "You are entered. Keep this page open, and it tells you when your match is ready."),
+    isIn(me) && me === organiser && h("p.quiet", SEATED_UNASKED),
     buttonRow(
       isIn(me)
         ? button("Withdraw", () => withdraw(tournament, me))
         : mayEnter &&
-            button("Enter", () => enter(id, []), { class: me !== organiser && "primary" }),
+            button("Enter", () => enter(tournament, []), { class: me !== organiser && "primary" }),
       bots.map((bot) =>
         isIn(bot)
           ? button(`Withdraw ${bot}`, () => withdraw(tournament, bot))
-          : mayEnter && button(`Enter ${bot}`, () => enter(id, [bot])),
+          : mayEnter && button(`Enter ${bot}`, () => enter(tournament, [bot])),
       ),
     ),
   ];
 }
 
-/** @param {Tournament} tournament @param {boolean} failed Whether the game failed in any pairing. */
-export function organiserCard(tournament, failed) {
-  const { id: tournamentId, status, organiser, standings = [], endTime } = tournament;
-  const forfeits = standings.some((each) => each.forfeits);
-  const redoable =
-    status !== "TOURNAMENT_STATUS_CANCELLED" &&
-    [forfeits && "forfeits", failed && "failed matches"].filter(Boolean).join(" and ");
-  if (identity()?.name !== organiser || (endTime && !redoable)) return undefined;
+/**
+ * The entrants for whose sake a match could be played again.
+ * @param {Tournament} tournament @param {Pairing[] | undefined} pairings If the page has them all.
+ */
+function owedAMatch({ standings = [], trouble }, pairings) {
+  const staying = standings.filter((each) => !each.withdrawn);
+  if (!pairings) return staying.filter((each) => each.forfeits ?? trouble).map((e) => e.player);
+  const names = new Set(staying.map((each) => each.player));
+  const owed = pairings
+    .filter(({ players }) => players.every((name) => names.has(name)))
+    .flatMap((each) =>
+      hasFailed(each) || each.reason === "game_failed"
+        ? each.players
+        : (each.forfeits ?? [])
+            .filter(
+              (loss) => isForfeit(loss) && !(each.matchId && LEFT_IN_PLAY.has(loss.cause ?? "")),
+            )
+            .map(({ seat = 0 }) => each.players[seat]),
+    );
+  return [...new Set(owed)];
+}
+
+/** @param {Tournament} tournament */
+function mayRule({ organiser, status }) {
+  return identity()?.name === organiser && status !== "TOURNAMENT_STATUS_CANCELLED";
+}
+
+/** @param {Tournament} tournament @param {Pairing} pairing */
+export function pairingControls(tournament, pairing) {
+  if (!mayRule(tournament)) return undefined;
+  const players = tournament.standings?.filter((each) => pairing.players.includes(each.player));
+  if (players?.some((each) => each.disqualified)) return undefined;
+  const hasEnded = pairing.status === "PAIRING_STATUS_DECIDED" || hasFailed(pairing);
+  const small = { class: "small" };
+  return buttonRow(
+    hasEnded &&
+      !players?.some((each) => each.withdrawn) &&
+      button("Play again", () => redoMatch(tournament, pairing), small),
+    button("Set the result", () => setResult(tournament, pairing), small),
+  );
+}
+
+/** @param {Tournament} tournament @param {Pairing[] | undefined} pairings If the page has them all. */
+export function organiserCard(tournament, pairings) {
+  if (!mayRule(tournament)) return undefined;
+  const { id: tournamentId, status, standings = [], endTime } = tournament;
+  const owed = owedAMatch(tournament, pairings);
 
   /** @param {"Start" | "Pause" | "Resume" | "Cancel"} verb */
   function change(verb) {
@@ -74,26 +121,17 @@ export function organiserCard(tournament, failed) {
     const consequence = "No more matches start, and it cannot be resumed.";
     if (await confirmed("Cancel the tournament?", consequence, "Cancel it")) await change("Cancel");
   }
-  const redo = (player = "") =>
-    attemptCall(
-      "Reopening matches",
-      "TournamentService/RedoForfeits",
-      { tournamentId, player },
-      ({ count = 0 }) =>
-        notify(`${count} ${count === 1 ? "match" : "matches"} will be played again.`),
-    );
   /** @param {SubmitEvent & {target: HTMLFormElement}} event */
   function add(event) {
     event.preventDefault();
     const form = event.target;
     const names = readNames(String(new FormData(form).get("names")));
-    if (names.length) enter(tournamentId, names, () => form.reset());
+    if (names.length) enter(tournament, names, () => form.reset());
   }
-  /** @param {SubmitEvent & {target: HTMLFormElement, submitter: HTMLButtonElement}} event */
-  function actOnOne(event) {
+  /** @param {SubmitEvent & {target: HTMLFormElement}} event */
+  function withdrawChosen(event) {
     event.preventDefault();
-    const player = String(new FormData(event.target).get("entrant"));
-    return event.submitter.value === "redo" ? redo(player) : withdraw(tournament, player);
+    return withdraw(tournament, String(new FormData(event.target).get("entrant")));
   }
   const staying = standings.filter((each) => !each.withdrawn).map((each) => each.player);
 
@@ -107,31 +145,32 @@ export function organiserCard(tournament, failed) {
       status === "TOURNAMENT_STATUS_RUNNING" && button("Pause", () => change("Pause")),
       status === "TOURNAMENT_STATUS_PAUSED" &&
         button("Resume", () => change("Resume"), { class: "primary" }),
-      redoable && button(`Redo all ${redoable}`, () => redo()),
+      owed.length > 0 && button("Redo forfeits", () => redoForfeits(tournament, owed)),
+      hasStarted(tournament) && button("Disqualify", () => disqualify(tournament)),
+      button("Edit the terms", () => editTerms(tournament)),
       !endTime && button("Cancel the tournament", cancel),
     ),
+    h(
+      "form.copy",
+      { onsubmit: add },
+      h("input", {
+        name: "names",
+        "aria-label": "Players to enter",
+        placeholder: "Players' names",
+      }),
+      h("button", "Add"),
+    ),
     !endTime &&
-      h(
-        "form.copy",
-        { onsubmit: add },
-        h("input", {
-          name: "names",
-          "aria-label": "Players to enter",
-          placeholder: "Players' names",
-        }),
-        h("button", "Add"),
-      ),
-    staying.length > 0 &&
+      staying.length > 0 &&
       h(
         "form.buttons",
-        { onsubmit: actOnOne },
+        { onsubmit: withdrawChosen },
         h(
           "select",
           { name: "entrant", "aria-label": "Entrant" },
           staying.sort().map((name) => h("option", { key: name, value: name }, playerName(name))),
         ),
-        !endTime && h("button", { key: "withdraw" }, "Withdraw them"),
-        redoable && h("button", { key: "redo", value: "redo" }, `Redo their ${redoable}`),
+        h("button", "Withdraw them"),
       ),
   );
 }

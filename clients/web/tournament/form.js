@@ -9,17 +9,9 @@ import { buttonRow } from "../page/layout.js";
 import { notify } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
 import { setTitle } from "../page/title.js";
-import { FORMATS, readNames, tournamentRoute } from "./words.js";
+import { FORMATS, GRACES, readNames, tournamentRoute } from "./words.js";
 
 /** @import {Format} from "../api/protocol.js" */
-
-const GRACES = [
-  ["30000", "30 seconds"],
-  ["120000", "2 minutes"],
-  ["600000", "10 minutes"],
-  ["3600000", "1 hour"],
-  ["86400000", "1 day"],
-];
 
 /** @param {HTMLElement} root @param {AbortSignal} signal */
 export async function showForm(root, signal) {
@@ -44,6 +36,7 @@ export async function showForm(root, signal) {
         randomOpenings: form.has("openings"),
         startTime: typed("start") ? new Date(typed("start")).toISOString() : undefined,
         graceMs: Number(chosen.grace),
+        entriesPerAuthor: Number(typed("entries")),
         open: form.has("open"),
       },
     };
@@ -99,6 +92,7 @@ export async function showForm(root, signal) {
               max: 1000,
               placeholder: "One from each seat",
             }),
+            field("Entries per author", { ...number, name: "entries", placeholder: "One" }),
             menu("Wait for the absent", GRACES, "grace"),
             field("Start time, unless by hand", { name: "start", type: "datetime-local" }),
           ),

@@ -4,6 +4,7 @@ import { identity } from "../api/identity.js";
 import { h } from "../page/dom.js";
 import { card, columnHeadings, table } from "../page/layout.js";
 import { playerLink } from "../page/routes.js";
+import { downloadButtons } from "./downloads.js";
 import { hasStarted, pointWords } from "./words.js";
 
 /** @import {Standing, Tournament} from "../api/protocol.js" */
@@ -14,6 +15,15 @@ const READINESS = {
   READINESS_BOT: "ready",
   READINESS_MISFIT: "terms do not fit",
   READINESS_NODE_LACKS_GAME: "node lacks game",
+};
+/** @type {Record<string, string>} Any other cause goes by its own name. */
+const CAUSES = {
+  illegal: "chose illegally",
+  slow: "out of time",
+  no_first_action: "no first action",
+  terms: "terms did not fit",
+  unanswered: "did not take the seat",
+  withdrew: "withdrawn",
 };
 /** @type {Record<string, [string, string]>} A heading, and what it means. */
 const TIE_BREAKS = {
@@ -37,26 +47,44 @@ export function standingsCard(tournament) {
     columnHeadings(["Played", "W–D–L", "Forfeits"], "spare"),
     columnHeadings(tieBreaks.map((name) => TIE_BREAKS[name]?.[0] ?? name)),
   ];
-  const rows = standings.map((each, place) => row(each, started ? each.rank : place + 1, started));
-  return card(started ? "Standings" : "Entrants", [
-    rows.length
-      ? table("table.ladder.standings", headings, rows)
-      : h("p.quiet", "Nobody has entered yet."),
-    started && h("p.quiet", tieBreaks.map((name) => TIE_BREAKS[name]?.[1] ?? "").join(" ")),
-  ]);
+  const rows = standings.map((each, place) => row(tournament, each, place));
+  return card(
+    started ? "Standings" : "Entrants",
+    [
+      rows.length
+        ? table("table.ladder.standings", headings, rows)
+        : h("p.quiet", "Nobody has entered yet."),
+      started && h("p.quiet", tieBreaks.map((name) => TIE_BREAKS[name]?.[1] ?? "").join(" ")),
+      started && downloadButtons(tournament),
+    ],
+    "stack",
+  );
 }
 
-/** @param {Standing} standing @param {number} place @param {boolean} started */
-function row(standing, place, started) {
+/** @param {Standing} standing */
+function causeWords({ causes = {} }) {
+  return Object.entries(causes)
+    .sort(([one, count], [other, more]) => more - count || one.localeCompare(other))
+    .map(([cause, count]) => `${CAUSES[cause] ?? cause} ×${count}`)
+    .join(", ");
+}
+
+/** @param {Tournament} tournament @param {Standing} standing @param {number} above */
+function row(tournament, standing, above) {
+  const started = hasStarted(tournament);
+  const wonFinal =
+    tournament.tieBreaks?.[0] === "Round" && tournament.winners?.includes(standing.player);
   const { player, played = 0, wins = 0, draws = 0, losses = 0, forfeits = 0 } = standing;
   const able = standing.readiness === "READINESS_BOT" || standing.readiness === "READINESS_PERSON";
   const state = standing.withdrawn
-    ? "withdrawn"
+    ? standing.disqualified
+      ? "disqualified"
+      : "withdrawn"
     : standing.readiness && READINESS[standing.readiness];
   return h(
     "tr",
     { key: player, class: player === identity()?.name && "own" },
-    h("td", place),
+    h("td", started ? standing.rank : above + 1),
     h(
       "th",
       { scope: "row" },
@@ -67,11 +95,12 @@ function row(standing, place, started) {
           h("span.state", { class: able && !standing.withdrawn && "able" }, state),
         ],
       standing.misfit && h("p.quiet", standing.misfit),
+      standing.causes && h("p.quiet.causes", `Lost: ${causeWords(standing)}`),
     ),
     started && [
       h("td.points", pointWords(standing.points)),
       [played, `${wins}–${draws}–${losses}`, forfeits].map((value) => h("td.spare", String(value))),
-      standing.tieBreaks.map((value) => h("td", pointWords(value))),
+      standing.tieBreaks.map((value) => h("td", wonFinal ? "Won" : pointWords(value))),
     ],
   );
 }

@@ -64,20 +64,22 @@ function marks(player, pairings = []) {
       const href = matchRoute(pairing.matchId, { replay: !!pairing.points });
       return h("a.mark", { href, title, class: kind }, pairing.points ? pointWords(points) : "●");
     }
-    return pairing.points && h("span.mark", { title, class: kind }, points ? "+" : "−");
+    const unplayed = pairing.forfeits ? (points ? "+" : "−") : pointWords(points);
+    return pairing.points && h("span.mark", { title, class: kind }, unplayed);
   });
 }
 
 /** @param {Tournament} tournament @param {Pairing[]} pairings */
-function crossTable({ setup, standings = [], round = 0 }, pairings) {
+function crossTable({ setup, standings = [] }, pairings) {
   const swiss = setup.format === "TOURNAMENT_FORMAT_SWISS";
   const names = standings.map(({ player }) => player);
   const cells = grouped(pairings, (pairing) =>
-    pairing.players.flatMap((player) =>
+    (pairing.onlyFor ? [pairing.onlyFor] : pairing.players).flatMap((player) =>
       (swiss ? [pairing.round] : pairing.players).map((column) => `${player} ${column}`),
     ),
   );
-  const columns = swiss ? Array.from({ length: round }, (_, n) => String(n + 1)) : names;
+  const rounds = pairings.reduce((latest, { round }) => Math.max(latest, round), 0);
+  const columns = swiss ? Array.from({ length: rounds }, (_, n) => String(n + 1)) : names;
   /** @param {string} player @param {string} column */
   function cell(player, column) {
     if (!swiss && player === column) return h("td.self");

@@ -10,18 +10,19 @@ import { playerName } from "../page/names.js";
 import { report } from "../page/notices.js";
 import { matchRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
-import { conjunction, termsWords } from "../page/wording.js";
-import { entrantControls, organiserCard } from "./controls.js";
+import { conjunction, duration, termsWords } from "../page/wording.js";
+import { entrantControls, organiserCard, pairingControls } from "./controls.js";
+import { rulingsCard } from "./rulings.js";
 import { standingsCard } from "./standings.js";
 import { overviewCard } from "./tables.js";
 import {
-  forfeitWords,
   hasFailed,
   hasStarted,
   kindWords,
+  pairingDetails,
   playersWords,
-  pointWords,
   progressWords,
+  scheduleWords,
 } from "./words.js";
 
 /** @import {Pairing, Tournament} from "../api/protocol.js" */
@@ -29,7 +30,7 @@ import {
 /** Above this many pairings, the page loads only one entrant's results at a time. */
 const MOST_PAIRINGS = 6000;
 const LISTED = 10;
-const [ALL, FORFEITS] = ["*all", "*forfeits"];
+const [ALL, FORFEITS, WAITING] = ["*all", "*forfeits", "*waiting"];
 
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {string} id */
 export async function showTournament(root, signal, id) {
@@ -66,11 +67,15 @@ export async function showTournament(root, signal, id) {
   /** @param {Pairing[]} counting */
   function resultsCard(counting) {
     const results = counting
-      .filter((each) => each.status === "PAIRING_STATUS_DECIDED" || hasFailed(each))
+      .filter((each) =>
+        filter === WAITING
+          ? isWaiting(each)
+          : each.status === "PAIRING_STATUS_DECIDED" || hasFailed(each),
+      )
       .filter((each) =>
         filter === FORFEITS
           ? each.forfeits
-          : filter === ALL
+          : filter === ALL || filter === WAITING
             ? loadsAll
             : each.players.includes(filter),
       )
@@ -81,7 +86,8 @@ export async function showTournament(root, signal, id) {
       ...(loadsAll
         ? [
             [ALL, "Everyone's"],
-            [FORFEITS, "Forfeits"],
+            [FORFEITS, "Lost off the board"],
+            [WAITING, "Not yet played"],
           ]
         : [[ALL, "Choose an entrant"]]),
       ...names.map((name) => [name, playerName(name)]),
@@ -91,7 +97,7 @@ export async function showTournament(root, signal, id) {
       draw();
     }
     const menu = select("Show", choices, filter, (chosen) => chooseFilter(chosen).catch(report));
-    const rows = results.slice(0, shown).map(([, each]) => pairingRow(each));
+    const rows = results.slice(0, shown).map(([, each]) => pairingRow(tournament, each));
     const more = results.length > shown && button("Show more", showMore);
     return card("Results", [menu, h("ul.matches", rows), more], "stack");
   }
@@ -102,6 +108,7 @@ export async function showTournament(root, signal, id) {
     const counting = [...pairings.values()].filter(
       ({ status }) => status !== "PAIRING_STATUS_ANNULLED",
     );
+    const all = loadsAll ? counting : undefined;
     render(
       root,
       h(
@@ -110,8 +117,9 @@ export async function showTournament(root, signal, id) {
         h("div.stack", standingsCard(tournament), loadsAll && overviewCard(tournament, counting)),
         h(
           "div.stack",
-          organiserCard(tournament, loadsAll ? counting.some(hasFailed) : !!tournament.trouble),
-          underWayCard(tournament),
+          organiserCard(tournament, all),
+          underWayCard(tournament, all),
+          rulingsCard(tournament),
           hasStarted(tournament) && resultsCard(counting),
         ),
       ),
@@ -134,13 +142,16 @@ export async function showTournament(root, signal, id) {
   });
 }
 
+/** @param {Tournament} tournament */
+function winnerWords({ winners = [] }) {
+  if (!winners.length) return ", with no winner";
+  const names = winners.length < 4 ? conjunction.format(winners.map(playerName)) : winners.length;
+  return `: ${names} ${winners.length > 1 ? "share first place" : "wins"}`;
+}
+
 /** @param {Tournament} tournament @param {string[]} bots */
 function headCard(tournament, bots) {
-  const { setup, status, standings = [], underWay = [], decidedCount = 0, matchCount } = tournament;
-  const winners = standings
-    .filter(({ rank, points }) => rank === 1 && points)
-    .map(({ player }) => playerName(player));
-  const won = status === "TOURNAMENT_STATUS_FINISHED" && winners.length > 0 && winners.length < 4;
+  const { setup, status, underWay = [], decidedCount = 0, matchCount } = tournament;
   const mine = underWay.find(({ players }) => players.includes(identity()?.name ?? ""));
   return h(
     "section.card.head",
@@ -152,13 +163,13 @@ function headCard(tournament, bots) {
         `${kindWords(tournament)} · ${termsWords(setup)} · organised by `,
         playerLink(tournament.organiser),
       ),
+      h("p.quiet", scheduleWords(tournament)),
     ),
     h(
       "p.progress",
       { role: status === "TOURNAMENT_STATUS_RUNNING" ? undefined : "status" },
       progressWords(tournament),
-      won &&
-        `: ${conjunction.format(winners)} ${winners.length > 1 ? "share first place" : "wins"}`,
+      status === "TOURNAMENT_STATUS_FINISHED" && winnerWords(tournament),
     ),
     hasStarted(tournament) &&
       !tournament.endTime &&
@@ -173,31 +184,43 @@ function headCard(tournament, bots) {
   );
 }
 
-/** @param {Tournament} tournament */
-function underWayCard({ underWay = [], status, trouble }) {
+/** @param {Tournament} tournament @param {Pairing[] | undefined} pairings If the page has them all. */
+function underWayCard(tournament, pairings) {
+  const { underWay = [], status, trouble } = tournament;
   if (!underWay.length && (trouble || status !== "TOURNAMENT_STATUS_RUNNING")) return undefined;
   const more = underWay.length - LISTED;
+  const rows = underWay.slice(0, LISTED).map((each) => pairingRow(tournament, each));
   return card("Under way", [
-    h("ul.matches", underWay.slice(0, LISTED).map(pairingRow)),
+    h("ul.matches", rows),
     more > 0 && h("p.quiet", `And ${more} more.`),
-    !underWay.length && h("p.quiet", "Waiting for the next players to be ready."),
+    !underWay.length && h("p.quiet", waitingWords(tournament, pairings)),
   ]);
 }
 
+/** @param {Tournament} tournament @param {Pairing[] | undefined} pairings */
+function waitingWords({ setup, standings = [] }, pairings) {
+  const due = pairings && new Set(pairings.filter(isWaiting).flatMap(({ players }) => players));
+  const absent = standings
+    .filter(({ readiness = "" }) => ["READINESS_OFFLINE", "READINESS_MISFIT"].includes(readiness))
+    .filter(({ player, withdrawn }) => !withdrawn && (due?.has(player) ?? true))
+    .map(({ player }) => playerName(player));
+  if (!absent.length) return "Waiting for the next players to be ready.";
+  const others = absent.length > LISTED ? [`${absent.length - LISTED} more`] : [];
+  const names = conjunction.format([...absent.slice(0, LISTED), ...others]);
+  return `Waiting for ${names}. Whoever stays away for ${duration(setup.graceMs ?? 0)} forfeits.`;
+}
+
 /** @param {Pairing} pairing */
-function pairingRow(pairing) {
-  const { number, round, matchId, points, forfeits } = pairing;
-  const about = [
-    `Round ${round}`,
-    points?.map(pointWords).join("–"),
-    hasFailed(pairing) && "no result: the game failed",
-    forfeits && `forfeit: ${forfeitWords(pairing)}`,
-  ];
-  const words = [
-    h("strong", playersWords(pairing)),
-    h("span.quiet", about.filter(Boolean).join(" · ")),
-  ];
-  if (!matchId) return h("li.walkover", { key: number }, words);
-  const href = matchRoute(matchId, { replay: !!points });
-  return linkRow(number, href, points ? "Replay" : "Watch", words);
+function isWaiting({ status }) {
+  return status === "PAIRING_STATUS_WAITING";
+}
+
+/** @param {Tournament} tournament @param {Pairing} pairing */
+function pairingRow(tournament, pairing) {
+  const { number, matchId, points } = pairing;
+  const words = [h("strong", playersWords(pairing)), h("span.quiet", pairingDetails(pairing))];
+  const href = matchId && matchRoute(matchId, { replay: !!points });
+  const controls = pairingControls(tournament, pairing);
+  if (href) return linkRow(number, href, points ? "Replay" : "Watch", words, controls);
+  return h("li.walkover", { key: number }, words, controls);
 }

@@ -1,7 +1,7 @@
 // Tournaments in words, and their addresses.
 
 import { playerName } from "../page/names.js";
-import { gameTitle } from "../page/wording.js";
+import { duration, gameTitle } from "../page/wording.js";
 
 /** @import {Format, Pairing, Tournament} from "../api/protocol.js" */
 
@@ -15,6 +15,20 @@ export const FORMATS = {
   TOURNAMENT_FORMAT_KNOCKOUT: "Knockout",
 };
 
+export const GRACES = [
+  ["30000", "30 seconds"],
+  ["120000", "2 minutes"],
+  ["600000", "10 minutes"],
+  ["3600000", "1 hour"],
+  ["86400000", "1 day"],
+];
+
+/** Those who lose for one of these were there, and played. Every other cause is a forfeit. */
+const LOST_IN_PLAY = new Set(["crashed", "illegal", "slow", "resigned"]);
+
+export const SEATED_UNASKED =
+  "As the organiser, you are seated in your matches without being asked.";
+
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {string} id */
@@ -25,6 +39,16 @@ export function tournamentRoute(id) {
 /** @param {string} text Names, as people type or paste them. */
 export function readNames(text) {
   return text.split(/[\s,;@]+/).filter(Boolean);
+}
+
+/** @param {string} time */
+export function momentWords(time) {
+  return MOMENT.format(new Date(time));
+}
+
+/** @param {number} count @param {string} one @param {string} many */
+export function counted(count, one, many) {
+  return `${count} ${count === 1 ? one : many}`;
 }
 
 /** @param {number} [points] */
@@ -42,8 +66,24 @@ export function hasStarted({ status, round }) {
 
 /** @param {Tournament} tournament */
 export function kindWords({ setup, entrantCount = 0 }) {
-  const entrants = `${entrantCount} ${entrantCount === 1 ? "entrant" : "entrants"}`;
+  const entrants = counted(entrantCount, "entrant", "entrants");
   return [gameTitle(setup.rules.game), FORMATS[setup.format], entrants].join(" · ");
+}
+
+/** @param {Tournament} tournament */
+export function scheduleWords({ setup, roundCount }) {
+  const { rules, format, matchesPerPair = 0, graceMs = 0 } = setup;
+  const rounds = format === "TOURNAMENT_FORMAT_SWISS" && (setup.rounds ?? roundCount);
+  const table = rules.seatCount > 2 ? "table" : "pair";
+  return [
+    `${rules.seatCount} seats`,
+    rounds && counted(rounds, "round", "rounds"),
+    `${counted(matchesPerPair, "match", "matches")} for each ${table}`,
+    setup.randomOpenings && "random openings",
+    `waits ${duration(graceMs)} for the absent`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** @param {Tournament} tournament */
@@ -57,7 +97,7 @@ export function progressWords({
 }) {
   const byRounds = round && setup.format !== "TOURNAMENT_FORMAT_ROUND_ROBIN";
   const done = `${decidedCount} of ${matchCount} matches`;
-  const starts = setup.startTime && `Starts ${MOMENT.format(new Date(setup.startTime))}`;
+  const starts = setup.startTime && `Starts ${momentWords(setup.startTime)}`;
   return {
     TOURNAMENT_STATUS_OPEN: starts || (setup.open ? "Open to all" : "Not started"),
     TOURNAMENT_STATUS_RUNNING: byRounds ? `Round ${round} of ${roundCount} · ${done}` : done,
@@ -82,4 +122,25 @@ export function forfeitWords({ players, forfeits = [] }) {
   return forfeits
     .map(({ seat = 0, description }) => `${playerName(players[seat])} ${description}`)
     .join(", ");
+}
+
+/** @param {{cause?: string}} loss */
+export function isForfeit({ cause = "" }) {
+  return !LOST_IN_PLAY.has(cause);
+}
+
+/** @param {Pairing} pairing Its round, its result, and how that came about. */
+export function pairingDetails(pairing) {
+  const { round, status, points, forfeits, onlyFor, rulings } = pairing;
+  return [
+    `Round ${round}`,
+    points?.map(pointWords).join("–"),
+    status === "PAIRING_STATUS_CALLED" && "under way",
+    hasFailed(pairing) && "no result: the game failed",
+    forfeits && `${forfeits.some(isForfeit) ? "forfeit: " : ""}${forfeitWords(pairing)}`,
+    onlyFor && `counts only for ${playerName(onlyFor)}`,
+    rulings && `${rulings.length > 1 ? "rulings" : "ruling"} ${rulings.join(", ")}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }

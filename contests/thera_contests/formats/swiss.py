@@ -33,7 +33,7 @@ def pair(cards: Sequence[Card], seats: int) -> list[tuple[str, ...]]:
 
 def _seated(table: tuple[Card, ...], number: int) -> tuple[Card, ...]:
     """Absolute claims come first, then even shares, then alternation, then the best placed."""
-    best, rounds = table[0], max(len(card.latest_seats) for card in table)
+    best, rounds = table[0], min(len(card.latest_seats) for card in table) or 1
 
     def is_barred(card: Card, seat: int) -> bool:
         if len(table) == 2:

@@ -239,7 +239,8 @@ class _PlaySession:
             return
         called = match.tournament_id and any(s.reserved_for == self._player for s in match.seats)
         if called and not self._house:
-            self._practice.notice(match)
+            owner = self._stream.identity and self._stream.identity.owner
+            self._practice.notice(match, is_own=match.creator in (self._player, owner))
         self.responder.notice(match)
         has_begun = not was_active and match.status in (ACTIVE, FINISHED)
         if has_begun and any(seat.player == self._player for seat in match.seats):

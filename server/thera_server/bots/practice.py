@@ -37,15 +37,20 @@ class Practice:
     """Sends the bot a turn that was held."""
 
     def __post_init__(self) -> None:
-        self.on_hold = False
+        self.on_hold = self._is_own = False
         self.held: dict[str, asyncio.TimerHandle] = {}
         """The matches whose turn the bot has not been sent, each with the timer that aborts it."""
         self._tournament_matches: set[str] = set()
         self._lingering: asyncio.TimerHandle | None = None
         self._progress_at = 0.0
 
-    def notice(self, match: pb.Match) -> None:
-        """Call when a tournament's match that has a seat for the bot begins, changes or ends."""
+    def notice(self, match: pb.Match, *, is_own: bool) -> None:
+        """Call when a tournament's match that has a seat for the bot begins, changes or ends.
+
+        If the bot or its owner organises the tournament, rated matches are not held: otherwise
+        one that the bot is losing could be got aborted.
+        """
+        self._is_own = is_own
         if self._lingering:
             self._lingering.cancel()
         if match.status in (WAITING, ACTIVE):
@@ -63,7 +68,7 @@ class Practice:
             timer.cancel()
         elif match.event.seat == seat:
             self._progress_at = time.monotonic()
-        if match.to_move != seat:
+        if match.to_move != seat or (self._is_own and match.setup.rated):
             return False
         seconds = _PART_TO_WAIT * (match.due_ms - self._cache.elapsed_ms(match)) / 1000
         match_id, version = match.id, match.version

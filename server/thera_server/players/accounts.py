@@ -33,6 +33,7 @@ class Identity:
     """The store's count when the token was last found good."""
     history: int = -1
     """`RedisClient.history` at that time."""
+    owner: str = ""
     house: bool = False
     app: bool = False
     """Whether the token is an app's, which may only play."""
@@ -164,7 +165,7 @@ class Accounts:
             ((revocations, account),) = await self._by_token.submit([identity.token])
             account = _admitted(account)
             identity.player, identity.house = account.name, account.house
-            identity.app = identity.token in account.app_tokens
+            identity.owner, identity.app = account.owner, identity.token in account.app_tokens
             identity.revocations, identity.history = revocations, history
 
     async def find(self, name: str) -> Account:

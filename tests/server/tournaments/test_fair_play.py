@@ -229,3 +229,17 @@ async def test_two_tournaments_offer_a_person_one_match_at_a_time(club, other_si
             assert standing(await each.until(), person).causes == {"resigned": 2}
     assert Counter(order) == {club.id: 2, other.id: 2}
     assert await most_at_once(person, club.id, other.id) == 1
+
+
+async def test_a_tournament_of_its_own_gets_a_bot_out_of_no_rated_match(club):
+    bot, rival = await club.bot(), await club.player()
+    update = await practise(rival, bot, rated=True, clock="30s/turn")
+    slow = await club.bot(kind=thinker(asyncio.Event()))
+    made = await bot.create_tournament("santorini", [bot.name, slow.name], matches_per_pair=1)
+    club.organiser, club.id = bot, (await bot.start_tournament(made.id)).id
+    (called,) = (await club.until(lambda tournament: tournament.under_way)).under_way
+    await until(bot, called.match_id, lambda update: update.status == pb.MATCH_STATUS_ACTIVE)
+    async for each in rival.watch(update.match_id):
+        if each.HasField("legal"):
+            await rival.act(each.match_id, each.version, each.legal.ids[0])
+    assert each.status == pb.MATCH_STATUS_FINISHED

@@ -6,8 +6,11 @@ import shutil
 import sys
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
+
+import psutil
 
 from bench.programs import PATIENCE_SECONDS, Program
 from bench.release import source_of
@@ -19,7 +22,7 @@ from thera_client import Client
 _SERVING, _BARE = "from installed to serving, s", "a bare thera serve, s"
 _READY, _MEMORY = "until every house bot plays, s", "idle memory (PSS) of all processes, MB"
 
-_PACKAGES = ("generated", "system", "games", "server", "clients")
+_PACKAGES = ("generated", "system", "games", "contests", "server", "clients")
 _BIN = Path(sys.executable).parent
 _FLAGS = ("--listen", "127.0.0.1:0", "--web", "127.0.0.1:0", "--data", "data")
 _WITHOUT_NUMBA = "import sys\nsys.modules['numba'] = None\n"
@@ -60,12 +63,22 @@ def _trial(run: Run, source: Path) -> Trial:
             trial[_READY] = time.monotonic() - began
             time.sleep(run.sizes.seconds)
             family = program.family()
-            trial[_MEMORY] = sum(process.memory_full_info().pss for process in family) / 1e6
+            trial[_MEMORY] = _unshared_bytes(family) / 1e6
             trial["processes"] = len(family)
         with Site(Path(folder)) as site:
             began = time.monotonic()
             _announced(site.start("serve", _BIN / "thera", "serve", *_FLAGS, env=env), "Listening")
             return trial | {_BARE: time.monotonic() - began}
+
+
+def _unshared_bytes(family: list[psutil.Process]) -> int:
+    """Their PSS if no other program shared a library with them. Each file counts once."""
+    anonymous, files = 0, Counter[str]()
+    for process in family:
+        for mapped in process.memory_maps():
+            anonymous += mapped.anonymous
+            files[mapped.path] = max(files[mapped.path], mapped.rss - mapped.anonymous)
+    return anonymous + files.total()
 
 
 def _install(source: Path, clone: Path, search_bots: bool) -> dict[str, str]:

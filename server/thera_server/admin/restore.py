@@ -69,9 +69,10 @@ class Backup:
     @classmethod
     def check(cls, source: IO[bytes], title: str) -> "Backup":
         """Raises StartupError."""
-        # Replaying is slow and warns, so first see that the file is whole.
-        for _ in archive.read(source, title):
-            pass
+        # Format 1 is all replayed, which is slow and warns, so first see that such a file is whole.
+        for line in archive.read(source, title):
+            if isinstance(line, archive.Head) and line.format > 1:
+                break
         backup = cls(source, title)
         try:
             for line in archive.read(source, title):

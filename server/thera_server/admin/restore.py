@@ -197,8 +197,8 @@ async def restore(node: Node, backup: Backup) -> None:
         await contents.add_logs({e.match_id: backup.old_logs.get(e.match_id, e.log) for e in lines})
 
     counted = await contents.retired()
-    for batch in batches([each for each in backup.ended if each.match_id not in counted]):
-        await node.listings.apply([(Match.FromString(each.summary), ()) for each in batch])
+    ended = [each.summary for each in backup.ended if each.match_id not in counted]
+    await node.listings.apply_history(map(Match.FromString, batch) for batch in batches(ended))
     for matches in batches(backup.retired):
         await node.store.directory.retire([listing(match) for match in matches])
     for states in batches(backup.under_way):

@@ -114,6 +114,26 @@ class Listings:
         """List matches, each with those who have left it. Rated ones count in the order given."""
         await self._apply([(match, listing(match, departed)) for match, departed in matches])
 
+    async def apply_history(self, batches: Iterable[Iterable[pb.Match]]) -> None:
+        """As `apply` for each batch in turn, but one is rated while Redis stores the one before."""
+
+        async def store(entries: list[tuple[pb.Match, Listing]]) -> None:
+            done = await self._directory.update([entry for _, entry in entries])
+            if refused := [each for each, listed in zip(entries, done, strict=True) if not listed]:
+                await self._apply(refused)
+
+        async def prepare(batch: Iterable[pb.Match]) -> list[tuple[pb.Match, Listing]]:
+            await asyncio.sleep(0)  # The batch before this one must be sent first.
+            entries = [(match, listing(match)) for match in batch]
+            await self._rate(entries, stored)
+            return entries
+
+        stored: dict[tuple[str, str], str] = {}
+        entries: list[tuple[pb.Match, Listing]] = []
+        for batch in batches:
+            _, entries = await asyncio.gather(store(entries), prepare(batch))
+        await store(entries)
+
     async def summaries(self, match_ids: Sequence[str]) -> list[pb.Match | None]:
         found = await self._directory.summaries(match_ids)
         return list(map(read_summary, match_ids, found))
@@ -189,13 +209,17 @@ class Listings:
 
     async def _apply(self, waiting: list[tuple[pb.Match, Listing]], spared: str = "") -> None:
         while waiting:
-            await self._rate(waiting)
+            await self._rate(waiting, {})
             done = await self._directory.update([entry for _, entry in waiting], spared)
             waiting = [each for each, listed in zip(waiting, done, strict=True) if not listed]
 
-    async def _rate(self, matches: list[tuple[pb.Match, Listing]]) -> None:
-        """Compute each match's ratings from those that the matches before it will leave."""
-        stored: dict[tuple[str, str], str] = {}
+    async def _rate(
+        self, matches: list[tuple[pb.Match, Listing]], stored: dict[tuple[str, str], str]
+    ) -> None:
+        """Compute each match's ratings from those that the matches before it will leave.
+
+        `stored` has those that are known, by ladder and player, and is brought up to date.
+        """
         refereed = [match.id for match, entry in matches if entry.ladder and match.tournament_id]
         overruled = await self._directory.overruled(refereed)
         for match, entry in matches:
@@ -211,6 +235,6 @@ class Listings:
                 RatingChange(
                     new.player, stored[ladder, new.player], new.pack(), new.score, old.score
                 )
-                for old, new in zip(before, rate(match, before, overruled), strict=True)
+                for old, new in zip(before, rate(match, before, overruled), strict=False)
             ]
             stored.update({(ladder, change.player): change.new for change in entry.ratings})

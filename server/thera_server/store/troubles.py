@@ -13,7 +13,7 @@ FAILURES = (
 )
 
 AWAY = "Redis does not answer."
-FULL = "The server's store is full, and takes nothing new: tell the host."
+FULL = "The server's store is full: its host must raise store_memory_mb, or Redis's maxmemory."
 REDIRECTIONS = ("MOVED", "ASK", "TRYAGAIN")
 
 _BY_CODE = {

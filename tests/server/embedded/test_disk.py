@@ -2,16 +2,21 @@
 
 import os
 import re
+import resource
 import shlex
 import shutil
 import subprocess
 import time
 
+import psutil
 import pytest
+import redis
 
-from tests.rig import redis_program, wait_until
+from tests.rig import redis_program, thera, wait_until
 from tests.server.embedded.test_embedded import ask
 from tests.server.hosting.http_calls import call
+from tests.server.hosting.playing import player, start_match
+from thera_server.embedded.folder import DataFolder
 from thera_server.embedded.process import EmbeddedRedis
 from thera_server.errors import StartupError
 
@@ -107,3 +112,21 @@ def test_full_disk_is_named_and_the_store_is_back_soon_after(small_disk, start_s
     assert max(map(float, re.findall(r"again in ([\d.]+) s", server.log))) <= 1
     for name in names:
         assert call(server.web_url, "PlayerService/GetPlayer", {"name": name}).status == 200
+
+
+@pytest.mark.slow
+async def test_backup_is_whole_although_the_store_dies_at_each_write(start_server, tmp_path):
+    server = start_server()
+    async with player(server.address, "ann") as ann, player(server.address, "bob") as bob:
+        await start_match(ann, bob)  # Its clock is written to several times a second.
+    with redis.Redis(unix_socket_path=str(DataFolder(server.data).socket())) as client:
+        client.set("ballast", bytes(1 << 19))  # The logs must stay below the limit.
+    # A limit on the size of files, which each new store inherits, stands in for the full disk.
+    size = max(part.stat().st_size for part in server.data.glob("store/appendonlydir/*.incr.aof"))
+    first = server.redis_pid
+    for pid in (server.pid, first):
+        psutil.Process(pid).rlimit(resource.RLIMIT_FSIZE, (size, size))
+    wait_until(lambda: server.redis_pid != first)
+    for _ in range(2):
+        done = thera("admin", "backup", tmp_path / "backup.gz", "--data", server.data)
+        assert (done.returncode, "2 players and 1 match" in done.stderr) == (0, True), done.stderr

@@ -16,8 +16,8 @@ from bench.trials import Contender, Run
 from thera.v1.match_pb2 import Match
 from thera_server.matches.listings import listing
 from thera_server.store import keys
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.directory import Directory
-from thera_server.store.redis_client import RedisClient
 
 _PAGE = 50
 _COPIED_AT_ONCE = 500

@@ -33,7 +33,8 @@ from thera_server.players.accounts import Accounts
 from thera_server.players.app_tokens import AppTokens
 from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
-from thera_server.store import Store, pubsub
+from thera_server.store import Store
+from thera_server.store.connection import pubsub
 from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
 from thera_server.tournaments.cache import TournamentCache

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from thera_server.limits import LIST, Limits
-from thera_server.store.location import SCHEMES
+from thera_server.store.connection.location import SCHEMES
 
 MAX_PORT = 65535
 

@@ -7,23 +7,24 @@ from contextlib import AsyncExitStack
 
 from thera_games.text import with_stop
 from thera_server.errors import StartupError, StoreAway, StoreUnavailable
-from thera_server.store import keys, requirements, troubles
+from thera_server.store import keys
 from thera_server.store.bookings import PlayerBookings
 from thera_server.store.claims import Claims
+from thera_server.store.connection import requirements, troubles
+from thera_server.store.connection.location import without_password
+from thera_server.store.connection.pipelined_connection import ReplyError
+from thera_server.store.connection.redis_client import RedisClient
+from thera_server.store.connection.replicas import Replicas
+from thera_server.store.connection.troubles import FAILURES
 from thera_server.store.directory import Directory
 from thera_server.store.games import GameLists
-from thera_server.store.location import without_password
 from thera_server.store.match_logs import MatchLogs
 from thera_server.store.memory import Memory
 from thera_server.store.online import OnlinePlayers
-from thera_server.store.pipelined_connection import ReplyError
 from thera_server.store.players import Players
-from thera_server.store.redis_client import RedisClient
-from thera_server.store.replicas import Replicas
 from thera_server.store.scripts import Script, small_write
 from thera_server.store.seeks import Seeks
 from thera_server.store.tournaments import TournamentLogs
-from thera_server.store.troubles import FAILURES
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from functools import partial
 from typing import TypeVar
 
 from thera_server.store import Store, keys
+from thera_server.store.connection.pipelined_connection import Command
 from thera_server.store.directory import Overruled, pack_ranks, unpack_summary
-from thera_server.store.pipelined_connection import Command
 from thera_server.store.players import Account, InvitationNote
 
 _Item = TypeVar("_Item")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _BOOK, _REBOOK = Script("book"), Script("rebook")

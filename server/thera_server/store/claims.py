@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from thera_server.store import keys
-from thera_server.store.pipelined_connection import Argument
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.pipelined_connection import Argument
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _CLAIM, _RELEASE = Script("claim"), Script("release")

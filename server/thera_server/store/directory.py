@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from thera_server.store import keys
-from thera_server.store.pipelined_connection import Command
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.pipelined_connection import Command
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _LIST, _RETIRE, _UNLIST = Script("list"), Script("retire"), Script("unlist")

@@ -2,7 +2,7 @@
 
 from thera_server.store import Store, keys
 from thera_server.store.backup import StoreContents, batches
-from thera_server.store.pipelined_connection import Command
+from thera_server.store.connection.pipelined_connection import Command
 from thera_server.store.rewriting import Rewriter
 
 _WALL_TIME_OF_LAST_EVENT = -10, -5

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import small_write
 
 

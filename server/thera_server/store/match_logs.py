@@ -10,8 +10,8 @@ from enum import IntEnum
 from typing import Any, ClassVar, TypeVar
 
 from thera_server.store import keys
-from thera_server.store.pipelined_connection import Command
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.pipelined_connection import Command
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _COMMIT, _READ, _SWEEP = Script("commit"), Script("read"), Script("sweep")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _ANNOUNCE, _HEARTBEAT = Script("announce"), Script("heartbeat")

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from enum import Enum
 
 from thera_server.store import keys
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.fields import known_fields
-from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 log = logging.getLogger(__name__)

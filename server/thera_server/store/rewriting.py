@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 
 from thera_server.store import Store, keys
+from thera_server.store.connection.pipelined_connection import Command
 from thera_server.store.directory import Listing, pack_summary
-from thera_server.store.pipelined_connection import Command
 from thera_server.store.tournaments import Entry
 
 _TURN_MS = 3000

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from importlib.resources import files
 
-from thera_server.store.pipelined_connection import Argument, Command
+from thera_server.store.connection.pipelined_connection import Argument, Command
 
 
 class Script:

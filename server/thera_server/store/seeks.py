@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _SEEK, _PAIR = Script("seek"), Script("pair")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _CLAIM, _FINISH = Script("rerate_claim"), Script("rerate_finish")

@@ -8,8 +8,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from thera_server.store import keys
+from thera_server.store.connection.redis_client import RedisClient
 from thera_server.store.directory import Overruled, pack_ranks
-from thera_server.store.redis_client import RedisClient
 from thera_server.store.scripts import Script
 
 _APPEND, _INDEX, _AGENDA = (Script(f"tournament_{n}") for n in ("append", "index", "agenda"))

@@ -9,8 +9,8 @@ from tests.faults.proxy import Proxy
 from tests.rig import RedisProcess, free_port, wait_until
 from thera_server.errors import StoreUnavailable
 from thera_server.store import Store, keys
-from thera_server.store import redis_client as client_module
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection import redis_client as client_module
+from thera_server.store.connection.redis_client import RedisClient
 
 
 @pytest.fixture

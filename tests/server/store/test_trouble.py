@@ -13,7 +13,7 @@ from thera_server.bots.challenge_queue import Challenge
 from thera_server.bots.terms import Terms
 from thera_server.errors import StartupError
 from thera_server.store import keys
-from thera_server.store.location import Location
+from thera_server.store.connection.location import Location
 
 DAMAGES = {
     "garbage": lambda client, key: client.set(key, b"\x01garbage"),

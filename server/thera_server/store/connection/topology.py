@@ -12,7 +12,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from thera_server.errors import StartupError
-from thera_server.store.location import Location
+from thera_server.store.connection.location import Location
 
 _CONNECT_SECONDS = 3.0
 _DISCOVERY_SECONDS = 1.5

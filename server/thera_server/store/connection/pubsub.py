@@ -12,9 +12,9 @@ from redis.asyncio.connection import AbstractConnection
 
 from thera_server.errors import StoreUnavailable
 from thera_server.store import keys
+from thera_server.store.connection.redis_client import TIMEOUT, RedisClient
+from thera_server.store.connection.troubles import FAILURES
 from thera_server.store.match_logs import read_published
-from thera_server.store.redis_client import TIMEOUT, RedisClient
-from thera_server.store.troubles import FAILURES
 
 log = logging.getLogger(__name__)
 

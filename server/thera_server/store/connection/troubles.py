@@ -2,7 +2,7 @@
 
 from redis import exceptions
 
-from thera_server.store.pipelined_connection import ReplyError
+from thera_server.store.connection.pipelined_connection import ReplyError
 
 FAILURES = (
     exceptions.RedisError,

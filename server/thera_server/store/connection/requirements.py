@@ -5,10 +5,10 @@ import logging
 from thera_games.text import listed
 from thera_server.errors import StartupError
 from thera_server.store import keys
-from thera_server.store.pipelined_connection import ReplyError
-from thera_server.store.redis_client import RedisClient
-from thera_server.store.topology import read_info
-from thera_server.store.troubles import code_of
+from thera_server.store.connection.pipelined_connection import ReplyError
+from thera_server.store.connection.redis_client import RedisClient
+from thera_server.store.connection.topology import read_info
+from thera_server.store.connection.troubles import code_of
 
 log = logging.getLogger(__name__)
 

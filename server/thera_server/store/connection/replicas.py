@@ -10,9 +10,9 @@ from contextlib import suppress
 
 from thera_server.errors import StartupError
 from thera_server.store import keys
-from thera_server.store.redis_client import RedisClient
+from thera_server.store.connection.redis_client import RedisClient
+from thera_server.store.connection.troubles import FAILURES
 from thera_server.store.scripts import small_write
-from thera_server.store.troubles import FAILURES
 
 log = logging.getLogger(__name__)
 

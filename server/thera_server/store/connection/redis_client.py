@@ -23,17 +23,18 @@ from redis.asyncio.connection import AbstractConnection
 
 from thera_server import metrics
 from thera_server.errors import StoreUnavailable
-from thera_server.store import keys, troubles
-from thera_server.store.location import Location
-from thera_server.store.pipelined_connection import (
+from thera_server.store import keys
+from thera_server.store.connection import troubles
+from thera_server.store.connection.location import Location
+from thera_server.store.connection.pipelined_connection import (
     Argument,
     Command,
     PipelinedConnection,
     ReplyError,
 )
+from thera_server.store.connection.topology import Topology, discover, read_info
+from thera_server.store.connection.troubles import FAILURES, REDIRECTIONS, code_of
 from thera_server.store.scripts import Script, with_source
-from thera_server.store.topology import Topology, discover, read_info
-from thera_server.store.troubles import FAILURES, REDIRECTIONS, code_of
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Reaching Redis in any topology, and whether it can be trusted with a write."""

@@ -421,7 +421,8 @@ class Tournament:
 
     def _move(self, pairing: Pairing, stage: Stage) -> None:
         if (ruling := self._ruling) and ruling.number not in pairing.rulings:
-            if pairing.was_played or pairing.stage is Stage.CALLED:
+            was_set = pairing.result and pairing.result.reason == BY_RULING
+            if pairing.was_played or was_set or pairing.stage is Stage.CALLED:
                 ruling.annulled.append(copy(pairing))
             pairing.rulings += (ruling.number,)
         pairing.was_played &= stage is Stage.DECIDED

@@ -59,6 +59,14 @@ def test_a_round_robin_without_its_cheat_is_as_if_they_had_never_come():
     assert points(played_out(tournament)) == {"p0": 3, "p1": 2, "p2": 1, "p3": 0}
 
 
+def test_a_result_set_by_hand_is_annulled_like_one_that_was_played():
+    tournament = started(Format.ROUND_ROBIN, 2)
+    for order in Director(tournament).orders(Turnout({"p0": 0, "p1": 0}, 99)):
+        tournament.apply(order)
+    assert rule(tournament, events.Overruled(1, [1, 2])) == []
+    assert rule(tournament, events.Overruled(1, [2, 1])) == [{"p0", "p1"}]
+
+
 def test_a_swiss_gives_a_cheats_matches_to_their_opponents():
     tournament = played_out(started(Format.SWISS, 6, rounds=3))
     before, beaten = points(tournament), set(tournament.entrants["p0"].met)

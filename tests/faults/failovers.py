@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 import psutil
+import redis
 
 from tests.faults.storm import BOTS, PEOPLE, Storm
 from tests.rig import wait_until
@@ -180,8 +181,10 @@ class FailoverStorm(Storm):
         """Its next write to its file is cut short and fails, on which Redis ends."""
 
         async def fill(master, _):
-            size = _append_file(master).stat().st_size + 100
+            size = _append_file(master).stat().st_size + 10
             psutil.Process(master.process.pid).rlimit(resource.RLIMIT_FSIZE, (size, size))
+            with suppress(redis.ConnectionError):  # A write for a master whose bucket has moved.
+                master.client.function_flush()
             await asyncio.to_thread(wait_until, lambda: master.process.poll() is not None)
 
         await self._fail_over(rng, fill)

@@ -199,22 +199,26 @@ class FailoverStorm(Storm):
     async def fill_memory(self, rng):
         """A master is beyond its maxmemory until half of the matches under way have ended."""
         master = rng.choice(list(groups(self.servers)))
-        refusals = [node.log.count("new matches are refused") for node in self.nodes]
         under_way = set(self._in_play)
 
-        def is_borne():
-            now = (node.log.count("new matches are refused") for node in self.nodes)
-            is_noticed = all(new > old for new, old in zip(now, refusals, strict=True))
-            return is_noticed and len(under_way & self._in_play) <= len(under_way) // 2
+        def refusing():
+            logs = (node.log for node in self.nodes)
+            return {e.rfind("matches are refused") > e.rfind("new matches again") for e in logs}
 
-        master.client.config_set("maxmemory", 1)
-        try:
-            async with asyncio.timeout(120):
-                while not is_borne():  # noqa: ASYNC110
-                    await asyncio.sleep(0.25)
-        except TimeoutError:
-            self.report.findings.append("stuck: a full memory went unnoticed, or stopped play")
-        master.client.config_set("maxmemory", 0)
+        def is_borne():
+            return refusing() == {True} and len(under_way & self._in_play) <= len(under_way) // 2
+
+        for limit, has_happened, finding in (
+            (1, is_borne, "stuck: a full memory went unnoticed, or stopped play"),
+            (0, lambda: refusing() == {False}, "stuck: a node refuses matches for want of memory"),
+        ):
+            master.client.config_set("maxmemory", limit)
+            try:
+                async with asyncio.timeout(120):
+                    while not has_happened():  # noqa: ASYNC110
+                        await asyncio.sleep(0.25)
+            except TimeoutError:
+                self.report.findings.append(finding)
 
     async def damage_tail(self, rng):
         (server := rng.choice(self.servers)).kill()

@@ -141,7 +141,12 @@ def _pairings(heading: str, pairings: Sequence[pb.Pairing]) -> list[str]:
 
 
 def _forfeits(pairings: Sequence[pb.Pairing]) -> list[str]:
-    causes = Counter((p.players[f.seat], f.description) for p in pairings for f in p.forfeits)
+    causes = Counter(
+        (pairing.players[each.seat], each.description)
+        for pairing in pairings
+        for each in pairing.forfeits
+        if pairing.only_for in ("", pairing.players[each.seat])
+    )
     lines = [
         f"  {player} {description}: {counted(count, 'match', 'matches')}"
         for (player, description), count in sorted(causes.items())

@@ -1,7 +1,7 @@
 """Changing a class: taking in a list, forming teams, replacing a code, and deleting it."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -9,8 +9,14 @@ from pathlib import PurePath
 
 from thera_games.text import listed
 from thera_server.classes.gradebooks import Gradebook
-from thera_server.classes.rows import identifier_headings, identity, plain, same_names
-from thera_server.classes.students import Class, Student, find_class, read_classes
+from thera_server.classes.rows import identifier_headings, identity, plain, same_names, team_name
+from thera_server.classes.students import (
+    Class,
+    Student,
+    check_same_people,
+    find_class,
+    read_classes,
+)
 from thera_server.errors import BadRequest
 from thera_server.node import Node
 from thera_server.store.players import InvitationNote
@@ -28,6 +34,8 @@ class Enrolment:
     """How many of those have changed team."""
     absent: int
     """How many of the class's students the list lacks."""
+    team_sizes: list[int]
+    """Within the list."""
 
 
 async def enrol(
@@ -38,10 +46,11 @@ async def enrol(
     key_column: str = "",
     team_column: str = "",
     reread: bool = False,
+    new_codes: bool = False,
 ) -> Enrolment:
     """Gives newcomers codes. Others change only by `team_column`, or get new cells by `reread`.
 
-    A list of one student who has yet to register replaces their code.
+    `new_codes`, or a list of one, replaces the codes of those who have yet to register.
     """
     group = _class_for(await read_classes(node), book, class_name, key_column)
     key = group.key_in(book, key_column)
@@ -51,6 +60,8 @@ async def enrol(
             f"The class {group.name} knows its students by {listed(first.key)}, which "
             f"{book.title} lacks: add that column, or name another with --key."
         )
+    if not (key_column or reread):
+        check_same_people(book, known, key)
     headings = (each.note.team_heading for each in reversed(group.students))
     team_heading = book.heading(team_column) if team_column else next(filter(None, headings), "")
     teams = defaultdict(lambda: f"team:{secrets.token_hex(8)}", {"": ""})
@@ -58,7 +69,7 @@ async def enrol(
 
     changes, notes = {}, {}
     for number, row in book.students.items():
-        team = teams[plain(row.get(team_heading, ""))]
+        team = teams[team_name(row.get(team_heading, ""))]
         if (student := known.get(number)) is None:
             notes[number] = InvitationNote(
                 uses=1,
@@ -77,12 +88,14 @@ async def enrol(
             note = replace(note, row=cells, team=team, team_heading=team_heading)
         if note != student.note:
             changes[student] = note
-        if len(book.students) == 1 and not student.players:
+        is_renewed = len(book.students) == 1 or (new_codes and not student.has_left)
+        if is_renewed and not student.players:
             notes[number] = replace(note, revoked=False)
 
     await _rewrite(node, changes)
     for number in notes.keys() & known.keys():
         await _withdraw_codes(node, known[number])
+    sizes = Counter(team_name(row.get(team_heading, "")) for row in book.students.values())
     codes = await node.accounts.invite_each(list(notes.values()))
     return Enrolment(
         group.name,
@@ -91,6 +104,7 @@ async def enrol(
         known=len(known),
         moved=sum(note.team != student.note.team for student, note in changes.items()),
         absent=len({each for each in group.students if not each.has_left} - set(known.values())),
+        team_sizes=[size for name, size in sizes.items() if name],
     )
 
 

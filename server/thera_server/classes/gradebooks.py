@@ -21,9 +21,10 @@ _HEADING = re.compile(
     r"|nom|nombre|nome|naam|navn)\b"
 )
 _MOST_STUDENTS = 10_000
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_PLAIN_NUMBER = re.compile(r"\d+(?:[.,](?!\d{3}$)\d+)?")
+"""Not 1,000 or 1.000, which may be one or a thousand."""
 # Blackboard and Brightspace put a column's points in its heading.
-_POINTS_IN_HEADING = re.compile(rf"(?:Total Pts: (?:up to )?|MaxPoints:){_NUMBER}")
+_POINTS_IN_HEADING = re.compile(r"(?:Total Pts: (?:up to )?|MaxPoints:)([\d.,]*\d)")
 
 
 class Gradebook:
@@ -108,7 +109,8 @@ class Gradebook:
 
     def column_for_marks(self, typed: str, key: Sequence[str]) -> str:
         heading = self.heading(typed)
-        if heading in (*key, *name_headings(self.headings)) or any(
+        identifiers = identifier_headings(list(self.students.values()))
+        if heading in (*key, *identifiers, *name_headings(self.headings)) or any(
             EMAIL.fullmatch(row[heading]) for row in self.students.values()
         ):
             raise BadRequest(f"The column {heading!r} says who a student is: fill another.")
@@ -127,8 +129,12 @@ class Gradebook:
         ]
         if heading == "points_awarded":
             stated += [row.get("points_available", "") for row in self.students.values()]
-        numbers = (float(each.replace(",", ".")) for each in stated if re.fullmatch(_NUMBER, each))
-        return next(filter(None, numbers), None)
+        for each in (each for each in stated if re.match(r"\d", each)):
+            if not _PLAIN_NUMBER.fullmatch(each):
+                raise BadRequest(f"The points of {heading!r} are {each!r}: give --out-of.")
+            if number := float(each.replace(",", ".")):
+                return number
+        return None
 
     def filled(self, heading: str, marks: Mapping[int, float], key: Sequence[str]) -> bytes:
         """The file with marks in a column, by row number.

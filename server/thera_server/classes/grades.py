@@ -10,7 +10,13 @@ from thera.v1 import tournament_pb2 as pb
 from thera_contests.statistics import estimate, score_of
 from thera_server.classes.gradebooks import Gradebook
 from thera_server.classes.rows import identity, same_names
-from thera_server.classes.students import Class, Student, find_class, read_classes
+from thera_server.classes.students import (
+    Class,
+    Student,
+    check_same_people,
+    find_class,
+    read_classes,
+)
 from thera_server.errors import BadRequest
 from thera_server.node import Node
 
@@ -45,6 +51,8 @@ class Grades:
                 f"By its {key[0]} and names, {book.title} does not list the students who are "
                 "graded: check the file, or give --class or --key."
             )
+        if not key_column:
+            check_same_people(book, found, key)
         counted = {n: entries[0] for n, each in found.items() if (entries := self.entries[each])}
         return key, {n: self.scores[name] for n, name in counted.items() if name in self.scores}
 
@@ -57,6 +65,8 @@ async def read_grades(node: Node, tournament_id: str, class_name: str = "") -> G
     accounts = await node.store.players.by_name(names)
     owners = {n: (a.owner or n) if a else n for n, a in zip(names, accounts, strict=True)}
     classes = await read_classes(node)
+    # Otherwise a second entry would undo a disqualification.
+    owners = {e.player: owners[e.player] for e in tournament.standings if e.disqualified} | owners
     entries = _entries([student for each in classes for student in each.students], owners)
     if class_name:
         classes = [find_class(classes, class_name)]
@@ -76,7 +86,7 @@ async def read_grades(node: Node, tournament_id: str, class_name: str = "") -> G
 
 
 def _entries(students: Sequence[Student], owners: Mapping[str, str]) -> dict[Student, list[str]]:
-    """`owners` has the player of each entrant, best first."""
+    """`owners` has the player of each entrant, in the order in which they count."""
     authors = {student: student.note.team or student for student in students}
     author_of = {player: authors[student] for student in students for player in student.players}
     entered = defaultdict(list)

@@ -32,6 +32,7 @@ _LABEL = re.compile(
 )
 # Canvas, Blackboard and Brightspace each add a student for the teacher to try the course as.
 _TEST_STUDENT = re.compile(r"(?i)student, test|test student|.*_previewuser|zzstudent")
+_NO_TEAM = re.compile(r"[-–—?.]+|n/?a|none|no (team|group)|tb[ad]|solo|unassigned")
 _WHOLE_NUMBER = re.compile(r"0*([1-9][0-9]*|0)(\.0)?")
 _TEST_LOGIN = re.compile(r"[0-9a-f]{40}")
 
@@ -62,6 +63,19 @@ def same_names(one: Row, other: Row) -> bool:
     """Two lists may each number their students from 1, so a key alone does not link them."""
     shared = [h for h in name_headings(one) if one[h] and other.get(h)]
     return identity(one, shared) == identity(other, shared)
+
+
+def seem_two_people(one: Row, other: Row, key: Sequence[str]) -> bool:
+    """Whether rows with the same key have other names, and no id or email vouches for them."""
+    shared = [h for h in identifier_headings([one]) if other.get(h)]
+    telling = [h for h in shared if h not in key or EMAIL.fullmatch(one[h])]
+    vouched = bool(telling) and identity(one, telling) == identity(other, telling)
+    return not (vouched or same_names(one, other))
+
+
+def team_name(cell: str) -> str:
+    """Empty for the ways in which a list says that a student has no team."""
+    return "" if _NO_TEAM.fullmatch(name := plain(cell)) else name
 
 
 def is_student(row: Row, identifiers: Sequence[str]) -> bool:

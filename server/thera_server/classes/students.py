@@ -1,7 +1,7 @@
 """The stored classes. A student is the invitations that carry their row, and has no other state."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from thera_games.text import listed
@@ -15,6 +15,8 @@ from thera_server.classes.rows import (
     name_headings,
     plain,
     same_names,
+    seem_two_people,
+    team_name,
 )
 from thera_server.errors import BadRequest
 from thera_server.node import Node
@@ -52,7 +54,7 @@ class Student:
 
     @property
     def team_name(self) -> str:
-        return plain(self.row.get(self.note.team_heading, ""))
+        return team_name(self.row.get(self.note.team_heading, ""))
 
 
 @dataclass(eq=False)
@@ -84,6 +86,17 @@ class Class:
         if typed or not (keys := book.keys()):
             return book.key(typed)
         return max(keys, key=lambda key: len(self.recognise(book, key)))
+
+
+def check_same_people(book: Gradebook, found: Mapping[int, Student], key: Sequence[str]) -> None:
+    """A list that was numbered anew must not give one student another's code or mark."""
+    for number, student in found.items():
+        if seem_two_people(student.row, book.students[number], key):
+            name = " ".join(student.row[h] for h in name_headings(student.row))
+            raise BadRequest(
+                f"Row {number} of {book.title} has the {listed(key)} of {name!r}, but another "
+                "name: give --key with a column that has not changed."
+            )
 
 
 async def read_classes(node: Node) -> list[Class]:

@@ -81,3 +81,9 @@ def test_fields_for_people_may_hold_anything(tmp_path, junk):
     names = ("notes", "think_ms", "times_ms", "faults", "players", "arena", "first_version", "id")
     (tmp_path / "r").write_text(json.dumps(RECORDS[0] | dict.fromkeys(names, junk)))
     assert "Next: a1-b1#." in command("replay", tmp_path / "r", "--at", 1).output
+
+
+def test_replay_gives_the_cause_that_the_server_recorded(tmp_path):
+    record = BASE | {"actions": ["resign:0"], "players": ["fox", "owl"]}
+    (tmp_path / "m.json").write_text(json.dumps(record | {"forfeits": {"0": "offline"}}))
+    assert "fox was offline." in thera("replay", tmp_path / "m.json").stdout

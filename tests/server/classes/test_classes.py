@@ -137,6 +137,44 @@ def test_a_new_code_ends_the_lost_one(host, server, store):
     assert "thera admin replace-token finder" in host.told
 
 
+def test_a_lost_file_of_codes_is_made_anew_for_those_yet_to_register(host, server, store):
+    used, revoked, *lost = host.invite(TEAMS)
+    register(server, "early", used)
+    host("revoke", revoked)
+    host.invite(TEAMS)
+    assert "add --new-codes" in host.told
+    new = host.invite(TEAMS, "--new-codes")
+    assert new[:2] == ["", ""]
+    assert [works(store, code) for code in (*lost, *new[2:])] == [False] * 3 + [True] * 3
+
+
+def test_a_list_that_was_numbered_anew_is_refused_but_a_new_surname_is_not(host):
+    head = "ID,Name,Email\n1,Student A,a@x.example\n"
+    host.invite(head + "2,Student C,c@x.example\n")
+    assert host.invite(head + "2,Student C-D,c@x.example\n", "--class", "list") == ["", ""]
+    renumbered = head + "2,Student B,b@x.example\n3,Student C,c@x.example\n"
+    Path("list.csv").write_text(renumbered)
+    host("invite", "--roster", "list.csv", "--class", "list", status=1)
+    assert "Row 3 of list.csv has the ID of 'Student C'" in host.told
+    assert list(map(bool, host.invite(renumbered, "--key", "Email"))) == [0, 1, 0]
+
+
+def test_a_placeholder_is_no_team(host):
+    teams = ["-", "-", "N/A", "n/a", "Red", "Red"]
+    rows = "".join(f"s{n}@x.example,{team}\n" for n, team in enumerate(teams))
+    host.invite("Email,Team\n" + rows, "--team", "Team")
+    assert "1 team, the largest of 2" in host.told
+    assert host.classes() == {"list": (6, 1)}
+
+
+def test_a_second_entry_does_not_undo_a_disqualification(host, server):
+    codes = host.invite(TEAMS, "--team", "Team")
+    honest = ("honest", register(server, "honest", codes[0]))
+    register(server, "copier", codes[1])
+    rows = host.rows("grades", contest(server, honest, ["copier"], disqualify="copier"))
+    assert [(row["score"], row["status"]) for row in rows[:2]] == [("0", "disqualified")] * 2
+
+
 def test_a_new_token_shuts_out_the_old_laptop_and_brings_the_bots_back(
     host, server, monkeypatch, tmp_path
 ):
@@ -265,3 +303,25 @@ def test_a_bots_crashes_are_counted(host, server):
         ("sound", "0", "0"),
         ("raising", "2", "0"),
     ]
+    assert rows[1]["causes"] == "crashed 2"
+
+
+def test_a_time_out_counts_on_the_first_action_too(host, server):
+    class Sleeping(Bot):
+        async def choose(self, turn):
+            await asyncio.sleep(60)
+
+    async def work(codes):
+        async with (
+            online(player(server.address, "sleeping", invitation=codes[0]), Sleeping),
+            online(player(server.address, "awake", invitation=codes[1])),
+            player(server.address, "timer") as teacher,
+        ):
+            made = await teacher.create_tournament(
+                "santorini", ["sleeping", "awake"], clock="2s/turn"
+            )
+            await teacher.start_tournament(made.id)
+            return await played_out(teacher, made.id)
+
+    rows = host.rows("grades", asyncio.run(work(host.invite(TEAMS))).id)
+    assert (rows[1]["player"], rows[1]["timeouts"]) == ("sleeping", "2")

@@ -105,6 +105,17 @@ def test_an_export_may_have_its_columns_moved_and_its_headings_in_capitals(read)
     assert (list(book.students), book.full_marks("QUIZ")) == ([3], 5)
 
 
+@pytest.mark.parametrize("points", ["1,000", "1.000", "1,000.00"])
+def test_points_with_a_thousands_sign_are_asked_for(read, points):
+    with pytest.raises(BadRequest, match="give --out-of"):
+        read(f'Student,ID,Quiz\nPoints Possible,,"{points}"\nOne,31,\n').full_marks("Quiz")
+
+
+def test_no_id_is_overwritten_with_a_mark(read):
+    with pytest.raises(BadRequest, match="says who a student is"):
+        read("Student,ID,SIS User ID\nOne,31,77\n").column_for_marks("SIS User", ["ID"])
+
+
 def test_a_roster_of_github_classroom_needs_no_linked_accounts(read):
     book = read('"identifier","github_username","github_id","name"\n"s1","","",""\n"s2","","",""\n')
     assert (book.key(), len(book.students)) == (["identifier"], 2)

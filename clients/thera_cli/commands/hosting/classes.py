@@ -61,6 +61,9 @@ def invite(
         str, typer.Option(metavar="COLUMN", help="The file's column that names each one's team.")
     ] = "",
     encoding: Encoding = "",
+    new_codes: Annotated[
+        bool, typer.Option("--new-codes", help="Replace the codes of those yet to register.")
+    ] = False,
 ) -> None:
     """Print invitation codes, one a line.
 
@@ -70,8 +73,10 @@ def invite(
     from thera_server.store.players import InvitationNote
 
     if roster is None:
-        if class_name or key or team or encoding:
-            raise CommandError("--class, --key, --team and --encoding need --roster FILE.")
+        if class_name or key or team or encoding or new_codes:
+            raise CommandError(
+                "--class, --key, --team, --encoding and --new-codes need --roster FILE."
+            )
         notes = [InvitationNote(uses=uses)] * count
         print(*do(settings, lambda node: node.accounts.invite_each(notes)), sep="\n")
         return
@@ -89,6 +94,7 @@ def invite(
             key_column=key,
             team_column=team,
             reread=bool(encoding),
+            new_codes=new_codes,
         ),
     )
     rows = ([*row.values(), done.codes.get(n)] for n, row in book.students.items())
@@ -100,8 +106,12 @@ def invite(
 def _tell_changes(done: "Enrolment", listed: int) -> None:
     new = counted(listed - done.known, "new student", "new students")
     tell(f"The class {done.class_name} has {new}, and had {done.known} of this list already.")
-    if len(done.codes) > listed - done.known:
-        tell("That student's old code no longer works.")
+    if replaced := len(done.codes) - (listed - done.known):
+        tell(f"{counted(replaced, 'old code no longer works', 'old codes no longer work')}.")
+    elif done.known:
+        tell("Their codes still work, and are not shown. If you have lost them, add --new-codes.")
+    if sizes := done.team_sizes:
+        tell(f"The list has {counted(len(sizes), 'team', 'teams')}, the largest of {max(sizes)}.")
     if done.moved:
         tell(f"{counted(done.moved, 'student has', 'students have')} changed team.")
     if done.absent and listed > 1:

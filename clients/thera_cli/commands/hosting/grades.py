@@ -18,6 +18,7 @@ from thera_cli.commands.hosting.gradebook_input import (
 )
 from thera_cli.commands.hosting.on_store import do, on_store
 from thera_cli.errors import CommandError
+from thera_contests.causes import Cause
 from thera_games.text import counted, listed
 from thera_server.settings import Settings
 from thera_system.spreadsheets import print_csv
@@ -29,7 +30,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_ADDED = ("score", "score_low", "score_high", "crashes", "timeouts", "illegal", "status")
+_COUNTED = {
+    "crashes": [Cause.CRASHED],
+    "timeouts": [Cause.SLOW, Cause.NO_FIRST_ACTION, Cause.FROZEN],
+    "illegal": [Cause.ILLEGAL],
+}
+_ADDED = ("score", "score_low", "score_high", *_COUNTED, "causes", "status")
 
 
 @app.command()
@@ -93,7 +99,8 @@ def _table(found: "Grades") -> list[list[object]]:
         numbers = (score.mean, score.low, score.high) if score else (None,) * 3
         added = [
             *(None if each is None else round(each, 4) for each in numbers),
-            *(standing.causes.get(cause, 0) for cause in ("crashed", "slow", "illegal")),
+            *(sum(standing.causes.get(c, 0) for c in causes) for causes in _COUNTED.values()),
+            "; ".join(f"{cause} {count}" for cause, count in sorted(standing.causes.items())),
             "disqualified" if standing.disqualified else "withdrawn" * standing.withdrawn,
         ]
         cells = dict(zip([*public, *_ADDED], [*row, *added], strict=True))
@@ -133,8 +140,10 @@ def _tell_what_to_check(found: "Grades") -> None:
 
     if len(found.classes) > 1:
         tell(f"These are the classes {listed(each.name for each in found.classes)}.")
+    disqualified = {each.player for each in found.tournament.standings if each.disqualified}
     for first, *others in dict.fromkeys(tuple(e) for e in found.entries.values() if len(e) > 1):
-        tell(f"{first} counts, as the best entry of the author who also has {listed(others)}.")
+        why = "disqualified" if first in disqualified else "best"
+        tell(f"{first} counts, as the {why} entry of the author who also has {listed(others)}.")
     graded = {name for names in found.entries.values() for name in names}
     strangers = [each.player for each in found.tournament.standings if each.player not in graded]
     if strangers and found.classes:

@@ -58,6 +58,10 @@ class Details:
         for at, action in enumerate(self.record.actions):
             if (seat := withdrawn_seat(text := squeeze(action))) is not None:
                 causes[seat] = at, "slow" if text.startswith("timeout") else "resigned", ""
+        forfeits = self.record.extra.get("forfeits")
+        for seat, (at, _, _) in causes.items():
+            if isinstance(forfeits, dict) and isinstance(cause := forfeits.get(str(seat)), str):
+                causes[seat] = at, cause, ""
         given = self.record.extra.get("faults")
         for fault in given if isinstance(given, list) else ():
             match fault:

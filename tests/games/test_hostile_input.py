@@ -135,7 +135,11 @@ def scramble(message, rng):
             continue  # A Value holds others, so filling as many would never end.
         target = getattr(message, field.name)
         if field.message_type and field.message_type.GetOptions().map_entry:
-            scramble(target[rng.choice(["id", "seed", "opening", "dice", "cells"])], rng)
+            key = rng.choice(["id", "seed", "opening", "dice", "cells", "domes", "goals_to_end"])
+            if isinstance(target[key], str):
+                target[key] = rng.choice(["top-only", "1", "-1", "\x1b[2J" * 500, ""])
+            else:
+                scramble(target[key], rng)
         elif field.message_type:
             scramble(target.add() if field.is_repeated else target, rng)
         elif field.is_repeated:

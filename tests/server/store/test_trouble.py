@@ -199,4 +199,4 @@ def test_conversion_names_the_right_that_it_lacks(own_redis):
     assert "+pubsub|shardchannels" in thera("admin", "players", "--redis", url).stderr
     own_redis.client.execute_command("ACL", "SETUSER", "thera", *rights)
     assert thera("admin", "players", "--redis", url).returncode == 0
-    assert own_redis.client.hgetall(keys.META) == {b"format": b"2", b"buckets": b"1"}
+    assert own_redis.client.hmget(keys.META, "format", "migrating") == [b"2", None]

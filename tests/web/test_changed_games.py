@@ -71,5 +71,6 @@ def test_failed_pairing_is_shown_and_can_be_redone(visit, games):
         expect(region(organiser, "Cross table").locator(".mark")).to_have_text(["!", "!"])
         organiser.sees(games.trouble(failing))
         expect(organiser.page.locator("progress")).to_have_attribute("value", "0")
-        organiser.click("Redo all failed matches")
+        organiser.click("Redo forfeits")
+        organiser.click("Play them again")
         organiser.sees("1 match will be played again.")

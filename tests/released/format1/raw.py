@@ -22,6 +22,8 @@ def dump(client):
                 value = sorted(map(text, client.smembers(key)))
             case "zset":
                 value = {text(k): score for k, score in client.zrange(key, 0, -1, withscores=True)}
+            case "none":  # A node that is running has just deleted it.
+                continue
             case _:
                 raise AssertionError(f"{key} is a {kind}")
         stored[text(key)] = {kind: value}

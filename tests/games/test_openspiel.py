@@ -15,6 +15,7 @@ from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 from thera_client import Bot, Client, Runner, Terms, read_rules
 from thera_games.game import Rules
 from thera_games.kit import check_game
+from thera_games.kit.trials import find_problems
 from thera_games.records import Record
 from thera_games.registry import registered
 from thera_openspiel.boards import BOARDS
@@ -46,7 +47,9 @@ def test_every_game_of_the_kind_is_offered_or_left_out_by_name():
 
 @pytest.mark.parametrize("name", EVERY_GAME)
 def test_game_passes_the_kit(name):
-    assert check_game(bridged(name), 1) == []
+    """Comparing processes triples the cost, so only the quick games have that here."""
+    check = check_game if name in QUICK else find_problems
+    assert check(bridged(name), 1, 0) == []
 
 
 @pytest.mark.parametrize("name", GAMES)

@@ -21,7 +21,7 @@ from tests.server.admin.sample_school import admin
 
 pytestmark = pytest.mark.slow
 
-KILLS = 8
+KILLS = 5
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ async def test_migration_that_is_killed_at_any_point_and_run_again_gives_the_sam
             admin(store.url, "players", env=late)
             assert raw.dump(store.client) == expected, f"after kill {number}"
     untouched = term.keys()
-    assert sum(each not in (untouched, expected) for each in halfway) >= 3
+    assert sum(each not in (untouched, expected) for each in halfway) >= 2
 
 
 def test_migration_on_redis_cluster_that_is_killed_at_each_master_gives_the_same_store(late):

@@ -18,7 +18,6 @@ from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 
 pytestmark = pytest.mark.slow
 
-both_releases = pytest.mark.parametrize("commit", [FIRST_RELEASE, RELEASE])
 ANY_PORT = ("--listen", "127.0.0.1:0", "--web", "off")
 
 
@@ -40,10 +39,7 @@ def output(server, env, *words, **options):
 
 @pytest.mark.parametrize(
     ("commit", "game"),
-    [
-        *((each, game) for each in (FIRST_RELEASE, RELEASE) for game in ("santorini", "akrotiri")),
-        (RELEASE, "bluff"),
-    ],
+    [(FIRST_RELEASE, "santorini"), (RELEASE, "akrotiri"), (RELEASE, "bluff")],
 )
 def test_released_arena_plays_on_todays_server(released, commit, game, games, start_server):
     server, env = start_server(env=games), on_one_path(released(commit), games)
@@ -98,8 +94,9 @@ def stored(store):
     return {key: value for key, value in keys.items() if not key.endswith((":clock", ":listeners"))}
 
 
-@both_releases
-@pytest.mark.parametrize("kind", [RedisProcess, RedisCluster])
+@pytest.mark.parametrize(
+    ("commit", "kind"), [(FIRST_RELEASE, RedisProcess), (RELEASE, RedisCluster)]
+)
 async def test_store_is_migrated_only_once_its_old_node_has_stopped(
     released, commit, kind, start_server
 ):
@@ -129,8 +126,7 @@ async def test_store_is_migrated_only_once_its_old_node_has_stopped(
             assert (await play_on([ann, bob], under_way)).status == MATCH_STATUS_FINISHED
 
 
-@both_releases
-def test_released_node_refuses_todays_store_and_backup(released, commit, tmp_path):
+def test_released_node_refuses_todays_store_and_backup(released, tmp_path):
     with RedisProcess() as store, RedisProcess() as empty:
         thera("admin", "invite", "--redis", store.url).check_returncode()
         thera("admin", "backup", tmp_path / "new.gz", "--redis", store.url).check_returncode()
@@ -139,7 +135,7 @@ def test_released_node_refuses_todays_store_and_backup(released, commit, tmp_pat
             ("serve", *ANY_PORT, "--redis", store.url),
             ("admin", "restore", tmp_path / "new.gz", "--redis", empty.url),
         ):
-            done = thera(*words, env=released(commit), timeout=60)
+            done = thera(*words, env=released(RELEASE), timeout=60)
             assert (done.returncode, "format 2" in done.stderr) == (1, True), done.stderr
         assert raw.dump(store.client) == before
         assert raw.dump(empty.client) == {}

@@ -240,7 +240,7 @@ class Storm:
                 await _admin("backup", file, "--redis", url, env=env)
                 url = stack.enter_context(RedisProcess(appendonly="no")).url
                 await _admin("restore", file, "--redis", url, env=env)
-                flags = ("--redis", url, "--web", "off")
+                flags = ("--redis", url, "--web", "off", "--allow-data-loss")
                 with ServerProcess(self.folder / f"restored-{number}", *flags, env=env) as node:
                     restored = await read_results(node.address)
                 findings += changes(results, restored, f"after restore {number}")

@@ -31,7 +31,7 @@ def broken_server(folder, edit):
     text = (copy / name).read_text()
     assert text.count(old) == 1
     (copy / name).write_text(text.replace(old, new))
-    return {"PYTHONPATH": str(copy.parent), "THERA_ALLOW_DATA_LOSS": "true"}
+    return {"PYTHONPATH": str(copy.parent)}
 
 
 async def test_checker_fails_when_the_version_check_is_taken_out(tmp_path):

@@ -127,6 +127,8 @@ class SupervisedMatch:
             turn = self._turn_until(update, seat)._replace(cause=cause)
             if process and cause is Cause.CRASHED:
                 turn = turn._replace(message=f"It {describe_exit(process.exit.result())}.")
+        elif turn.cause == Cause.SLOW and cause is Cause.RESIGNED:
+            cause = Cause.SLOW  # Its host gave up for it, just before the server would have.
         return Forfeit(seat, cause, turn, update.status == match_pb2.MATCH_STATUS_ABORTED)
 
     async def _aborted(self, update: Update) -> list[Forfeit]:

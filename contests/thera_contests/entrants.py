@@ -19,6 +19,8 @@ class Entrant:
     withdrawn: bool = False
     disqualified: bool = False
     """They then count as withdrawn too."""
+    version: int = 0
+    """The number of their handed-in version that is in play. Zero if there is none."""
     match_points: float = 0.0
     bye_points: float = 0.0
     played: int = 0

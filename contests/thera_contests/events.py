@@ -23,6 +23,14 @@ class Withdrew(NamedTuple):
     player: str
 
 
+class Fielded(NamedTuple):
+    """From now on this handed-in version plays for an entrant."""
+
+    player: str
+    version: int
+    digest: str
+
+
 class Started(NamedTuple):
     seeded: Sequence[str]
     """Every entrant, best first."""
@@ -115,4 +123,4 @@ class Ruled(NamedTuple):
 
 Event: TypeAlias = (
     Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided
-) | (Reopened | Overruled | Disqualified | Edited | Ruled)
+) | (Reopened | Overruled | Disqualified | Edited | Ruled | Fielded)

@@ -103,6 +103,8 @@ class Pairing:
     """Whether its latest match was played to an end, even if a referee has overruled that."""
     rulings: tuple[int, ...] = ()
     """The numbers of those that changed it."""
+    versions: tuple[int, ...] = ()
+    """By seat, the handed-in versions that were in play when it was last called."""
     only_for: str = ""
     """The latecomer to a Swiss for whom alone it counts, if it is to let them catch up."""
 
@@ -129,6 +131,8 @@ class Tournament:
         self.status = Status.OPEN
         self.entrants: dict[str, Entrant] = {}
         """Once it has started, by seed."""
+        self.digests: dict[tuple[str, int], str] = {}
+        """Of each handed-in version that has been in play, by its entrant and number."""
         self.pairings: list[Pairing] = []
         self.waiting: dict[int, Pairing] = {}
         self.called: dict[int, Pairing] = {}
@@ -183,6 +187,9 @@ class Tournament:
                 del self.entrants[event.player]
             case events.Withdrew():
                 self.entrants[event.player].withdrawn = True
+            case events.Fielded():
+                self.entrants[event.player].version = event.version
+                self.digests[event.player, event.version] = event.digest
             case events.Started():
                 self.fide = event.fide
                 self._start(event.seeded)
@@ -194,6 +201,7 @@ class Tournament:
                 pairing = self.pairings[event.pairing - 1]
                 pairing.attempt += 1
                 pairing.bots = event.bots
+                pairing.versions = tuple(self.entrants[name].version for name in pairing.players)
                 self._move(pairing, Stage.CALLED)
             case events.PutOff():
                 pairing = self.pairings[event.pairing - 1]
@@ -367,7 +375,11 @@ class Tournament:
         return any(self.entrants[name].disqualified for name in pairing.players)
 
     def _start(self, seeded: Sequence[str]) -> None:
-        self.entrants = {name: Entrant(name, seed) for seed, name in enumerate(seeded, 1)}
+        versions = {name: entrant.version for name, entrant in self.entrants.items()}
+        self.entrants = {
+            name: Entrant(name, seed, version=versions.get(name, 0))
+            for seed, name in enumerate(seeded, 1)
+        }
         self.status, self._starters = Status.RUNNING, len(seeded)
         self.rounds = self.shape.round_count(len(seeded))
         if self.shape.format is Format.KNOCKOUT:

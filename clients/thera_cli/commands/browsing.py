@@ -21,6 +21,11 @@ from thera_games.parts import BUILT_IN
 from thera_games.text import listed, quote
 from thera_system.text import printable, tell
 
+_RATING_FIELDS = (
+    *("rank", "player", "rating", "display_rating"),
+    *("mu", "sigma", "matches", "wins", "draws"),
+)
+
 
 @flags.as_visitor
 def games(login: Login, as_json: flags.Json = False) -> None:
@@ -159,16 +164,12 @@ def leaderboard(
     print_list(
         ratings,
         as_json=as_json,
-        to_json=lambda rating: {
-            field: getattr(rating, field)
-            for field in ("rank", "player", "rating", "mu", "sigma", "matches", "wins", "draws")
-        },
-        headings=("Rank", "Player", "Rating", "Skill", "Matches", "Wins", "Draws"),
+        to_json=lambda rating: {field: getattr(rating, field) for field in _RATING_FIELDS},
+        headings=("Rank", "Player", "Rating", "Matches", "Wins", "Draws"),
         to_row=lambda rating: (
             rating.rank,
             rating.player,
-            f"{rating.rating:6.1f}",
-            f"{rating.mu:.1f} +/- {rating.sigma:.1f}",
+            rating.display_rating,
             rating.matches,
             rating.wins,
             rating.draws,

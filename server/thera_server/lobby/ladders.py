@@ -8,13 +8,18 @@ from thera_games.game import BadRules, GameError
 from thera_games.generic.structs import read_struct
 from thera_games.text import quote, tidy
 from thera_server.games.catalogue import Catalogue
-from thera_server.matches.ratings import Rating
+from thera_server.matches.ratings import Rating, display_rating
 from thera_server.store.directory import Directory
 
 
 def rating_message(stored: str, rank: int) -> pb.Rating:
     rating = Rating.unpack(stored)
-    return pb.Rating(rank=rank, rating=rating.score, **asdict(rating))
+    return pb.Rating(
+        rank=rank,
+        rating=rating.score,
+        display_rating=display_rating(rating.score),
+        **asdict(rating),
+    )
 
 
 async def rating_of(directory: Directory, ladder: str, player: str) -> pb.Rating | None:

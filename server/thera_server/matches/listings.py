@@ -16,7 +16,7 @@ from thera.v1 import match_pb2 as pb
 from thera_games import endings
 from thera_server.errors import BadRequest
 from thera_server.games.rule_sets import read_built_in
-from thera_server.matches.ratings import Rating, rate
+from thera_server.matches.ratings import Rating, display_rating, rate
 from thera_server.matches.state import FINISHED
 from thera_server.store import Store
 from thera_server.store.directory import Listing, RatingChange
@@ -151,7 +151,13 @@ class Listings:
             await asyncio.sleep(_RATING_POLL_SECONDS)
         changes = await self._directory.rating_changes(match.id)
         for seat, (before, after) in zip(match.seats, changes, strict=False):
-            ending.rating_changes.add(player=seat.player, before=before, after=after)
+            ending.rating_changes.add(
+                player=seat.player,
+                before=before,
+                after=after,
+                display_before=display_rating(before),
+                display_after=display_rating(after),
+            )
         return ending
 
     async def page(

@@ -35,6 +35,15 @@ class Rating:
         return cls(**known_fields(cls, json.loads(stored))) if stored else cls(player)
 
 
+def display_rating(score: float) -> int:
+    """A score on a scale like Elo's, on which a newcomer has 1000.
+
+    Between well-known players, a lead of one in the model predicts what 30 Elo do. A match's change
+    of score is stored to three places, so rounding to those makes it agree with the ladder.
+    """
+    return round(1000 + 30 * round(score, 3))
+
+
 def teams_of(match: Match) -> tuple[tuple[int, ...], ...]:
     teams: dict[int, tuple[int, ...]] = {}
     for number, seat in enumerate(match.seats):

@@ -76,6 +76,16 @@ def test_an_ending_has_a_sentence_and_the_changes_of_rating(ann, bob, other_site
         assert not bob.update(match_id).HasField("ending")
 
 
+def test_ratings_are_shown_to_people_as_whole_numbers_from_1000(ann, bob):
+    match_id = start(ann, bob, rated=True)
+    bob.Resign(match_id=match_id)
+    changes = ann.update(match_id, text=True).ending.rating_changes
+    shown = [(each.display_before, each.display_after) for each in changes]
+    assert shown == [(1000, 1103), (1000, 945)]
+    ladder = ann.ListRatings(rules={"game": "santorini"}, player=bob.name)
+    assert ladder.player_rating.display_rating == 945
+
+
 def test_an_aborted_match_says_why(ann, bob):
     match_id = ann.create(seats=[ann, bob], rated=True)
     bob.DeclineMatch(match_id=match_id)

@@ -210,7 +210,7 @@ class Lobby(Screen[None]):
         entries: list[Entry] = [
             (
                 f"player-{each.player}",
-                f"{each.rank:>3} {each.player[:20]:<20}{each.rating:>7.1f}{each.matches:>8}",
+                f"{each.rank:>3} {each.player[:20]:<20}{each.display_rating:>7}{each.matches:>8}",
                 partial(self._challenge, each.player),
             )
             for each in ratings

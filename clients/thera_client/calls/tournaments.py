@@ -224,10 +224,10 @@ class TournamentClient(BaseClient):
         )
 
     def list_pairings(
-        self, tournament_id: str, *, player: str = "", forfeited: bool = False
+        self, tournament_id: str, *, player: str = "", forfeited: bool = False, match_id: str = ""
     ) -> AsyncGenerator[pb.Pairing, None]:
         request = pb.ListPairingsRequest(
-            tournament_id=tournament_id, player=player, forfeited=forfeited
+            tournament_id=tournament_id, player=player, forfeited=forfeited, match_id=match_id
         )
         return self._list(lambda n: n.tournaments.ListPairings, request, lambda p: p.pairings)
 

@@ -62,9 +62,11 @@ class TournamentReader:
         return tournaments, found[size - 1][0] if len(found) > size else ""
 
     async def pairings(
-        self, tournament_id: str, player: str, forfeited: bool, after: int, size: int
+        self, tournament_id: str, player: str, forfeited: bool, match_id: str, after: int, size: int
     ) -> tuple[list[pb.Pairing], str]:
         """Those with numbers above `after`, and the token of the next page."""
+        if match_id and not player:
+            raise BadRequest("To find a match's pairing, name one of its players too.")
         async with self._tournaments.opened(tournament_id) as tournament:
             every, entrant = tournament.pairings, tournament.entrants.get(player)
             numbers = entrant.pairings if entrant else range(after + 1, len(every) + 1)
@@ -74,6 +76,8 @@ class TournamentReader:
                 if number > after
             )
             matching = (p for p in wanted if not forfeited or (p.result and p.result.forfeits))
+            if match_id:
+                matching = (p for p in matching if tournament.match_id(p) == match_id)
             found = [views.pairing_message(tournament, p) for p in islice(matching, size + 1)]
         return found[:size], str(found[size - 1].number) if len(found) > size else ""
 

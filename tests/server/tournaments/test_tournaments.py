@@ -210,6 +210,11 @@ async def test_a_person_gets_one_challenge_at_a_time_and_may_decline_or_miss_it(
     await club.until()
     assert await club.causes() == {(person.name, "declined"): 1, (person.name, "unanswered"): 1}
 
+    its_pairing = person.list_pairings(club.id, player=bot.name, match_id=offered[0].id)
+    assert [each.forfeits[0].cause async for each in its_pairing] == ["declined"]
+    with pytest.raises(TheraError, match="name one of its players"):
+        await anext(person.list_pairings(club.id, match_id=offered[0].id))
+
 
 @pytest.mark.slow
 async def test_people_who_ignore_their_challenges_do_not_keep_it_going(club, monkeypatch):

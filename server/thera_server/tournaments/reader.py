@@ -62,7 +62,13 @@ class TournamentReader:
         return tournaments, found[size - 1][0] if len(found) > size else ""
 
     async def pairings(
-        self, tournament_id: str, player: str, forfeited: bool, match_id: str, after: int, size: int
+        self,
+        tournament_id: str,
+        player: str,
+        forfeited: bool,
+        after: int,
+        size: int,
+        match_id: str = "",
     ) -> tuple[list[pb.Pairing], str]:
         """Those with numbers above `after`, and the token of the next page."""
         if match_id and not player:

@@ -136,9 +136,9 @@ class TournamentService:
             request.tournament_id,
             request.player and await self.accounts.spelling(request.player),
             request.forfeited,
-            request.match_id,
             paging.offset(request.page_token),
             paging.page_size(request.page_size),
+            request.match_id,
         )
         return pb.ListPairingsResponse(pairings=found, next_page_token=token)
 

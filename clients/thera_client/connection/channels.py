@@ -18,6 +18,7 @@ from thera.v1 import (
     lobby_pb2_grpc,
     match_service_pb2_grpc,
     player_pb2_grpc,
+    runner_pb2_grpc,
     tournament_pb2_grpc,
 )
 from thera_client.connection.addresses import Address
@@ -81,6 +82,7 @@ class Node:
         self.lobby = lobby_pb2_grpc.LobbyServiceStub(self.channel)
         self.matches = match_service_pb2_grpc.MatchServiceStub(self.channel)
         self.players = player_pb2_grpc.PlayerServiceStub(self.channel)
+        self.runners = runner_pb2_grpc.RunnerServiceStub(self.channel)
         self.tournaments = tournament_pb2_grpc.TournamentServiceStub(self.channel)
 
 
@@ -122,14 +124,18 @@ class Connection:
         method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
         request: Request,
         token: str | None = None,
+        wait: float = 0,
     ) -> Response:
-        """Make a call that is safe to repeat, until it is answered or patience runs out."""
+        """Make a call that is safe to repeat, until it is answered or patience runs out.
+
+        `wait` is for how many seconds the server may hold the call on purpose.
+        """
         retry = Retry(self, self.patience)
         while True:
             node = self.node
             try:
                 response = await method(node)(
-                    request, metadata=bearer(token), timeout=ATTEMPT_SECONDS
+                    request, metadata=bearer(token), timeout=ATTEMPT_SECONDS + wait
                 )
             except AioRpcError as error:
                 await retry.after(error, node)

@@ -1,5 +1,6 @@
 """The settings that a node itself obeys. Hosting adds its own to these."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
@@ -17,6 +18,12 @@ def _split_commas(value: object) -> object:
 
 
 LIST = BeforeValidator(_split_commas)
+
+
+def _file_store(text: str) -> str:
+    if "\0" in text or ("://" in text and not re.match(r"s3://[^/@]+(/|$)", text)):
+        raise ValueError("give a folder, or s3://BUCKET/PREFIX")
+    return text
 
 
 class Limits(BaseModel):
@@ -62,6 +69,12 @@ class Limits(BaseModel):
         le=36500,
         description="Days after its end that a match or tournament is deleted. 0 is never.",
     )
+    files: Annotated[str, AfterValidator(_file_store)] = Field(
+        "",
+        description="Where handed-in bots and their output are kept: a folder, or "
+        "s3://BUCKET/PREFIX with the usual AWS_ variables. All nodes need the same one. If none, "
+        "the folder files in the data folder.",
+    )
     fill_seconds: float = Field(
         600, ge=0.1, le=_WEEK, description="A match or challenge not filled by then is aborted."
     )
@@ -98,6 +111,12 @@ class Limits(BaseModel):
     max_tournament_matches_at_once: int = Field(
         256, ge=1, le=4096, description="Matches of one tournament that are under way together."
     )
+    max_versions_per_day: int = Field(
+        30, ge=1, description="Versions that one entrant hands in to a tournament in any 24 hours."
+    )
+    max_unused_upload_mb: int = Field(
+        512, ge=1, description="MiB that one author has uploaded and that no version uses."
+    )
     max_streams: int = Field(
         1024,
         ge=1,
@@ -129,3 +148,7 @@ class Limits(BaseModel):
     new_tokens_per_minute: int = Field(
         5, ge=1, description="Times that one player replaces their token, on each node."
     )
+
+    @property
+    def file_store(self) -> str:
+        return self.files

@@ -35,6 +35,10 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store
 from thera_server.store.connection import pubsub
+from thera_server.submissions.file_store import FileStore
+from thera_server.submissions.files import Files
+from thera_server.submissions.outputs import Outputs
+from thera_server.submissions.versions import Versions
 from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
 from thera_server.tournaments.cache import TournamentCache
@@ -93,6 +97,10 @@ class Node:
         self.play_streams = PlayStreams(
             limits, tasks, cache, referee, presence, catalogue, narrator, new_responder
         )
+        file_store = FileStore(limits.file_store, store.pieces)
+        self.files = Files(store.pieces, file_store)
+        self.versions = Versions(store.versions, self.files)
+        self.outputs = Outputs(file_store)
         self.tournament_cache = tournaments = TournamentCache(store.tournaments)
         entries = Entries(store, limits)
         self.rulings = rulings = Rulings(store, tournaments, entries, referee)
@@ -186,6 +194,7 @@ class Node:
         every(1, lambda: rerate_stale_ladders(store))
         every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
+        every(60, self.files.drop_unused)
         if age_ms := self._retention_ms:
             every(min(60, max(0.1, age_ms / 1000)), lambda: self._retire(age_ms))
 

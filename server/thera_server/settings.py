@@ -187,3 +187,7 @@ class Settings(Limits):
         if self.web == "next":
             return Address(self.listen.host, self.listen.port and self.listen.port + 1)
         return None if self.web == "off" else self.web
+
+    @property
+    def file_store(self) -> str:
+        return self.files or str(self.data / "files")

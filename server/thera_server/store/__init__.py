@@ -24,6 +24,8 @@ from thera_server.store.online import OnlinePlayers
 from thera_server.store.players import Players
 from thera_server.store.scripts import Script, small_write
 from thera_server.store.seeks import Seeks
+from thera_server.store.submissions.pieces import PieceIndex
+from thera_server.store.submissions.versions import VersionRecords
 from thera_server.store.tournaments import TournamentLogs
 
 log = logging.getLogger(__name__)
@@ -47,6 +49,8 @@ class Store:
         self.seeks = Seeks(redis, self.node)
         self.tournaments = TournamentLogs(redis, self.node)
         self.bookings = PlayerBookings(redis)
+        self.pieces = PieceIndex(redis)
+        self.versions = VersionRecords(redis)
         self.buckets = 0
         self.revocations = 0
         self.reconciled = ""

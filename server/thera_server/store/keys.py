@@ -71,6 +71,7 @@ _D = "thera:{d}:"
 META = _D + "meta"
 """Hash: format; migrating, until all that an earlier format left is converted; indexed,
 once every match is in the `index`; buckets;
+files, the mark of the file store that has its pieces;
 revocations, which counts bans and replaced tokens; replicas, the number to wait for; and
 reconciled, the fingerprint of the Cluster's masters when the directory was last compared with the
 logs."""
@@ -129,6 +130,12 @@ PAIRINGS = _D + "pairings"
 """Hash: match -> its set-up, from its pairing until its bucket has it."""
 CLAIMS = _D + "claims"
 """Hash: the end of a requested match's id -> "match time", until SUMMARIES has the match."""
+PENDING_VERSIONS = _D + "pending-versions"
+"""Sorted set: "tournament entrant number" for each version with no verdict, by wall time."""
+UNUSED_PIECES = _D + "unused-pieces"
+"""Sorted set: "digest author" for each piece that no version uses, by the wall time since."""
+STRAY_FILES = _D + "stray-files"
+"""Sorted set: files that may be in the file store but are nobody's pieces, by wall time."""
 NOTICES = _D + "news:"
 """With a node's id, a sharded channel."""
 NOTICES_OF_FORMAT_1 = _D + "notices:*"
@@ -181,6 +188,21 @@ def tournaments_of(player: str | None) -> str:
 def organising(player: str) -> str:
     """Set: tournaments, not yet over, that the player organises."""
     return f"{_D}organising:{player.lower()}"
+
+
+def submitters(tournament_id: str) -> str:
+    """Sorted set, by text: the entrants who have versions in the tournament."""
+    return f"{_D}submitters:{tournament_id}"
+
+
+def versions(tournament_id: str, player: str) -> str:
+    """Hash: a version's number -> its record, as JSON."""
+    return f"{_D}versions:{tournament_id}:{player.lower()}"
+
+
+def pieces(author: str) -> str:
+    """Hash: a piece's digest -> "name size uses", and unused -> the bytes that no version uses."""
+    return f"{_D}pieces:{author.lower()}"
 
 
 def booking(player: str) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-on_store = with_settings(("data", "redis", "replicas", "download"), CommandError)
+on_store = with_settings(("data", "files", "redis", "replicas", "download"), CommandError)
 
 
 def do(

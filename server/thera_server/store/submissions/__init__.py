@@ -1,0 +1,1 @@
+"""What Redis holds of handed-in bots. Their files are elsewhere."""

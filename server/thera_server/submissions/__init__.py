@@ -1,0 +1,1 @@
+"""Handed-in bots: their versions, files and output, and the queue of work for runners."""

@@ -27,6 +27,7 @@ class Cause(StrEnum):
     TERMS = "terms", "had terms that do not fit"
     UNANSWERED = "unanswered", "did not take the seat"
     DECLINED = "declined"
+    NO_VERSION = "no_version", "had no accepted version"
     WITHDREW = "withdrew", "was withdrawn"
     DISQUALIFIED = "disqualified", "was disqualified"
 

@@ -23,6 +23,20 @@ class Withdrew(NamedTuple):
     player: str
 
 
+class HandedIn(NamedTuple):
+    """An entrant has handed in this version in time, and it waits for its verdict."""
+
+    player: str
+    version: int
+
+
+class Judged(NamedTuple):
+    """That version waits no more."""
+
+    player: str
+    version: int
+
+
 class Fielded(NamedTuple):
     """From now on this handed-in version plays for an entrant."""
 
@@ -69,6 +83,8 @@ class Shelved(NamedTuple):
     pairing: int
     edition: str
     """Names the game's code and the node that ran it. Another is worth a new try."""
+    by_runners: bool = False
+    """Whether it was the runners that failed, and not the game."""
 
 
 class Decided(NamedTuple):
@@ -123,4 +139,4 @@ class Ruled(NamedTuple):
 
 Event: TypeAlias = (
     Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided
-) | (Reopened | Overruled | Disqualified | Edited | Ruled | Fielded)
+) | (Reopened | Overruled | Disqualified | Edited | Ruled | HandedIn | Judged | Fielded)

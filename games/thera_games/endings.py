@@ -21,6 +21,7 @@ _ABORTS = {
     match_pb2.ABORT_REASON_BY_HOST: "the host stopped it",
     match_pb2.ABORT_REASON_GAME_FAILED: "the game's own code failed",
     match_pb2.ABORT_REASON_CALLED_AWAY: "a bot was called to a tournament",
+    match_pb2.ABORT_REASON_RUNNER_LOST: "the runner of its bots was lost",
     match_pb2.ABORT_REASON_RULES_CHANGED: "its game was changed or removed",
     match_pb2.ABORT_REASON_DAMAGED: "the server's store lost or damaged it",
 }

@@ -44,7 +44,19 @@ class Limits(BaseModel):
         "open", description="Whether anyone may register, or only holders of an invitation code."
     )
     organisers: Annotated[tuple[str, ...], LIST] = Field(
-        (), description="The players who may create tournaments. If none is named, anyone may."
+        (),
+        description="The players who may create tournaments. If none is named, anyone may, but "
+        "not with hand-ins on a server that others can reach.",
+    )
+    runners: int | None = Field(
+        None,
+        ge=0,
+        le=1024,
+        description="Take handed-in bots, and play this many of their matches at once on this "
+        "machine. With 0, only other machines do.",
+    )
+    lease_seconds: float = Field(
+        15, ge=0.1, le=3600, description="A runner that is silent for so long loses its work."
     )
     buckets: int = Field(
         0,

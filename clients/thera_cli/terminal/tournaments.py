@@ -25,6 +25,8 @@ _READINESS = {
     pb.READINESS_BOT: "ready",
     pb.READINESS_MISFIT: "terms do not fit",
     pb.READINESS_NODE_LACKS_GAME: "node lacks game",
+    pb.READINESS_HANDED_IN: "handed in",
+    pb.READINESS_NO_VERSION: "no version",
 }
 _COUNTS = ("played", "wins", "draws", "losses", "forfeits", "byes")
 

@@ -15,6 +15,7 @@ const ABORTS = {
   ABORT_REASON_BY_HOST: "The host stopped it.",
   ABORT_REASON_GAME_FAILED: "The game's own code failed. The host's log says how.",
   ABORT_REASON_CALLED_AWAY: "A bot was called to a tournament, so nobody wins or loses.",
+  ABORT_REASON_RUNNER_LOST: "The runner of its bots was lost, so nobody wins or loses.",
   ABORT_REASON_RULES_CHANGED: "Its game was changed or removed, so nobody wins or loses.",
   ABORT_REASON_DAMAGED:
     "The server lost or damaged its record of the match, so nobody wins or loses.",

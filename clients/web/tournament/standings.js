@@ -15,6 +15,8 @@ const READINESS = {
   READINESS_BOT: "ready",
   READINESS_MISFIT: "terms do not fit",
   READINESS_NODE_LACKS_GAME: "node lacks game",
+  READINESS_HANDED_IN: "handed in",
+  READINESS_NO_VERSION: "no version",
 };
 /** @type {Record<string, string>} Any other cause goes by its own name. */
 const CAUSES = {
@@ -75,7 +77,9 @@ function row(tournament, standing, above) {
   const wonFinal =
     tournament.tieBreaks?.[0] === "Round" && tournament.winners?.includes(standing.player);
   const { player, played = 0, wins = 0, draws = 0, losses = 0, forfeits = 0 } = standing;
-  const able = standing.readiness === "READINESS_BOT" || standing.readiness === "READINESS_PERSON";
+  const able = ["READINESS_BOT", "READINESS_PERSON", "READINESS_HANDED_IN"].includes(
+    standing.readiness ?? "",
+  );
   const state = standing.withdrawn
     ? standing.disqualified
       ? "disqualified"

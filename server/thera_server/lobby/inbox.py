@@ -180,6 +180,8 @@ class _Inbox:
         return True
 
     def _has_part(self, match: MatchState) -> bool:
+        if self._player in match.players:  # Their handed-in bot may be playing in their place.
+            return match.seat_of(self._player) is not None
         return self._player in (*match.players, *match.setup.reserved, match.setup.creator)
 
     async def _send(self, update: Update) -> None:

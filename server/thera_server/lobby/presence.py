@@ -37,6 +37,8 @@ class Subscription:
         version, status = self._open.get(match_id, (0, 0))
         if match.version <= version or match_id in self._ended or match_id in self._ended_earlier:
             return
+        if any(seat.version and seat.player == self.player for seat in match.seats):
+            return  # Their handed-in bot plays it.
         if self.player not in members(match):
             if self._open.pop(match_id, None) is None:
                 return

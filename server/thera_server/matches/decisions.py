@@ -76,6 +76,22 @@ def _acted(seat: int, action_id: int) -> Event:
     return Event(ACTED, seat, action_id)
 
 
+def answer_of_runner(
+    version: int, action_id: int | None, cause: str, match: MatchState
+) -> Event | None:
+    """The handed-in seat to move plays the action or, with none, loses. A repeat does nothing."""
+    if action_id is None and cause not in RESIGNATION_CAUSES:
+        raise BadRequest(f"A cause is one of {', '.join(RESIGNATION_CAUSES)}.")
+    check_version(match, version)
+    if version < match.version or match.over:
+        return None
+    if (seat := match.to_move) is None or not match.setup.is_handed_in(seat):
+        raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, "None of the lease's seats is to move.")
+    if action_id is None:
+        return Event(pb.EVENT_KIND_RESIGNED, seat, RESIGNATION_CAUSES.index(cause))
+    return _acted(seat, action_id if match.added else match.game.action(action_id).id)
+
+
 def resign(match: MatchState, player: str, cause: str) -> Event | None:
     if cause and cause not in RESIGNATION_CAUSES:
         raise BadRequest(f"A resignation's cause is one of {', '.join(RESIGNATION_CAUSES)}.")
@@ -130,6 +146,7 @@ def leave(match: MatchState, player: str) -> Event | None:
 def decline(match: MatchState, player: str) -> Event | None:
     if player not in match.setup.reserved:
         raise Refused(why.ERROR_REASON_NOT_SEATED, "No seat in this match is reserved for you.")
+    _check_not_handed_in(match, player)
     if not _may_still_back_out(match):
         return None
     return abort(match, pb.ABORT_REASON_DECLINED, match.setup.reserved.index(player))
@@ -158,6 +175,8 @@ def expiry(match: MatchState) -> Event | None:
         return abort(match, pb.ABORT_REASON_NEVER_FILLED)
     if (seat := match.to_move) is None:
         return None
+    if match.setup.is_handed_in(seat):
+        return abort(match, pb.ABORT_REASON_RUNNER_LOST)
     if match.begun:
         return Event(pb.EVENT_KIND_TIMED_OUT, seat)
     return _NO_FIRST_ACTION._replace(seat=seat)
@@ -165,8 +184,16 @@ def expiry(match: MatchState) -> Event | None:
 
 def own_seat(match: MatchState, player: str) -> int:
     if (seat := match.seat_of(player)) is None:
+        _check_not_handed_in(match, player)
         raise Refused(why.ERROR_REASON_NOT_SEATED, "You have no seat in this match.")
     return seat
+
+
+def _check_not_handed_in(match: MatchState, player: str) -> None:
+    if player in match.players and match.seat_of(player) is None:
+        raise Refused(
+            why.ERROR_REASON_NOT_SEATED, "Your handed-in bot plays this match: you can only watch."
+        )
 
 
 def _running(match: MatchState) -> State | AddedState:

@@ -47,8 +47,10 @@ def members(match: pb.Match) -> set[str]:
 
 
 def _engaged_and_named(match: pb.Match) -> tuple[set[str], set[str]]:
-    taking_part, named = {match.creator}, set()
-    for seat in match.seats[:]:
+    taking_part, named, seats = {match.creator}, set(), match.seats[:]
+    if match.invite_only and any(seat.version for seat in seats):  # A trial is its author's alone.
+        return {seat.player for seat in seats if seat.version}, set()
+    for seat in seats:
         taking_part.add(seat.player)
         named.add(seat.reserved_for)
     taking_part.discard("")

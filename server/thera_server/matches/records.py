@@ -26,6 +26,10 @@ def record(match: MatchState) -> Record:
         "created": updates.summary(match).create_time.ToJsonString(),
         "times_ms": [wall_ms - match.created_ms for _, wall_ms in played],
     }
+    if setup.versions:
+        extra["versions"] = [
+            each._asdict() if each and each.number else None for each in setup.versions
+        ]
     if match.causes:
         extra["forfeits"] = {str(seat): cause for seat, cause in sorted(match.causes)}
     if match.status == ABORTED:

@@ -123,6 +123,7 @@ class Seating:
             rematch_of=old.id,
             tournament="",
             result_unknown=False,
+            versions=(),
         )
         # Ids that follow from the old one bring players who ask at once into the same match.
         for offer in count():

@@ -45,6 +45,14 @@ class Timeouts(NamedTuple):
         return cls(*(round(1000 * each) for each in seconds))
 
 
+class SeatVersion(NamedTuple):
+    """The handed-in version that a runner plays in a seat."""
+
+    number: int
+    """Zero for the random opponent of a trial."""
+    digest: str
+
+
 @dataclass(frozen=True, slots=True)
 class Setup:
     rule_set: RuleSet
@@ -64,10 +72,17 @@ class Setup:
     tournament: str = ""
     result_unknown: bool = False
     """The match is from a backup of format 1, and stands as aborted for want of its game."""
+    versions: tuple[SeatVersion | None, ...] = ()
+    """By seat, if a runner plays any. Such a seat is taken from the start."""
+    trial_of: str = ""
+    """The tournament for which this match tries a version. It is none of that one's matches."""
 
     @property
     def rules(self) -> Rules:
         return self.rule_set.rules
+
+    def is_handed_in(self, seat: int) -> bool:
+        return bool(self.versions) and self.versions[seat] is not None
 
     def pack(self) -> bytes:
         fields = {
@@ -91,6 +106,7 @@ class Setup:
             Clock(*fields.pop("clock")),
             Timeouts(*fields.pop("patience")),
             reserved,
+            versions=tuple(each and SeatVersion(*each) for each in fields.pop("versions", ())),
             **known_fields(cls, fields),
         )
 

@@ -30,6 +30,9 @@ WAITING, ACTIVE = pb.MATCH_STATUS_WAITING, pb.MATCH_STATUS_ACTIVE
 FINISHED, ABORTED = pb.MATCH_STATUS_FINISHED, pb.MATCH_STATUS_ABORTED
 ACTED = pb.EVENT_KIND_ACTED
 
+_RUNNERS_LEEWAY_MS = 600_000
+"""A runner keeps its bots' clocks. If it is this much later than a clock allows, it is stuck."""
+
 
 @dataclass(slots=True)
 class Step:
@@ -120,7 +123,11 @@ class MatchState:
         return self.status == ACTIVE and bool(self.clocks or self.setup.tournament)
 
     def seat_of(self, player: str | None) -> int | None:
-        return self.players.index(player) if player and player in self.players else None
+        """The author of a handed-in bot has no seat, and so is a spectator."""
+        if not player or player not in self.players:
+            return None
+        seat = self.players.index(player)
+        return None if self.setup.is_handed_in(seat) else seat
 
     def needs_facts(self, event: Event) -> bool:
         """Whether an added game's code must judge the event before `step` can take it."""
@@ -185,7 +192,10 @@ class MatchState:
     def _seated_after(self, event: Event) -> tuple[str, ...]:
         setup, players = self.setup, list(self.players)
         if event.kind == pb.EVENT_KIND_CREATED:
-            return tuple(name if setup.creator in ("", name) else "" for name in setup.reserved)
+            return tuple(
+                name if setup.creator in ("", name) or setup.is_handed_in(seat) else ""
+                for seat, name in enumerate(setup.reserved)
+            )
         players[event.seat] = event.player if event.kind == pb.EVENT_KIND_JOINED else ""
         return tuple(players)
 
@@ -199,11 +209,14 @@ class MatchState:
         state = AddedState(None, event) if self.added else self.game.start(setup.rules, setup.deal)
         if state.to_move is None:
             return Step(event, players, state, FINISHED)
-        ms = min(self._turn_ms(state.to_move), setup.timeouts.first_action_ms)
+        ms = self._turn_ms(state.to_move)
+        if not setup.is_handed_in(state.to_move):
+            ms = min(ms, setup.timeouts.first_action_ms)
         return Step(event, players, state, ACTIVE, ms, True)
 
     def _turn_ms(self, seat: int) -> int:
-        return self.clocks[seat] if self.clocks else self.setup.timeouts.idle_ms
+        ms = self.clocks[seat] if self.clocks else self.setup.timeouts.idle_ms
+        return ms + _RUNNERS_LEEWAY_MS if self.setup.versions and self.setup.versions[seat] else ms
 
     def _run_clock(self, before: State | AddedState, step: Step, elapsed: int) -> None:
         mover, control = before.to_move, self.setup.clock

@@ -211,6 +211,9 @@ def _summary(match: MatchState, version: int) -> pb.Match:
     )
     for player, reserved in zip(match.players, setup.reserved, strict=True):
         message.seats.add(player=player, reserved_for=reserved)
+    for seat, handed_in in enumerate(setup.versions):
+        if handed_in:
+            message.seats[seat].version = handed_in.number
     if len(teams := setup.rule_set.teams) < setup.rules.seats:
         for number, team in enumerate(teams):
             for seat in team:

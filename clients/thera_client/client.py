@@ -323,6 +323,16 @@ class Client(TournamentClient):
         request = service.ResignRequest(match_id=match_id, cause=cause)
         return (await self._write(lambda node: node.matches.Resign, request)).version
 
+    async def take_back(self, match_id: str, version: int) -> int:
+        """In a training match, undo one's last action. `version` is the last that one has seen."""
+        request = service.TakeBackRequest(match_id=match_id, version=version)
+        return (await self._write(lambda node: node.matches.TakeBack, request)).version
+
+    async def hint(self, match_id: str) -> service.GetHintResponse:
+        """In a training match, what the game's strongest bot would do now."""
+        request = service.GetHintRequest(match_id=match_id)
+        return await self._write(lambda node: node.matches.GetHint, request)
+
     async def export_match(self, match_id: str, *, code: str = "") -> str:
         """The match's record, as one line of JSON."""
         request = service.ExportMatchRequest(match_id=match_id, invitation_code=code)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Self
 
 from thera_server.bots.challenges import ChallengeResponder
+from thera_server.bots.hints import Hints
 from thera_server.bots.play import PlayStreams
 from thera_server.errors import StoreUnavailable
 from thera_server.games.catalogue import Catalogue
@@ -92,6 +93,7 @@ class Node:
             store, limits, tasks, cache, referee, listings, accounts, catalogue
         )
         self.match_reader = MatchReader(cache, tasks, narrator, listings)
+        self.hints = Hints(cache)
         self.inboxes = Inboxes(store.directory, cache, listings, self.match_reader, presence)
         new_responder = partial(ChallengeResponder, seating, self.matchmaker, tasks)
         self.play_streams = PlayStreams(
@@ -134,6 +136,7 @@ class Node:
     async def __aexit__(self, *_: object) -> None:
         self.drain()
         await self.tasks.close()
+        await self.hints.close()
         await self.catalogue.close()
         with suppress(StoreUnavailable):
             await self.store.online.heartbeat("gone")
@@ -170,7 +173,7 @@ class Node:
         Tokens follow `RedisClient.history`. Challenges, seats and seeks go with their streams.
         """
         if self._has_parts:  # Nothing is cached while the store is being opened.
-            self.accounts.forget_spellings()
+            self.accounts.forget_recent()
             self.cache.distrust()
             self.streams.distrust()
 
@@ -207,7 +210,7 @@ class Node:
             await self._sweeper.sweep(has_players=bool(self.presence.players))
 
     async def _heartbeat(self) -> None:
-        self.accounts.forget_spellings()
+        self.accounts.forget_recent()
         editions = self.catalogue.editions()
         busy = self.presence.players or self.matchmaker.pools or editions
         if await self.store.online.heartbeat("busy" if busy else "idle", editions):

@@ -9,13 +9,20 @@ from tests.web.visitor import PHONE
 pytestmark = pytest.mark.slow
 
 
-def test_a_newcomer_plays_a_house_bot_and_watches_two(start_server, visit):
+def test_a_newcomer_plays_a_house_bot_with_help_and_watches_two(start_server, visit):
     newcomer = visit(start_server("--house-bots"), reduced_motion="no-preference")
     newcomer.page.get_by_label("Play greedy").click()
     newcomer.give_name()
     newcomer.click_squares("c3 c2")
     newcomer.sees("greedy placed a worker")
     expect(newcomer.headline).to_have_text("Your turn")
+    newcomer.click("Take back")
+    newcomer.sees("You took an action back.")
+    expect(newcomer.page.locator(".turns button")).to_have_count(1)
+    newcomer.click("Hint")
+    newcomer.sees("the strongest bot placed a worker")
+    newcomer.click("Play the hint")
+    expect(newcomer.page.locator(".turns button")).to_have_count(4)
 
     newcomer.page.get_by_role("link", name="Thera").click()
     expect(newcomer.page.get_by_role("region", name="Your matches")).to_contain_text("Resume")

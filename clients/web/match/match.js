@@ -23,6 +23,7 @@ import { forgetAction, forgetIfArrived, isAnswered, outboxEvents, sendAction } f
 import { players } from "./players.js";
 import { deadlineWords, status } from "./status.js";
 import { KEY_STEPS, Timeline } from "./timeline.js";
+import { Training } from "./training.js";
 import { waitingScreen } from "./waiting.js";
 
 /** @import {Action, Match, OnlinePlayer, Update} from "../api/protocol.js" */
@@ -128,6 +129,7 @@ class MatchScreen {
     this.code = code;
     this.drawGame = ui.createRenderer();
     this.timeline = new Timeline(update, replay, () => this.#redrawSoon());
+    this.training = new Training(this.timeline, ui, () => this.#redrawSoon());
     this.#told = update.version;
     let second = 0;
     const ticker = setInterval(() => {
@@ -297,6 +299,7 @@ class MatchScreen {
         drawing.panel,
         h(
           "section.card.stack.how-to-win",
+          this.training.draw(legal, act),
           ui.howToWin && h("p", h("strong", "To win: "), ui.howToWin),
           buttonRow(
             ui.howToWin && guide,

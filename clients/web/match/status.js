@@ -22,7 +22,9 @@ export function status(timeline, ui) {
   const effects = recent.flatMap((update) => consequences(timeline, update, ui, names));
   const recap = descriptions.length
     ? [`${actor} ${conjunction.format(descriptions)}.`, ...effects].join(" ")
-    : "";
+    : event.backToVersion
+      ? `${actor} took an action back.`
+      : "";
   if (outcome) {
     const second = conjunction.format(names.filter((_, index) => outcome.ranks[index] === 2));
     const ending = ui.describeEnding(outcome.reason, actor, second) ?? recap;
@@ -57,7 +59,7 @@ export function deadlineWords({ newest, match, elapsed }) {
   const { toMove, seat, event, clocksMs, dueMs = 0 } = newest;
   if (toMove === undefined) return "";
   const left = timeWords(dueMs - elapsed);
-  if (!isPlayed(event)) return `Called off in ${left} if nobody moves.`;
+  if (!isPlayed(event) && !event.backToVersion) return `Called off in ${left} if nobody moves.`;
   if (clocksMs) return "";
   return toMove === seat
     ? `You lose if this turn takes another ${left}.`

@@ -44,9 +44,16 @@ export class Timeline {
     this.hidesEnd = replay || newest.outcome !== undefined;
   }
 
-  /** The updates that have a board, oldest first. */
+  /** The updates that have a board, oldest first, without those that were taken back. */
   get positions() {
-    return /** @type {Update[]} */ (this.#updates.filter((update) => update?.view));
+    /** @type {Update[]} */
+    let kept = [];
+    for (const update of this.#updates) {
+      const back = update?.event.backToVersion;
+      if (back) kept = kept.filter(({ version }) => version <= back);
+      if (update?.view) kept.push(update);
+    }
+    return kept;
   }
 
   /** The updates of the latest turn up to the one on show. */
@@ -104,7 +111,7 @@ export class Timeline {
   /** @param {number} step Forward, or back if negative. */
   step(step) {
     const { positions } = this;
-    const index = positions.indexOf(this.shown) + step;
+    const index = positions.findLastIndex(({ version }) => version <= this.shown.version) + step;
     this.show(positions[Math.max(0, Math.min(positions.length - 1, index))]);
   }
 

@@ -25,6 +25,7 @@ _OPEN_TO_APPS = frozenset(
     {
         *("CreateMatch", "JoinMatch", "LeaveMatch", "DeclineMatch", "Rematch", "SeekMatch"),
         *("Act", "Resign", "Play", "GetMatch", "WatchMatch", "ListMatches", "ExportMatch"),
+        *("TakeBack", "GetHint"),
         *("WatchLobby", "GetPlayer", "ListOnlinePlayers", "ListRatings", "ListLadders"),
         *(
             "GetTournament",

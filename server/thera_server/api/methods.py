@@ -22,6 +22,7 @@ def methods_of(node: Node) -> list[Method]:
             node.listings,
             node.play_streams,
             node.run_streams,
+            node.hints,
             node.accounts,
             rate_limits,
             node.catalogue,

@@ -5,27 +5,18 @@ import contextlib
 import functools
 import logging
 import os
-import sys
 from collections.abc import AsyncIterator, Sequence
 
 from thera_server.api.transports.grpc_server import serve_grpc
+from thera_server.bots import house_program
 from thera_server.hosting.restarts import in_background, keep_running
 from thera_server.node import Node
 from thera_system.processes import STDOUT, Child, Supervisor
 
 log = logging.getLogger(__name__)
 
-# Thinking takes only the time that serving leaves.
-_NICENESS = 10
 _THINK_IN_PYTHON = {"mcts"}
 """These hold the interpreter for all their thinking time, so they are kept from the others."""
-_ENVIRONMENT = {
-    "GRPC_VERBOSITY": "NONE",
-    # As in an added game's own process, so that its sets have the same order.
-    "PYTHONHASHSEED": "0",
-    # Otherwise glibc keeps the memory of every search table that has been freed.
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
-}
 
 
 @contextlib.asynccontextmanager
@@ -34,8 +25,8 @@ async def house_bots(node: Node, names: Sequence[str]) -> AsyncIterator[None]:
     first_tokens = {name: await node.accounts.house_token(name) for name in names}
     # They get a loopback port of their own, since the public one's certificate is for another name.
     async with serve_grpc(node, "127.0.0.1:0") as port, Supervisor() as supervisor:
-        command = ["nice", "-n", str(_NICENESS), sys.executable, "-P", "-m", "thera_bot_host.house"]
-        command += [f"127.0.0.1:{port}", str(node.limits.max_open_matches)]
+        arguments = f"127.0.0.1:{port}", str(node.limits.max_open_matches)
+        command = house_program.command("thera_bot_host.house", *arguments)
         shared, apart = _Process(supervisor, command), _Process(supervisor, command)
 
         async def run_bot(name: str) -> str:
@@ -77,11 +68,7 @@ class _Process:
         return f"{child.exit.result()}, after saying {self._last_line!r}"
 
     def _start(self) -> Child:
-        environment = _ENVIRONMENT | {
-            variable: value
-            for variable, value in os.environ.items()
-            if not variable.startswith(("THERA_", "PROMETHEUS_"))
-        }
+        environment = house_program.environment()
         its_input, ours = os.pipe()
         try:
             child = self._supervisor.start(self._command, environment, self._hear, stdin=its_input)

@@ -62,7 +62,7 @@ def act(player: str, request: ActRequest, match: MatchState) -> Event | None:
         check_version(match, version)
         _check_repeat(match, own, request)
         return None
-    state = _running(match)
+    state = running(match)
     if state.to_move != own:
         mover = match.players[cast("int", state.to_move)]
         raise Refused(why.ERROR_REASON_NOT_YOUR_TURN, f"It is not your turn: {mover} is to move.")
@@ -97,7 +97,7 @@ def resign(match: MatchState, player: str, cause: str) -> Event | None:
         raise BadRequest(f"A resignation's cause is one of {', '.join(RESIGNATION_CAUSES)}.")
     if version_of_resignation(match, player):
         return None
-    _running(match)
+    running(match)
     value = RESIGNATION_CAUSES.index(cause) if cause else 0
     return Event(pb.EVENT_KIND_RESIGNED, own_seat(match, player), value)
 
@@ -196,7 +196,7 @@ def _check_not_handed_in(match: MatchState, player: str) -> None:
         )
 
 
-def _running(match: MatchState) -> State | AddedState:
+def running(match: MatchState) -> State | AddedState:
     if match.status == ACTIVE and match.state is not None:
         return match.state
     if match.over:

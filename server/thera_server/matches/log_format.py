@@ -10,8 +10,8 @@
 Built-in games have layout 1, and added games layout 2, which can be read without the game. There,
 each event from the start on has facts, but for an abort. The last of a finished match has the seal.
 
-The value is an action's id, an abort's reason, a resignation's place in `RESIGNATION_CAUSES`, or
-the size of the name, which only a join has.
+The value is an action's id, an abort's reason, a resignation's place in `RESIGNATION_CAUSES`, the
+version that a taking back returns to, or the size of the name, which only a join has.
 A creation has an abort's reason too, if the game failed to start.
 Kinds and reasons have the protocol's numbers. Redis adds the stamp as it appends the event.
 """
@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from thera.v1.match_pb2 import EVENT_KIND_JOINED
+from thera.v1.match_pb2 import EVENT_KIND_JOINED, EVENT_KIND_TAKEN_BACK
 from thera_contests.causes import Cause
 from thera_server.matches.setup import Setup
 
@@ -91,6 +91,12 @@ class Stamp(NamedTuple):
         return cls(high << 32 | low, playing)
 
 
+class Entry(NamedTuple):
+    version: int
+    event: Event
+    wall_ms: int
+
+
 def layout_of(setup: Setup) -> int:
     return WITH_FACTS if setup.rule_set.added else BARE
 
@@ -124,6 +130,17 @@ def read_timeline(log: bytes) -> Iterator[tuple[Event, int]]:
         event, at = _read_event(layout, log, at)
         yield event, int.from_bytes(log[at : at + 6])
         at += _STAMP.size
+
+
+def read_line_of_play(log: bytes) -> list[Entry]:
+    """The events that lead straight to the log's last position, without what was taken back."""
+    line: list[Entry] = []
+    for version, (event, wall_ms) in enumerate(read_timeline(log), 1):
+        if event.kind == EVENT_KIND_TAKEN_BACK:
+            line = [entry for entry in line if entry.version <= event.value]
+        else:
+            line.append(Entry(version, event, wall_ms))
+    return line
 
 
 def _read_event(layout: int, data: bytes, at: int) -> tuple[Event, int]:

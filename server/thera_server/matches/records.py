@@ -8,8 +8,8 @@ from thera_games.generic.wire import picture_from_proto
 from thera_games.records import Record, outcome_to_json
 from thera_server.matches import updates
 from thera_server.matches.added.state import AddedState
-from thera_server.matches.log_format import read_timeline
-from thera_server.matches.state import ABORTED, FINISHED, MatchState
+from thera_server.matches.log_format import read_line_of_play
+from thera_server.matches.state import ABORTED, FINISHED, TAKEN_BACK, MatchState
 
 
 def record(match: MatchState) -> Record:
@@ -32,6 +32,8 @@ def record(match: MatchState) -> Record:
         ]
     if match.causes:
         extra["forfeits"] = {str(seat): cause for seat, cause in sorted(match.causes)}
+    if setup.training and (count := sum(each.kind == TAKEN_BACK for each in match.events())):
+        extra["taken_back"] = count
     if match.status == ABORTED:
         extra["aborted"] = updates.abort_reason(match)
     if outcome and isinstance(state, AddedState) and state.pictures:
@@ -43,8 +45,8 @@ def record(match: MatchState) -> Record:
 
 def _notations(match: MatchState) -> list[tuple[str, int]]:
     """Each event's notation and wall time. The events up to the start have no notation."""
-    timeline = read_timeline(match.log)
+    line = read_line_of_play(match.log)
     if match.added:
-        return [(event.facts.notation, wall_ms) for event, wall_ms in timeline if event.facts]
+        return [(event.facts.notation, wall_ms) for _, event, wall_ms in line if event.facts]
     game = match.game
-    return [(updates.notation(game, event), wall_ms) for event, wall_ms in timeline]
+    return [(updates.notation(game, event), wall_ms) for _, event, wall_ms in line]

@@ -18,7 +18,7 @@ from thera_games.text import as_clause
 from thera_server import metrics
 from thera_server.errors import Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.games.messages import RulesChanged
-from thera_server.matches import decisions
+from thera_server.matches import decisions, training
 from thera_server.matches.added.rules import AddedRules
 from thera_server.matches.added.state import AddedState
 from thera_server.matches.cache import Cache, CachedMatch
@@ -91,6 +91,11 @@ class Referee:
         """The version that the resignation made."""
         match = await self.change(match_id, lambda match: decisions.resign(match, player, cause))
         return decisions.version_of_resignation(match, player)
+
+    async def take_back(self, player: str, match_id: str, version: int) -> int:
+        """The version that this made."""
+        match = await self.change(match_id, lambda m: training.take_back(m, player, version))
+        return training.version_of_taking_back(match, version)
 
     async def expire(self, match_id: str) -> None:
         """Make what follows from a deadline, if by the store's clock it has passed."""

@@ -122,6 +122,7 @@ class Seating:
             request="",
             rematch_of=old.id,
             tournament="",
+            training=old.setup.training and player == old.setup.creator and same_rules,
             result_unknown=False,
             versions=(),
         )
@@ -171,18 +172,26 @@ class Seating:
             if request.rated:
                 raise BadRequest("A rated match cannot have a chosen deal.")
             deal = await self._catalogue.read_deal(rule_set, request.deal)
+        reserved = await self._read_seats(player, rule_set.rules, request)
+        may_help = not (request.rated or rule_set.secret_deal or rule_set.has_secrets)
         return Setup(
             rule_set,
             deal if chosen else random_deal(rule_set),
             read_clock(request.time_control),
             Timeouts.of(self._limits),
-            await self._read_seats(player, rule_set.rules, request),
+            reserved,
             creator=player,
+            training=may_help and await self._faces_house_bots(player, reserved),
             rated=request.rated,
             chosen_deal=chosen,
             invitation_code=secrets.token_hex(10) if request.invite_only else "",
             request=hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()[:8],
         )
+
+    async def _faces_house_bots(self, player: str, reserved: tuple[str, ...]) -> bool:
+        if player not in reserved or "" in reserved:
+            return False
+        return all([(await self._accounts.recent(n)).house != (n == player) for n in reserved])
 
     async def _read_seats(
         self, player: str, rules: Rules, request: CreateMatchRequest

@@ -70,6 +70,8 @@ class Setup:
     """A digest of the request, to tell its repeat from another with the same id."""
     rematch_of: str = ""
     tournament: str = ""
+    training: bool = False
+    """The creator plays house bots, and may take actions back and ask for hints."""
     result_unknown: bool = False
     """The match is from a backup of format 1, and stands as aborted for want of its game."""
     versions: tuple[SeatVersion | None, ...] = ()

@@ -20,6 +20,7 @@ from thera_server.matches.log_format import (
     Stamp,
     layout_of,
     read_events,
+    read_line_of_play,
     read_timeline,
     split,
 )
@@ -28,7 +29,7 @@ from thera_server.store.match_logs import unpack_log
 
 WAITING, ACTIVE = pb.MATCH_STATUS_WAITING, pb.MATCH_STATUS_ACTIVE
 FINISHED, ABORTED = pb.MATCH_STATUS_FINISHED, pb.MATCH_STATUS_ABORTED
-ACTED = pb.EVENT_KIND_ACTED
+ACTED, TAKEN_BACK = pb.EVENT_KIND_ACTED, pb.EVENT_KIND_TAKEN_BACK
 
 _RUNNERS_LEEWAY_MS = 600_000
 """A runner keeps its bots' clocks. If it is this much later than a clock allows, it is stuck."""
@@ -131,7 +132,7 @@ class MatchState:
 
     def needs_facts(self, event: Event) -> bool:
         """Whether an added game's code must judge the event before `step` can take it."""
-        if not self.added or event.kind == pb.EVENT_KIND_ABORTED:
+        if not self.added or event.kind in (pb.EVENT_KIND_ABORTED, TAKEN_BACK):
             return False
         failed = event.kind == pb.EVENT_KIND_CREATED and event.value
         return self.state is not None or (all(self._seated_after(event)) and not failed)
@@ -144,7 +145,9 @@ class MatchState:
         if state is None:
             return self._seating_step(event)
         after: State | AddedState
-        if isinstance(state, AddedState):
+        if kind == TAKEN_BACK:
+            after = self._taken_back(state, event)
+        elif isinstance(state, AddedState):
             after = AddedState(state, event)
         elif kind == ACTED:
             after = state.play(self.game.actions[event.value])
@@ -189,6 +192,20 @@ class MatchState:
         self.log += raw
         self.version += 1
 
+    def _taken_back(self, state: State | AddedState, event: Event) -> State | AddedState:
+        kept = [each.event for each in read_line_of_play(self.log) if each.version <= event.value]
+        if isinstance(state, AddedState):
+            added = AddedState(None, event)
+            added.count, added.draws = sum(each.facts is not None for each in kept), state.draws
+            return added
+        state = self.game.start(self.setup.rules, self.setup.deal)
+        for each in kept:
+            if each.kind == ACTED:
+                state = state.play(self.game.actions[each.value])
+            elif each.kind in WITHDRAWALS:
+                state = state.withdraw(each.seat, WITHDRAWALS[each.kind])
+        return state
+
     def _seated_after(self, event: Event) -> tuple[str, ...]:
         setup, players = self.setup, list(self.players)
         if event.kind == pb.EVENT_KIND_CREATED:
@@ -223,6 +240,6 @@ class MatchState:
         assert mover is not None
         assert step.state is not None
         left = max(0, self.clocks[mover] - elapsed)
-        if step.event.kind == ACTED and step.state.to_move != mover:
+        if step.event.kind in (ACTED, TAKEN_BACK) and step.state.to_move != mover:
             left = control.per_turn_ms or left + control.increment_ms
         self.clocks[mover] = left

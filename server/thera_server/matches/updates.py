@@ -206,6 +206,7 @@ def _summary(match: MatchState, version: int) -> pb.Match:
         chosen_deal=setup.chosen_deal,
         creator=setup.creator,
         rematch_of=setup.rematch_of,
+        training=setup.training,
         tournament_id=setup.tournament,
         ladder_name=setup.rule_set.ladder if match.added and setup.rated else "",
     )
@@ -266,6 +267,7 @@ def _event_fields(game: Game | None, event: Event) -> bytes:
         seat=None if event.seat == NO_SEAT else event.seat,
         player=event.player,
         notation=notation(game, event),
+        back_to_version=event.value if event.kind == pb.EVENT_KIND_TAKEN_BACK else 0,
     )
     if game and event.kind == ACTED:
         message.action_id = event.value

@@ -90,7 +90,7 @@ class Accounts:
         self._players = store.players
         self._limits = limits
         self._known: dict[str, Identity] = {}
-        self._spellings: dict[str, str] = {}
+        self._recent: dict[str, Account] = {}
         self._by_token = Batcher(tasks, self._look_up)
         self._by_name = Batcher(tasks, store.players.by_name)
 
@@ -178,13 +178,17 @@ class Accounts:
 
     async def spelling(self, name: str) -> str:
         """A player's name in the letter case that they registered."""
-        if (known := self._spellings.get(name)) is None:
-            known = self._spellings[name] = (await self.find(name)).name
+        return (await self.recent(name)).name
+
+    async def recent(self, name: str) -> Account:
+        """A player's account as it was a moment ago, which will do for what never changes."""
+        if (known := self._recent.get(name)) is None:
+            known = self._recent[name] = await self.find(name)
         return known
 
-    def forget_spellings(self) -> None:
+    def forget_recent(self) -> None:
         """Call often: a failover can lose a player, and another may then take the name."""
-        self._spellings.clear()
+        self._recent.clear()
 
     async def repeats_replacement(self, old: str, new: str) -> bool:
         """Whether the token `old` was last replaced by `new`."""

@@ -7,6 +7,7 @@ from thera.v1 import match_pb2
 from thera.v1 import match_service_pb2 as pb
 from thera_server.api.gate import Call
 from thera_server.api.services import paging
+from thera_server.bots.hints import Hints
 from thera_server.bots.play import PlayStreams
 from thera_server.errors import BadRequest
 from thera_server.games.catalogue import Catalogue
@@ -30,6 +31,7 @@ class MatchService:
     listings: Listings
     play_streams: PlayStreams
     run_streams: RunMatchesStreams
+    hints: Hints
     accounts: Accounts
     rate_limits: RateLimits
     catalogue: Catalogue
@@ -95,6 +97,13 @@ class MatchService:
     async def Resign(self, request: pb.ResignRequest, call: Call) -> pb.ResignResponse:
         version = await self.referee.resign(call.player, request.match_id, request.cause)
         return pb.ResignResponse(version=version)
+
+    async def TakeBack(self, request: pb.TakeBackRequest, call: Call) -> pb.TakeBackResponse:
+        version = await self.referee.take_back(call.player, request.match_id, request.version)
+        return pb.TakeBackResponse(version=version)
+
+    async def GetHint(self, request: pb.GetHintRequest, call: Call) -> pb.GetHintResponse:
+        return await self.hints.give(call.player, request.match_id)
 
     def WatchMatch(
         self, request: pb.WatchMatchRequest, call: Call, stream: Stream

@@ -18,7 +18,7 @@ from thera_server.games.rule_sets import RuleSet
 from thera_server.matches.added.pauses import Pauses
 from thera_server.matches.added.seals import pack_seal
 from thera_server.matches.added.state import AddedState, viewer_of
-from thera_server.matches.log_format import Event, Facts, read_timeline
+from thera_server.matches.log_format import Event, Facts, read_line_of_play
 from thera_server.matches.setup import Setup
 from thera_server.matches.state import MatchState
 
@@ -139,7 +139,7 @@ class AddedPosition:
                 return await self._process.ask(job, game, place, *arguments, match_id=match_id)
             except PlaceUnknown:
                 pass
-        events = (event for event, _ in read_timeline(self._log)) if self._log else ()
+        events = (entry.event for entry in read_line_of_play(self._log)) if self._log else ()
         moves = (*((*e[:3], e.facts.check) for e in events if e.facts), *self._unlogged)
         whole = match_id, self._count, moves, origin_of(self._setup, exact=self.exact)
         return await self._process.ask(job, game, whole, *arguments, match_id=match_id)

@@ -7,7 +7,8 @@ from random import Random
 from bench.report import Result, Trial
 from bench.trials import CPU, Contender, Run, loaded, metered
 from thera_contests import events
-from thera_contests.tournament import Format, Shape, Tournament
+from thera_contests.shape import Format, Shape
+from thera_contests.tournament import Tournament
 
 _RATE, _MATCH_CPU = "actions a second", "CPU for a match, ms"
 _PAIRING, _HELD = "slowest round to pair, s", "most CPU while the event loop waited, ms"

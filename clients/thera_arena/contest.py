@@ -6,9 +6,11 @@ from thera_arena.plan import Plan
 from thera_contests.causes import Cause
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Called, Decided, Paired, Started
+from thera_contests.pairings import Pairing
 from thera_contests.ranking import Place, rank
+from thera_contests.shape import Format, Shape
 from thera_contests.tallies import Fixture, Result, Tallies
-from thera_contests.tournament import Format, Pairing, Shape, Tournament
+from thera_contests.tournament import Tournament
 from thera_games.game import GameError
 
 _CAUSES = {cause.description: cause for cause in Cause}
@@ -102,9 +104,9 @@ class Contest:
         return {int(place.entrant.name): place for place in rank(self._tournament)}
 
     def _pair(self, order: Paired) -> None:
-        tournament, known = self._tournament, len(self._tournament.pairings)
+        tournament, known = self._tournament, self._tournament.pairings.last_number
         tournament.apply(order)
-        for pairing in tournament.pairings[known:]:
+        for pairing in tournament.pairings.after(known):
             if len(pairing.players) > 1:
                 self._fixtures[pairing.number] = self._fixture(pairing)
             if result := self._resumed.pop(pairing.number, None):

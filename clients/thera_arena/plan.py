@@ -14,7 +14,7 @@ from thera_client.clocks import parse_clock
 from thera_client.errors import TheraError
 from thera_client.runner.turns import hang_seconds
 from thera_contests.formats.cycles import Cycles
-from thera_contests.tournament import MOST_SEATS, Format
+from thera_contests.shape import MOST_SEATS, Format
 from thera_games.game import Deal, Game, Rules
 from thera_games.registry import find_game
 

@@ -10,9 +10,9 @@ from thera_arena.contest import Contest
 from thera_arena.plan import Plan
 from thera_client.thoughts import USAGE
 from thera_contests.ranking import TIE_BREAKS
+from thera_contests.shape import Format
 from thera_contests.statistics import LLR_BOUND, Estimate, SequentialTest
 from thera_contests.tallies import Tallies, Tally
-from thera_contests.tournament import Format
 from thera_games.text import counted
 from thera_system.text import printable, table_lines
 

@@ -13,8 +13,8 @@ from thera_arena.contest import Contest
 from thera_arena.plan import ArenaError, Plan
 from thera_client.thoughts import USAGE
 from thera_contests.causes import Cause
+from thera_contests.shape import Format
 from thera_contests.tallies import Fixture, Result
-from thera_contests.tournament import Format
 from thera_games.game import GameError
 from thera_games.records import Record, RecordLimits, outcome_to_json, read_records
 from thera_games.text import as_clause

@@ -2,7 +2,8 @@
 
 from collections import defaultdict, deque
 
-from thera_contests.tournament import Pairing, Stage, Tournament
+from thera_contests.pairings import Pairing, Stage
+from thera_contests.tournament import Tournament
 
 
 class CallQueue:

@@ -12,7 +12,8 @@ from thera_contests.call_queue import CallQueue
 from thera_contests.causes import Cause
 from thera_contests.entrants import Entrant
 from thera_contests.events import Called, Changed, Decided, Event, Paired, Reopened, Status
-from thera_contests.tournament import Pairing, Tournament
+from thera_contests.pairings import Pairing
+from thera_contests.tournament import Tournament
 
 ANY_NUMBER = 1 << 30
 

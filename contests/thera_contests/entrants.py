@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from typing import NamedTuple, TypeVar
 
+from thera_contests.causes import LOST_IN_PLAY
+
 T = TypeVar("T")
 
 
@@ -53,6 +55,16 @@ class Entrant:
         if self.disqualified:
             return 0.0
         return self.match_points + (0 if self.never_came else self.bye_points)
+
+    def count(self, points: float, cause: str | None, sign: int) -> None:
+        """Adds a match's result or, with a sign of -1, takes it back."""
+        self.match_points += sign * points
+        self.played += sign
+        self.wins += sign * (points > 0.5)
+        self.draws += sign * (points == 0.5)
+        if cause:
+            self.causes[cause] += sign
+            self.forfeits += sign * (cause not in LOST_IN_PLAY)
 
 
 class Table(NamedTuple):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from thera_contests.entrants import Entrant
 from thera_contests.events import Status
 from thera_contests.formats import swiss_tie_breaks
-from thera_contests.tournament import Format, Tournament
+from thera_contests.shape import Format
+from thera_contests.tournament import Tournament
 
 TIE_BREAKS = {
     Format.ROUND_ROBIN: ("Sonneborn-Berger", "Wins"),
@@ -29,7 +30,7 @@ def rank(tournament: Tournament) -> list[Place]:
     """Best first, and by seed where level."""
     form, entrants = tournament.shape.format, tournament.entrants
     points = {name: abs(round(entrant.points, _DIGITS)) for name, entrant in entrants.items()}
-    reached = tournament.bracket().reached if form is Format.KNOCKOUT else {}
+    reached = tournament.bracket.progress().reached if tournament.bracket else {}
     is_fide_swiss = form is Format.SWISS and tournament.fide
     by_fide = swiss_tie_breaks.tie_breaks(tournament, points) if is_fide_swiss else {}
 

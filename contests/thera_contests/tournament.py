@@ -3,126 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
-from math import comb
 
 from thera_contests import events
-from thera_contests.causes import LOST_IN_PLAY, Cause
+from thera_contests.causes import Cause
 from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
 from thera_contests.events import Event, Status
-from thera_contests.formats import catching_up, knockout, round_robin, swiss, swiss_cards
-from thera_contests.formats.cycles import Cycles
+from thera_contests.formats import catching_up, round_robin, swiss, swiss_cards
+from thera_contests.formats.bracket import Bracket
+from thera_contests.pairings import BY_RULING, Pairing, Pairings, Ruling, Stage, put_last
 from thera_contests.scoring import match_points, walkover_points
-
-MOST_SEATS = 4
-BY_RULING = "ruling"
-"""The reason of a result that a referee gave, by hand or by a disqualification."""
+from thera_contests.shape import Format, Shape
 
 _MOST_WAITING_IN_CYCLES = 256
 """How far endless cycles are paired ahead, in search of a match whose bots are free."""
-
-
-class Format(StrEnum):
-    ROUND_ROBIN = "round-robin"
-    SWISS = "swiss"
-    KNOCKOUT = "knockout"
-
-
-@dataclass(frozen=True, slots=True)
-class Shape:
-    """All that pairing and scoring need to know of a tournament's set-up."""
-
-    format: Format
-    teams: tuple[tuple[int, ...], ...]
-    """The seats of a match, grouped by who wins together."""
-    matches_per_pair: int
-    rounds: int = 0
-    """Of a Swiss. Zero leaves it to the number of entrants at the start."""
-    cycles: Cycles | None = None
-    """For a round robin that is repeated, until `last_match` or for ever."""
-    last_match: int | None = None
-    in_step: bool = False
-    """Pair nothing while a result is missing, so that the order of results changes no pairing."""
-
-    @property
-    def seats(self) -> int:
-        return sum(map(len, self.teams))
-
-    def round_count(self, entrants: int) -> int:
-        if entrants < self.seats:
-            return self.rounds
-        if self.format is Format.ROUND_ROBIN:
-            return round_robin.round_count(entrants, self.seats)
-        if self.format is Format.SWISS:
-            return self.rounds or swiss.default_rounds(entrants)
-        return knockout.round_count(entrants)
-
-    def match_count(self, entrants: int) -> int:
-        """If all stay to the end, and no tie needs breaking."""
-        tables = {
-            Format.ROUND_ROBIN: comb(entrants, self.seats),
-            Format.SWISS: entrants // self.seats * self.round_count(entrants),
-            Format.KNOCKOUT: max(0, entrants - 1),
-        }
-        return tables[self.format] * self.matches_per_pair
-
-
-class Stage(Enum):
-    WAITING = auto()
-    CALLED = auto()
-    DECIDED = auto()
-    BYE = auto()
-    ANNULLED = auto()
-    """A player of it is disqualified or, in a knockout, what led to it has changed."""
-    GAME_FAILED = auto()
-
-
-@dataclass(slots=True, eq=False)
-class Pairing:
-    """One match to be played, or a bye."""
-
-    number: int
-    """From 1."""
-    round: int
-    table: int
-    players: tuple[str, ...]
-    leg: int = 0
-    """How many matches its table has before it."""
-    stage: Stage = Stage.WAITING
-    attempt: int = 0
-    """How often it has been called."""
-    failures: int = 0
-    """How often the game has failed in it, since it was paired or reopened."""
-    failed_editions: frozenset[str] = frozenset()
-    bots: Sequence[int] = ()
-    result: events.Decided | None = None
-    points: tuple[float, ...] = ()
-    changed_ms: int = 0
-    was_played: bool = False
-    """Whether its latest match was played to an end, even if a referee has overruled that."""
-    rulings: tuple[int, ...] = ()
-    """The numbers of those that changed it."""
-    versions: tuple[int, ...] = ()
-    """By seat, the handed-in versions that were in play when it was last called."""
-    only_for: str = ""
-    """The latecomer to a Swiss for whom alone it counts, if it is to let them catch up."""
-
-    def counts_for(self, name: str) -> bool:
-        return self.only_for in ("", name)
-
-
-@dataclass(slots=True)
-class Ruling:
-    """A referee's decision, and what came of it."""
-
-    number: int
-    """From 1."""
-    time_ms: int
-    ruled: events.Ruled
-    admitted: Sequence[str] = ()
-    annulled: list[Pairing] = field(default_factory=list)
-    """The pairings whose matches, played or under way, it set aside, as they stood before."""
 
 
 class Tournament:
@@ -133,7 +26,7 @@ class Tournament:
         """Once it has started, by seed."""
         self.digests: dict[tuple[str, int], str] = {}
         """Of each handed-in version that has been in play, by its entrant and number."""
-        self.pairings: list[Pairing] = []
+        self.pairings = Pairings()
         self.waiting: dict[int, Pairing] = {}
         self.called: dict[int, Pairing] = {}
         self.shelved: dict[int, Pairing] = {}
@@ -145,9 +38,8 @@ class Tournament:
         self.rounds = 0
         self.fide = False
         self._starters = self._latecomers_paired = 0
-        self._places: list[str | None] = []
-        self._tables: dict[tuple[int, int], list[Pairing]] = {}
-        """Of a knockout, by round and number."""
+        self.bracket: Bracket | None = None
+        """Of a knockout, once it is drawn."""
         self._catching_up: Counter[str] = Counter()
         """Those who entered a Swiss after its last round was paired, and their tables since."""
         self.rulings: list[Ruling] = []
@@ -198,26 +90,26 @@ class Tournament:
             case events.Paired():
                 self._pair([Table(*table) for table in event.tables])
             case events.Called():
-                pairing = self.pairings[event.pairing - 1]
+                pairing = self.pairings.numbered(event.pairing)
                 pairing.attempt += 1
                 pairing.bots = event.bots
                 pairing.versions = tuple(self.entrants[name].version for name in pairing.players)
                 self._move(pairing, Stage.CALLED)
             case events.PutOff():
-                pairing = self.pairings[event.pairing - 1]
+                pairing = self.pairings.numbered(event.pairing)
                 pairing.failures += event.game_failed
                 self._move(pairing, Stage.WAITING)
             case events.Shelved():
-                pairing = self.pairings[event.pairing - 1]
+                pairing = self.pairings.numbered(event.pairing)
                 pairing.failed_editions |= {event.edition}
                 self._move(pairing, Stage.GAME_FAILED)
             case events.Decided():
-                self._decide(self.pairings[event.pairing - 1], event)
+                self._decide(self.pairings.numbered(event.pairing), event)
             case events.Reopened():
-                self._reopen([self.pairings[number - 1] for number in event.pairings])
+                self._reopen([self.pairings.numbered(number) for number in event.pairings])
             case events.Overruled():
                 result = events.Decided(event.pairing, event.ranks, BY_RULING)
-                self._overrule(self.pairings[event.pairing - 1], result)
+                self._overrule(self.pairings.numbered(event.pairing), result)
             case events.Disqualified():
                 self._disqualify(self.entrants[event.player])
             case events.Ruled():
@@ -229,13 +121,13 @@ class Tournament:
         if self.shape.in_step and self.has_open_pairings:
             return []
         if cycles := self.shape.cycles:
-            number = self.pairings[-1].table + 1 if self.pairings else 1
+            number = self._latest().table + 1 if self.pairings.last_number else 1
             table = cycles.table(number, self.shape.last_match)
             return [table] if table and len(self.waiting) < _MOST_WAITING_IN_CYCLES else []
         if self.shape.format is Format.ROUND_ROBIN:
             return self._next_of_round_robin()
-        if self.shape.format is Format.KNOCKOUT:
-            return self.bracket().due
+        if self.bracket:
+            return self.bracket.progress().due
         if self._catching_up:
             return self._tables_to_catch_up()
         staying = self._staying()
@@ -254,38 +146,8 @@ class Tournament:
         late = len(self.entrants) - self._starters
         return self.shape.format is Format.ROUND_ROBIN and self._latecomers_paired < late
 
-    def free_places(self) -> list[int]:
-        """Where latecomers can enter a knockout: against a bye, best where that annuls nothing."""
-
-        def cost(place: int) -> tuple[bool, int]:
-            has_gone_on = (2, place // 4 + 1) in self._tables
-            return has_gone_on, -self.entrants[self._places[place ^ 1] or ""].seed
-
-        return sorted((n for n, name in enumerate(self._places) if name is None), key=cost)
-
-    def bracket(self) -> knockout.Progress:
-        matches = self.shape.matches_per_pair
-        return knockout.progress(
-            self._places, matches, self._standing, lambda name: self.entrants[name].seed
-        )
-
-    def _standing(self, round_number: int, table: int) -> knockout.Standing | None:
-        if (pairings := self._tables.get((round_number, table))) is None:
-            return None
-        if not all(pairing.result for pairing in pairings):
-            return knockout.Standing(len(pairings), None)
-        points = dict.fromkeys(pairings[0].players, 0.0)
-        for pairing in pairings:
-            for name, point in zip(pairing.players, pairing.points, strict=True):
-                points[name] += point
-        return knockout.Standing(len(pairings), points)
-
-    def _leader(self, pairing: Pairing) -> str | None:
-        """Who has won its table of a knockout on points, if anyone has."""
-        standing = self._standing(pairing.round, pairing.table)
-        if not (standing and (points := standing.points)) or len(set(points.values())) == 1:
-            return None
-        return max(points, key=points.__getitem__)
+    def _latest(self) -> Pairing:
+        return self.pairings.numbered(self.pairings.last_number)
 
     def _behind(self) -> list[Entrant]:
         late = (self.entrants[name] for name, had in self._catching_up.items() if had < self.rounds)
@@ -300,7 +162,7 @@ class Tournament:
             [each, *catching_up.opponents(each, others, rivals, self.rounds, matches)]
             for each in self._behind()
         ]
-        number = max(self.rounds, self.pairings[-1].round) + 1
+        number = max(self.rounds, self._latest().round) + 1
         return self._seated(number, [[each.name for each in group] for group in groups])
 
     def _staying(self) -> list[Entrant]:
@@ -348,11 +210,8 @@ class Tournament:
         if self.status is Status.OPEN:
             return
         self.entrants[name].seed = len(self.entrants)
-        if self._places:
-            place = self.free_places()[0]
-            self._places[place] = name
-            self._annul((1, place // 2 + 1))
-            self._annul_later(1, place // 2 + 1)
+        if self.bracket:
+            self._annul(self.bracket, self.bracket.admit(name))
         elif self.shape.format is Format.SWISS and self.round == self.rounds and self._ruling:
             self._catching_up[name] = 0
 
@@ -383,7 +242,7 @@ class Tournament:
         self.status, self._starters = Status.RUNNING, len(seeded)
         self.rounds = self.shape.round_count(len(seeded))
         if self.shape.format is Format.KNOCKOUT:
-            self._places = knockout.draw(seeded)
+            self.bracket = Bracket(self.entrants, self.shape.matches_per_pair)
 
     def _pair(self, tables: list[Table]) -> None:
         if (latest := max(table.round for table in tables)) > self.rounds:
@@ -399,11 +258,11 @@ class Tournament:
             latecomer = next((name for name in players if name in self._catching_up), "")
             if latecomer:
                 self._catching_up[latecomer] += 1
-            earlier = len(self._tables.get((table.round, table.number), ()))
+            earlier = self.bracket.matches_at(table) if self.bracket else 0
             for match in range(table.matches):
                 pairing = self._add(table, line_up(players, match, teams=teams), latecomer)
                 pairing.leg = earlier + match
-                is_void = self._has_disqualified(pairing) and not self._places
+                is_void = self._has_disqualified(pairing) and not self.bracket
                 self._move(pairing, Stage.ANNULLED if is_void else Stage.WAITING)
                 for seat, name in enumerate(pairing.players):
                     if not pairing.counts_for(name):
@@ -415,18 +274,18 @@ class Tournament:
                             entrant.met[other] += 1
 
     def _add(self, table: Table, players: tuple[str, ...], only_for: str = "") -> Pairing:
-        number = len(self.pairings) + 1
+        number = self.pairings.last_number + 1
         pairing = Pairing(number, table.round, table.number, players, only_for=only_for)
-        self.pairings.append(pairing)
+        self.pairings.hold(pairing)
         for name in filter(pairing.counts_for, players):
             self.entrants[name].pairings.append(pairing.number)
-        if self._places:
-            self._tables.setdefault((table.round, table.number), []).append(pairing)
+        if self.bracket:
+            self.bracket.add(pairing)
         return pairing
 
     def _give_bye(self, pairing: Pairing, matches: int) -> None:
         entrant = self.entrants[pairing.players[0]]
-        pairing.points = (0.0 if self._places else float(matches),)
+        pairing.points = (0.0 if self.bracket else float(matches),)
         entrant.byes += 1
         entrant.bye_points += pairing.points[0]
         self._move(pairing, Stage.BYE)
@@ -473,13 +332,7 @@ class Tournament:
             if not pairing.counts_for(name):
                 continue
             entrant = self.entrants[name]
-            entrant.match_points += sign * points
-            entrant.played += sign
-            entrant.wins += sign * (points > 0.5)
-            entrant.draws += sign * (points == 0.5)
-            if cause := causes.get(seat):
-                entrant.causes[cause] += sign
-                entrant.forfeits += sign * (cause not in LOST_IN_PLAY)
+            entrant.count(points, causes.get(seat), sign)
             for other in pairing.players:
                 if other != name:
                     entrant.scored[other] = entrant.scored.get(other, 0.0) + sign * points
@@ -490,20 +343,21 @@ class Tournament:
                 continue
             pairing.failures = 0
             self._move(pairing, Stage.WAITING)
-            if self._places:
-                self._annul_tie_breaks_after(pairing)
-                self._annul_later(pairing.round, pairing.table)
+            if bracket := self.bracket:
+                self._annul(bracket, bracket.drop_tie_breaks_after(pairing))
+                self._annul(bracket, bracket.drop_later(pairing.round, pairing.table))
         self._go_on()
 
     def _overrule(self, pairing: Pairing, result: events.Decided) -> None:
         """In a knockout, later tables stand if the same entrant still goes through."""
-        points, leader = pairing.points, self._leader(pairing)
+        bracket, points = self.bracket, pairing.points
+        leader = bracket and bracket.leader(pairing)
         self._decide(pairing, result)
-        if self._places and pairing.points != points:
-            self._annul_tie_breaks_after(pairing)
-            if leader is None or leader != self._leader(pairing):
-                self._annul_later(pairing.round, pairing.table)
-            if self.bracket().due:
+        if bracket and pairing.points != points:
+            self._annul(bracket, bracket.drop_tie_breaks_after(pairing))
+            if leader is None or leader != bracket.leader(pairing):
+                self._annul(bracket, bracket.drop_later(pairing.round, pairing.table))
+            if bracket.progress().due:
                 self._go_on()
 
     def _disqualify(self, entrant: Entrant) -> None:
@@ -515,41 +369,14 @@ class Tournament:
             if self.shape.format is Format.ROUND_ROBIN:
                 self._move(pairing, Stage.ANNULLED)
             else:
-                self._overrule(pairing, _put_last(pairing, pairing.players.index(entrant.name)))
+                self._overrule(pairing, put_last(pairing, pairing.players.index(entrant.name)))
 
     def _go_on(self) -> None:
         if self.status is Status.FINISHED:
             self.status = Status.RUNNING
 
-    def _annul_tie_breaks_after(self, pairing: Pairing) -> None:
-        keep = max(pairing.leg + 1, self.shape.matches_per_pair)
-        self._annul((pairing.round, pairing.table), keep)
-
-    def _annul_later(self, round_number: int, table: int) -> None:
-        for later in knockout.later_tables(round_number, table, self.rounds):
-            self._annul(later)
-        self.round = max((number for number, _ in self._tables), default=self.round)
-
-    def _annul(self, table: tuple[int, int], keep: int = 0) -> None:
-        pairings = self._tables.pop(table, [])
-        if keep:
-            self._tables[table] = pairings[:keep]
-        for pairing in pairings[keep:]:
+    def _annul(self, bracket: Bracket, dropped: list[Pairing]) -> None:
+        for pairing in dropped:
             self.entrants[pairing.players[0]].byes -= pairing.stage is Stage.BYE
             self._move(pairing, Stage.ANNULLED)
-
-
-def _put_last(pairing: Pairing, seat: int) -> events.Decided:
-    """The result with a seat disqualified. Those of the other seats stand among themselves."""
-    before = pairing.result or events.Decided(pairing.number, ())
-    causes: dict[int, str] = {**dict(before.forfeits), seat: Cause.DISQUALIFIED}
-    out = [each for each, cause in causes.items() if cause == Cause.DISQUALIFIED]
-    staying = [rank for each, rank in enumerate(before.ranks) if each not in out]
-    if not staying:
-        return events.Decided(pairing.number, (), BY_RULING, sorted(causes.items()))
-    ranks = [
-        len(before.ranks) if each in out else 1 + sum(other < rank for other in staying)
-        for each, rank in enumerate(before.ranks)
-    ]
-    lost = sorted((each, cause) for each, cause in causes.items() if ranks[each] > 1)
-    return events.Decided(pairing.number, ranks, BY_RULING, lost)
+        self.round = bracket.latest_round or self.round

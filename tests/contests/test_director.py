@@ -5,7 +5,8 @@ import pytest
 from thera_contests.causes import Cause
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Called, Decided, Paired, Started, Status, Withdrew
-from thera_contests.tournament import Format, Shape, Tournament
+from thera_contests.shape import Format, Shape
+from thera_contests.tournament import Tournament
 
 NAMES = ["ann", "bob", "cat", "dan"]
 ALL_READY = Turnout(dict.fromkeys(NAMES, 1), 100)

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from thera_contests import events
 from thera_contests.formats import knockout
+from thera_contests.pairings import Stage
 from thera_contests.ranking import rank
 from thera_contests.scoring import match_points, walkover_points
-from thera_contests.tournament import Format, Shape, Stage, Tournament
+from thera_contests.shape import Format, Shape
+from thera_contests.tournament import Tournament
 
 FIELDS, SEEDS = st.integers(2, 64), st.integers(0, 2**32)
 SOME = settings(max_examples=20, deadline=None)
@@ -40,7 +42,7 @@ def play(tournament, seed, check=lambda tables: None, comings=3):
     while True:
         if comings and rng.random() < 0.4:
             comings -= 1
-            has_room = tournament.shape.format is not Format.KNOCKOUT or tournament.free_places()
+            has_room = not tournament.bracket or tournament.bracket.free_places()
             if has_room and rng.random() < 0.5:
                 tournament.apply(events.Entered([f"late{comings}"]))
             else:
@@ -190,7 +192,7 @@ def test_a_swiss_pairs_like_scores_and_finds_the_best():
 @example(33, 2, 1)
 def test_in_a_knockout_only_winners_go_on(entrants, matches, seed):
     tournament = play(started(Format.KNOCKOUT, entrants, matches=matches), seed)
-    reached, tables = tournament.bracket().reached, {}
+    reached, tables = tournament.bracket.progress().reached, {}
     assert reached.keys() == tournament.entrants.keys()
     for pairing in tournament.pairings:
         if pairing.stage is not Stage.ANNULLED:

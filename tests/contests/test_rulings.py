@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from thera_contests import events
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Status
+from thera_contests.pairings import Stage
 from thera_contests.ranking import rank, winners
-from thera_contests.tournament import Format, Shape, Stage, Tournament
+from thera_contests.shape import Format, Shape
+from thera_contests.tournament import Tournament
 
 
 def started(form, entrants, seats=2, rounds=0, matches=1):
@@ -126,7 +128,7 @@ def test_a_final_to_which_nobody_comes_has_no_winner():
 def test_every_cause_is_counted_but_only_an_absence_is_a_forfeit(cause, forfeits):
     tournament = played_out(started(Format.ROUND_ROBIN, 2), steps=2)
     tournament.apply(events.Decided(1, (2, 1), "resign", [(0, cause)]))
-    loser = tournament.entrants[tournament.pairings[0].players[0]]
+    loser = tournament.entrants[tournament.pairings.numbered(1).players[0]]
     assert (loser.causes, loser.forfeits) == ({cause: 1}, forfeits)
 
 
@@ -138,9 +140,9 @@ def test_after_any_rulings_it_ends_with_the_points_of_its_pairings(form, entrant
         played_out(tournament, steps=rng.choice((1, 3, 100)))
         name = rng.choice(list(tournament.entrants))
         choices = [events.Disqualified(name), events.Entered([name])]
-        if form is not Format.KNOCKOUT or tournament.free_places():
+        if not tournament.bracket or tournament.bracket.free_places():
             choices.append(events.Entered([f"late{number}"]))
-        for pairing in rng.sample(tournament.pairings, 1):
+        for pairing in rng.sample(list(tournament.pairings), 1):
             is_void = any(tournament.entrants[each].withdrawn for each in pairing.players)
             if pairing.stage not in (Stage.BYE, Stage.ANNULLED) and not is_void:
                 ranks = rng.choice([(1, 1), (1, 2), (2, 1)])

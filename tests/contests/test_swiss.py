@@ -7,7 +7,8 @@ import pytest
 from thera_contests import events
 from thera_contests.entrants import Table
 from thera_contests.ranking import rank
-from thera_contests.tournament import Format, Shape, Tournament
+from thera_contests.shape import Format, Shape
+from thera_contests.tournament import Tournament
 
 
 def started(names, rounds, matches=1, fide=True):

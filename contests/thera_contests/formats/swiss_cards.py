@@ -3,18 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from thera_contests.causes import LEFT_IN_PLAY, LOST_IN_PLAY
 from thera_contests.entrants import Entrant
-from thera_contests.events import Decided
-
-
-class PairedMatch(Protocol):
-    round: int
-    players: tuple[str, ...]
-    points: tuple[float, ...]
-    result: Decided | None
+from thera_contests.pairings import Pairing, Pairings
 
 
 @dataclass(slots=True, eq=False)
@@ -48,7 +40,7 @@ class Card:
         return 3 * alternating if self.would_be_third_running(last) else 2 * lead or alternating
 
 
-def took_part(match: PairedMatch) -> Sequence[str]:
+def took_part(match: Pairing) -> Sequence[str]:
     """Those who played it. That is nobody if it has no result, or if fewer than two came."""
     if not (match.result and match.result.ranks):
         return ()
@@ -60,9 +52,7 @@ def took_part(match: PairedMatch) -> Sequence[str]:
     return present if len(present) > 1 else ()
 
 
-def as_played(
-    entrants: Iterable[Entrant], matches: Sequence[PairedMatch], seats_even_out: bool
-) -> list[Card]:
+def as_played(entrants: Iterable[Entrant], matches: Pairings, seats_even_out: bool) -> list[Card]:
     """A round that was not played gives no opponent and no seat.
 
     `seats_even_out` says that every table plays as often from each seat, so that none is owed.
@@ -71,9 +61,9 @@ def as_played(
     for entrant in entrants:
         name = entrant.name
         cards.append(card := Card(entrant, round(entrant.points, 6), entrant.byes))
-        tables: dict[int, list[PairedMatch]] = {}
+        tables: dict[int, list[Pairing]] = {}
         for number in entrant.pairings:
-            if (match := matches[number - 1]).result:
+            if (match := matches.numbered(number)).result:
                 tables.setdefault(match.round, []).append(match)
         for table in tables.values():
             groups = (group for group in map(took_part, table) if name in group)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from thera_contests.entrants import Entrant
 from thera_contests.formats.swiss_cards import took_part
-from thera_contests.tournament import Stage, Tournament
+from thera_contests.pairings import Stage
+from thera_contests.tournament import Tournament
 
 
 def tie_breaks(
@@ -18,14 +19,14 @@ def tie_breaks(
     ended -= {pairing.round for each in undecided for pairing in each.values()}
 
     def missed_rounds(entrant: Entrant) -> set[int]:
-        own = [pairings[number - 1] for number in entrant.pairings]
+        own = [pairings.numbered(number) for number in entrant.pairings]
         had = {pairing.round for pairing in own if pairing.stage is not Stage.ANNULLED}
         caught_up = len({pairing.round for pairing in own if pairing.only_for})
         return set(sorted(ended - had)[caught_up:])
 
     def last_round_attended(entrant: Entrant) -> int:
         for number in reversed(entrant.pairings):
-            pairing = pairings[number - 1]
+            pairing = pairings.numbered(number)
             scored = pairing.points and pairing.points[pairing.players.index(entrant.name)]
             if scored or entrant.name in took_part(pairing):
                 return pairing.round

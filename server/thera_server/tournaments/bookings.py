@@ -31,7 +31,9 @@ class Bookings:
         """The orders, without the calls that must wait for another tournament."""
         pairings = self._tournament.pairings
         calls = {
-            each.pairing: [p for p in pairings[each.pairing - 1].players if p not in house_bots]
+            each.pairing: [
+                p for p in pairings.numbered(each.pairing).players if p not in house_bots
+            ]
             for each in orders
             if isinstance(each, Called)
         }

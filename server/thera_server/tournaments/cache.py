@@ -15,7 +15,8 @@ from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests import events
 from thera_contests.events import Event, Status
-from thera_contests.tournament import Pairing, Ruling, Stage, Tournament
+from thera_contests.pairings import Pairing, Ruling, Stage
+from thera_contests.tournament import Tournament
 from thera_server.errors import LimitReached, Refused, StoreUnavailable, UnsupportedMatch
 from thera_server.store import keys
 from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
@@ -62,7 +63,7 @@ class StoredTournament(Tournament):
         for ruling in self.rulings[rulings:]:
             for before in ruling.annulled:
                 if before.was_played or before.stage is Stage.CALLED:
-                    now = self.pairings[before.number - 1]
+                    now = self.pairings.numbered(before.number)
                     self.overruled[self.match_id(before)] = _given(now)
         self.ended_ms = (self.ended_ms or entry.wall_ms) if self.over else None
         self.position = Position(self.position.length + 1, entry.mark)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests.director import Director
 from thera_contests.events import Called, Decided, Event, Status
-from thera_contests.tournament import Format
+from thera_contests.shape import Format
 from thera_games.game import GameError
 from thera_server import metrics
 from thera_server.errors import Refused, UnsupportedMatch

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thera.v1 import error_pb2 as why
-from thera_contests.tournament import Shape
+from thera_contests.shape import Shape
 from thera_games.text import counted, listed, quote
 from thera_server.errors import LimitReached, Refused
 from thera_server.limits import Limits

@@ -9,7 +9,7 @@ from thera.v1 import match_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
 from thera_contests.causes import Cause
 from thera_contests.events import Decided, Event, PutOff, Shelved, Status
-from thera_contests.tournament import Pairing
+from thera_contests.pairings import Pairing
 from thera_games.game import GameError
 from thera_server.errors import Refused, StoreUnavailable
 from thera_server.games.catalogue import Catalogue

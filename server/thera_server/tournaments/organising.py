@@ -6,7 +6,6 @@ from thera.v1 import error_pb2 as why
 from thera.v1.tournament_pb2 import CreateTournamentRequest, Pairing
 from thera_contests import events
 from thera_contests.events import Event, RulingKind, Status
-from thera_contests.tournament import Format
 from thera_games.text import counted, listed
 from thera_server.errors import Refused
 from thera_server.games.catalogue import Catalogue
@@ -110,12 +109,12 @@ class Organising:
             entered = events.Entered([account.name for account in new])
             if tournament.status is Status.OPEN:
                 return [entered]
-            is_knockout = tournament.shape.format is Format.KNOCKOUT
-            if is_knockout and strangers > (free := len(tournament.free_places())):
+            bracket = tournament.bracket
+            if bracket and strangers > (free := len(bracket.free_places())):
                 places = counted(free, "free place", "free places")
                 raise wrong_status(f"The knockout has been drawn, and has {places} left.")
             ruling = order.ruling(RulingKind.ADMIT, f"admitted {listed(entered.players)}", entered)
-            if is_knockout and not (may_annul or order.dry_run):
+            if bracket and not (may_annul or order.dry_run):
                 await self._check_annuls_nothing(tournament, ruling)
             return ruling
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
-from thera_contests.tournament import Pairing
+from thera_contests.pairings import Pairing
 from thera_games.game import GameError, GameFault
 from thera_games.records import Record
 from thera_server.errors import BadRequest, Refused, StoreUnavailable
@@ -75,12 +75,8 @@ class TournamentReader:
             raise BadRequest("To find a match's pairing, name one of its players too.")
         async with self._tournaments.opened(tournament_id) as tournament:
             every, entrant = tournament.pairings, tournament.entrants.get(player)
-            numbers = entrant.pairings if entrant else range(after + 1, len(every) + 1)
-            wanted = (
-                every[number - 1]
-                for number in (() if player and not entrant else numbers)
-                if number > after
-            )
+            own = (number for number in entrant.pairings if number > after) if entrant else ()
+            wanted = map(every.numbered, own) if player else every.after(after)
             matching = (p for p in wanted if not forfeited or (p.result and p.result.forfeits))
             if match_id:
                 matching = (p for p in matching if tournament.match_id(p) == match_id)
@@ -89,8 +85,7 @@ class TournamentReader:
 
     async def export(self, tournament_id: str, after: int, size: int) -> tuple[list[str], str]:
         async with self._tournaments.opened(tournament_id) as tournament:
-            every = tournament.pairings
-            decided = (every[n] for n in range(after, len(every)) if every[n].result)
+            decided = (each for each in tournament.pairings.after(after) if each.result)
             found = list(map(copy, islice(decided, size + 1)))
         lines: list[str] = []
         while len(lines) < len(found[:size]) and sum(map(len, lines)) < _LARGEST_PAGE_BYTES:

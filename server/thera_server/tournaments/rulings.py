@@ -12,7 +12,7 @@ from thera.v1.match_pb2 import ABORT_REASON_CANCELLED
 from thera_contests import events
 from thera_contests.causes import LEFT_IN_PLAY, LOST_IN_PLAY
 from thera_contests.events import Event, RulingKind, Status
-from thera_contests.tournament import BY_RULING, Pairing, Stage
+from thera_contests.pairings import BY_RULING, Pairing, Stage
 from thera_games.text import counted, listed, quote
 from thera_server.errors import BadRequest, Refused
 from thera_server.matches import decisions

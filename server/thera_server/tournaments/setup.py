@@ -7,7 +7,8 @@ import secrets
 from dataclasses import dataclass, field
 
 from thera.v1 import tournament_pb2 as pb
-from thera_contests.tournament import MOST_SEATS, Format, Pairing, Shape
+from thera_contests.pairings import Pairing
+from thera_contests.shape import MOST_SEATS, Format, Shape
 from thera_games import wire
 from thera_games.game import BadRules, Deal, Rules
 from thera_games.match_request import Clock

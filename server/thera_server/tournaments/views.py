@@ -11,8 +11,8 @@ from google.protobuf.json_format import MessageToDict
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.causes import describe
 from thera_contests.events import RulingKind
+from thera_contests.pairings import Pairing, Ruling, Stage
 from thera_contests.ranking import TIE_BREAKS, Place, rank, winners
-from thera_contests.tournament import Pairing, Ruling, Stage
 from thera_games.game import Deal, GameError
 from thera_games.records import Record
 from thera_games.registry import find_game

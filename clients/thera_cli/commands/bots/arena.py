@@ -22,9 +22,9 @@ from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client import format_clock, loop
 from thera_client.connection.identity import setting
+from thera_contests.shape import Format
 from thera_contests.statistics import SequentialTest
 from thera_contests.tallies import Result, Tallies
-from thera_contests.tournament import Format
 from thera_games.records import Record
 from thera_games.text import counted
 from thera_system.spreadsheets import print_csv

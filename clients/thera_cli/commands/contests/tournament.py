@@ -26,7 +26,7 @@ from thera_cli.terminal import tournaments
 from thera_cli.terminal.annulments import confirm
 from thera_cli.terminal.listing import print_list
 from thera_client import Client
-from thera_contests.tournament import Format
+from thera_contests.shape import Format
 from thera_system.text import printable, tell
 
 app = typer.Typer(

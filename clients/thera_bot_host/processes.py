@@ -10,7 +10,7 @@ from thera_system.processes import Child, Supervisor
 def start_bot_process(
     command: str | Sequence[str], supervisor: Supervisor | None, **options: Any
 ) -> Child:
-    """Every process that the host starts for a bot starts here, so a sandbox wraps `command` here.
+    """Every process that the host starts for a bot starts here.
 
     `options` are those of `Child`. With no supervisor, the caller must end the process.
     """

@@ -53,7 +53,7 @@ class StdioBot(Bot):
                 answer.add_done_callback(partial(self._free_if_sound, program))
                 raise
             lines = await answer  # It ran out of time, so this raises a fault that says why.
-        action_id = _read_answer(lines, turn, notations, program)
+        action_id = read_answer(lines, turn, notations, program)
         program.last_legal = notations
         self.pool.free(program)
         return action_id
@@ -94,7 +94,7 @@ def _seconds_allowed(turn: Turn) -> float:
     return turn.seconds_left if turn.update.clocks_ms else min(turn.seconds_left, patience)
 
 
-def _read_answer(
+def read_answer(
     lines: Sequence[str], turn: Turn, notations: Sequence[str], program: Program
 ) -> int:
     """The legal action that the one line names, or `BotFault`."""

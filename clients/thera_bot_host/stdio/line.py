@@ -9,6 +9,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from thera.v1 import game_pb2
+from thera_bot_host.sandbox.turn import UpdateTurn
 from thera_client.bot import Turn
 from thera_client.runner.turns import LiveTurn
 from thera_games import wire
@@ -48,7 +49,7 @@ def legal_notations(turn: Turn) -> list[str]:
 
 
 def _view_json(turn: Turn) -> Mapping[str, Any]:
-    if isinstance(turn, LiveTurn) and not turn.update.view.HasField("generic"):
+    if isinstance(turn, LiveTurn | UpdateTurn) and not turn.update.view.HasField("generic"):
         message = turn.update.view
     elif isinstance(turn.view, GenericView):
         return turn.view.data

@@ -9,7 +9,7 @@ from thera_client.errors import bad_bot
 from thera_system.text import printable
 
 _SLOW_START_SECONDS = 10.0
-_SHELL_STATUSES = {126: "cannot be run: make it executable", 127: "was not found: check its path"}
+SHELL_STATUSES = {126: "cannot be run: make it executable", 127: "was not found: check its path"}
 
 
 class ProgramPool:
@@ -30,7 +30,7 @@ class ProgramPool:
             log.warning("Waiting for %s to read its input.", printable(self.command))
             await asyncio.wait(slow)
         ending = programs[0].child.exit
-        if ending.done() and (why := _SHELL_STATUSES.get(ending.result())):
+        if ending.done() and (why := SHELL_STATUSES.get(ending.result())):
             raise bad_bot(f"The program of stdio:{self.command} {why}.")
 
     async def take(self) -> Program:

@@ -52,9 +52,10 @@ class Program:
         self._loop = asyncio.get_running_loop()
         its_input, self._input = os.pipe()
         self._output, its_output = os.pipe()
+        options = {"stderr": None, **options}
         try:
             self.child = start_bot_process(
-                command, None, stdin=its_input, stdout=its_output, stderr=None, **options
+                command, None, stdin=its_input, stdout=its_output, **options
             )
         except BaseException:
             os.close(its_input)
@@ -78,17 +79,27 @@ class Program:
         self._loop.add_reader(self._output, self._read)
         self.child.exit.add_done_callback(self._exited)
 
-    async def start_up(self, first_byte: bytes) -> None:
+    async def start_up(self, first_byte: bytes, seconds: float = _START_SECONDS) -> None:
         """Sends the byte that its first turn will begin with, and waits until it has read that."""
-        self._unsent = self._sent_ahead = first_byte
-        self._write()
+        self._sent_ahead = first_byte
+        self.send(first_byte)
         unread = select.poll()
         unread.register(self._its_input, select.POLLIN)
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = time.monotonic() + seconds
         while self._its_input >= 0 and unread.poll(0):
             if time.monotonic() > deadline or len(self._unread) > FLOOD_BYTES:
                 return
             await asyncio.sleep(_START_POLL_SECONDS)
+
+    def send(self, data: bytes) -> None:
+        self._unsent += data
+        self._write()
+
+    def has_answered(self) -> bool:
+        """Whether the turn is settled, also by lines that the event loop has yet to notice."""
+        if self._output >= 0:
+            self._read()
+        return self._answer is None
 
     def ask(self, turn: bytes, seconds: float) -> asyncio.Future[list[str]]:
         """The lines that it has printed, once there is one; or `BotFault`, which ends it."""
@@ -98,16 +109,15 @@ class Program:
             return answer
         self._asked = time.monotonic()
         self._close_its_input()
-        self._unsent += turn.removeprefix(self._sent_ahead)
+        self.send(turn.removeprefix(self._sent_ahead))
         self._sent_ahead = b""
-        self._write()
         if self._unread:
             self._deliver()
         # Holding the loop for an instant answer lets many go to the server in one message.
         elif self._hold_ms and self._output >= 0 and self._poll.poll(self._hold_ms):
             self._read()
         if not answer.done() and seconds < math.inf:
-            self._timer = self._loop.call_later(seconds, self._overdue, seconds)
+            self._timer = self._loop.call_later(seconds, self.overdue, seconds)
         return answer
 
     def innermost_pid(self) -> int:
@@ -121,11 +131,14 @@ class Program:
     def discard(self) -> None:
         self._close_input()
         self._close_output()
+        self.kill()
+
+    def kill(self) -> None:
         self.child.kill()
 
     async def stop(self) -> None:
         if self._sent_ahead:  # It never had a turn, and would take that byte for a last line.
-            self.child.kill()
+            self.kill()
         self._close_input()
         try:
             await asyncio.wait([self.child.exit], timeout=0 if self._answer else STOP_SECONDS)
@@ -195,7 +208,9 @@ class Program:
             advice = "" if status else " It must go on reading turns until its input ends."
             self._fail(Cause.CRASHED, f"It {describe_exit(status)} instead of answering.{advice}")
 
-    def _overdue(self, seconds: float) -> None:
+    def overdue(self, seconds: float) -> None:
+        """Fails the turn that it has, once it is known why there is no answer."""
+
         async def diagnose() -> None:
             self._fail(Cause.SLOW, f"It gave no answer in {seconds:.1f} s{await self._why()}")
 

@@ -1,25 +1,22 @@
 """Finds the program that runs the embedded store, and installs Valkey when there is none."""
 
-import fcntl
 import logging
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import platformdirs
-
 from thera_server.errors import StartupError
+from thera_system import conda
 
 log = logging.getLogger(__name__)
 
 _OLDEST = (7, 0)
-_INSTALL_SECONDS = 600
+_CACHE = "valkey"
 
 
 @dataclass(frozen=True)
@@ -68,17 +65,14 @@ def find_program(
             f"The embedded store needs {wanted}, which is not on PATH, and --no-download forbids "
             "installing it: install it yourself, or give --redis URL."
         )
-    log.warning("%s is not on PATH: installing Valkey from conda-forge in %s", wanted, _prefix())
+    prefix = conda.prefix(_CACHE)
+    log.warning("%s is not on PATH: installing Valkey from conda-forge in %s", wanted, prefix)
     return _install(writer, wanted)
 
 
-def _prefix() -> Path:
-    return platformdirs.user_cache_path("thera") / "valkey"
-
-
 def _cached() -> Program | None:
-    complete = (_prefix() / "complete").exists()
-    return _identify(_prefix() / "bin" / "valkey-server") if complete else None
+    path = conda.prefix(_CACHE) / "bin" / "valkey-server"
+    return _identify(path) if conda.is_complete(_CACHE) else None
 
 
 def _installed(last_used: Path | None) -> Iterator[Program]:
@@ -111,35 +105,14 @@ def _identify(path: Path) -> Program | None:
 
 
 def _install(writer: Engine | None, wanted: str) -> Program:
-    prefix = _prefix()
+    def find() -> Program | None:
+        program = _cached()
+        return program if program and program.engine.reads(writer) else None
+
+    package = "valkey-server >={}.{}".format(*writer.release if writer else _OLDEST)
     try:
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with prefix.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            # Another server may have installed it while we waited.
-            if not ((program := _cached()) and program.engine.reads(writer)):
-                _run_installer(prefix, writer.release if writer else _OLDEST)
-        if program := _cached():
-            return program
-        cause = "it does not run on this machine"
-    except subprocess.CalledProcessError as error:
-        cause = error.stderr.strip().rpartition("\n")[2] or f"status {error.returncode}"
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = str(error)
-    raise StartupError(
-        f"Valkey could not be installed ({cause}): put {wanted} on PATH, or give --redis URL."
-    )
-
-
-def _run_installer(prefix: Path, oldest: tuple[int, int]) -> None:
-    """In a process of its own, so that the solver's memory and threads leave with it."""
-    shutil.rmtree(prefix, ignore_errors=True)
-    package = "valkey-server >={}.{}".format(*oldest)
-    subprocess.run(
-        [sys.executable, "-P", "-m", "thera_server.embedded.install", package, prefix],
-        capture_output=True,
-        text=True,
-        check=True,
-        timeout=_INSTALL_SECONDS,
-    )
-    (prefix / "complete").touch()
+        return conda.provide(_CACHE, package, find)
+    except conda.NotInstalled as cause:
+        raise StartupError(
+            f"Valkey could not be installed ({cause}): put {wanted} on PATH, or give --redis URL."
+        ) from None

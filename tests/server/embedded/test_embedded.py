@@ -25,13 +25,13 @@ os._exit(0)
 
 INSTALL_WITH_A_CRASH_AT_SHUTDOWN = """
 import atexit, os, sys
-from thera_server.embedded import install
+from thera_system import conda
 async def pretend(error):
     if error:
         raise OSError(error)
-install.install = pretend
+conda.install = pretend
 atexit.register(os._exit, 139)
-install.main()
+conda.main()
 """
 
 

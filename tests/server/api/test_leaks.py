@@ -81,6 +81,8 @@ def probes(person, match_id, version, game, refusals):
         "DeclineMatch": lambda: [person.DeclineMatch(**match)],
         "Rematch": lambda: [person.Rematch(**match)],
         "Act": lambda: [outcome(lambda each=each: [person.Act(**each)]) for each in attempts],
+        "TakeBack": lambda: [person.TakeBack(**match, version=version)],
+        "GetHint": lambda: [person.GetHint(**match)],
         "Play": play,
         "WatchLobby": lambda: [next(person.WatchLobby()), *own_updates()],
         "ListLadders": lambda: [person.ListLadders()],

@@ -28,6 +28,8 @@ PIECE_BYTES = 128 << 10
 MAX_ZIP_BYTES = 100 << 20
 MAX_BYTES = 200 << 20
 MAX_FILES = 1000
+MOST_LEFT_OUT = 20
+"""How many of the paths that were left out a version remembers."""
 
 _MAX_PATH_BYTES = 255
 _MAX_COMMAND = 2000
@@ -43,6 +45,8 @@ _STRAYS = frozenset(
 )
 _STRAY_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 """A folder with one of these is a virtual environment or a cache, such as Cargo's target."""
+_BOT_MARKS = frozenset({"bot.py", "bot.toml"})
+"""A folder with one of these is the bot's own, even after `python -m venv .`."""
 _LITTER = frozenset({"__MACOSX", ".DS_Store", "Icon\r", "Thumbs.db", "desktop.ini"})
 """A desktop adds these unasked, so nobody is told that they are left out."""
 _OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".tar.xz")
@@ -130,7 +134,7 @@ def check_paths(paths: Collection[str]) -> None:
         parts = path.split("/")
         if "\\" in path or any(not p.strip(". ") or PureWindowsPath(p).drive for p in parts):
             raise BadBot(f"The path {_quoted(path)} is not inside the bot's folder.")
-        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in path):
+        if any(map(_is_no_text, path)):
             raise BadBot(f"The name {_quoted(path)} is not plain text: rename the file.")
         if len(path.encode()) > _MAX_PATH_BYTES:
             raise BadBot(f"The path {_quoted(path)} has over {_MAX_PATH_BYTES} bytes: shorten it.")
@@ -180,7 +184,8 @@ def _walk(root: Path) -> list[_Entry]:
         folder = folders.pop()
         children = sorted(folder.iterdir())
         marks = [child for child in children if child.name in _STRAY_MARKS]
-        for child in marks if marks and folder != root else children:
+        is_stray = marks and folder != root and _BOT_MARKS.isdisjoint(c.name for c in children)
+        for child in marks if is_stray else children:
             status = child.lstat()
             if stat.S_ISDIR(status.st_mode) and child.name not in _STRAYS:
                 folders.append(child)
@@ -242,6 +247,7 @@ def _without_strays(entries: list[_Entry]) -> tuple[list[_Entry], set[str]]:
     """The entries that are the bot's own, and the paths to tell its author of."""
     places = [entry.path.rpartition("/") for entry in entries]
     marked = {folder for folder, _, name in places if name in _STRAY_MARKS}
+    marked -= {folder for folder, _, name in places if name in _BOT_MARKS}
     kept, left_out = [], set()
     for entry in entries:
         parts = entry.path[: 4 * _MAX_PATH_BYTES].split("/")
@@ -302,9 +308,15 @@ def _settings(files: Sequence[BotFile]) -> dict[str, str]:
 def _command(name: str, text: str) -> str:
     if len(text) > _MAX_COMMAND:
         raise BadBot(f"The {name} command has over {_MAX_COMMAND} characters: put it in a script.")
-    if odd := next((c for c in text if not c.isprintable() and c not in "\n\t"), None):
+    if odd := next((c for c in text if _is_no_text(c) and c not in "\n\t"), None):
         raise BadBot(f"The {name} command has the character {odd!r}: write paths with /.")
-    return text.strip()
+    # Its accents must be written as in the files' names, and a pasted one may have no-break spaces.
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def _is_no_text(character: str) -> bool:
+    """A control character, or a byte that was not UTF-8."""
+    return unicodedata.category(character) in ("Cc", "Cs")
 
 
 def _usual_run(files: Sequence[BotFile]) -> str:

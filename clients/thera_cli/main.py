@@ -66,7 +66,9 @@ COMMANDS = {
 }
 """The module of each command. It has a Typer `app`, or else a function of the command's name."""
 
-FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+FAILED, MISUSED = 1, 2
+INTERRUPTED, READER_GONE = 130, 141
+"""What shells report of a program that SIGINT or SIGPIPE has ended."""
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -83,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = FAILED
+        status = READER_GONE
     sys.exit(status)
 
 
@@ -136,9 +138,12 @@ def _run(name: str, arguments: list[str]) -> int:
 
         command = load_command(name)
     try:
-        status = command.main(
-            arguments, f"thera {name}", standalone_mode=False, help_option_names=["-h", "--help"]
-        )
+        # Typer's own `main` would turn a broken pipe into the status of a failure.
+        helps = ["-h", "--help"]
+        with command.make_context(f"thera {name}", arguments, help_option_names=helps) as context:
+            status = command.invoke(context)
+    except typer.Exit as leaving:
+        return leaving.exit_code
     except typer.TyperException as error:
         if error.format_message().startswith("Usage:"):  # a group, run with no subcommand
             print(error.format_message(), file=sys.stderr)
@@ -146,10 +151,12 @@ def _run(name: str, arguments: list[str]) -> int:
         return _complain(
             f"{with_stop(error.format_message())} See `thera {name} --help`.", error.exit_code
         )
-    except typer.Abort:
+    except (typer.Abort, EOFError):
         return INTERRUPTED
     except (CommandError, TheraError, GameError) as error:
         return _complain(str(error), FAILED)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         where = f"Cannot use {error.filename}: " if error.filename else ""
         return _complain(with_stop(f"{where}{error.strerror or error}"), FAILED)

@@ -71,3 +71,8 @@ def as_clause(error: Exception) -> str:
 
 def counted(number: int, one: str, many: str) -> str:
     return f"{number} {one if number == 1 else many}"
+
+
+def ordinal(seat: int) -> str:
+    """A seat as people name it. The protocol and records count seats from 0."""
+    return f"{seat + 1}{('st', 'nd', 'rd')[seat] if seat < 3 else 'th'}"

@@ -19,6 +19,14 @@ from thera_games.parts import BUILT_IN
 from thera_games.text import as_clause, listed, quote
 from thera_system.text import tell
 
+_SEAT_HELP = "Your seat: 1st, 2nd and so on, or its number from 0."
+
+
+def _read_seat(text: str) -> int:
+    if (seat := wording.read_seat(text)) is None:
+        raise typer.BadParameter(f"a seat is such as 1st or 2nd, not {quote(text)}")
+    return seat
+
 
 @flags.as_new_player
 def play(
@@ -39,7 +47,7 @@ def play(
     ] = False,
     seat: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, help="Your seat; 0 moves first. [default: 0]"),
+        typer.Option(parser=_read_seat, metavar="SEAT", help=f"{_SEAT_HELP} [default: 1st]"),
     ] = None,
     option: flags.Options = None,
     seats: flags.Seats = None,
@@ -92,7 +100,9 @@ def join(
     code: flags.Code = "",
     seat: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, max=255, help="The seat. [default: the first free one]"),
+        typer.Option(
+            parser=_read_seat, metavar="SEAT", help=f"{_SEAT_HELP} [default: the first free one]"
+        ),
     ] = None,
     plain: flags.Plain = False,
 ) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Match
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
+from thera_cli.terminal import wording
 from thera_client import Client, TheraError, is_over
 from thera_games.game import Rules
 from thera_games.match_request import MatchRequest
@@ -36,7 +37,7 @@ async def create(
     if len(against) >= seats:
         raise CommandError(f"The {seats} seats are too few for you and {len(against)} opponents.")
     if seat >= seats:
-        raise CommandError(f"The seats are 0 to {seats - 1}, not {seat}.")
+        raise CommandError(wording.no_such_seat(seat, seats))
     players: list[str | None] = [*against, *[None] * (seats - 1 - len(against))]
     players.insert(seat, me)
     try:
@@ -64,7 +65,10 @@ async def seek(client: Client, request: MatchRequest) -> MatchAccess:
 async def take_seat(client: Client, access: MatchAccess, seat: int | None = None) -> MatchAccess:
     """Take a seat, or go back to one's own, even in a match that is over."""
     await client.sign_in()
-    if not (await client.get_match(access.match_id, code=access.code)).HasField("seat"):
+    update = await client.get_match(access.match_id, code=access.code)
+    if not update.HasField("seat"):
+        if seat is not None and seat >= len(update.match.seats):
+            raise CommandError(wording.no_such_seat(seat, len(update.match.seats)))
         await client.join_match(access.match_id, seat=seat, code=access.code)
     return access
 

@@ -22,13 +22,14 @@ _COMMANDS = """\
   moves       list what you may do now
   board       draw the board again
   resign      give up the match
-  quit        leave the match as it stands, to come back later"""
+  quit        leave the match as it stands, to come back later
+At a terminal, Up brings back earlier lines, Ctrl-R searches them, and Ctrl-D quits."""
 
 _REFUSALS = (*OVERTAKEN, "ILLEGAL_ACTION", "UNREADABLE_ACTION", "RATE_LIMITED", "VERSION_AHEAD")
 
 
-def say(text: str = "", *, end: str = "\n") -> None:
-    print(text, end=end, flush=True)
+def say(text: str) -> None:
+    print(text, flush=True)
 
 
 async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines) -> MatchAccess:
@@ -57,6 +58,7 @@ async def find_opponent(client: Client, request: MatchRequest, lines: TypedLines
     finally:
         seeking.cancel()
         choosing.cancel()
+        await asyncio.wait([choosing])
     return await joining.create(client, request, joining.line_up(bot, bots, request.rules))
 
 
@@ -83,7 +85,6 @@ class Dialogue:
         self._login = login
         self._lines = lines
         self._changed = asyncio.Event()
-        self._prompting = False
 
     async def run(self) -> None:
         """Return when the match is over, or the person has gone."""
@@ -92,11 +93,11 @@ class Dialogue:
         if followed.is_over:
             await _show_end(followed)
             return
-        say("Type help for the rules, moves for what you may do, or resign.")
+        say("Type ? for help, moves for what you may do, or resign.")
         _show(followed)
         self._prompt()
         talk = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
-        asides = [self._stay_online(), followed.explain_absences(say)]
+        asides = [self._stay_online(), followed.explain_absences(self._interject)]
         tasks: list[asyncio.Task[Any]] = [*talk, *map(asyncio.create_task, asides)]
         try:
             done, _ = await asyncio.wait(talk, return_when=asyncio.FIRST_COMPLETED)
@@ -106,13 +107,12 @@ class Dialogue:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            self._break_prompt()
 
     async def _listen(self) -> None:
         followed = self._followed
         async with aclosing(followed.updates()) as updates:
             async for update in updates:
-                self._break_prompt()
+                self._lines.make_room()
                 _report(update, followed)
                 if followed.is_my_turn or followed.is_over or update.HasField("match"):
                     _show(followed)
@@ -124,10 +124,14 @@ class Dialogue:
         with suppress(TheraError):
             async for _, news in alerts.follow(followed.client, lambda: followed.match.id):
                 for match, text, needs_player in news:
-                    self._break_prompt()
+                    self._lines.make_room()
                     command = self._login.command("join", match.id)
                     tell(f"{text}: `{command}`." if needs_player else f"{text}.")
                     self._prompt()
+
+    def _interject(self, text: str) -> None:
+        self._lines.make_room()
+        say(text)
 
     async def _answer(self) -> None:
         while True:
@@ -136,7 +140,6 @@ class Dialogue:
             line = await self._lines.read()
             if line is None:
                 return
-            self._prompting = False
             if not self._lines.is_terminal:
                 say(f"> {printable(line.strip()[:80])}")
             word = "".join(filter(str.isprintable, line)).strip().lower()
@@ -208,14 +211,6 @@ class Dialogue:
         followed = self._followed
         if followed.is_my_turn and followed.view:
             say(f"Your turn: {boards.ask(followed.view, followed.legal)}")
-            if self._lines.is_terminal:
-                say("> ", end="")
-                self._prompting = True
-
-    def _break_prompt(self) -> None:
-        if self._prompting:
-            say()
-            self._prompting = False
 
 
 def _introduce(followed: FollowedMatch) -> None:

@@ -1,5 +1,6 @@
 """One sitting at the terminal, for `play`, `join`, `rematch` and `watch`."""
 
+import codecs
 import os
 import sys
 
@@ -16,7 +17,9 @@ from thera_system.text import printable, tell
 
 
 def has_screen(plain: bool) -> bool:
-    return not plain and os.isatty(0) and sys.stdout.isatty() and os.getenv("TERM") != "dumb"
+    """The full screen draws with characters that only UTF-8 is sure to have."""
+    is_terminal = os.isatty(0) and sys.stdout.isatty() and os.getenv("TERM") != "dumb"
+    return not plain and is_terminal and codecs.lookup(sys.stdout.encoding).name == "utf-8"
 
 
 async def play(
@@ -28,7 +31,10 @@ async def play(
         await _full_screen(client, login, start)
         return
     if start is None:
-        raise CommandError("Name a game, as in `thera play santorini`; the lobby needs a terminal.")
+        raise CommandError(
+            "Name a game, as in `thera play santorini`; "
+            "the lobby needs a terminal with a UTF-8 locale."
+        )
     lines = TypedLines()
     access = (
         await line_mode.find_opponent(client, start, lines)

@@ -1,5 +1,6 @@
 """Matches and their events in words. Everything returned here is safe to print."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ from thera_games.endings import winners
 from thera_games.game import Game, GameError, OptionValue, Rules
 from thera_games.parts import BUILT_IN
 from thera_games.registry import GAMES
-from thera_games.text import listed
+from thera_games.text import listed, ordinal
 from thera_system.text import printable
 
 
@@ -33,6 +34,20 @@ def names(match: Match) -> list[str]:
         printable(seat.player or (f"{seat.reserved_for}?" if seat.reserved_for else "(open)"))
         for seat in match.seats
     ]
+
+
+def read_seat(text: str) -> int | None:
+    """A seat by its order, such as "2nd", or by its number from 0. None for any other text."""
+    if not (found := re.fullmatch("([0-9]{1,2})(st|nd|rd|th)?", text.strip().lower())):
+        return None
+    seat = int(found[1]) - bool(found[2])
+    return seat if seat >= 0 else None
+
+
+def no_such_seat(seat: int, seats: int) -> str:
+    return (
+        f"There is no {ordinal(seat)} seat: give 1st to {ordinal(seats - 1)}, or 0 to {seats - 1}."
+    )
 
 
 def options_of(match: Match) -> dict[str, OptionValue]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,8 @@ from uuid import uuid4
 import grpc
 import pytest
 
-from tests.rig import free_port, wait_until
+from tests.rig import THERA, free_port, wait_until
+from tests.rig import thera as run_thera
 from thera.v1 import game_pb2, lobby_pb2, match_pb2
 from thera.v1 import match_service_pb2 as service
 from thera_cli.main import COMMANDS, main
@@ -86,6 +89,9 @@ def test_the_overview_loads_no_heavy_library():
         ("play santorini --option domes=few", "top-only"),
         ("play santorini --clock soon", "5m+3s"),
         ("play santorini --seat 1", "--against"),
+        ("play santorini --open --seat 0th", "1st or 2nd"),
+        ("replay missing", "There is no file missing, and as for a match, "),
+        ("replay missing.json", "Cannot use missing.json"),
         ("play santorini --server ftp://x", "HOST:PORT"),
         ("play santorini --server grpcs://localhost:1 --ca missing.pem", "missing.pem"),
         ("play santorini --against greedy", "thera serve"),
@@ -121,6 +127,36 @@ class TestWithAServer:
         assert json_lines(thera("token", "--json"))[0]["name"] == "keys"
         monkeypatch.setenv("THERA_TOKEN", old)
         assert wait_until(lambda: "THERA_TOKEN" in thera("token").err)
+
+    @pytest.mark.parametrize("buffering", ["", "1"])
+    def test_a_reader_that_has_gone_is_no_failure(self, buffering):
+        reading, writing = os.pipe()
+        os.close(reading)
+        env = os.environ | {"PYTHONUNBUFFERED": buffering}
+        run = subprocess.run([*THERA, "games"], stdout=writing, stderr=subprocess.PIPE, env=env)
+        os.close(writing)
+        assert (run.returncode, run.stderr) == (141, b"")
+
+    def test_the_commands_for_records_take_a_match(self, thera, monkeypatch, tmp_path):
+        created = as_player("host", lambda c: c.create_match("santorini", invite_only=True))
+        match_id, code = created.match.id, created.invitation_code
+        as_player("guest", lambda client: client.join_match(match_id, code=code))
+        as_player("host", lambda client: client.act(match_id, 2, "c3"))
+        link = f"http://localhost:8080/#/match/{match_id}?code={code}"
+        assert "To move: host." in thera("replay", link).out
+        assert "To move: host." in thera("replay", match_id, "--name", "guest").out
+        assert thera("replay", match_id).status == 1
+        quick = ("--bot", "mcts", "--think", 0.01, "--json")
+        assert json_lines(thera("analyse", link, *quick))[0]["record"] == 1
+
+        viewed = run_thera("view", match_id, "--code", code, "--plain", input="seat 2nd\n").stdout
+        assert "guest (you)" in viewed
+        repeat = shlex.split(viewed.rpartition("To repeat this turn: thera ")[2])
+        assert thera(*repeat[:-1], "random").status == 0
+
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / match_id).write_text('{"format": 1, "game": "akrotiri"}')
+        assert "Record 1" in thera("replay", match_id).err
 
     def test_a_challenge_is_listed_and_declined(self, thera):
         match_id = challenge("asker", "asked", clock="5m+3s")
@@ -178,6 +214,7 @@ class TestWithAServer:
             ("--against Solo{number}", "yourself"),
             ("--against a,b --seats 2", "too few"),
             ("--open --seat 2", "0 to 1"),
+            ("--open --seat 3rd", "no 3rd seat: give 1st to 2nd"),
         ],
     )
     def test_an_impossible_table_is_explained(self, thera, arguments, complaint):

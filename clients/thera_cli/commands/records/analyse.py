@@ -18,13 +18,13 @@ from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     File,
     Number,
-    replay_file,
-    with_limits,
+    RecordReader,
+    with_reader,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.terminal.listing import print_columns
 from thera_games.game import GameError
-from thera_games.records import Moment, RecordLimits
+from thera_games.records import Moment
 from thera_games.registry import find_game
 from thera_games.text import as_clause
 from thera_system.text import printable, tell
@@ -32,9 +32,9 @@ from thera_system.text import printable, tell
 _LOG_SECONDS = 15
 
 
-@with_limits
+@with_reader
 def analyse(
-    limits: RecordLimits,
+    reader: RecordReader,
     file: File,
     record: Number = None,
     at: Annotated[
@@ -47,7 +47,7 @@ def analyse(
 ) -> None:
     """Give each side's chances at each action, the best action, and where the match was lost."""
     analyst = Analyst(bot, think)
-    found = list(replay_file(file, limits, record, at))
+    found = list(reader.replay(file, record, at))
     failed = False
     for number, moment in found:
         label = f"Record {number}" + f" of {len(found)}" * (len(found) > 1)

@@ -19,21 +19,20 @@ from thera_cli.commands.records.record_input import (
     At,
     File,
     Number,
-    replay_file,
-    with_limits,
+    RecordReader,
+    with_reader,
 )
 from thera_cli.errors import CommandError
 from thera_games.game import GameError
-from thera_games.records import RecordLimits
 from thera_system.text import printable
 
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
-@with_limits
+@with_reader
 def hint(
-    limits: RecordLimits,
+    reader: RecordReader,
     file: File,
     bot: Annotated[
         str | None,
@@ -72,7 +71,7 @@ def hint(
         raise CommandError("The debugger needs standard input, so give the records in a file.")
     failed = False
     with _own_output() as say, Adviser(bot, think, seed, from_start, debug) as adviser:
-        for _, found in replay_file(file, limits, record, at):
+        for _, found in reader.replay(file, record, at):
             advice: dict[str, Any]
             if isinstance(found, GameError):
                 advice = {"error": str(found)}

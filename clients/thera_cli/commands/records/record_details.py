@@ -10,7 +10,7 @@ from thera_games.game import Outcome, State
 from thera_games.generic.plain import lines_of
 from thera_games.record_results import recorded_outcome
 from thera_games.records import Record
-from thera_games.text import squeeze
+from thera_games.text import ordinal, squeeze
 from thera_system.text import printable
 
 _NAME_LENGTH = 40
@@ -34,7 +34,7 @@ class Details:
         """Each seat's name as it is shown, and as it is written."""
         entries = (self._entry("players", seat) for seat in range(self.record.rules.seats))
         written = (
-            name if isinstance(name, str) and name.strip() else f"seat {seat}"
+            name if isinstance(name, str) and name.strip() else f"{ordinal(seat)} seat"
             for seat, name in enumerate(entries)
         )
         return [(printable(_shortened(name)), name) for name in written]
@@ -47,7 +47,7 @@ class Details:
     def labels(self) -> list[str]:
         """The names, with the seat where two are the same."""
         return [
-            name if self.names.count(name) == 1 else f"{name} (seat {seat})"
+            name if self.names.count(name) == 1 else f"{name} ({ordinal(seat)} seat)"
             for seat, name in enumerate(self.names)
         ]
 

@@ -1,8 +1,9 @@
-"""The record file that the commands here read, and the flags that choose from it."""
+"""The records that the commands here read, from a file or a server, and the flags that choose."""
 
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -11,15 +12,21 @@ import typer
 from thera_cli.commands import flags
 from thera_cli.commands.records.unplayable import playable_record
 from thera_cli.errors import CommandError
+from thera_cli.match_access import MatchAccess, read_match_access
+from thera_client.errors import TheraError
 from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS, json_values
 from thera_games.records import Moment, Record, RecordLimits
-from thera_games.text import counted
+from thera_games.text import as_clause, counted
 
 _CHUNK = 2**20
 
 File = Annotated[
-    str, typer.Argument(metavar="FILE", help="A file of records, or - for standard input.")
+    str,
+    typer.Argument(
+        metavar="FILE|MATCH",
+        help="A file of records, - for standard input, or a match's id or link.",
+    ),
 ]
 Number = Annotated[
     int | None,
@@ -56,41 +63,80 @@ _MaxNesting = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class RecordReader:
+    limits: RecordLimits
+    server: str | None
+    ca: Path | None
+    name: str | None
+    code: str
+
+    def replay(
+        self, file: str, only: int | None = None, at: int | None = None
+    ) -> Iterator[tuple[int, Moment | GameError]]:
+        """Each record's number and moment, or in place of that the reason why it has none."""
+        source, data = self._load(file)
+        number = 0
+        for number, value in enumerate(json_values(data, self.limits), 1):
+            if only in (None, number):
+                try:
+                    if isinstance(value, GameError):
+                        raise value
+                    yield number, moment_of(playable_record(value), at)
+                except GameError as error:
+                    yield number, error
+            if only == number:
+                return
+        if not number:
+            raise CommandError(f"The {source} holds no record.")
+        if only:
+            held = counted(number, "record", "records")
+            raise CommandError(f"There is no record {only}: the {source} holds {held}.")
+
+    def words_for(self, file: str) -> list[str]:
+        """The arguments with which another command would read the same records."""
+        given = {"--server": self.server, "--ca": self.ca, "--name": self.name, "--code": self.code}
+        pairs = ((flag, str(value)) for flag, value in given.items() if value)
+        return ["FILE" if file == "-" else file, *chain.from_iterable(pairs)]
+
+    def _load(self, file: str) -> tuple[str, bytes]:
+        """What the source is called, and its bytes. A file comes before a match of its name."""
+        if file == "-":
+            return "input", _read(sys.stdin.buffer, self.limits.max_file_size)
+        try:
+            with Path(file).open("rb") as stream:
+                return f"file {file}", _read(stream, self.limits.max_file_size)
+        except FileNotFoundError as missing:
+            try:
+                access = read_match_access(file, self.code)
+            except CommandError:
+                raise missing from None
+        return "match", self._fetch(access).encode()
+
+    def _fetch(self, access: MatchAccess) -> str:
+        from thera_cli.login import Login  # It loads gRPC, which files do without.
+
+        login = Login(self.server, self.ca, self.name)
+        try:
+            return login.run(lambda client: client.export_match(access.match_id, code=access.code))
+        except TheraError as error:
+            raise CommandError(
+                f"There is no file {access.match_id}, and as for a match, {as_clause(error)}"
+            ) from None
+
+
 @flags.group
-def with_limits(
+def with_reader(
+    code: flags.Code = "",
+    server: flags.Server = None,
+    name: flags.Name = None,
+    ca: flags.Ca = None,
     max_file_size: _MaxFileSize = DEFAULT_LIMITS.max_file_size,
     max_record_size: _MaxRecordSize = DEFAULT_LIMITS.max_record_size,
     max_nesting: _MaxNesting = DEFAULT_LIMITS.max_depth,
-) -> RecordLimits:
-    return RecordLimits(max_file_size, max_record_size, max_nesting)
-
-
-def replay_file(
-    file: str, limits: RecordLimits, only: int | None = None, at: int | None = None
-) -> Iterator[tuple[int, Moment | GameError]]:
-    """Each record's number and moment, or in place of that the reason why it has none."""
-    if file == "-":
-        data = _read(sys.stdin.buffer, limits.max_file_size)
-    else:
-        with Path(file).open("rb") as stream:
-            data = _read(stream, limits.max_file_size)
-    number = 0
-    for number, value in enumerate(json_values(data, limits), 1):
-        if only in (None, number):
-            try:
-                if isinstance(value, GameError):
-                    raise value
-                yield number, moment_of(playable_record(value), at)
-            except GameError as error:
-                yield number, error
-        if only == number:
-            return
-    source = "input" if file == "-" else f"file {file}"
-    if not number:
-        raise CommandError(f"The {source} holds no record.")
-    if only:
-        held = counted(number, "record", "records")
-        raise CommandError(f"There is no record {only}: the {source} holds {held}.")
+) -> RecordReader:
+    limits = RecordLimits(max_file_size, max_record_size, max_nesting)
+    return RecordReader(limits, server, ca, name, code)
 
 
 def moment_of(record: Record, at: int | None) -> Moment:

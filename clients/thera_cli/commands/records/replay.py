@@ -12,17 +12,17 @@ from thera_cli.commands.records.record_input import (
     At,
     File,
     Number,
-    replay_file,
-    with_limits,
+    RecordReader,
+    with_reader,
 )
 from thera_games.game import GameError
-from thera_games.records import Moment, RecordLimits, outcome_to_json
+from thera_games.records import Moment, outcome_to_json
 from thera_games.text import as_clause
 
 
-@with_limits
+@with_reader
 def replay(
-    limits: RecordLimits,
+    reader: RecordReader,
     file: File,
     record: Number = None,
     at: At = None,
@@ -30,7 +30,7 @@ def replay(
 ) -> None:
     """Replay each record of a file, and show how it stands after its last action, or --at one."""
     failed = False
-    for number, result in replay_file(file, limits, record, at):
+    for number, result in reader.replay(file, record, at):
         if not isinstance(result, GameError):
             gap = "\n" * (number > 1 and not record)
             print(_as_json(result) if as_json else gap + describe_moment(number, result))

@@ -13,11 +13,10 @@ import typer
 
 from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
-    At,
     File,
+    RecordReader,
     moment_of,
-    replay_file,
-    with_limits,
+    with_reader,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
 from thera_cli.commands.records.unplayable import Unplayable
@@ -26,16 +25,15 @@ from thera_cli.commands.records.viewer.plain import PlainViewer
 from thera_cli.commands.records.viewer.web_server import ViewerServer
 from thera_cli.errors import CommandError
 from thera_games.game import GameError
-from thera_games.records import RecordLimits
 from thera_games.text import as_clause, listed, quote, tidy
 from thera_system.text import printable
 
 _NAMES_SUGGESTED = 10
 
 
-@with_limits
+@with_reader
 def view(
-    limits: RecordLimits,
+    reader: RecordReader,
     file: File,
     loser: Annotated[
         str | None,
@@ -47,7 +45,14 @@ def view(
     record: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Open the file's Nth record, from 1.")
     ] = None,
-    at: At = None,
+    at: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Open at the position after N actions; -1 is the one before the last. "
+            "[default: a forfeit, or else the loser's last turn, or else the end]",
+        ),
+    ] = None,
     plain: Annotated[
         bool, typer.Option("--plain", help="Step through in the terminal, not in a browser.")
     ] = False,
@@ -63,9 +68,9 @@ def view(
     think: Think = DEFAULT_SECONDS,
     bot: BotName = None,
 ) -> None:
-    """Step through a file's records, with each seat's view and what its bot noted."""
+    """Step through a match or a file's records, with each seat's view and what its bot noted."""
     analyst = Analyst(bot, think) if analyse else None
-    entries, errors = _read(file, limits)
+    entries, errors = _read(file, reader)
     loser = _player(loser, entries) if loser else None
     fitting = [number for number, entry in entries.items() if entry.fits(loser, forfeits)]
     if not fitting:
@@ -93,16 +98,16 @@ def view(
             server.serve_forever()
 
 
-def _read(file: str, limits: RecordLimits) -> tuple[dict[int, Entry], list[str]]:
-    entries, errors = {}, []
-    for number, found in replay_file(file, limits):
+def _read(file: str, reader: RecordReader) -> tuple[dict[int, Entry], list[str]]:
+    entries, errors, source = {}, [], reader.words_for(file)
+    for number, found in reader.replay(file):
         if isinstance(found, Unplayable):
-            entries[number] = Entry(file, number, Details(found.record), None, found.why)
+            entries[number] = Entry(source, number, Details(found.record), None, found.why)
         elif isinstance(found, GameError):
             errors.append(f"Record {number}: {as_clause(found)}")
             print(f"thera: {errors[-1]}", file=sys.stderr)
         else:
-            entries[number] = Entry(file, number, Details(found.record), found.state)
+            entries[number] = Entry(source, number, Details(found.record), found.state)
     if not entries:
         raise CommandError("There is no record that can be shown.")
     return entries, errors

@@ -11,6 +11,7 @@ from thera_cli.terminal.full_screen.scene import CURSOR, FAINT, OFFERED, shorten
 from thera_cli.terminal.full_screen.steps import Target
 from thera_games import endings
 from thera_games.game import Action
+from thera_games.text import ordinal
 from thera_system.text import printable
 
 
@@ -59,7 +60,7 @@ def standing(followed: FollowedMatch) -> str:
 
 def paint_seats(canvas: Canvas, followed: FollowedMatch) -> None:
     """In place of the board, for a match that has not started."""
-    lines = [f"Seat {seat}: {name}" for seat, name in enumerate(followed.names)]
+    lines = [f"{ordinal(seat)} seat: {name}" for seat, name in enumerate(followed.names)]
     if followed.is_waiting and (invitation := followed.invitation()):
         command = textwrap.wrap(invitation, max(20, canvas.width - 1), break_on_hyphens=False)
         lines += ["", "To join, a friend types:", "", *command]

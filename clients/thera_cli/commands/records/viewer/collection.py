@@ -1,6 +1,7 @@
 """The records of one file, and which of them a person asks for."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thera_arena.plan import REMOTE, split_label
@@ -16,7 +17,8 @@ _NAME_LENGTH = 48
 
 @dataclass(frozen=True)
 class Entry:
-    file: str
+    source: Sequence[str]
+    """The file or match, and the flags that it takes to read it."""
     number: int
     details: Details
     last: State | None
@@ -59,17 +61,16 @@ class Entry:
 
     def repeat(self, at: int, seat: int) -> str:
         """The command that asks the seat's bot about this position again."""
-        file = "FILE" if self.file == "-" else self.file
         entrant = self.details.entrant(seat)
         if entrant is None:
             place = ["--record", str(self.number), "--at", str(at)]
-            return printable(shlex.join(["thera", "hint", file, *place, "--bot", "BOT"]))
+            return printable(shlex.join(["thera", "hint", *self.source, *place, "--bot", "BOT"]))
         run = self.details.record.extra["arena"]
         seed, think = run.get("seed"), run.get("think")
         was_seeded = not any(split_label(str(bot))[1].startswith(REMOTE) for bot in run["bots"])
         return printable(
             repeat_command(
-                file,
+                self.source[0],
                 self.number,
                 at,
                 split_label(entrant[1])[1],

@@ -1,22 +1,26 @@
 """`thera view --plain`: stepping through records by typed lines."""
 
 import re
+import sys
 from collections.abc import Mapping
 
 from thera_cli.commands.records.moment_text import describe_moment
 from thera_cli.commands.records.record_input import moment_of
 from thera_cli.commands.records.viewer.collection import Entry
+from thera_cli.terminal import wording
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_games.game import GameError
 from thera_games.text import counted, quote, tidy
 from thera_system.text import printable
 
 _HELP = """\
-Enter or n   the next action          p        the action before
-N            the position after N     actions  all the actions, with their notes
-seat N       see what seat N sees     seat     see what the seat to move sees
-record N     open another record      list     the records          q  quit"""
+Right, Enter or n  the next action      Left or p  the action before
+N          the position after N         actions    all the actions, with notes
+seat 2nd   see what that seat sees      seat       see what the mover sees
+record N   open another record          list       the records        q  quit"""
+_ARROWS = {"right": "n", "left": "p"}
 _COMMAND = re.compile(r"([a-z?]*) ?(-?[0-9]{1,9})?")
+_SEAT = re.compile(r"s(?:eat)? ?([0-9].*)?")
 
 
 class PlainViewer:
@@ -32,10 +36,10 @@ class PlainViewer:
         if number is None:
             self._list()
         self._open(number or self._listed[0].number, at)
-        lines = TypedLines()
-        print("\nType Enter to step on, p to step back, ? for more, or q to quit.")
+        lines = TypedLines(_ARROWS)
+        print("\nStep with the arrows, or n and p. Type ? for more, or q to quit.")
         while True:
-            print("> " * lines.is_terminal, end="", flush=True)
+            sys.stdout.flush()
             line = await lines.read()
             if line is None or tidy(line) in ("q", "quit", "exit"):
                 return
@@ -45,6 +49,9 @@ class PlainViewer:
                 print(error)
 
     def _obey(self, line: str) -> None:
+        if asked := _SEAT.fullmatch(line):
+            self._look_from(asked[1])
+            return
         found = _COMMAND.fullmatch(line)
         word, number = (found[1], int(found[2]) if found[2] else None) if found else (line, None)
         count = len(self._entry.details.record.actions)
@@ -57,12 +64,6 @@ class PlainViewer:
                 if not -count <= at <= count:
                     raise GameError(f"The positions are 0 to {count}.")
                 self._show(at)
-            case "s" | "seat", seat:
-                seats = len(self._entry.details.names)
-                if seat is not None and not 0 <= seat < seats:
-                    raise GameError(f"The seats are 0 to {seats - 1}.")
-                self._seat = seat
-                self._show(self._at)
             case "r" | "record", int(other):
                 self._open(other, None)
             case "a" | "actions", None:
@@ -73,6 +74,15 @@ class PlainViewer:
                 print(_HELP)
             case _:
                 print(f"There is no command {quote(line)}.\n{_HELP}")
+
+    def _look_from(self, typed: str | None) -> None:
+        seat, seats = wording.read_seat(typed or ""), len(self._entry.details.names)
+        if typed and seat is None:
+            raise GameError(f"A seat is such as 1st or 2nd, not {quote(typed)}.")
+        if seat is not None and seat >= seats:
+            raise GameError(wording.no_such_seat(seat, seats))
+        self._seat = seat
+        self._show(self._at)
 
     def _list(self) -> None:
         for entry in self._listed:

@@ -75,6 +75,7 @@ class PutOff(NamedTuple):
 
     pairing: int
     game_failed: bool = False
+    """Or its runner did. Either counts towards shelving it."""
 
 
 class Shelved(NamedTuple):

@@ -162,5 +162,9 @@ class Limits(BaseModel):
     )
 
     @property
+    def others_can_reach(self) -> bool:
+        return False
+
+    @property
     def file_store(self) -> str:
         return self.files

@@ -26,6 +26,16 @@ TOURNAMENTS = Gauge(
 TOURNAMENT_RESULTS = Counter(
     "thera_tournament_results", "Results of pairings: played, or a forfeit's cause.", ["how"]
 )
+WORK_WAITING, WORK_LEASED, RUNNERS, RUNNER_SLOTS = (
+    Gauge(name, f"{what}. Every node reports the same number.", multiprocess_mode="livemostrecent")
+    for name, what in {
+        "thera_work_waiting": "Builds, trials and matches that wait for a runner",
+        "thera_work_leased": "Builds, trials and matches that runners have",
+        "thera_runners": "Runners that are online",
+        "thera_runner_slots": "The slots of those runners",
+    }.items()
+)
+WORK_LOST = Counter("thera_work_lost", "Leases that ran out, or ended in a runner's trouble.")
 STREAMS = Gauge("thera_streams", "Open streams.", ["kind"], multiprocess_mode="livesum")
 STORE_MEMORY = Gauge(
     "thera_store_memory_ratio",

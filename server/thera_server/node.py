@@ -38,7 +38,15 @@ from thera_server.store import Store
 from thera_server.store.connection import pubsub
 from thera_server.submissions.file_store import FileStore
 from thera_server.submissions.files import Files
+from thera_server.submissions.hand_ins import HandIns
 from thera_server.submissions.outputs import Outputs
+from thera_server.submissions.runners import dispatcher
+from thera_server.submissions.runners.leased_work import RunnersMatches
+from thera_server.submissions.runners.leases import Leases
+from thera_server.submissions.runners.match_work import MatchWork
+from thera_server.submissions.runners.tokens import RunnerTokens
+from thera_server.submissions.runners.turns import Turns
+from thera_server.submissions.runners.version_work import VersionWork
 from thera_server.submissions.versions import Versions
 from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
@@ -106,11 +114,16 @@ class Node:
         self.tournament_cache = tournaments = TournamentCache(store.tournaments)
         entries = Entries(store, limits)
         self.rulings = rulings = Rulings(store, tournaments, entries, referee)
-        self.organising = Organising(store, limits, tournaments, catalogue, entries, rulings)
-        self.tournaments = reader.TournamentReader(store.tournaments, tournaments, cache, catalogue)
+        self.organising = Organising(
+            store, limits, tournaments, catalogue, entries, rulings, self.versions
+        )
+        self.tournaments = reader.TournamentReader(store, tournaments, cache, catalogue)
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
         new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
+        self.hand_ins = HandIns(store, limits, tournaments, entries, self.versions)
+        self.runner_tokens = RunnerTokens(store.runner_tokens)
+        self.dispatcher = self._new_dispatcher(narrator)
         self._retention_ms = math.ceil(limits.retention_days * _DAY_MS)
         correct = partial(lost_results.correct, tournaments, cache)
         self._reconciler = Reconciler(
@@ -177,6 +190,27 @@ class Node:
             self.cache.distrust()
             self.streams.distrust()
 
+    def _new_dispatcher(self, narrator: Narrator) -> dispatcher.Dispatcher:
+        queue, limits, versions = self.store.work, self.limits, self.versions
+        matches = RunnersMatches(self.cache, self.referee, versions, self.outputs)
+        return dispatcher.Dispatcher(
+            self.tasks,
+            Leases(queue, limits, self.streams),
+            self.files,
+            versions,
+            Turns(self.cache, self.referee, narrator),
+            MatchWork(queue, versions, matches, self._agenda),
+            VersionWork(
+                queue,
+                limits,
+                self.catalogue,
+                self.tournament_cache,
+                versions,
+                self.hand_ins,
+                matches,
+            ),
+        )
+
     def _start_loops(self) -> None:
         store, every = self.store, self.tasks.every
         every(0.1, lambda: pubsub.listen(store.redis, store.node, lambda: store.buckets, self))
@@ -195,6 +229,9 @@ class Node:
         every(driver.INTERVAL, self._agenda.take_turns)
         every(reader.INTERVAL, self.tournaments.refresh)
         every(1, lambda: rerate_stale_ladders(store))
+        # A node that serves no runners only counts them: at this pace no lease runs out.
+        every(5 if self.limits.runners is None else dispatcher.INTERVAL, self.dispatcher.sweep)
+        every(5, self.hand_ins.queue_strays)
         every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
         every(60, self.files.drop_unused)

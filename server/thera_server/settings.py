@@ -189,5 +189,10 @@ class Settings(Limits):
         return None if self.web == "off" else self.web
 
     @property
+    def others_can_reach(self) -> bool:
+        """No server listens beyond loopback, or works behind a proxy, without one of these."""
+        return bool(self.tls_cert or self.insecure or self.trusted_proxies or self.allowed_origins)
+
+    @property
     def file_store(self) -> str:
         return self.files or str(self.data / "files")

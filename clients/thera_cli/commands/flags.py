@@ -1,6 +1,7 @@
 """Flags that several commands share. Use one as a parameter's type, or a group as a decorator."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
@@ -73,6 +74,21 @@ Clock = Annotated[
         help="A base and an increment (5m+3s), a time for each turn (30s/turn), or none.",
     ),
 ]
+Sandbox = Annotated[
+    bool,
+    typer.Option(
+        "--sandbox",
+        help="Build and play as for a bot that is handed in. A BOT is then a file, folder or zip.",
+    ),
+]
+Memory = Annotated[
+    str | None,
+    typer.Option(
+        "--memory",
+        metavar="SIZE",
+        help="The memory of a bot in a sandbox, as in 512M. [default: 1G]",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on each line.")]
 Limit = Annotated[
     int, typer.Option("--limit", metavar="N", min=0, help="The most to list; 0 for all.")
@@ -137,6 +153,22 @@ def server_rules(game: str, seats: int | None, options: Sequence[str] | None) ->
     from thera_games.registry import rules_for_server
 
     return rules_for_server(game, seats, parse_options(options))
+
+
+def parse_memory(text: str) -> int:
+    """The bytes that --memory describes."""
+    found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?([MG])(?:I?B)?", text.strip().upper())
+    size = round(float(found[1]) * (2**30 if found[2] == "G" else 2**20)) if found else 0
+    if not 2**26 <= size <= 2**36:
+        raise CommandError(f"The flag --memory takes 64M to 64G, as in 512M or 2G, not {text!r}.")
+    return size
+
+
+def sandbox_memory(sandbox: bool, memory: str | None) -> int | None:
+    """What --sandbox and --memory give each bot: None if there is no sandbox."""
+    if memory is not None and not sandbox:
+        raise CommandError("The flag --memory needs --sandbox.")
+    return parse_memory("1G" if memory is None else memory) if sandbox else None
 
 
 def parse_clock(text: str | None) -> "TimeControl | None":

@@ -46,8 +46,23 @@ class TournamentClient(BaseClient):
         clock: TimeControl | str | None = None,
         rated: bool = False,
         entries_per_author: int = 0,
+        hand_in: bool = False,
+        memory: int = 0,
+        deadline: datetime | None = None,
+        versions_from: str = "",
     ) -> pb.Tournament:
-        """Create a tournament, as its organiser. `grace` is in seconds. Zero is the default."""
+        """Create a tournament, as its organiser. Zero is the default.
+
+        `grace` is in seconds, and `memory` in bytes. That, `deadline` and `versions_from`, an
+        earlier tournament's id, are for one with `hand_in`.
+        """
+        if not hand_in and (memory or deadline or versions_from):
+            raise ValueError(
+                "Only a tournament with hand_in has memory, deadline or versions_from."
+            )
+        terms = pb.HandIn(
+            memory_bytes=memory, deadline=_time(deadline), versions_from=versions_from
+        )
         if format not in _FORMATS:
             raise ValueError(f"A format is round-robin, swiss or knockout, not {format!r}.")
         setup = pb.TournamentSetup(
@@ -63,6 +78,7 @@ class TournamentClient(BaseClient):
             grace_ms=round(1000 * grace),
             open=open,
             entries_per_author=entries_per_author,
+            hand_in=terms if hand_in else None,
         )
         request = pb.CreateTournamentRequest(
             request_id=secrets.token_hex(16), setup=setup, entrants=entrants
@@ -182,9 +198,14 @@ class TournamentClient(BaseClient):
         start_by_hand: bool = False,
         grace: float | None = None,
         entries_per_author: int | None = None,
+        deadline: datetime | None = None,
+        deadline_for: str = "",
         reason: str = "",
     ) -> pb.Tournament:
-        """Change the terms that are given. `grace` is in seconds."""
+        """Change the terms that are given. `grace` is in seconds.
+
+        With `deadline_for`, the deadline is that player's alone.
+        """
         request = pb.EditTournamentRequest(
             tournament_id=tournament_id,
             reason=reason,
@@ -193,6 +214,8 @@ class TournamentClient(BaseClient):
             start_by_hand=start_by_hand,
             grace_ms=None if grace is None else round(1000 * grace),
             entries_per_author=entries_per_author,
+            deadline=_time(deadline),
+            deadline_for=deadline_for,
         )
         return (await self._write(lambda n: n.tournaments.EditTournament, request)).tournament
 

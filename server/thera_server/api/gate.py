@@ -9,6 +9,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from grpc import StatusCode
 
 from thera.v1 import error_pb2 as why
+from thera.v1 import runner_pb2
 from thera_games.game import GameError
 from thera_server import metrics
 from thera_server.api.caller import Caller
@@ -17,7 +18,9 @@ from thera_server.players.accounts import Accounts, Identity, only_an_apps
 from thera_server.players.rate_limits import RateLimit
 from thera_server.players.streams import Streams, heartbeat_seconds
 
-_WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames"})
+_OF_RUNNERS = frozenset(runner_pb2.DESCRIPTOR.services_by_name["RunnerService"].methods_by_name)
+"""Others' refusals at a runner's address must not cost it its leases."""
+_WITHOUT_TOKEN = frozenset({"Register", "ReplaceToken", "ListGames", *_OF_RUNNERS})
 """These ignore the caller's token, or judge it themselves."""
 _NEVER_TURNED_AWAY = frozenset({"Act", "Resign", "Play", "WatchMatch"})
 """A player needs these to act, so they are served even past the limit on refusals."""
@@ -94,7 +97,8 @@ class Call:
             self.identity = await self.gate.accounts.authenticate(self.caller.token)
             if self.identity.app and self.method not in _OPEN_TO_APPS:
                 raise only_an_apps()
-        if not (self.identity and self.method in _NEVER_TURNED_AWAY):
+        is_playing = self.identity and self.method in _NEVER_TURNED_AWAY
+        if not (is_playing or self.method in _OF_RUNNERS):
             self.gate.refusals.check(self._key)
 
     @property

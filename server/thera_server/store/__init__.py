@@ -25,7 +25,9 @@ from thera_server.store.players import Players
 from thera_server.store.scripts import Script, small_write
 from thera_server.store.seeks import Seeks
 from thera_server.store.submissions.pieces import PieceIndex
+from thera_server.store.submissions.runner_tokens import RunnerTokenHashes
 from thera_server.store.submissions.versions import VersionRecords
+from thera_server.store.submissions.work import WorkQueue
 from thera_server.store.tournaments import TournamentLogs
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,8 @@ class Store:
         self.bookings = PlayerBookings(redis)
         self.pieces = PieceIndex(redis)
         self.versions = VersionRecords(redis)
+        self.work = WorkQueue(redis)
+        self.runner_tokens = RunnerTokenHashes(redis)
         self.buckets = 0
         self.revocations = 0
         self.reconciled = ""

@@ -146,6 +146,33 @@ LOGS = "thera:{b*}:log:*"
 """A pattern."""
 
 
+RUNNER_TOKENS = _D + "runner-tokens"
+"""Set: the hashes of runners' tokens."""
+
+
+class WorkKeys(NamedTuple):
+    places: str
+    """Hash: work -> its lane, its ticket, its failures and any lease, as JSON."""
+    descriptions: str
+    """Hash: work -> what it is, as JSON."""
+    waiting: str
+    """Sorted set, by text: "lane ticket work"."""
+    lanes: str
+    """Sorted set: each lane in which work waits, the next to be served first."""
+    leases: str
+    """Sorted set: leases, by the wall time at which they run out."""
+    holders: str
+    """Hash: a lease, and the request that got it -> its work."""
+    counts: str
+    """Hash: tickets; beat, the last sweep; slots, of all runners; "runner NAME", the slots of one;
+    and "held LANE", the leases of a lane."""
+    runners: str
+    """Sorted set: runners, by the wall time until which they count as online."""
+
+
+WORK = WorkKeys(*(f"{_D}work:{name}" for name in WorkKeys._fields))
+
+
 def index(player: str | None) -> str:
     """Sorted set, by text, of a player's or all public matches: "game status access entry".
 

@@ -155,8 +155,8 @@ class TournamentLogs:
         return [Online(each) if isinstance(each, int) else each for each in found]
 
     async def now_ms(self) -> int:
-        seconds, _ = await self._redis.call("TIME")
-        return 1000 * int(seconds)
+        seconds, microseconds = await self._redis.call("TIME")
+        return 1000 * int(seconds) + int(microseconds) // 1000
 
     async def ended_before(self, age_ms: int) -> list[str]:
         wall_ms = await self.now_ms() - age_ms

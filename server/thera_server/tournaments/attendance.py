@@ -13,7 +13,7 @@ from thera_games.match_request import Clock
 from thera_server.bots.pace import Conduct, kind_of_match
 from thera_server.bots.terms import Terms
 from thera_server.store import Store
-from thera_server.store.tournaments import Online, TournamentLogs
+from thera_server.store.tournaments import Online
 from thera_server.tournaments.cache import StoredTournament
 
 _EVERY_SECONDS = 0.25
@@ -37,8 +37,14 @@ OFFLINE, _PERSON = Readiness(pb.READINESS_OFFLINE), Readiness(pb.READINESS_PERSO
 _WITHOUT_TERMS = {Online.NO: OFFLINE, Online.WITHOUT_PLAY: _PERSON}
 
 
-async def look(store: TournamentLogs, tournament: StoredTournament) -> dict[str, Readiness]:
+async def look(store: Store, tournament: StoredTournament) -> dict[str, Readiness]:
+    """Of the entrants who must be online. Where bots are handed in, only house bots must."""
     setup, names = tournament.setup, list(tournament.entrants)
+    if setup.has_hand_ins:
+        others = await store.players.by_name(
+            [n for n in names if not tournament.entrants[n].version]
+        )
+        names = [account.name for account in others if account and account.house]
     challenge = match_pb2.Match(
         rules=setup.message.rules,
         seats=[match_pb2.Seat()] * setup.rules.seats,
@@ -49,7 +55,7 @@ async def look(store: TournamentLogs, tournament: StoredTournament) -> dict[str,
     kind = kind_of_match(setup.rules, Clock.of(setup.message.time_control))
     return {
         name: _judge(found, challenge, kind) if isinstance(found, bytes) else _WITHOUT_TERMS[found]
-        for name, found in zip(names, await store.attendance(names), strict=True)
+        for name, found in zip(names, await store.tournaments.attendance(names), strict=True)
     }
 
 
@@ -75,6 +81,7 @@ class Attendance:
         self._tournament = tournament
         self._grace = tournament.setup.message.grace_ms / 1000
         self._readiness: dict[str, Readiness] = {}
+        self._entrants = 0
         self._missed: dict[str, float] = {}
         """Seconds for which each has been away with a match due."""
         self._frozen: dict[str, float] = {}
@@ -84,9 +91,10 @@ class Attendance:
 
     async def refresh(self) -> None:
         entrants, before = self._tournament.entrants, self._readiness
-        if time.monotonic() - self._looked < _EVERY_SECONDS and len(before) == len(entrants):
+        if time.monotonic() - self._looked < _EVERY_SECONDS and self._entrants == len(entrants):
             return
-        self._readiness = await look(self._store.tournaments, self._tournament)
+        self._readiness = await look(self._store, self._tournament)
+        self._entrants = len(entrants)
         self.house_bots = {name for name, each in self._readiness.items() if each.conduct.house}
         absent = [
             name

@@ -27,13 +27,11 @@ class Bookings:
             self._busy.clear()
         return self._busy
 
-    async def book(self, orders: list[Event], house_bots: Collection[str]) -> list[Event]:
+    async def book(self, orders: list[Event], exempt: Collection[str]) -> list[Event]:
         """The orders, without the calls that must wait for another tournament."""
         pairings = self._tournament.pairings
         calls = {
-            each.pairing: [
-                p for p in pairings.numbered(each.pairing).players if p not in house_bots
-            ]
+            each.pairing: [p for p in pairings.numbered(each.pairing).players if p not in exempt]
             for each in orders
             if isinstance(each, Called)
         }
@@ -50,10 +48,10 @@ class Bookings:
             self._waiting_since_ms = time.time_ns() // 1_000_000
         return [each for each in orders if not isinstance(each, Called) or each.pairing in booked]
 
-    async def update(self, house_bots: Collection[str]) -> None:
+    async def update(self, exempt: Collection[str]) -> None:
         """Keeps the entrants who are in a match, and lets the others go."""
         pairings, now = self._tournament.called.values(), time.monotonic()
-        playing = {name for each in pairings for name in each.players if name not in house_bots}
+        playing = {name for each in pairings for name in each.players if name not in exempt}
         kept, freed = playing if now > self._renew_at else (), self._booked - playing
         if kept or freed:
             await self._store.rebook(self._tournament.id, kept, freed)

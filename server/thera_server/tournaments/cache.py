@@ -18,9 +18,11 @@ from thera_contests.events import Event, Status
 from thera_contests.pairings import Pairing, Ruling, Stage
 from thera_contests.tournament import Tournament
 from thera_server.errors import LimitReached, Refused, StoreUnavailable, UnsupportedMatch
+from thera_server.matches.setup import SeatVersion
 from thera_server.store import keys
 from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
 from thera_server.tournaments import terms
+from thera_server.tournaments.deadlines import Deadlines
 from thera_server.tournaments.setup import TournamentSetup
 
 _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
@@ -47,11 +49,13 @@ class StoredTournament(Tournament):
         """Players whose lists may be wrong about this tournament."""
         self.overruled: dict[str, Sequence[int]] = {}
         """The matches that rulings have set aside, each with any ranks that count in its place."""
+        self.hand_ins = Deadlines(self)
 
     def take(self, entry: Entry, news: Sequence[Event] | None = None) -> None:
         rulings = len(self.rulings)
         for event in news or _unpack(entry.text):
             self.apply(event, entry.wall_ms)
+            self.hand_ins.take(event, entry.wall_ms)
             if isinstance(event, events.Entered):
                 self.unindexed.update(event.players)
             elif isinstance(event, events.Withdrew):
@@ -79,6 +83,15 @@ class StoredTournament(Tournament):
         seed = f"{self.setup.secret} {pairing.number} {pairing.attempt} {' '.join(pairing.players)}"
         return keys.match_id(seed.encode(), buckets=self.setup.buckets)
 
+    def versions(self, pairing: Pairing) -> tuple[SeatVersion | None, ...]:
+        """Those of its latest attempt, by seat. Empty if no handed-in bot plays in it."""
+        if not any(pairing.versions):
+            return ()
+        return tuple(
+            SeatVersion(number, self.digests[name, number]) if number else None
+            for name, number in zip(pairing.players, pairing.versions, strict=True)
+        )
+
     def summary(self) -> pb.Tournament:
         message = pb.Tournament(
             id=self.id,
@@ -100,6 +113,8 @@ class StoredTournament(Tournament):
         due_ms = 0 if self.status is Status.RUNNING or self.called else None
         if self.status is Status.OPEN and len(self.entrants) >= self.shape.seats:
             due_ms = self.setup.start_ms
+        if self.hand_ins.pending:
+            due_ms = 0
         return Index(
             self.id,
             self.summary().SerializeToString(),

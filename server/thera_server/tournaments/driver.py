@@ -8,7 +8,8 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests.director import Director
@@ -22,6 +23,7 @@ from thera_server.limits import Limits
 from thera_server.players.streams import Streams
 from thera_server.store import Store
 from thera_server.tasks import Tasks
+from thera_server.tournaments import handed_in
 from thera_server.tournaments.attendance import Attendance
 from thera_server.tournaments.bookings import Bookings
 from thera_server.tournaments.cache import Overtaken, StoredTournament, TournamentCache
@@ -34,6 +36,8 @@ INTERVAL = 0.2
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
 _INDEX_EVERY_SECONDS = 1.0
 _PASSED_OVER_SECONDS = 10.0
+_REQUEUE_EVERY_SECONDS = 5.0
+"""A restore has no queue, and a failover may lose some of it."""
 _ORDERS_IN_A_STEP = 3
 """Enough to start what waits, pair a round and start that. Then other calls get the tournament."""
 
@@ -59,7 +63,8 @@ class Agenda:
         self._cache = cache
         self._new_driver = new_driver
         self._own: set[str] = set()
-        self._driving: set[str] = set()
+        self._driving: dict[str, asyncio.Event] = {}
+        """For each tournament that has a driver, what ends its pause."""
         self._passed_over: dict[str, float] = {}
         """The tournaments that are left to other nodes, each until when."""
         self._now_ms = 0
@@ -72,22 +77,30 @@ class Agenda:
         self._now_ms, own, count = await self._store.agenda(self._passed_over)
         metrics.TOURNAMENTS.set(count)
         self._own = set(own)
-        for tournament_id in self._own - self._driving:
-            self._driving.add(tournament_id)
+        for tournament_id in self._own - self._driving.keys():
+            self._driving[tournament_id] = asyncio.Event()
             self._tasks.spawn(self._drive(tournament_id))
 
+    def hurry(self, tournament_id: str) -> None:
+        """There is news for the tournament's driver. One on another node finds it by itself."""
+        if news := self._driving.get(tournament_id):
+            news.set()
+
     async def _drive(self, tournament_id: str) -> None:
-        driver, pause = None, _SHORTEST_PAUSE
+        driver, pause, news = None, _SHORTEST_PAUSE, self._driving[tournament_id]
         try:
             while tournament_id in self._own and not self._streams.draining:
                 async with self._cache.opened(tournament_id) as tournament:
                     if driver is None or not driver.is_for(tournament):
                         driver = self._new_driver(tournament)
                     before = tournament.position
+                    news.clear()
                     await driver.step(self._now_ms)
                     busy = tournament.position != before
                 pause = _SHORTEST_PAUSE if busy else min(1.5 * pause, _LONGEST_PAUSE)
-                await asyncio.sleep(pause)
+                await asyncio.sleep(_SHORTEST_PAUSE)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), pause - _SHORTEST_PAUSE)
         except _ForAnotherNode:
             self._passed_over[tournament_id] = time.monotonic() + _PASSED_OVER_SECONDS
         except UnsupportedMatch as error:
@@ -98,7 +111,7 @@ class Agenda:
                 raise
             await self._store.forget(tournament_id)
         finally:
-            self._driving.discard(tournament_id)
+            del self._driving[tournament_id]
 
 
 class Driver:
@@ -122,6 +135,7 @@ class Driver:
         self._bookings = Bookings(store.bookings, tournament)
         self._matches = new_matches(tournament, self._attendance)
         self._indexed_at = -_INDEX_EVERY_SECONDS
+        self._requeue_at = 0.0
 
     def is_for(self, tournament: StoredTournament) -> bool:
         """After a pause or a redo a new driver takes over, which gives everyone a new grace."""
@@ -129,14 +143,19 @@ class Driver:
 
     async def step(self, now_ms: int) -> None:
         tournament = self._tournament
+        if (pending := tournament.hand_ins.pending) and time.monotonic() > self._requeue_at:
+            self._requeue_at = time.monotonic() + _REQUEUE_EVERY_SECONDS
+            await handed_in.queue_newest(self._store.work, tournament, pending)
         try:
             if tournament.status is not Status.OPEN:
                 await self._attendance.refresh()
                 await self._commit(await self._matches.results())
                 if tournament.status is Status.RUNNING and not self._store.memory.full:
-                    await self._follow_orders()
-                await self._bookings.update(self._attendance.house_bots)
-            elif tournament.is_due_to_start(now_ms):
+                    await self._follow_orders(now_ms)
+                await self._bookings.update(self._unbooked())
+            elif tournament.is_due_to_start(now_ms) and (
+                tournament.hand_ins.is_league or not pending
+            ):
                 await self._commit([await seeding(self._store, tournament)])
         except Overtaken:
             return
@@ -146,18 +165,26 @@ class Driver:
             self._indexed_at = now
             await self._cache.index(tournament)
 
-    async def _follow_orders(self) -> None:
+    def _unbooked(self) -> Collection[str]:
+        """The entrants who can play for other tournaments at the same time."""
+        tournament = self._tournament
+        return tournament.entrants if tournament.setup.has_hand_ins else self._attendance.house_bots
+
+    async def _follow_orders(self, now_ms: int) -> None:
         tournament, edition = self._tournament, await self._edition()
         for _ in range(_ORDERS_IN_A_STEP):
             most = self._limits.max_tournament_matches_at_once
             turnout = self._attendance.turnout(most, edition, self._bookings.busy())
+            if tournament.setup.has_hand_ins:
+                census = self._store.work.census
+                turnout = handed_in.with_handed_in(turnout, tournament, census, now_ms)
             if tournament.shape.format is Format.SWISS and not tournament.has_open_pairings:
                 orders = await asyncio.to_thread(self._director.orders, turnout)  # It pairs slowly.
             else:
                 orders = self._director.orders(turnout)
             if not orders:
                 return
-            orders = await self._bookings.book(orders, self._attendance.house_bots)
+            orders = await self._bookings.book(orders, self._unbooked())
             await self._commit(orders)
             called = (each.pairing for each in orders if isinstance(each, Called))
             await self._matches.create([tournament.called[number] for number in called])

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from thera.v1 import match_pb2 as pb
@@ -22,6 +22,7 @@ from thera_server.matches.log_format import NO_SEAT
 from thera_server.matches.referee import Referee
 from thera_server.matches.state import ACTIVE, FINISHED, WAITING, MatchState
 from thera_server.store import Store
+from thera_server.store.submissions.work import ATTEMPTS, Work
 from thera_server.tournaments.attendance import Attendance
 from thera_server.tournaments.cache import StoredTournament
 
@@ -67,7 +68,10 @@ class TournamentMatches:
         self._calls: dict[tuple[Pairing, int], _Call] = {}
 
     async def create(self, pairings: list[Pairing]) -> None:
-        """The matches of pairings that have just been called. An audit makes up for a failure."""
+        """The matches of pairings that have just been called. An audit makes up for a failure.
+
+        One with handed-in bots is only queued, and begins when a runner takes it.
+        """
         await asyncio.gather(*map(self._create, pairings))
 
     async def results(self) -> list[Event]:
@@ -112,7 +116,13 @@ class TournamentMatches:
         except GameError as error:
             deal, fault = {}, error
         setup = tournament.setup.of_match(tournament.id, pairing, rule_set, deal, self._limits)
-        await self._referee.create(match_id, setup, fault)
+        setup = replace(setup, versions=tournament.versions(pairing))
+        if setup.versions and not (fault or self._unwanted(pairing)):
+            memory_bytes = tournament.setup.message.hand_in.memory_bytes
+            work = Work(tournament.id, memory_bytes, match_id, setup.pack().hex())
+            await self._store.work.add(work)
+        else:
+            await self._referee.create(match_id, setup, fault)
         self._calls[pairing, pairing.attempt] = _Call(match_id, time.monotonic())
 
     def _gone(self, pairing: Pairing) -> list[int]:
@@ -136,11 +146,13 @@ class TournamentMatches:
                 return PutOff(pairing.number)
             await self._create(pairing)
             return None
-        if self._step_in(pairing, match):
+        step_in = partial(self._step_in, pairing)
+        if reason := await self._why_no_runner(match):
+            await self._store.work.drop(match_id)
+            step_in = partial(decisions.abort, reason=reason)
+        if step_in(match):
             try:
-                match = await self._referee.change(
-                    match_id, partial(self._step_in, pairing), any_time=True
-                )
+                match = await self._referee.change(match_id, step_in, any_time=True)
             except StoreUnavailable:
                 raise
             except Refused:
@@ -151,6 +163,14 @@ class TournamentMatches:
         if match.status != FINISHED:
             return self._aborted(pairing, match)
         return self._played(pairing, updates.summary(match))
+
+    async def _why_no_runner(self, match: MatchState) -> int:
+        """The reason to abort a match of handed-in bots that no runner has, or else zero."""
+        if match.over or not match.setup.versions:
+            return 0
+        if not match.setup.request:  # It was made with no lease, so that no runner can begin it.
+            return pb.ABORT_REASON_CANCELLED
+        return 0 if await self._store.work.is_leased(match.id) else pb.ABORT_REASON_RUNNER_LOST
 
     def _step_in(self, pairing: Pairing, match: MatchState) -> log_format.Event | None:
         """Takes back a challenge that is in vain, and times out a bot that has had its grace."""
@@ -201,6 +221,10 @@ class TournamentMatches:
             if pairing.failures + 1 < _ATTEMPTS_OF_A_FAILING_GAME:
                 return PutOff(pairing.number, game_failed=True)
             return Shelved(pairing.number, run_of(match.setup.rule_set, self._store))
+        elif reason == pb.ABORT_REASON_RUNNER_LOST:
+            if pairing.failures + 1 < ATTEMPTS:
+                return PutOff(pairing.number, game_failed=True)
+            return Shelved(pairing.number, run_of(match.setup.rule_set, self._store), True)
         elif reason == pb.ABORT_REASON_NO_FIRST_ACTION:
             if (cause := self._true_cause(pairing, seat, Cause.NO_FIRST_ACTION)) is None:
                 return None

@@ -15,10 +15,12 @@ from thera_server.matches.seating import request_seed
 from thera_server.store import Store, keys
 from thera_server.tournaments import terms
 from thera_server.tournaments.cache import StoredTournament, TournamentCache
+from thera_server.tournaments.earlier import EarlierVersions, carry_over, read_earlier
 from thera_server.tournaments.entries import Entries
 from thera_server.tournaments.permissions import (
     check_not_cancelled,
     check_not_over,
+    check_organiser,
     check_own,
     check_referee,
     is_referee,
@@ -46,7 +48,9 @@ class Organising:
         catalogue: Catalogue,
         entries: Entries,
         rulings: Rulings,
+        versions: EarlierVersions,
     ) -> None:
+        self._versions = versions
         self._catalogue = catalogue
         self._store = store
         self._limits = limits
@@ -56,13 +60,12 @@ class Organising:
 
     async def create(self, player: str, request: CreateTournamentRequest) -> str:
         """Returns its id."""
-        allowed = [name.lower() for name in self._limits.organisers]
-        if allowed and player.lower() not in allowed:
-            raise not_allowed(f"The host has not made {player} an organiser (organisers).")
+        check_organiser(self._limits, player, hand_in=request.setup.HasField("hand_in"))
         setup = await TournamentSetup.read(self._catalogue, player, request, self._store.buckets)
-        if setup.start_ms is not None:
-            terms.check_ahead(setup.start_ms, await self._store.tournaments.now_ms())
-        accounts = await self._entries.accounts(request.entrants)
+        times = {terms.START: setup.start_ms, terms.DEADLINE: terms.deadline_ms(setup.message)}
+        terms.check_ahead(times, await self._store.tournaments.now_ms())
+        earlier = await read_earlier(self._tournaments, self._versions, setup)
+        accounts = await self._entries.accounts([*earlier, *request.entrants])
         names = [account.name for account in accounts]
         self._entries.check_size(setup.shape, len(names))
         await self._entries.check_authors(setup, [], accounts)
@@ -78,7 +81,10 @@ class Organising:
                     why.ERROR_REASON_REQUEST_ID_REUSED,
                     "You have used that request_id for a different tournament: choose a new one.",
                 )
-            return [events.Entered(names)] if names and tournament.position.length == 1 else []
+            if not names or tournament.event_count:
+                return []
+            fielded = await carry_over(self._versions, earlier, tournament_id)
+            return [events.Entered(names), *fielded]
 
         await self._tournaments.change(tournament_id, decide)
         return tournament_id

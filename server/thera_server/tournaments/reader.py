@@ -17,8 +17,8 @@ from thera_server.games.catalogue import Catalogue
 from thera_server.matches import records
 from thera_server.matches.cache import Cache
 from thera_server.players.streams import Stream
-from thera_server.store.tournaments import TournamentLogs
-from thera_server.tournaments import attendance, views
+from thera_server.store import Store
+from thera_server.tournaments import attendance, handed_in, views
 from thera_server.tournaments.cache import StoredTournament, TournamentCache
 
 INTERVAL = 0.5
@@ -40,7 +40,7 @@ class _Feed:
 class TournamentReader:
     def __init__(
         self,
-        store: TournamentLogs,
+        store: Store,
         tournaments: TournamentCache,
         cache: Cache,
         catalogue: Catalogue,
@@ -57,7 +57,7 @@ class TournamentReader:
     async def page(self, player: str, token: str, size: int) -> tuple[list[pb.Tournament], str]:
         if token and not _PAGE_TOKEN.fullmatch(token):
             raise BadRequest("That page_token is not from this list: start again without one.")
-        found = await self._store.page(player or None, token, size + 1)
+        found = await self._store.tournaments.page(player or None, token, size + 1)
         tournaments = [pb.Tournament.FromString(summary) for _, summary in found[:size] if summary]
         return tournaments, found[size - 1][0] if len(found) > size else ""
 
@@ -159,7 +159,11 @@ class TournamentReader:
         async with self._tournaments.opened(tournament_id) as tournament:
             readiness = {} if tournament.over else await attendance.look(self._store, tournament)
             lack = "" if tournament.over else await self._lack(tournament)
-            return tournament, views.tournament_message(tournament, readiness, lack)
+            waits = []
+            if tournament.setup.has_hand_ins:
+                now_ms = await self._store.tournaments.now_ms()
+                waits = handed_in.what_waits(tournament, self._store.work.census, now_ms)
+            return tournament, views.tournament_message(tournament, readiness, lack, waits)
 
     async def _lack(self, tournament: StoredTournament) -> str:
         """Why no node can start the tournament's matches, if none can."""

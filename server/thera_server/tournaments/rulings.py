@@ -129,14 +129,17 @@ class Rulings:
         return await self.enact(order, decide)
 
     async def edit(self, order: Order, request: pb.EditTournamentRequest) -> None:
+        if request.deadline_for:
+            request.deadline_for = (await self._entries.accounts([request.deadline_for]))[0].name
+
         async def decide(tournament: StoredTournament) -> list[Event]:
             check_referee(order.player, tournament)
-            if not (changes := terms.changes(tournament.setup.message, request)):
+            own_ms = tournament.hand_ins.extensions.get(request.deadline_for)
+            if not (changes := terms.changes(tournament.setup.message, request, own_ms)):
                 return []
             if terms.START in changes and tournament.status is not Status.OPEN:
                 raise wrong_status("It is too late to change the tournament's start.")
-            if isinstance(start_ms := changes.get(terms.START), int):
-                terms.check_ahead(start_ms, await self._store.tournaments.now_ms())
+            terms.check_ahead(changes, await self._store.tournaments.now_ms())
             return order.ruling(RulingKind.EDIT, terms.describe(changes), events.Edited(changes))
 
         await self.enact(order, decide)
@@ -150,6 +153,7 @@ class Rulings:
         for pairing in annulled:
             if pairing.stage is Stage.CALLED and not order.dry_run:
                 with suppress(Refused):  # If it is played out, it counts for nothing.
+                    await self._store.work.drop(tournament.match_id(pairing))
                     await self._referee.change(tournament.match_id(pairing), stop, any_time=True)
         return [views.pairing_message(tournament, pairing) for pairing in annulled]
 

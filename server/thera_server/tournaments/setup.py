@@ -30,6 +30,8 @@ _MATCHES_OF_TEAMS = 6
 _SHORTEST_FILL_MS = 6000
 """The bots of a node that has died seem to be online for five seconds more."""
 _UNTIMED_TURN_MS = 600_000
+_HAND_IN_CLOCK = Clock(per_turn_ms=5000)
+"""Without a clock, a bot in an endless loop would keep a runner's slot."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,10 @@ class TournamentSetup:
     def shape(self) -> Shape:
         teams, message = self.rule_set.teams, self.message
         return Shape(FORMATS[message.format], teams, message.matches_per_pair, message.rounds)
+
+    @property
+    def has_hand_ins(self) -> bool:
+        return self.message.HasField("hand_in")
 
     @property
     def start_ms(self) -> int | None:
@@ -146,17 +152,21 @@ def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) ->
         raise BadRequest(f"A pair plays 1 to {_MOST_MATCHES_PER_PAIR} matches.")
     usual_matches = rules.seats if teams == rules.seats else _MATCHES_OF_TEAMS
     name = "Swiss" if form is Format.SWISS else form.replace("-", " ")
+    clock, hand_in = read_clock(asked.time_control), asked.HasField("hand_in")
     return pb.TournamentSetup(
         title=terms.read_title(asked.title) or f"{game_title} {name}",
         rules=rule_set.message,
-        time_control=read_clock(asked.time_control).to_proto(),
+        time_control=(_HAND_IN_CLOCK if hand_in and not clock.first_ms else clock).to_proto(),
         rated=asked.rated,
         format=number,
         rounds=asked.rounds,
         matches_per_pair=asked.matches_per_pair or usual_matches,
         random_openings=asked.random_openings,
-        start_time=terms.read_start(asked.start_time) if asked.HasField("start_time") else None,
+        start_time=(
+            terms.read_time(asked.start_time, terms.START) if asked.HasField("start_time") else None
+        ),
         grace_ms=terms.read_grace(asked.grace_ms),
         open=asked.open,
         entries_per_author=terms.read_entries_per_author(asked.entries_per_author),
+        hand_in=terms.read_hand_in(asked.hand_in) if hand_in else None,
     )

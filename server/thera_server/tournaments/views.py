@@ -1,6 +1,6 @@
 """The way from a tournament's state to a client: standings, pairings and records."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -25,18 +25,25 @@ from thera_server.tournaments.cache import StoredTournament
 
 
 def tournament_message(
-    tournament: StoredTournament, readiness: Mapping[str, Readiness], lack: str
+    tournament: StoredTournament,
+    readiness: Mapping[str, Readiness],
+    lack: str,
+    waits: Sequence[str],
 ) -> pb.Tournament:
-    """`lack` says why the server cannot play the game, if it cannot."""
+    """`lack` says why the server cannot play the game, and `waits` why handed-in bots do not."""
     message = tournament.summary()
-    message.trouble = "" if tournament.over else _trouble(tournament, readiness, lack)
+    message.trouble = "" if tournament.over else _trouble(tournament, readiness, lack, waits)
     message.tie_breaks.extend(TIE_BREAKS[tournament.shape.format])
     places = _places(tournament, tournament.position)
     message.winners.extend(winners(tournament, places))
     message.rulings.extend(map(_ruling_message, tournament.rulings))
     for place in places:
         entrant, ready = place.entrant, readiness.get(place.entrant.name)
-        message.standings.add(
+        if not (ready or tournament.over):
+            ready = Readiness(
+                pb.READINESS_HANDED_IN if entrant.version else pb.READINESS_NO_VERSION
+            )
+        standing = message.standings.add(
             rank=place.rank,
             player=entrant.name,
             points=place.points,
@@ -53,7 +60,10 @@ def tournament_message(
             disqualified=entrant.disqualified,
             readiness=ready and ready.kind,
             misfit=ready and ready.misfit,
+            version=entrant.version,
         )
+        if deadline_ms := tournament.hand_ins.extensions.get(entrant.name):
+            standing.deadline.FromMilliseconds(deadline_ms)
     message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
     return message
 
@@ -71,11 +81,16 @@ def _ruling_message(ruling: Ruling) -> pb.Ruling:
     return message
 
 
-def _trouble(tournament: StoredTournament, readiness: Mapping[str, Readiness], lack: str) -> str:
+def _trouble(
+    tournament: StoredTournament,
+    readiness: Mapping[str, Readiness],
+    lack: str,
+    waits: Sequence[str],
+) -> str:
     if lack:
         return f"{lack} The tournament goes on when the host has mended that."
-    sentences = []
-    if count := len(tournament.shelved):
+    sentences = list(waits)
+    if count := len(tournament.shelved.keys() - tournament.hand_ins.lost_by_runners):
         sentences.append(
             f"The game's own code has failed in {counted(count, 'match', 'matches')}, which "
             f"{'has' if count == 1 else 'have'} no result: the server's log says how. Once the host"
@@ -110,6 +125,7 @@ def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairin
         points=pairing.points,
         rulings=pairing.rulings,
         only_for=pairing.only_for,
+        versions=pairing.versions if has_match(pairing) and any(pairing.versions) else (),
     )
     message.change_time.FromMilliseconds(pairing.changed_ms)
     if pairing.stage is Stage.BYE and tournament.entrants[pairing.players[0]].never_came:
@@ -135,6 +151,11 @@ def record(tournament: StoredTournament, pairing: Pairing, played: Record | None
         "points": pairing.points,
         "forfeits": {str(seat): cause for seat, cause in result.forfeits},
     }
+    if tournament.setup.has_hand_ins:
+        versions = tournament.versions(pairing) if pairing.was_played else ()
+        extra["versions"] = [
+            each and each._asdict() for each in versions or [None] * len(pairing.players)
+        ]
     if pairing.only_for:
         extra["only_for"] = pairing.only_for
     if rulings := [each for each in tournament.rulings if _bears_on(each, pairing)]:

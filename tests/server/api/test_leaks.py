@@ -97,6 +97,9 @@ def probes(person, match_id, version, game, refusals):
             ["CreateMatch", "SeekMatch", "Register", "ReplaceToken", "ListOnlinePlayers"]
         ),
         **dict.fromkeys(["CreateAppToken", "ListAppTokens", "RevokeAppToken"]),
+        # These take only a runner's token.
+        **dict.fromkeys(["TakeWork", "RenewLeases", "PlayTurn", "FinishWork"]),
+        **dict.fromkeys(["FetchPiece", "StorePiece"]),
         # These reach only a tournament's matches, whose deals a test cannot choose.
         **dict.fromkeys(f"{verb}Tournament" for verb in TOURNAMENT_VERBS),
         **dict.fromkeys(["RedoForfeits", "ListTournaments", "ListPairings"]),

@@ -35,6 +35,7 @@ def scramble(message, rng, texts, depth=0):
             values = {
                 FieldDescriptor.TYPE_STRING: rng.choice([TEXTS, texts.get(field.name, TEXTS)]),
                 FieldDescriptor.TYPE_BOOL: [True, False],
+                FieldDescriptor.TYPE_BYTES: [text.encode() for text in TEXTS],
             }.get(field.type, NUMBERS)
             if field.is_repeated:
                 getattr(message, field.name).append(rng.choice(values))

@@ -7,6 +7,12 @@ import typer
 TournamentId = Annotated[
     str, typer.Argument(metavar="ID", help="A tournament's id, or its link from the page.")
 ]
+Deadline = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME", help="When handing in ends, written as --start is. [default: the start]"
+    ),
+]
 EntriesPerAuthor = Annotated[
     int | None,
     typer.Option(

@@ -9,6 +9,7 @@ from thera.v1.tournament_pb2 import Pairing
 from thera_cli.commands import flags
 from thera_cli.commands.contests.inputs import read_grace, read_id, read_match, read_time
 from thera_cli.commands.contests.options import (
+    Deadline,
     EntriesPerAuthor,
     MatchToRedo,
     Reason,
@@ -165,12 +166,20 @@ def edit(
         str | None, typer.Option(metavar="TIME", help="How long an absent entrant is waited for.")
     ] = None,
     entries_per_author: EntriesPerAuthor = None,
+    deadline: Deadline = None,
+    player: Annotated[
+        str,
+        typer.Option("--player", "--entrant", metavar="NAME", help="Give only them that deadline."),
+    ] = "",
     reason: Reason = "",
 ) -> None:
     """Change the terms that no result rests on."""
     tournament_id = read_id(tournament)
-    if all(each is None for each in (title, start, grace, entries_per_author)):
-        raise CommandError("Give --title, --start, --grace or --entries-per-author.")
+    if player and deadline is None:
+        raise CommandError("Give the --deadline that this --player is to have.")
+    if all(each is None for each in (title, start, grace, entries_per_author, deadline)):
+        raise CommandError("Give --title, --start, --deadline, --grace or --entries-per-author.")
+    deadline_time = None if deadline is None else read_time(deadline, ahead=True)
     by_hand = start is not None and start.strip().lower() in ("by-hand", "by hand")
     start_time = None if start is None or by_hand else read_time(start, ahead=True)
     seconds = None if grace is None else read_grace(grace)
@@ -182,6 +191,8 @@ def edit(
             start_by_hand=by_hand,
             grace=seconds,
             entries_per_author=entries_per_author,
+            deadline=deadline_time,
+            deadline_for=player.strip().removeprefix("@"),
             reason=reason,
         )
     )

@@ -10,6 +10,7 @@ import typer
 from thera.v1.tournament_pb2 import (
     READINESS_BOT,
     READINESS_MISFIT,
+    READINESS_NO_VERSION,
     READINESS_NODE_LACKS_GAME,
     READINESS_OFFLINE,
     Tournament,
@@ -18,7 +19,13 @@ from thera_cli.commands import flags
 from thera_cli.commands.contests import rulings
 from thera_cli.commands.contests.following import Display
 from thera_cli.commands.contests.inputs import read_entrants, read_grace, read_id, read_time
-from thera_cli.commands.contests.options import EntriesPerAuthor, Reason, TournamentId, Yes
+from thera_cli.commands.contests.options import (
+    Deadline,
+    EntriesPerAuthor,
+    Reason,
+    TournamentId,
+    Yes,
+)
 from thera_cli.commands.records.export import Out, write_records
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
@@ -110,6 +117,16 @@ def create(
     rated: Annotated[
         bool, typer.Option("--rated", help="Count its matches on the ladder.")
     ] = False,
+    hand_in: Annotated[
+        bool,
+        typer.Option("--hand-in", help="Have bots handed in, and played by the host's runners."),
+    ] = False,
+    memory: flags.Memory = None,
+    deadline: Deadline = None,
+    versions_from: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Enter an earlier tournament's bots, as they last played."),
+    ] = None,
     clock: flags.Clock = None,
     seats: flags.Seats = None,
     option: flags.Options = None,
@@ -119,6 +136,11 @@ def create(
     names = _names(entrants, entrant)
     start_time = None if start is None else read_time(start, ahead=True)
     grace_seconds = read_grace(grace)
+    if not hand_in and any(each is not None for each in (memory, deadline, versions_from)):
+        raise CommandError("Give --hand-in with --memory, --deadline and --versions-from.")
+    memory_bytes = 0 if memory is None else flags.parse_memory(memory)
+    deadline_time = None if deadline is None else read_time(deadline, ahead=True)
+    earlier = "" if versions_from is None else read_id(versions_from)
     made = login.run(
         lambda client: client.create_tournament(
             rules,
@@ -134,9 +156,16 @@ def create(
             entries_per_author=entries_per_author or 1,
             clock=control,
             rated=rated,
+            hand_in=hand_in,
+            memory=memory_bytes,
+            deadline=deadline_time,
+            versions_from=earlier,
         )
     )
     print(printable(made.id))
+    if hand_in:
+        until = f"{deadline_time:%Y-%m-%d %H:%M:%S %Z}" if deadline_time else "it starts"
+        tell(f"Bots can be handed in until {until}.")
     if start_time:
         tell(f"It starts at {start_time:%Y-%m-%d %H:%M:%S %Z}.")
     else:
@@ -167,6 +196,7 @@ def join(
             if each.player.lower() in entered:
                 how = {
                     READINESS_OFFLINE: ", but is not online",
+                    READINESS_NO_VERSION: ", and has yet to hand in a bot",
                     READINESS_BOT: ", and is online with terms that fit",
                     READINESS_MISFIT: ", but its terms do not fit",
                     READINESS_NODE_LACKS_GAME: ", but cannot play yet",

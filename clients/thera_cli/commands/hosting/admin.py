@@ -97,6 +97,25 @@ def replace_token(settings: Settings, name: _Player) -> None:
         tell(f"Their bots are shut out until they start them with it: {', '.join(bots)}.")
 
 
+@app.command("runner-token")
+@on_store
+def runner_token(
+    settings: Settings,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="First end every runner's token so far.")
+    ] = False,
+) -> None:
+    """Print a new token for `thera runner`. Whoever has it can read all handed-in code."""
+
+    async def work(node: "Node") -> str:
+        if revoke:
+            await node.runner_tokens.revoke_all()
+        return await node.runner_tokens.issue()
+
+    print(do(settings, work))
+    tell("Give it to your runners as THERA_RUNNER_TOKEN.")
+
+
 @app.command()
 @on_store
 def abort(

@@ -1,0 +1,79 @@
+"""Which handed-in bots can play now, which are to be tried, and what the others wait for."""
+
+import math
+from collections.abc import Iterable
+
+from thera_contests.causes import Cause
+from thera_contests.director import Turnout
+from thera_games.text import counted, listed
+from thera_server.store.submissions.work import Census, Work, WorkQueue
+from thera_server.tournaments import terms
+from thera_server.tournaments.cache import StoredTournament
+
+_CALLS_A_SLOT, _SPARE_CALLS = 2, 2
+"""So that a runner that comes free finds a match waiting, and yet none waits long."""
+_MOST_NAMED = 5
+
+
+def with_handed_in(
+    house_bots: Turnout, tournament: StoredTournament, census: Census, now_ms: int
+) -> Turnout:
+    """Each entrant has room for an even share of the matches, so a slow one holds up no others."""
+    entrants, hand_ins = tournament.entrants, tournament.hand_ins
+    most = min(house_bots.most, _CALLS_A_SLOT * census.slots + _SPARE_CALLS)
+    sharing = len(entrants) if hand_ins.is_league else sum(e.due > 0 for e in entrants.values())
+    share = math.ceil(most * tournament.shape.seats / max(1, sharing))
+    room, overdue = dict(house_bots.room), dict(house_bots.overdue)
+    awaited = hand_ins.awaited(now_ms)
+    for name in entrants.keys() - room.keys():
+        has_version, is_awaited = entrants[name].version > 0, name in awaited
+        room[name] = share if has_version and (hand_ins.is_league or not is_awaited) else 0
+        if not (has_version or is_awaited):
+            overdue[name] = Cause.NO_VERSION
+    return house_bots._replace(room=room, most=most, overdue=overdue)
+
+
+async def queue_newest(
+    queue: WorkQueue, tournament: StoredTournament, players: Iterable[str]
+) -> None:
+    """Only an entrant's newest version has work, and the others wait until that one is refused.
+
+    So no author takes more than one slot, and a stuck build gives way to its successor.
+    """
+    memory_bytes = tournament.setup.message.hand_in.memory_bytes
+    for player in list(players):
+        numbers = sorted(tournament.hand_ins.pending.get(player, ()))
+        work = [Work(tournament.id, memory_bytes, player=player, number=n) for n in numbers]
+        for older in work[:-1]:
+            await queue.drop(older.id)
+        if work:
+            await queue.add(work[-1])
+
+
+def what_waits(tournament: StoredTournament, census: Census, now_ms: int) -> list[str]:
+    """Sentences for the tournament's `trouble`."""
+    hand_ins, sentences = tournament.hand_ins, []
+    if not census.runners and (hand_ins.pending or tournament.called):
+        sentences.append(
+            "No runner is online, so its builds and matches wait: the host can start one with"
+            " `thera runner`."
+        )
+    if count := len(tournament.shelved.keys() & hand_ins.lost_by_runners):
+        sentences.append(
+            f"Runners have failed again and again in {counted(count, 'match', 'matches')}, which "
+            f"{'has' if count == 1 else 'have'} no result: the server's log says how. The"
+            " organiser's redo tries again."
+        )
+    if hand_ins.is_league or not (tournament.rounds or tournament.is_due_to_start(now_ms)):
+        return sentences
+    if hand_ins.is_open_for("", now_ms):
+        until = terms.as_text(hand_ins.deadline_ms or now_ms)
+        return [*sentences, f"Its matches wait for the deadline, {until}."]
+    awaited = hand_ins.awaited(now_ms)
+    if judged := len(awaited & hand_ins.pending.keys()):
+        sentences.append(f"It waits for the verdicts on {counted(judged, 'bot', 'bots')}.")
+    if late := sorted(awaited - hand_ins.pending.keys()):
+        names = listed(late) if len(late) <= _MOST_NAMED else f"{len(late)} entrants"
+        until = terms.as_text(max(hand_ins.extensions[name] for name in late))
+        sentences.append(f"The matches of {names} wait: they may hand in until {until}.")
+    return sentences

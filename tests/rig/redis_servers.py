@@ -103,7 +103,30 @@ class RedisProcess:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
-class RedisCluster:
+class RedisGroup:
+    """RedisProcesses that make one store. A subclass says when that `is_whole`."""
+
+    nodes = sentinels = ()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        """Starts those that are not running."""
+        for server in (*self.nodes, *self.sentinels):
+            server.start()
+        wait_until(self.is_whole)
+        return self
+
+    def stop(self):
+        for server in (*self.sentinels, *self.nodes):
+            server.stop()
+
+
+class RedisCluster(RedisGroup):
     """Three masters that share the slots evenly. `nodes` are their RedisProcesses."""
 
     size = MASTERS
@@ -119,12 +142,6 @@ class RedisCluster:
             self.stop()
             raise
         self.url = self.nodes[0].url
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
 
     def _form(self):
         count = MASTERS
@@ -142,14 +159,3 @@ class RedisCluster:
     def is_whole(self):
         states = (node.client.execute_command("CLUSTER INFO") for node in self.nodes)
         return all(state["cluster_state"] == "ok" for state in states)
-
-    def start(self):
-        """Starts the nodes that are not running."""
-        for node in self.nodes:
-            node.start()
-        wait_until(self.is_whole)
-        return self
-
-    def stop(self):
-        for node in self.nodes:
-            node.stop()

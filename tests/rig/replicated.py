@@ -9,7 +9,7 @@ import redis
 
 from tests.docs.pages import ROOT, blocks
 from tests.rig.machine import wait_until
-from tests.rig.redis_servers import MASTERS, RedisCluster, RedisProcess
+from tests.rig.redis_servers import MASTERS, RedisCluster, RedisGroup, RedisProcess
 
 
 def replication(server):
@@ -33,7 +33,7 @@ def groups(servers):
     }
 
 
-class ReplicatedServer:
+class ReplicatedServer(RedisGroup):
     """One master and one replica, with nothing to promote it. The URL is the master's."""
 
     def __init__(self, folder):
@@ -47,12 +47,6 @@ class ReplicatedServer:
         except BaseException:
             self.stop()
             raise
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
 
     def is_whole(self):
         """After a full copy, a server has no file of its own until it has rewritten one."""
@@ -72,16 +66,6 @@ class ReplicatedServer:
         self.replica.client.execute_command("REPLICAOF", "127.0.0.1", self.master.port)
         wait_until(self.is_whole)
 
-    def start(self):
-        for node in self.nodes:
-            node.start()
-        wait_until(self.is_whole)
-        return self
-
-    def stop(self):
-        for node in self.nodes:
-            node.stop()
-
 
 def _recipe(start):
     texts = (block.text for block in blocks(ROOT / "docs/hosting.md"))
@@ -100,7 +84,7 @@ class _FromFile(RedisProcess):
         return super().start()
 
 
-class SentinelStore:
+class SentinelStore(RedisGroup):
     """The recipe in docs/hosting.md, with only its addresses changed. `flags` are for a node."""
 
     def __init__(self, folder):
@@ -127,12 +111,6 @@ class SentinelStore:
         self.flags = shlex.split(command)[2:]
         self.url = self.flags[-1]
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stop()
-
     def is_whole(self):
         found = groups(self.nodes)
         if [len(replicas) for replicas in found.values()] != [2]:
@@ -150,16 +128,6 @@ class SentinelStore:
             if [each["flags"] for each in replicas] != ["slave"] * 2:
                 return False
         return True
-
-    def start(self):
-        for server in (*self.nodes, *self.sentinels):
-            server.start()
-        wait_until(self.is_whole)
-        return self
-
-    def stop(self):
-        for server in (*self.sentinels, *self.nodes):
-            server.stop()
 
 
 class ReplicatedCluster(RedisCluster):

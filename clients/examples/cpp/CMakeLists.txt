@@ -7,6 +7,8 @@ file(GLOB STUBS CONFIGURE_DEPENDS thera/v1/*.cc)
 if(NOT STUBS)
   message(FATAL_ERROR "There are no stubs yet. Run: thera stubs cpp --out .")
 endif()
+# A bot needs none of these, and they would double the build's time.
+list(FILTER STUBS EXCLUDE REGEX "/(tournament|league|submission|runner)\\.[a-z.]+$")
 
 add_executable(bot bot.cc ${STUBS})
 target_compile_features(bot PRIVATE cxx_std_17)

@@ -67,9 +67,10 @@ async def enrol(
     teams = defaultdict(lambda: f"team:{secrets.token_hex(8)}", {"": ""})
     teams |= {each.team_name: each.note.team for each in group.students if each.note.team}
 
-    changes, notes = {}, {}
+    changes, notes, sizes = {}, {}, Counter[str]()
     for number, row in book.students.items():
         team = teams[team_name(row.get(team_heading, ""))]
+        sizes[team] += 1
         if (student := known.get(number)) is None:
             notes[number] = InvitationNote(
                 uses=1,
@@ -95,7 +96,6 @@ async def enrol(
     await _rewrite(node, changes)
     for number in notes.keys() & known.keys():
         await _withdraw_codes(node, known[number])
-    sizes = Counter(team_name(row.get(team_heading, "")) for row in book.students.values())
     codes = await node.accounts.invite_each(list(notes.values()))
     return Enrolment(
         group.name,
@@ -104,7 +104,7 @@ async def enrol(
         known=len(known),
         moved=sum(note.team != student.note.team for student, note in changes.items()),
         absent=len({each for each in group.students if not each.has_left} - set(known.values())),
-        team_sizes=[size for name, size in sizes.items() if name],
+        team_sizes=[size for team, size in sizes.items() if team],
     )
 
 

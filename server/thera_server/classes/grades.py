@@ -65,8 +65,9 @@ async def read_grades(node: Node, tournament_id: str, class_name: str = "") -> G
     accounts = await node.store.players.by_name(names)
     owners = {n: (a.owner or n) if a else n for n, a in zip(names, accounts, strict=True)}
     classes = await read_classes(node)
-    # Otherwise a second entry would undo a disqualification.
-    owners = {e.player: owners[e.player] for e in tournament.standings if e.disqualified} | owners
+    # A disqualified entry counts first. Otherwise a second entry would undo the disqualification.
+    counting = sorted(tournament.standings, key=lambda each: not each.disqualified)
+    owners = {each.player: owners[each.player] for each in counting}
     entries = _entries([student for each in classes for student in each.students], owners)
     if class_name:
         classes = [find_class(classes, class_name)]

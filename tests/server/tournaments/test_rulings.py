@@ -17,6 +17,7 @@ from thera_server.admin import restore
 from thera_server.admin.backup import back_up
 from thera_server.matches import rerating
 from thera_server.store import keys
+from thera_server.store.backup import StoreContents
 from thera_server.store.stale_ladders import Journal
 
 
@@ -170,6 +171,24 @@ async def test_an_edited_start_takes_effect_and_mistakes_are_refused(club):
     ]:
         assert words in await refusal(call)
     assert len((await boss.get_tournament(made)).rulings) == 2
+
+
+async def test_a_match_that_was_annulled_before_it_was_listed_rates_nobody(club, site):
+    ann, bob = [await club.bot() for _ in range(2)]
+    await club.hold([ann, bob], matches_per_pair=1, rated=True)
+    await club.until()
+    (played,) = await club.pairings()
+    match = (await ann.get_match(played.match_id)).match
+    before = await ladder(ann, [ann, bob])
+    annulled, counted = (match_pb2.Match.FromString(match.SerializeToString()) for _ in range(2))
+    annulled.id, counted.id = (keys.match_id(f"{club.id} {n}".encode()) for n in range(2))
+
+    async def list_both():
+        await StoreContents(site.node.store).add_overruled({annulled.id: []})
+        await site.node.listings.apply([(annulled, ()), (counted, ())])
+
+    await asyncio.to_thread(site.run, list_both())
+    assert await ladder(ann, [ann, bob]) == [(2 * played, 2 * won) for played, won in before]
 
 
 @pytest.mark.slow

@@ -55,13 +55,12 @@ class Details:
     def faults(self) -> list[Fault]:
         """Why seats went out. Where the record gives no cause, its actions do."""
         causes: dict[int, tuple[int, str, object]] = {}
+        forfeits = self.record.extra.get("forfeits")
         for at, action in enumerate(self.record.actions):
             if (seat := withdrawn_seat(text := squeeze(action))) is not None:
-                causes[seat] = at, "slow" if text.startswith("timeout") else "resigned", ""
-        forfeits = self.record.extra.get("forfeits")
-        for seat, (at, _, _) in causes.items():
-            if isinstance(forfeits, dict) and isinstance(cause := forfeits.get(str(seat)), str):
-                causes[seat] = at, cause, ""
+                stated = forfeits.get(str(seat)) if isinstance(forfeits, dict) else None
+                implied = "slow" if text.startswith("timeout") else "resigned"
+                causes[seat] = at, stated if isinstance(stated, str) else implied, ""
         given = self.record.extra.get("faults")
         for fault in given if isinstance(given, list) else ():
             match fault:

@@ -51,6 +51,9 @@ SECTIONS = {
     },
     ("Contests", "contests.{}"): {
         "tournament": "Run a tournament, enter one, or see how one stands.",
+        "submit": "Hand in a bot, for the host's machines to play.",
+        "submissions": "List handed-in versions, download them, or go back to one.",
+        "logs": "Show what your handed-in bot printed and noted in a match.",
     },
     ("Host", "hosting.{}"): {
         "serve": "Run a server.",

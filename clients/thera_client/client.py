@@ -22,6 +22,7 @@ from thera.v1.match_pb2 import (
 from thera_client.bot import Choice
 from thera_client.calls import watching
 from thera_client.calls.reports import ReportStream
+from thera_client.calls.submissions import SubmissionClient
 from thera_client.calls.tournaments import TournamentClient
 from thera_client.connection.addresses import DEFAULT_SERVER, parse_addresses
 from thera_client.connection.channels import Connection
@@ -39,7 +40,7 @@ _SEEK_LEASE_MS = 5000
 """How long the server keeps a seek whose connection has died, and so cannot cancel it."""
 
 
-class Client(TournamentClient):
+class Client(TournamentClient, SubmissionClient):
     """One player's connection to a server. Use it as `async with Client() as client:`.
 
     A setting that is left out comes from THERA_SERVER, THERA_NAME, THERA_TOKEN, THERA_CA or

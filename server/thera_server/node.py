@@ -36,10 +36,12 @@ from thera_server.players.rate_limits import RateLimits
 from thera_server.players.streams import Streams
 from thera_server.store import Store
 from thera_server.store.connection import pubsub
+from thera_server.submissions.deletion import Deletion
 from thera_server.submissions.file_store import FileStore
 from thera_server.submissions.files import Files
 from thera_server.submissions.hand_ins import HandIns
 from thera_server.submissions.outputs import Outputs
+from thera_server.submissions.reader import SubmissionReader
 from thera_server.submissions.runners import dispatcher
 from thera_server.submissions.runners.leased_work import RunnersMatches
 from thera_server.submissions.runners.leases import Leases
@@ -47,6 +49,7 @@ from thera_server.submissions.runners.match_work import MatchWork
 from thera_server.submissions.runners.tokens import RunnerTokens
 from thera_server.submissions.runners.turns import Turns
 from thera_server.submissions.runners.version_work import VersionWork
+from thera_server.submissions.uploads import Uploads
 from thera_server.submissions.versions import Versions
 from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
@@ -107,10 +110,11 @@ class Node:
         self.play_streams = PlayStreams(
             limits, tasks, cache, referee, presence, catalogue, narrator, new_responder
         )
-        file_store = FileStore(limits.file_store, store.pieces)
+        self._file_store = file_store = FileStore(limits.file_store, store.pieces)
         self.files = Files(store.pieces, file_store)
         self.versions = Versions(store.versions, self.files)
         self.outputs = Outputs(file_store)
+        self.deletion = Deletion(store, self.files, self.versions, self.outputs)
         self.tournament_cache = tournaments = TournamentCache(store.tournaments)
         entries = Entries(store, limits)
         self.rulings = rulings = Rulings(store, tournaments, entries, referee)
@@ -121,7 +125,11 @@ class Node:
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
         new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
-        self.hand_ins = HandIns(store, limits, tournaments, entries, self.versions)
+        self.hand_ins = hand_ins = HandIns(store, limits, tournaments, entries, self.versions)
+        self.uploads = Uploads(store, limits, accounts, self.files, self.versions, hand_ins)
+        self.submissions = SubmissionReader(
+            accounts, cache, self.files, self.versions, self.outputs, hand_ins
+        )
         self.runner_tokens = RunnerTokens(store.runner_tokens)
         self.dispatcher = self._new_dispatcher(narrator)
         self._retention_ms = math.ceil(limits.retention_days * _DAY_MS)
@@ -235,12 +243,14 @@ class Node:
         every(10, self.tournament_cache.forget_unused)
         every(10, self.rate_limits.forget_full)
         every(60, self.files.drop_unused)
+        if self.limits.runners is not None and self.limits.file_store:
+            self.tasks.spawn(self._file_store.try_out())
         if age_ms := self._retention_ms:
             every(min(60, max(0.1, age_ms / 1000)), lambda: self._retire(age_ms))
 
     async def _retire(self, age_ms: int) -> None:
         await self.listings.retire(age_ms)
-        await self.organising.retire(age_ms)
+        await self.organising.retire(age_ms, self.deletion.of_tournament)
 
     async def _sweep(self) -> None:
         if not self.streams.draining:  # Clocks run only while some node can take an action.

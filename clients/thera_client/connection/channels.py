@@ -19,6 +19,7 @@ from thera.v1 import (
     match_service_pb2_grpc,
     player_pb2_grpc,
     runner_pb2_grpc,
+    submission_pb2_grpc,
     tournament_pb2_grpc,
 )
 from thera_client.connection.addresses import Address
@@ -83,6 +84,7 @@ class Node:
         self.matches = match_service_pb2_grpc.MatchServiceStub(self.channel)
         self.players = player_pb2_grpc.PlayerServiceStub(self.channel)
         self.runners = runner_pb2_grpc.RunnerServiceStub(self.channel)
+        self.submissions = submission_pb2_grpc.SubmissionServiceStub(self.channel)
         self.tournaments = tournament_pb2_grpc.TournamentServiceStub(self.channel)
 
 

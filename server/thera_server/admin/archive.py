@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from thera_server.errors import StartupError
 from thera_server.store.keys import MAX_BUCKETS, is_match_id
 from thera_server.store.players import Account, InvitationNote
+from thera_server.store.submissions.versions import Version
 
 FORMAT = 2
 """Format 1 has no summaries beside its logs, and those of added games need `migration`."""
@@ -68,6 +69,30 @@ class TournamentEntry(_Line):
     entry: bytes
 
 
+class Piece(_Line):
+    """Part of a handed-in file. It comes once for each author who has it."""
+
+    kind: Literal["piece"] = "piece"
+    author: str
+    data: bytes
+
+
+class HandedIn(_Line):
+    """A version of a bot. Its pieces come before it."""
+
+    kind: Literal["version"] = "version"
+    version: Version
+
+
+class Output(_Line):
+    """What the handed-in bots of one match printed: a thera.v1.GetOutputResponse."""
+
+    kind: Literal["output"] = "output"
+    tournament_id: _MatchId
+    match_id: _MatchId
+    outputs: bytes
+
+
 class Log(_Line):
     kind: Literal["log"] = "log"
     match_id: _MatchId
@@ -107,7 +132,7 @@ class End(_Line):
 
 Line: TypeAlias = (
     Head | Player | Invitation | Note | TournamentEntry | Log | Result | Overruled | Clocks | End
-)
+) | (Piece | HandedIn | Output)
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
 
 

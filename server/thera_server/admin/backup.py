@@ -4,15 +4,17 @@ import contextlib
 import logging
 import secrets
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import IO
 
+from thera.v1.submission_pb2 import GetOutputResponse
 from thera_games.text import counted, listed
 from thera_server.admin import archive
 from thera_server.matches.listings import listing
 from thera_server.node import Node
 from thera_server.store.backup import StoreContents, batches
+from thera_server.submissions.files import MissingPiece
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +25,13 @@ _PATIENCE_SECONDS = 60
 class Counts:
     players: int = 0
     matches: int = 0
+    versions: int = 0
     tournaments: set[str] = field(default_factory=set)
 
     def count(self, line: archive.Line) -> None:
         self.players += isinstance(line, archive.Player)
         self.matches += isinstance(line, archive.Log)
+        self.versions += isinstance(line, archive.HandedIn)
         if isinstance(line, archive.TournamentEntry):
             self.tournaments.add(line.tournament_id)
 
@@ -38,6 +42,8 @@ class Counts:
         ]
         if self.tournaments:
             parts.append(counted(len(self.tournaments), "tournament", "tournaments"))
+        if self.versions:
+            parts.append(counted(self.versions, "version of a bot", "versions of bots"))
         return listed(parts)
 
 
@@ -72,7 +78,8 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
 
     # Tournaments come first, so that every match whose result they have is saved with that result.
     tournaments = node.store.tournaments
-    for tournament_id in await tournaments.all_ids():
+    tournament_ids = await tournaments.all_ids()
+    for tournament_id in tournament_ids:
         for entry in await tournaments.whole_log(tournament_id):
             yield archive.TournamentEntry(tournament_id=tournament_id, entry=entry.pack())
 
@@ -103,6 +110,10 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         if match_id not in saved:
             yield archive.Result(match_id=match_id, summary=summary)
 
+    # Versions come after the tournaments, so that every version that a log names is saved.
+    async for hand_in in _hand_ins(node, tournament_ids):
+        yield hand_in
+
     # Players come last, so that everyone whom a log names is among them.
     for account in await contents.accounts():
         yield archive.Player(account=account)
@@ -110,3 +121,28 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         yield archive.Invitation(hash=code, uses=uses)
     for code, note in sorted((await contents.invitation_notes()).items()):
         yield archive.Note(hash=code, note=note)
+
+
+async def _hand_ins(node: Node, tournament_ids: Sequence[str]) -> AsyncIterator[archive.Line]:
+    saved: set[tuple[str, str]] = set()
+    for tournament_id in tournament_ids:
+        entrants = await node.versions.entrants(tournament_id)
+        for entrant in entrants:
+            for version in await node.versions.of_entrant(tournament_id, entrant):
+                author = version.author
+                try:
+                    for digest in sorted(await node.versions.pieces(version)):
+                        if (author, digest) not in saved:
+                            data = await node.files.get(author, digest)
+                            yield archive.Piece(author=author, data=data)
+                            saved.add((author, digest))
+                except MissingPiece:  # Retention may have deleted it meanwhile.
+                    if await node.versions.get(version.id):
+                        log.warning("The version %s has lost a file, and is left out", version.id)
+                else:
+                    yield archive.HandedIn(version=replace(version, stored=b""))
+        for match_id in await node.outputs.matches(tournament_id) if entrants else ():
+            outputs = GetOutputResponse(outputs=await node.outputs.get(tournament_id, match_id))
+            yield archive.Output(
+                tournament_id=tournament_id, match_id=match_id, outputs=outputs.SerializeToString()
+            )

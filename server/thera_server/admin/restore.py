@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import IO, NamedTuple
 
@@ -9,6 +10,7 @@ from google.protobuf.message import DecodeError
 
 from thera.v1.game_pb2 import Rules
 from thera.v1.match_pb2 import Match
+from thera.v1.submission_pb2 import GetOutputResponse
 from thera_server.admin import archive
 from thera_server.admin.backup import Counts
 from thera_server.errors import StartupError, UnsupportedMatch
@@ -25,6 +27,7 @@ from thera_server.store.backup import StoreContents, batches
 from thera_server.store.players import Account, InvitationNote
 from thera_server.store.rewriting import Rewriter
 from thera_server.store.tournaments import Entry
+from thera_server.submissions.versions import Version
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ class _Ended(NamedTuple):
 
 @dataclass
 class Backup:
-    """A file that has been read to its end and found whole. Logs of ended matches stay in it."""
+    """A file that has been read to its end and found whole. What is large stays in it."""
 
     source: IO[bytes]
     title: str
@@ -52,6 +55,8 @@ class Backup:
     invitations: dict[str, int] = field(default_factory=dict)
     notes: dict[str, InvitationNote] = field(default_factory=dict)
     tournaments: dict[str, list[Entry]] = field(default_factory=dict)
+    versions: dict[str, list[Version]] = field(default_factory=dict)
+    """By tournament."""
     playing_ms: list[int] = field(default_factory=list)
     ended: list[_Ended] = field(default_factory=list)
     retired: list[Match] = field(default_factory=list)
@@ -117,6 +122,8 @@ class Backup:
                 self.notes[line.hash] = line.note
             case archive.TournamentEntry():
                 self.tournaments.setdefault(line.tournament_id, []).append(Entry.unpack(line.entry))
+            case archive.HandedIn():
+                self.versions.setdefault(line.version.tournament_id, []).append(line.version)
             case archive.Clocks():
                 self.playing_ms = line.playing_ms
             case archive.Result():
@@ -204,12 +211,17 @@ async def restore(node: Node, backup: Backup) -> None:
     for states in batches(backup.under_way):
         await node.listings.apply([(updates.summary(match), ()) for match in states])
 
+    if backup.versions:
+        await _restore_files(node, backup)
+
     # On a running server, play resumes here: players can sign in, and clocks run.
     await contents.add_deadlines({match.id: backup.deadline(match) for match in backup.under_way})
     await contents.add_invitations(backup.invitations)
     await contents.add_invitation_notes(backup.notes)
     await contents.add_accounts(backup.accounts)
     for tournament_id, entries in backup.tournaments.items():
+        for version in backup.versions.get(tournament_id, ()):
+            await node.versions.restore(version)
         await node.store.tournaments.restore(tournament_id, entries)
         try:
             async with node.tournament_cache.opened(tournament_id) as tournament:
@@ -221,6 +233,15 @@ async def restore(node: Node, backup: Backup) -> None:
     await node.store.games.add_hosted(backup.games)
     await Rewriter(node.store).add_unread(backup.unread)
     await contents.mark_restore(None)
+
+
+async def _restore_files(node: Node, backup: Backup) -> None:
+    lines = partial(archive.read, backup.source, backup.title)
+    await node.files.put_each((e.author, e.data) for e in lines() if type(e) is archive.Piece)
+    for line in lines():
+        if type(line) is archive.Output:
+            outputs = GetOutputResponse.FromString(line.outputs).outputs
+            await node.outputs.put(line.tournament_id, line.match_id, outputs)
 
 
 async def _require_empty(contents: StoreContents) -> None:

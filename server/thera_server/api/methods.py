@@ -1,12 +1,21 @@
 """Every call of the protocol, bound to a node and put behind the gate. Transports serve these."""
 
-from thera.v1 import game_pb2, lobby_pb2, match_service_pb2, player_pb2, runner_pb2, tournament_pb2
+from thera.v1 import (
+    game_pb2,
+    lobby_pb2,
+    match_service_pb2,
+    player_pb2,
+    runner_pb2,
+    submission_pb2,
+    tournament_pb2,
+)
 from thera_server.api.gate import Gate, Method
 from thera_server.api.services.game import GameService
 from thera_server.api.services.lobby import LobbyService
 from thera_server.api.services.match import MatchService
 from thera_server.api.services.player import PlayerService
 from thera_server.api.services.runner import RunnerService
+from thera_server.api.services.submission import SubmissionService
 from thera_server.api.services.tournament import TournamentService
 from thera_server.node import Node
 
@@ -37,6 +46,9 @@ def methods_of(node: Node) -> list[Method]:
             node.cache,
             node.catalogue,
             node.inboxes,
+        ),
+        submission_pb2: SubmissionService(
+            node.uploads, node.submissions, node.hand_ins, rate_limits
         ),
         tournament_pb2: TournamentService(
             node.organising, node.rulings, node.tournaments, node.accounts, rate_limits

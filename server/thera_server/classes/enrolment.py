@@ -172,7 +172,8 @@ async def replace_code(node: Node, typed: str, class_name: str = "") -> str:
 
 
 async def delete_class(node: Node, name: str) -> None:
-    """Its rows, codes and teams go. Players and results stay, with nothing to link them to it."""
+    """Its rows, codes, teams and handed-in bots go. Players and results stay, unlinked from it."""
     group = find_class(await read_classes(node), name)
+    await node.deletion.of_players({p for student in group.students for p in student.players})
     await node.accounts.set_teams({p: "" for s in group.students if s.note.team for p in s.players})
     await node.store.players.forget([each.digest for each in group.invitations])

@@ -158,6 +158,10 @@ class TournamentLogs:
         seconds, microseconds = await self._redis.call("TIME")
         return 1000 * int(seconds) + int(microseconds) // 1000
 
+    async def ended(self) -> list[str]:
+        found = await self._redis.call("ZRANGE", keys.TOURNAMENTS_ENDED, 0, -1)
+        return [each.decode() for each in found]
+
     async def ended_before(self, age_ms: int) -> list[str]:
         wall_ms = await self.now_ms() - age_ms
         found = await self._redis.call("ZRANGEBYSCORE", keys.TOURNAMENTS_ENDED, "-inf", wall_ms)

@@ -33,11 +33,11 @@ class FileStore:
         self._folder = None if location.startswith("s3://") else Path(location).absolute()
         self._index = index
         self._objects: LocalStore | S3Store | None = None
-        self._opening = asyncio.Lock()
+        self._is_the_stores_own = False
 
     async def write(self, name: str, data: bytes) -> None:
         """Once it returns, the file outlasts a power cut."""
-        async with self._opened() as objects:
+        async with self._opened(writing=True) as objects:
             await objects.put_async(name, data, use_multipart=False)
             await self._sync(name)
 
@@ -61,44 +61,48 @@ class FileStore:
                 log.error("The disk of %s is nearly full, so uploads are refused", self._folder)
                 raise LimitReached("The server's disk is nearly full: tell the host.")
 
-    async def is_used(self) -> bool:
-        """Whether any node has ever opened it."""
-        return await self._index.file_store_mark() is not None
+    async def try_out(self) -> None:
+        """Has the log say now, and not at the first upload, if the files cannot be reached."""
+        async with self._opened():
+            pass
 
     @asynccontextmanager
-    async def _opened(self) -> AsyncIterator["LocalStore | S3Store"]:
+    async def _opened(self, *, writing: bool = False) -> AsyncIterator["LocalStore | S3Store"]:
         from obstore.exceptions import BaseError  # It is imported late, since few servers use it.
 
         try:
-            async with self._opening:
-                self._objects = self._objects or await self._open()
-            yield self._objects
+            objects = self._objects = self._objects or self._connect()
+            if not self._is_the_stores_own:
+                await self._compare_marks(objects, writing)
+            yield objects
         except (BaseError, OSError) as error:
             cause = str(error).partition("\n")[0]
             log.error("Cannot use the files in %s (--files): %s", self.location, cause)
             raise StoreUnavailable("The server cannot reach its files: try again.") from None
 
-    async def _open(self) -> "LocalStore | S3Store":
+    def _connect(self) -> "LocalStore | S3Store":
         from obstore.store import LocalStore, S3Store
 
-        objects: LocalStore | S3Store
         if not self.location:
             raise OSError("no place is named")
         if self._folder:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            objects = LocalStore(self._folder)
-        else:
-            objects = S3Store.from_url(
-                self.location,
-                # A host who names an endpoint with http:// means it.
-                client_options={"allow_http": True},
-                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
-            )
-        if not await self.is_used():
+            return LocalStore(self._folder)
+        return S3Store.from_url(
+            self.location,
+            # A host who names an endpoint with http:// means it.
+            client_options={"allow_http": True},
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
+        )
+
+    async def _compare_marks(self, objects: "LocalStore | S3Store", writing: bool) -> None:
+        """Until the first write, the host is free to name another place."""
+        if writing and not await self._index.file_store_mark():
             await self._index.claim_file_store(await self._mark(objects))
-        if await _read(objects, _MARK) != await self._index.file_store_mark():
+        expected, found = await self._index.file_store_mark(), await _read(objects, _MARK)
+        if expected and found != expected:
             raise OSError("this store's files are elsewhere, and all nodes need the same ones")
-        return objects
+        self._is_the_stores_own = bool(expected)
 
     async def _mark(self, objects: "LocalStore | S3Store") -> bytes:
         """Of two nodes that come first at once, only one makes it."""

@@ -37,12 +37,10 @@ class Files:
         self._index = index
         self._file_store = file_store
 
-    async def put(self, author: str, data: bytes, *, quota_mb: int = 0, name: str = "") -> str:
+    async def put(self, author: str, data: bytes, *, quota_mb: int = 0) -> str:
         """Returns its digest. The quota is on the author's pieces that no version uses."""
         digest = hashlib.sha256(data).hexdigest()
-        piece = Piece(digest, name or secrets.token_hex(16), len(data))
-        if quota_mb:
-            await self._file_store.check_room()
+        piece = Piece(digest, secrets.token_hex(16), len(data))
         match await self._index.begin(author, piece, quota_mb << 20):
             case Need.QUOTA:
                 raise LimitReached(
@@ -81,11 +79,20 @@ class Files:
         """Stores a file of any size. Returns the digests of its pieces."""
         return await _several(lambda piece: self.put(author, piece), pieces_of(data))
 
+    async def put_each(self, pieces: Iterable[tuple[str, bytes]]) -> None:
+        """Takes each one's author and bytes."""
+        await _several(lambda piece: self.put(*piece), pieces)
+
+    async def check_room(self) -> None:
+        await self._file_store.check_room()
+
     async def read_whole(self, pieces: Sequence[Piece]) -> bytes:
         return b"".join(await _several(self.read, pieces))
 
-    async def release(self, author: str, digests: Iterable[str]) -> None:
-        """Drop those that no version uses, without waiting for a day."""
+    async def release(self, author: str, digests: Iterable[str] | None = None) -> None:
+        """Of these pieces or all, drop those that no version uses, without waiting for a day."""
+        if digests is None:
+            digests = await self._index.digests(author)
         await self._index.drop([(author, each) for each in digests], await self._index.now_ms())
 
     async def drop_unused(self, age_ms: int = DAY_MS) -> None:

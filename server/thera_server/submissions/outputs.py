@@ -31,8 +31,6 @@ class Outputs:
 
     async def matches(self, tournament_id: str) -> list[str]:
         """The ids of those whose output is kept."""
-        if not await self._file_store.is_used():
-            return []
         names = await self._file_store.names(_path(tournament_id, ""))
         return sorted(name.rpartition("/")[2] for name in names)
 

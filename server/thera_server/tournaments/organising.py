@@ -1,6 +1,6 @@
 """What organisers, entrants and the host can do to a tournament. Each call is safe to repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from thera.v1 import error_pb2 as why
 from thera.v1.tournament_pb2 import CreateTournamentRequest, Pairing
@@ -178,13 +178,14 @@ class Organising:
 
         await self._tournaments.change(tournament_id, decide)
 
-    async def retire(self, age_ms: int) -> None:
+    async def retire(self, age_ms: int, delete_hand_ins: Callable[[str], Awaitable[None]]) -> None:
         """Delete tournaments that ended longer ago than that."""
         store = self._store.tournaments
         for tournament_id in await store.ended_before(age_ms):
             try:
                 async with self._tournaments.opened(tournament_id) as tournament:
                     if tournament.over and not tournament.called:
+                        await delete_hand_ins(tournament_id)
                         await store.delete(tournament.index(set(tournament.entrants)))
             except Refused as error:
                 if error.reason == why.ERROR_REASON_TOURNAMENT_NOT_FOUND:

@@ -83,6 +83,7 @@ def probes(person, match_id, version, game, refusals):
         "Act": lambda: [outcome(lambda each=each: [person.Act(**each)]) for each in attempts],
         "TakeBack": lambda: [person.TakeBack(**match, version=version)],
         "GetHint": lambda: [person.GetHint(**match)],
+        "GetOutput": lambda: [person.GetOutput(**match)],
         "Play": play,
         "WatchLobby": lambda: [next(person.WatchLobby()), *own_updates()],
         "ListLadders": lambda: [person.ListLadders()],
@@ -96,6 +97,8 @@ def probes(person, match_id, version, game, refusals):
         **dict.fromkeys(
             ["CreateMatch", "SeekMatch", "Register", "ReplaceToken", "ListOnlinePlayers"]
         ),
+        **dict.fromkeys(["FindPieces", "PutPiece", "GetPiece", "Submit"]),
+        **dict.fromkeys(["GetVersion", "ListVersions", "ChooseVersion"]),
         **dict.fromkeys(["CreateAppToken", "ListAppTokens", "RevokeAppToken"]),
         # These take only a runner's token.
         **dict.fromkeys(["TakeWork", "RenewLeases", "PlayTurn", "FinishWork"]),

@@ -133,7 +133,7 @@ def backup(
     settings: Settings,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Or - for standard output.")],
 ) -> None:
-    """Save every player, match and tournament in a file, while play goes on."""
+    """Save every player, match, tournament and handed-in bot in a file, while play goes on."""
     from thera_server.admin.archive import replacing
     from thera_server.admin.backup import back_up
 

@@ -170,19 +170,22 @@ def delete_class(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The class's name.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete a class's list, codes and teams. Its players and their results stay."""
+    """Delete a class's list, codes, teams and handed-in bots. Players and results stay."""
     from thera_server.classes import enrolment
     from thera_server.classes.students import find_class, read_classes
 
     group = find_class(do(settings, read_classes), name)
     students = counted(len(group.students), "student", "students")
-    warning = printable(f"This deletes {group.name}, whose {students} can then not be graded")
+    warning = printable(
+        f"This deletes {group.name}, whose {students} can then not be graded, with any bots that "
+        "they have handed in"
+    )
     if not yes and not sys.stdin.isatty():
         raise CommandError(f"{warning}: add --yes to go ahead.")
     if not yes and not typer.confirm(f"{warning}. Go ahead?", err=True):
         raise CommandError("Nothing was deleted.")
     do(settings, lambda node: enrolment.delete_class(node, name))
-    tell(f"Deleted {group.name}. Backups from before now still have its list.")
+    tell(f"Deleted {group.name}. Backups from before now still have it.")
 
 
 @app.command()

@@ -43,6 +43,10 @@ class PieceIndex:
         entry = await self._redis.call("HGET", keys.pieces(author), digest)
         return _unpack(digest, entry) if entry else None
 
+    async def digests(self, author: str) -> list[str]:
+        fields = await self._redis.call("HKEYS", keys.pieces(author))
+        return [field.decode() for field in fields if field != b"unused"]
+
     async def begin(self, author: str, piece: Piece, quota: int) -> Need:
         script_keys = [*piece_keys(author), keys.STRAY_FILES]
         return Need(await self._redis.call(*_BEGIN(script_keys, author.lower(), *piece, quota)))

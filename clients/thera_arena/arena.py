@@ -8,12 +8,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from thera_arena.contest import Contest
-from thera_arena.entrants import Entrant, LocalEntrant, RemoteEntrant
+from thera_arena.entrants import Entrant, LocalEntrant, RemoteEntrant, SandboxedEntrant
 from thera_arena.fixtures import play_fixture
 from thera_arena.organiser import Organiser
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.progress import notice
 from thera_arena.results import conclude
+from thera_bot_host.sandbox.sandbox import Sandbox
 from thera_bot_host.worker import TOP_SPEED
 from thera_contests.director import ANY_NUMBER
 from thera_contests.tallies import Fixture, Result
@@ -41,6 +42,7 @@ class Arena:
         contest: Contest,
         *,
         concurrency: int | None = None,
+        sandbox: Sandbox | None = None,
         on_result: Callable[[Result, Record], object],
     ) -> None:
         self._organiser = organiser
@@ -58,12 +60,16 @@ class Arena:
         instant = _INSTANT_MATCHES if organiser.is_throwaway else _MOST_QUICK_MATCHES
         self._least_room = math.ceil((concurrency or quick) / cores)
         self._most = concurrency or max(quick, instant)
-        self._entrants: list[Entrant] = [
-            RemoteEntrant(organiser, plan, index)
-            if index in plan.remote
-            else LocalEntrant(organiser, plan, index, concurrency or cores, self._room)
-            for index in range(len(plan.bots))
-        ]
+
+        def entrant(index: int) -> Entrant:
+            if index in plan.remote:
+                return RemoteEntrant(organiser, plan, index)
+            if index in plan.sandboxed:
+                assert sandbox
+                return SandboxedEntrant(organiser, plan, index, sandbox)
+            return LocalEntrant(organiser, plan, index, concurrency or cores, self._room)
+
+        self._entrants = list(map(entrant, range(len(plan.bots))))
 
     async def run(self) -> None:
         """Results are in the standings as they end, so cancelling loses only matches under way."""
@@ -85,8 +91,7 @@ class Arena:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            local = [each for each in self._entrants if isinstance(each, LocalEntrant)]
-            await asyncio.gather(*(entrant.close() for entrant in local))
+            await asyncio.gather(*(entrant.close() for entrant in self._entrants))
 
     async def _assemble(self) -> None:
         await self._check_version()

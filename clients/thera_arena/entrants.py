@@ -7,12 +7,17 @@ as many processes as its matches need, each a player of its own, started on dema
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from functools import cached_property
 
 from thera_arena.organiser import DidNotConnect, Organiser, Player
 from thera_arena.plan import REMOTE, Plan
 from thera_arena.progress import notice
+from thera_arena.sandboxed import built, find_source
 from thera_bot_host.loading.registry import EXEC
+from thera_bot_host.sandbox.cores import claim_core
+from thera_bot_host.sandbox.limits import Limits
+from thera_bot_host.sandbox.sandbox import Sandbox
 from thera_bot_host.seeding import entrant_seed
 from thera_bot_host.worker import Job
 from thera_client import Client, TheraError
@@ -20,6 +25,14 @@ from thera_contests.causes import Cause
 
 STALLS_TO_WITHDRAW = 3
 _SPEED_SHOWS_SECONDS = 0.2
+
+
+class Table(AsyncExitStack):
+    """Holds what lasts for one match: its sandboxes, and the core that they share."""
+
+    @cached_property
+    def core(self) -> int:
+        return self.enter_context(claim_core())
 
 
 class Entrant(ABC):
@@ -42,7 +55,7 @@ class Entrant(ABC):
         """Come online before the first match, or report why not."""
 
     @abstractmethod
-    async def claim(self, seats: int) -> list[Player]:
+    async def claim(self, seats: int, table: Table) -> list[Player]:
         """A player for each of its seats in a match, or none if it cannot play. Release each."""
 
     async def stand_in(self) -> Player:
@@ -54,6 +67,9 @@ class Entrant(ABC):
         player.load -= 1
         if player.client and not player.process:
             self._spare_clients.append(player.client)
+
+    async def close(self) -> None:  # noqa: B027 - optional
+        """Ends all that it has started."""
 
     def finished(self) -> None:
         self._has_finished = True
@@ -97,7 +113,7 @@ class RemoteEntrant(Entrant):
             return True
         return False
 
-    async def claim(self, seats: int) -> list[Player]:
+    async def claim(self, seats: int, table: Table) -> list[Player]:
         return [self._player.take()] if seats and not self.out and await self._is_there() else []
 
     async def _is_there(self) -> bool:
@@ -110,6 +126,48 @@ class RemoteEntrant(Entrant):
                 self.report(Cause.ABSENT, "has not come, and forfeits its matches until it does.")
         self._given_up_on = not is_there
         return is_there
+
+
+class SandboxedEntrant(Entrant):
+    """A bot as it would be handed in. Each of its seats is a new sandbox."""
+
+    def __init__(self, organiser: Organiser, plan: Plan, index: int, sandbox: Sandbox) -> None:
+        super().__init__(organiser, plan, index)
+        assert plan.sandbox_memory
+        self._plan = plan
+        self._sandbox = sandbox
+        self._limits = Limits(plan.sandbox_memory)
+        self._source = find_source(plan.specs[index])
+        self._seed = None if plan.remote else entrant_seed(plan.seed, index)
+        self._exits = AsyncExitStack()
+
+    async def arrive(self) -> bool:
+        prefix = f"{self.label}: "
+        building = built(self._organiser, self._sandbox, self._limits, self._source, prefix)
+        try:
+            async with self._organiser.starting, Table() as table:
+                self._bot = await self._exits.enter_async_context(building)
+                await table.enter_async_context(self._bot.loaded(self._plan.rules, table.core))
+        except DidNotConnect as failure:
+            self.out = Cause.ABSENT
+            self.report(self.out, f"{failure.predicate}.", failure.output)
+        return not self.out
+
+    async def claim(self, seats: int, table: Table) -> list[Player]:
+        plan, players = self._plan, list[Player]()
+        try:
+            while len(players) < seats and not self.out:
+                client = await self._client()
+                table.callback(self._spare_clients.append, client)
+                seat = self._bot.seated(client, plan.rules, table.core, plan.think, self._seed)
+                players.append((await table.enter_async_context(seat)).take())
+        except DidNotConnect as failure:
+            self.report("load", f"forfeits a match, since it {failure.predicate}.", failure.output)
+            self.stalled()
+        return players if len(players) == seats else []
+
+    async def close(self) -> None:
+        await self._exits.aclose()
 
 
 class LocalEntrant(Entrant):
@@ -136,7 +194,7 @@ class LocalEntrant(Entrant):
         await self._start()
         return not self.out
 
-    async def claim(self, seats: int) -> list[Player]:
+    async def claim(self, seats: int, table: Table) -> list[Player]:
         while not self.out:
             room = self._room(self.speed if self.can_share else 0)
             free = sorted((p for p in self._players if p.load < room), key=lambda p: p.load)
@@ -154,7 +212,7 @@ class LocalEntrant(Entrant):
 
     def release(self, player: Player) -> None:
         super().release(player)
-        if player.process and player.process.child.ending:
+        if player.process and player.process.is_ending:
             self._retire(player)
         self._changed.set()
 

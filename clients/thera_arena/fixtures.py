@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import SystemRandom
 
 from thera.v1 import match_pb2
-from thera_arena.entrants import Entrant
+from thera_arena.entrants import Entrant, Table
 from thera_arena.organiser import Organiser, Player
 from thera_arena.plan import ArenaError, Plan
 from thera_arena.supervised_match import Forfeit, SupervisedMatch
@@ -39,11 +39,12 @@ async def play_fixture(
     outages = 0
     while True:
         players: dict[int, Player] = {}
+        table = Table()
         try:
             # All matches claim in the same order, so that no two wait for each other's players.
             for entrant in (entrants[index] for index in sorted(set(fixture.entrants))):
                 seats = [s for s, each in enumerate(seated) if each is entrant and s not in absent]
-                claimed = await entrant.claim(len(seats))
+                claimed = await entrant.claim(len(seats), table)
                 players.update(zip(seats, claimed, strict=False))
                 absent |= dict.fromkeys(seats[len(claimed) :], entrant.out or Cause.ABSENT)
             if record := _walkover(plan, fixture, absent):
@@ -60,6 +61,7 @@ async def play_fixture(
         finally:
             for seat, player in players.items():
                 seated[seat].release(player)
+            await table.aclose()
 
 
 def _with_absences(
@@ -168,13 +170,15 @@ class _Attempt:
             return False
         if turn:
             self.failures[seat] = turn
-            is_program = self._plan.specs[self._fixture.entrants[seat]].startswith(STDIO)
-            cause = Cause.CRASHED if is_program and turn.cause == Cause.CRASHED else cause
+            bot = self._fixture.entrants[seat]
+            is_program = self._plan.specs[bot].startswith(STDIO)
+            if bot in self._plan.sandboxed or (is_program and turn.cause == Cause.CRASHED):
+                cause = Cause(turn.cause or cause)
         process, stalled = player.process, cause in (Cause.SLOW, Cause.ABSENT)
         if process and stalled:
-            process.child.kill()  # It may be thinking still, and would take a core from the others.
-        output = process.child.take_tail() if process else ()
-        if process and player.peak > 1 and cause is not Cause.RESIGNED and process.child.ending:
+            process.kill()  # It may be thinking still, and would take a core from the others.
+        output = process.take_tail() if process else ()
+        if process and player.peak > 1 and cause is not Cause.RESIGNED and process.is_ending:
             # Any of the process's matches may be the cause. Played alone, each will show.
             entrant.can_share = False
             again = "They are played again, and it has one match to a process from now on."

@@ -15,7 +15,7 @@ from pathlib import Path
 from thera_arena.plan import ArenaError
 from thera_arena.progress import notice
 from thera_arena.throwaway_server import throwaway_server
-from thera_bot_host.bot_process import BotProcess
+from thera_bot_host.bot_process import BotProcess, RunningBot
 from thera_bot_host.loading.registry import HOUSE_BOTS
 from thera_bot_host.worker import Job
 from thera_client import Client
@@ -32,7 +32,7 @@ class Player:
     name: str
     client: Client | None = None
     """None unless the arena holds its token."""
-    process: BotProcess | None = None
+    process: RunningBot | None = None
     load: int = 0
     """How many matches it is in."""
     peak: int = 0
@@ -122,17 +122,14 @@ class Organiser:
 
         It connects to `server`, if that is given. What it prints is shown after `prefix`.
         """
-
-        def show(line: str) -> None:
-            if self._show_output:
-                notice(prefix + line)
-
         name = (await client.sign_in()).name
         environment = self._environment(client, server or client.server)
         wait = max(self.wait, _HOUSE_BOT_WAIT) if job.bot in HOUSE_BOTS else self.wait
         while True:
             began = time.monotonic()
-            process = BotProcess(job, self._supervisor, environment, show, on_pace)
+            process = BotProcess(
+                job, self._supervisor, environment, lambda line: self.show(prefix + line), on_pace
+            )
             if await self.comes_online(name, wait, process):
                 return Player(name, client, process)
             # A bot that starts during an outage finds no server, through no fault of its own.
@@ -150,6 +147,14 @@ class Organiser:
         if process.is_model:  # Its server may be the cause, so it must not forfeit.
             raise ArenaError(f"The bot {job.bot} {what}.")
         raise DidNotConnect(what, output)
+
+    def show(self, line: str) -> None:
+        """Passes on a line that a bot has printed, if the user has asked for those."""
+        if self._show_output:
+            notice(line)
+
+    def remove_at_exit(self, folder: str) -> None:
+        self._supervisor.remove_at_exit(folder)
 
     async def comes_online(self, name: str, wait: float, process: BotProcess | None = None) -> bool:
         """False after `wait` seconds, or as soon as the player's process has ended."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from thera.v1.match_pb2 import TimeControl
-from thera_bot_host.loading.registry import EXEC, STDIO
+from thera_bot_host.loading.registry import EXEC, STDIO, is_house_bot
 from thera_client.clocks import parse_clock
 from thera_client.errors import TheraError
 from thera_client.runner.turns import hang_seconds
@@ -65,6 +65,8 @@ class Plan:
     matches_per_pair: int | None = None
     fide: bool = True
     """False for a file whose Swiss was begun without FIDE's rules."""
+    sandbox_memory: int | None = None
+    """With `--sandbox`, the bytes that each bot may use."""
 
     def __post_init__(self) -> None:
         if len(self.bots) < 2:
@@ -125,6 +127,12 @@ class Plan:
     def remote(self) -> frozenset[int]:
         """The entrants that connect from elsewhere. If there are any, this is a contest."""
         return frozenset(bot for bot, entry in enumerate(self.specs) if entry.startswith(REMOTE))
+
+    @cached_property
+    def sandboxed(self) -> frozenset[int]:
+        """With `--sandbox`, the entrants that are neither remote nor house bots."""
+        own = frozenset(bot for bot, entry in enumerate(self.specs) if not is_house_bot(entry))
+        return own - self.remote if self.sandbox_memory else frozenset()
 
     @cached_property
     def specs(self) -> tuple[str, ...]:

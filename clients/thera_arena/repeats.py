@@ -16,11 +16,14 @@ _WORDS = {Cause.CRASHED: "crashed", Cause.SLOW: "was too slow", Cause.ILLEGAL: "
 
 
 def repeat_command(
-    file: str | Path, number: int, at: int, bot: str, seed: int | None, think: float | None
+    file: str | Path, number: int, at: int, bot: str | None, seed: int | None, think: float | None
 ) -> str:
-    """For record `number` of the file. A bot that only a server can ask gets the position shown."""
+    """For record `number` of the file.
+
+    The position is only shown if the bot needs a server, or is None since it needs a sandbox.
+    """
     place = [str(file), "--record", str(number), "--at", str(at)]
-    if bot.startswith((EXEC, REMOTE)):
+    if bot is None or bot.startswith((EXEC, REMOTE)):
         return shlex.join(["thera", "replay", *place])
     words = ["thera", "hint", *place, "--bot", bot]
     words += [] if think is None else ["--think", f"{think:g}"]
@@ -42,7 +45,7 @@ class Repeats:
         self._commands: dict[tuple[str, str], str] = {}
 
     def add(
-        self, record: Record, number: int, bots: dict[int, tuple[str, str]], seed: int | None
+        self, record: Record, number: int, bots: dict[int, tuple[str, str | None]], seed: int | None
     ) -> None:
         """`number` is its place in the file of results. `bots` has seats' labels and entries."""
         for fault in record.extra.get("faults", ()):
@@ -54,7 +57,7 @@ class Repeats:
                 place = self._write(record) if self._is_own_file else number
                 assert self._file
                 command = repeat_command(self._file, place, fault["at"], bot, seed, self._think)
-                debug = "" if bot.startswith((EXEC, REMOTE)) else " --debug"
+                debug = "" if bot is None or bot.startswith((EXEC, REMOTE)) else " --debug"
                 self._commands[label, words] = command + debug
 
     def lines(self) -> Iterator[str]:

@@ -66,6 +66,7 @@ def _terms(plan: Plan) -> dict[str, Any]:
         "format": None if plan.format is Format.ROUND_ROBIN else plan.format,
         "rounds": plan.rounds,
         "matches_per_pair": plan.matches_per_pair,
+        "sandbox_memory": plan.sandbox_memory,
     }
 
 

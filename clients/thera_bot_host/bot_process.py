@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Protocol
 
 from thera_bot_host.loading.registry import EXEC
 from thera_bot_host.processes import start_bot_process
@@ -13,10 +14,31 @@ from thera_bot_host.worker import BAD_BOT_STATUS, LONGEST_LINE, Job
 from thera_client.thoughts import Thought
 from thera_system.processes import STDOUT, Supervisor
 
-_ACCOUNT_SECONDS = 3.0
+ACCOUNT_SECONDS = 3.0
 """How long a worker has to report a failure. Diagnosing a silent `stdio:` bot takes half."""
 _STOP_SECONDS = 10.0
 """How long a Python bot has to save what it has learnt."""
+
+
+class RunningBot(Protocol):
+    """What an arena needs of a bot that plays on its machine. `BotProcess` explains each part."""
+
+    is_worker: bool
+    is_model: bool
+    exit: asyncio.Future[int]
+
+    @property
+    def is_ending(self) -> bool: ...
+
+    async def failure(self, match_id: str) -> Thought | None: ...
+
+    async def thoughts(self, match_id: str) -> list[Thought]: ...
+
+    def take_tail(self) -> list[str]: ...
+
+    def kill(self) -> None: ...
+
+    async def stop(self) -> None: ...
 
 
 class BotProcess:
@@ -61,6 +83,17 @@ class BotProcess:
         """Whether it has ended because the bot cannot be loaded, as its last line says."""
         return self.is_worker and self.exit.done() and self.exit.result() == BAD_BOT_STATUS
 
+    @property
+    def is_ending(self) -> bool:
+        return self.child.ending
+
+    def take_tail(self) -> list[str]:
+        """Its last lines of output since this was last called."""
+        return self.child.take_tail()
+
+    def kill(self) -> None:
+        self.child.kill()
+
     async def failure(self, match_id: str) -> Thought | None:
         """The turn with which it forfeited a match, if it can tell."""
 
@@ -87,7 +120,7 @@ class BotProcess:
         self._heard[match_id] = heard = asyncio.Event()
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_ACCOUNT_SECONDS):
+                async with asyncio.timeout(ACCOUNT_SECONDS):
                     while not (condition() or self.exit.done()):
                         heard.clear()
                         await heard.wait()

@@ -14,7 +14,6 @@ from thera_bot_host import debugging
 from thera_bot_host.loading.registry import describe_failure, load_bot, strongest_bot
 from thera_bot_host.seeding import TurnSeeds, entrant_seed, seed_loading
 from thera_bot_host.stdio.bot import StdioBot, running
-from thera_bots.llm import LlmBot
 from thera_bots.mcts import MctsBot
 from thera_bots.search import SearchBot
 from thera_client.bot import Bot, Choice, LocalTurn, PastAction, action_id_of, prepare
@@ -80,6 +79,8 @@ class Adviser:
     def _ask(self, kind: type[Bot], moment: Moment, seed: str | None) -> dict[str, Any]:
         bot: Bot | None = None
         seeds: TurnSeeds | None = None
+        # Read now, so that no turn holds the record, which has every seat's secrets.
+        history = list(_history(moment.record, moment.at, moment.state.to_move))
         earlier = _earlier_turns(moment) if seed or self.from_start else ()
         for at, state in [*earlier, (moment.at, moment.state)]:
             assert state.to_move is not None
@@ -89,9 +90,9 @@ class Adviser:
                 seeds.next_turn()
             bot = bot or kind()
             if self.from_start and at < moment.at:
-                self._choose(bot, self._turn(bot, moment, at, state))
+                self._choose(bot, self._turn(moment, at, state, history))
         assert bot is not None
-        turn = self._turn(bot, moment, moment.at, moment.state)
+        turn = self._turn(moment, moment.at, moment.state, history)
         details: dict[str, Any] = {"evaluation": None}
         if _plays_its_analysis(bot) and not self.debug:
             analysis = bot.analyse(turn)
@@ -112,15 +113,14 @@ class Adviser:
         advice = {"action": notation, "id": action.id, "line": [notation, *map(str, line[1:])]}
         return advice | details | {"note": turn.noted}
 
-    def _turn(self, bot: Bot, moment: Moment, at: int, state: State) -> LocalTurn:
+    def _turn(self, moment: Moment, at: int, state: State, history: list[PastAction]) -> LocalTurn:
         match moment.record.extra:
             case {"id": str(match_id), "first_version": int(first)}:
                 pass
             case _:
                 match_id, first = "local", 0
         view, legal = state.view(state.to_move), state.legal_actions()
-        # Read now, so that the turn does not hold the record, which has every seat's secrets.
-        past = list(_history(moment.record, at, state.to_move)) if isinstance(bot, LlmBot) else []
+        past = history[:at]
         return LocalTurn(
             view, legal, self.seconds, match_id=match_id, version=first + at, history=past.copy
         )

@@ -160,12 +160,16 @@ async def _play(job: Job, bot: type[Bot], reports: _Reports) -> None:
         ).run()
 
 
+def is_unexplained(line: logging.LogRecord) -> bool:
+    """The arena words each failure from its thought, so only a traceback is worth logging."""
+    return not hasattr(line, "is_explained")
+
+
 def main() -> None:
     job = Job(**json.loads(sys.argv.pop()))
     reports = _Reports(reserve_standard_output(), job.think)
     logging.basicConfig(format="%(message)s")
-    # The parent words each failure from its thought, so only a traceback is worth logging.
-    logging.getLogger("thera_client").addFilter(lambda line: not hasattr(line, "is_explained"))
+    logging.getLogger("thera_client").addFilter(is_unexplained)
     try:
         seed_loading(job.seed)
         bot = load_bot(job.bot)

@@ -12,7 +12,9 @@ from thera_arena.check.relay import Relay
 from thera_arena.organiser import DidNotConnect, Organiser, Player
 from thera_arena.plan import REMOTE, ArenaError
 from thera_arena.progress import notice
+from thera_arena.sandboxed import BuiltBot, DoesNotPlay
 from thera_arena.supervised_match import Forfeit, SupervisedMatch
+from thera_bot_host.sandbox.cores import claim_core
 from thera_bot_host.worker import Job
 from thera_client import Client, TheraError
 from thera_client.errors import unless_overtaken
@@ -65,14 +67,12 @@ class Sparring:
             await organiser.client.get_player(name)
             if not await organiser.comes_online(name, organiser.wait):
                 raise ArenaError(f"The player {name} is not online: start the bot first.")
-        elif process is None or process.child.ending:
+        elif process is None or process.is_ending:
             client = await organiser.register(self._job.bot)
             try:
                 self.player = await organiser.launch(self._job, client, server=self.relay.address)
             except DidNotConnect as failure:
-                if failure.output:
-                    notice("The bot's last output:", failure.output)
-                raise ArenaError(f"The bot {failure.predicate}.") from None
+                raise explained(failure) from None
 
     async def close(self) -> None:
         if self.player.process:
@@ -129,7 +129,7 @@ class Sparring:
         if forfeit.cause is Cause.DECLINED:
             raise Declined
         turn, process = forfeit.turn, self.player.process
-        output = process.child.take_tail() if process else ()
+        output = process.take_tail() if process else ()
         if turn is None:
             return Failure(forfeit.cause, "", output)
         record = None
@@ -139,6 +139,37 @@ class Sparring:
             players[forfeit.seat] = self._job.bot
             record = replace(record, extra={**record.extra, "players": players})
         return Failure(turn.cause or forfeit.cause, turn.message, output, record)
+
+
+class SandboxedSparring(Sparring):
+    """Gives the bot a new sandbox for each match, so it plays one match at a time."""
+
+    def __init__(self, organiser: Organiser, spec: str, think: float, bot: BuiltBot) -> None:
+        super().__init__(organiser, spec, think, None)
+        self._bot = bot
+
+    async def bring_online(self) -> None:
+        """It comes online for each match."""
+
+    async def play(
+        self, rules: Rules, seat: int, clock: TimeControl, first_turn: RivalTurn = act_at_random
+    ) -> Failure | None:
+        client = await self._organiser.register(self._job.bot)
+        try:
+            with claim_core() as core:
+                async with self._bot.seated(client, rules, core, self._job.think) as self.player:
+                    return await super().play(rules, seat, clock, first_turn)
+        except DoesNotPlay:
+            raise Declined from None
+        except DidNotConnect as failure:
+            raise explained(failure) from None
+
+
+def explained(failure: DidNotConnect) -> ArenaError:
+    """Shows the bot's last output, and gives the error that ends the check."""
+    if failure.output:
+        notice("The bot's last output:", failure.output)
+    return ArenaError(f"The bot {failure.predicate}.")
 
 
 async def _play_rival(rival: Client, match_id: str, script: Iterator[RivalTurn]) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal
 
 from thera.v1.match_pb2 import TimeControl, Update
-from thera_arena.check.sparring import Declined, Failure, Sparring, act_at_random
+from thera_arena.check.sparring import Declined, Failure, SandboxedSparring, Sparring, act_at_random
 from thera_arena.plan import ArenaError, hang_clock
 from thera_client import Client, format_clock
 from thera_client.errors import unless_overtaken
@@ -79,7 +79,7 @@ class Trials:
     def _contest_trials(
         self,
     ) -> list[tuple[str, Callable[[Rules], Awaitable[Failure | None]], str]]:
-        return [
+        trials = [
             (
                 f"{AT_ONCE} matches at once",
                 self._several_at_once,
@@ -101,6 +101,9 @@ class Trials:
                 "When its stream breaks, it must open a new one and answer the turns on that.",
             ),
         ]
+        if isinstance(self._sparring, SandboxedSparring):  # It has one match, and no connection.
+            return [each for each in trials if each[1] == self._on_a_short_clock]
+        return list(trials)
 
     async def _try(
         self, title: str, trial: Callable[[], Awaitable[Failure | None]], advice: str = ""
@@ -116,7 +119,7 @@ class Trials:
             fewer = title.endswith("at once") and most < AT_ONCE
             return Finding(title, "ok", f"It took {most} at a time." if fewer else "")
         if process and failure.cause in (Cause.SLOW, Cause.ABSENT):
-            process.child.kill()  # It may be thinking still.
+            process.kill()  # It may be thinking still.
         sentences = _WHAT_HAPPENED[failure.cause], failure.sentence, advice
         return Finding(title, "failed", " ".join(filter(None, sentences)), failure)
 

@@ -1,6 +1,7 @@
 """From a bot's name on the command line to its class."""
 
 import inspect
+import os
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -39,6 +40,10 @@ def installed_house_bots() -> tuple[str, ...]:
     )
 
 
+def is_house_bot(spec: str) -> bool:
+    return split_parameters(spec)[0].strip().lower() in _HOUSE
+
+
 def strongest_bot(game: str) -> str:
     return "search" if game in search.SearchBot.games and search.is_installed() else "mcts"
 
@@ -69,6 +74,11 @@ def _python_bot(spec: str) -> type[Bot]:
         return bot
     path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
     if not path.lower().endswith(".py"):
+        if spec and (os.path.isdir(spec) or spec.lower().endswith(".zip")):  # noqa: PTH112
+            raise bad_bot(
+                f"A folder or a zip, such as {spec}, is a bot only with --sandbox, which "
+                "`thera arena` and `thera check` take."
+            )
         kinds = ", ".join([*HOUSE_BOTS, "FILE.py:Class", "llm:MODEL"])
         raise bad_bot(f"There is no bot {spec!r}: try {kinds} or stdio:COMMAND.")
     return _bot_in(_run_file(Path(path).expanduser()), path, name)

@@ -22,7 +22,7 @@ from thera_bot_host.loading.registry import describe_failure, load_bot
 from thera_bot_host.sandbox.turn import UpdateTurn
 from thera_bot_host.seeding import TurnSeeds, seed_loading
 from thera_client.bot import action_id_of, prepare
-from thera_client.errors import TheraError, bad_bot
+from thera_client.errors import TheraError
 from thera_client.thoughts import BotFault
 from thera_contests.causes import Cause
 from thera_games import wire
@@ -46,7 +46,7 @@ class _Seat:
         seed_loading(seed)
         kind = load_bot(spec)
         if kind.games and rules.game not in kind.games:
-            raise bad_bot(f"{spec} does not play {rules.game}.")
+            raise BotFault(Cause.DECLINED, f"It does not play {rules.game}.")
         prepare(kind)
         self._kind = kind
 

@@ -37,6 +37,10 @@ class Answer(NamedTuple):
     """In which it computed or slept. Waiting for a core does not count."""
 
 
+class WrongGame(BotFault):
+    """A Python bot's `games` do not include the match's."""
+
+
 def arguments_for(run: str) -> list[str]:
     if run.startswith(STDIO):
         return ["sh", "-c", run.removeprefix(STDIO)]
@@ -162,8 +166,9 @@ class SandboxedBot:
         with suppress(ValueError, RecursionError):
             match json.loads(lines[0]):
                 case {"cause": cause, "message": str(message)}:
+                    kind = WrongGame if cause == Cause.DECLINED else BotFault
                     cause = Cause.ILLEGAL if cause == Cause.ILLEGAL else Cause.CRASHED
-                    raise BotFault(cause, printable(message[:_LONGEST_FAULT]))
+                    raise kind(cause, printable(message[:_LONGEST_FAULT]))
         return lines
 
     def _ending(self) -> str:

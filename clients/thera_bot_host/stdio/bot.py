@@ -42,7 +42,7 @@ class StdioBot(Bot):
 
     async def _ask(self, program: Program, turn: Turn) -> int:
         notations = legal_notations(turn)
-        seconds = math.inf if self.patient else _seconds_allowed(turn)
+        seconds = math.inf if self.patient else seconds_allowed(turn)
         deadline = time.monotonic() + seconds
         answer = program.ask(turn_line(turn, notations), seconds)
         try:
@@ -87,7 +87,7 @@ async def running(bot: type[Bot], *, spare: bool = False) -> AsyncIterator[None]
         await bot.pool.close()
 
 
-def _seconds_allowed(turn: Turn) -> float:
+def seconds_allowed(turn: Turn) -> float:
     patience = hang_seconds(2 * turn.budget)
     if not isinstance(turn, LiveTurn):
         return patience

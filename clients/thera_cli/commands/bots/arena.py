@@ -18,6 +18,7 @@ from thera_arena.progress import Progress, notice
 from thera_arena.repeats import Repeats
 from thera_arena.report import report_json, report_rows, report_text
 from thera_arena.results import ResultsFile
+from thera_arena.sandboxed import find_sandbox
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client import format_clock, loop
@@ -125,6 +126,8 @@ def arena(
     show_output: Annotated[
         bool, typer.Option("--show-output", help="Pass on all that the bots print.")
     ] = False,
+    sandbox: flags.Sandbox = False,
+    memory: flags.Memory = None,
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a bot may take to connect.")
     ] = 30,
@@ -157,6 +160,7 @@ def arena(
         format=form,
         rounds=round_count,
         matches_per_pair=matches_per_pair,
+        sandbox_memory=flags.sandbox_memory(sandbox, memory),
     )
     if plan.remote and not (server := server or setting("THERA_SERVER")):
         raise CommandError(
@@ -170,13 +174,19 @@ def arena(
         if file:
             file.write(record)
         entrants = enumerate(result.fixture.entrants)
-        seated = {seat: (plan.labels[bot], plan.specs[bot]) for seat, bot in entrants}
+        seated = {
+            seat: (plan.labels[bot], None if bot in plan.sandboxed else plan.specs[bot])
+            for seat, bot in entrants
+        }
         repeats.add(record, len(tallies.played), seated, None if plan.remote else plan.seed)
         progress.advance()
 
     async def play() -> None:
+        found = await find_sandbox() if plan.sandboxed else None
         async with open_organiser(server, name, wait, ca, invitation, show_output) as organiser:
-            await Arena(organiser, plan, contest, concurrency=concurrency, on_result=keep).run()
+            await Arena(
+                organiser, plan, contest, concurrency=concurrency, sandbox=found, on_result=keep
+            ).run()
 
     with ExitStack() as stack:
         file = out and stack.enter_context(ResultsFile(out, resume=resume, overwrite=overwrite))

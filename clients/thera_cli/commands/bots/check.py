@@ -10,12 +10,14 @@ from typing import Annotated
 import typer
 
 from thera_arena.check.relay import Relay
-from thera_arena.check.sparring import Sparring
+from thera_arena.check.sparring import SandboxedSparring, Sparring, explained
 from thera_arena.check.trials import Finding, Trials
-from thera_arena.organiser import open_organiser
+from thera_arena.organiser import DidNotConnect, Organiser, open_organiser
 from thera_arena.plan import REMOTE
 from thera_arena.repeats import Repeats
+from thera_arena.sandboxed import built, find_sandbox, find_source
 from thera_bot_host.loading.registry import EXEC
+from thera_bot_host.sandbox.limits import Limits
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client.connection.identity import setting
@@ -51,6 +53,14 @@ def check(
         float,
         typer.Option(metavar="SECONDS", min=0, max=86400, help="How long it may take to connect."),
     ] = 30,
+    sandbox: flags.Sandbox = False,
+    memory: flags.Memory = None,
+    run: Annotated[
+        str, typer.Option(metavar="BOT", help="With --sandbox, as for `thera submit`.")
+    ] = "",
+    build: Annotated[
+        str, typer.Option(metavar="COMMAND", help="With --sandbox, as for `thera submit`.")
+    ] = "",
     as_json: flags.Json = False,
     show_output: Annotated[
         bool, typer.Option("--show-output", help="Pass on all that the bot prints.")
@@ -76,19 +86,34 @@ def check(
         raise CommandError(
             "The flag --server is for @PLAYER. Other bots get a server of their own."
         )
+    sandbox_memory = flags.sandbox_memory(sandbox, memory)
+    if (run or build) and not sandbox:
+        raise CommandError("The flags --run and --build need --sandbox.")
+    if sandbox and is_remote:
+        raise CommandError("A bot written @PLAYER runs elsewhere, so it cannot have --sandbox.")
+    source = find_source(bot, run, build) if sandbox else None
     games = list(dict.fromkeys(map(find_game, game or GAMES)))
-    report = _Report(bot, think, as_json)
+    report = _Report(None if sandbox else bot, think, as_json)
+
+    async def spar(organiser: Organiser, stack: AsyncExitStack) -> Sparring:
+        if source and sandbox_memory:
+            building = built(organiser, await find_sandbox(), Limits(sandbox_memory), source)
+            try:
+                return SandboxedSparring(
+                    organiser, bot, think, await stack.enter_async_context(building)
+                )
+            except DidNotConnect as failure:
+                raise explained(failure) from None
+        relay = (
+            None if is_remote else await stack.enter_async_context(Relay(organiser.client.server))
+        )
+        return Sparring(organiser, bot, think, relay)
 
     async def try_it() -> None:
         async with AsyncExitStack() as stack:
             opening = open_organiser(server, name, wait, ca, invitation, show_output)
             organiser = await stack.enter_async_context(opening)
-            relay = (
-                None
-                if is_remote
-                else await stack.enter_async_context(Relay(organiser.client.server))
-            )
-            sparring = Sparring(organiser, bot, think, relay)
+            sparring = await spar(organiser, stack)
             stack.push_async_callback(sparring.close)
             chosen = games
             if not game:
@@ -104,7 +129,7 @@ def check(
 
 
 class _Report:
-    def __init__(self, bot: str, think: float, as_json: bool) -> None:
+    def __init__(self, bot: str | None, think: float, as_json: bool) -> None:
         self._bot = bot
         self._as_json = as_json
         self._repeats = Repeats(None, think)

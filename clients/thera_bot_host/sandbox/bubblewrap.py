@@ -81,7 +81,8 @@ class Bubblewrap:
         The kernel's limits lie a little past the stated ones, so that a `Meter` sees those passed.
         """
         is_root = os.geteuid() == 0
-        words = [*(self._leave_root(folder) if is_root else ()), str(self.program)]
+        words = ["taskset", "--cpu-list", str(core)]
+        words += [*(self._leave_root(folder) if is_root else ()), str(self.program)]
         words += ["--unshare-all", "--unshare-user", "--disable-userns", "--hostname", "sandbox"]
         words += ["--die-with-parent", "--new-session", "--as-pid-1", "--clearenv"]
         words += ["--seccomp", str(filter_fd), "--info-fd", str(info_fd)]
@@ -93,7 +94,6 @@ class Bubblewrap:
         words += [*self.software.mounts, *_DEVICES, "--proc", "/proc"]
         words += ["--ro-bind", _ORIGINAL if is_root else str(folder), _ORIGINAL]
         words += ["--remount-ro", "/proc", "--remount-ro", "/", "--chdir", FOLDER]
-        words += ["taskset", "--cpu-list", str(core)]
         words += ["prlimit", f"--nproc={2 * limits.processes}", f"--nofile={_OPEN_FILES}"]
         return [*words, "--core=0", "sh", "-c", _FIRST_PROCESS, "sh", *arguments]
 
@@ -106,7 +106,9 @@ class Bubblewrap:
             *(str(self.program), "--die-with-parent", "--dir", "/tmp"),
             *("--bind", "/proc", "/proc", "--dev", "/dev", *self.software.mounts),
             *("--ro-bind", str(folder), _ORIGINAL),
-            *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"),
+            *("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL"),
+            # A parent's death kills only a child that it may signal, which bubblewrap may not.
+            *("sh", "-c", '"$@"; exit $?', "sh"),
             *("setpriv", "--reuid", _UNPRIVILEGED, "--regid", _UNPRIVILEGED, "--clear-groups"),
             "--inh-caps=-all",
         ]
@@ -146,7 +148,7 @@ def _install(download: bool) -> Path:
     oldest = "{}.{}".format(*_OLDEST)
     needs = f"The sandbox needs bubblewrap {oldest} or later, which is not on PATH"
     if not download:
-        raise SandboxError(f"{needs}, and --no-download forbids installing it.")
+        raise SandboxError(f"{needs}, and may not be downloaded: install it yourself.")
     log.warning("%s: installing it from conda-forge in %s", needs, conda.prefix(_CACHE))
     try:
         return conda.provide(_CACHE, f"bubblewrap >={oldest}", _cached)

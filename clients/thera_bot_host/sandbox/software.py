@@ -50,8 +50,9 @@ def find_software(programs: Iterable[Path]) -> Software:
     shown = [*_python(), *sites, *packages, *programs, *(p for _, parts in tools for p in parts)]
 
     links = {path: path.readlink() for path in system if path.is_symlink() and path.is_dir()}
-    if (python := Path(sys.executable)).is_symlink():
-        links[python] = python.resolve()
+    python = Path(sys.executable)
+    names = {python, python.with_name("python"), python.with_name("python3")}
+    links |= dict.fromkeys(names - {python.resolve()}, python.resolve())
     paths = {*system, *shown, *(path.resolve() for path in shown)}
     paths = {path for path in paths if path.exists()} | links.keys()
     paths = {path for path in paths if paths.isdisjoint(path.parents)}

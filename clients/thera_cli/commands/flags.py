@@ -159,8 +159,8 @@ def parse_memory(text: str) -> int:
     """The bytes that --memory describes."""
     found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?([MG])(?:I?B)?", text.strip().upper())
     size = round(float(found[1]) * (2**30 if found[2] == "G" else 2**20)) if found else 0
-    if not 2**26 <= size <= 2**36:
-        raise CommandError(f"The flag --memory takes 64M to 64G, as in 512M or 2G, not {text!r}.")
+    if not 2**25 <= size <= 2**36:
+        raise CommandError(f"The flag --memory takes 32M to 64G, as in 512M or 2G, not {text!r}.")
     return size
 
 

@@ -18,7 +18,7 @@ from thera_arena.progress import Progress, notice
 from thera_arena.repeats import Repeats
 from thera_arena.report import report_json, report_rows, report_text
 from thera_arena.results import ResultsFile
-from thera_arena.sandboxed import find_sandbox
+from thera_arena.sandboxed import find_sandbox, find_source
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_client import format_clock, loop
@@ -182,6 +182,8 @@ def arena(
         progress.advance()
 
     async def play() -> None:
+        for bot in plan.sandboxed:
+            find_source(plan.specs[bot])  # A mistyped path is told before anything starts.
         found = await find_sandbox() if plan.sandboxed else None
         async with open_organiser(server, name, wait, ca, invitation, show_output) as organiser:
             await Arena(

@@ -4,8 +4,8 @@ PROTOS := $(wildcard protos/thera/v1/*.proto)
 
 .PHONY: run test test-slow lint protos stubs soak bench clean compiled
 
-run: .venv/.run ## Start a server with house bots. Pass flags as ARGS="...".
-	$(BIN)/thera serve --house-bots $(ARGS)
+run: .venv/.run ## Start a server with house bots and hand-ins. Pass flags as ARGS="...".
+	$(BIN)/thera serve --house-bots --runners auto $(ARGS)
 
 # Tests spend much of their time waiting for other processes, so even two cores suit four at once.
 test: .venv/.dev compiled ## Run the tests that need no outside tools.

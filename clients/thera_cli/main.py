@@ -57,6 +57,7 @@ SECTIONS = {
     },
     ("Host", "hosting.{}"): {
         "serve": "Run a server.",
+        "runner": "Build and play handed-in bots for a server.",
         "admin": "Manage players, classes, matches and backups.",
     },
 }

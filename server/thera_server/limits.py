@@ -26,6 +26,15 @@ def _file_store(text: str) -> str:
     return text
 
 
+def _runners(value: object) -> object:
+    word = str(value).strip().lower()
+    if value is None or word in ("off", "false"):
+        return None
+    if word != "auto" and not (word.isascii() and word.isdigit()):
+        raise ValueError("give a number of matches, auto or off")
+    return word
+
+
 class Limits(BaseModel):
     games: Annotated[tuple[Annotated[str, AfterValidator(str.lower)], ...], LIST] = Field(
         (),
@@ -48,12 +57,11 @@ class Limits(BaseModel):
         description="The players who may create tournaments. If none is named, anyone may, but "
         "not with hand-ins on a server that others can reach.",
     )
-    runners: int | None = Field(
+    runners: Annotated[int | Literal["auto"] | None, BeforeValidator(_runners)] = Field(
         None,
-        ge=0,
-        le=1024,
         description="Take handed-in bots, and play this many of their matches at once on this "
-        "machine. With 0, only other machines do.",
+        "machine. With 0, only other machines do. auto is one for each core, or off if no sandbox "
+        "can start here.",
     )
     lease_seconds: float = Field(
         15, ge=0.1, le=3600, description="A runner that is silent for so long loses its work."

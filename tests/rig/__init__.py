@@ -4,6 +4,7 @@ from tests.rig.certificates import Certificate, make_certificate
 from tests.rig.command import THERA, thera
 from tests.rig.machine import descendants, free_port, is_running, require_tool, wait_until
 from tests.rig.redis_servers import RedisCluster, RedisProcess, redis_program
+from tests.rig.runner import RunnerProcess, runner_token
 from tests.rig.server import ServerProcess
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Certificate",
     "RedisCluster",
     "RedisProcess",
+    "RunnerProcess",
     "ServerProcess",
     "descendants",
     "free_port",
@@ -18,6 +20,7 @@ __all__ = [
     "make_certificate",
     "redis_program",
     "require_tool",
+    "runner_token",
     "thera",
     "wait_until",
 ]

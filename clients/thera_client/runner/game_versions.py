@@ -17,13 +17,13 @@ async def warn_of_other_versions(client: Client, games: Iterable[str]) -> None:
     if not added or not (names := added.intersection(installed_names())):
         return
     with suppress(TheraError, OSError):  # Looking ahead makes the same check.
-        here = await _installed_versions(names)
+        here = await installed_versions(names)
         async for game in client.list_games():
             if game.version and here.get(game.name, game.version) != game.version:
                 log.warning("%s", other_version(game.name, game.version, here[game.name]))
 
 
-async def _installed_versions(names: Iterable[str]) -> dict[str, int]:
+async def installed_versions(names: Iterable[str]) -> dict[str, int]:
     """A child imports the games, so that one that hangs or crashes there cannot stop the bot."""
     from thera_system.processes import Child  # Late, since few bots need what it loads.
 

@@ -32,6 +32,13 @@ def hang_seconds(think: float, actions: int = 1) -> float:
     return actions * think + _HANG_SECONDS
 
 
+def share_of(left: float, base_ms: int, increment_ms: int) -> float:
+    """The seconds for one action, out of those that are left on a clock."""
+    # Never more than half, since a turn may take several actions.
+    share = left / 2
+    return min(share, left / ACTIONS_TO_PLAN_FOR + increment_ms / 2000) if base_ms else share
+
+
 class BotMatch:
     """What a runner keeps of one match."""
 
@@ -116,10 +123,7 @@ class LiveTurn:
             return 0.0  # the match has moved on
         left = (self.update.due_ms - self.update.elapsed_ms) / 1000
         left -= MARGIN_SECONDS + MARGIN_PER_THREAD_SECONDS * len(turns_in_threads)
-        # Never more than half, since a turn may take several actions.
-        share = left / 2
-        if match.base_ms:
-            share = min(share, left / ACTIONS_TO_PLAN_FOR + match.increment_ms / 2000)
+        share = share_of(left, match.base_ms, match.increment_ms)
         return max(0.0, min(self._received + share, self.began + match.think) - time.monotonic())
 
     @property

@@ -30,6 +30,7 @@ _PLACEHOLDERS = {
     "redis": "URL",
     "data": "DIR",
     "replicas": "N",
+    "runners": "N",
     "organisers": "NAME",
     "games": "GAME",
     "trusted_proxies": "NETWORK",

@@ -70,6 +70,7 @@ async def _hosting(settings: Settings, house_bots: tuple[str, ...]) -> AsyncIter
             grpc_address=str(grpc),
             web_socket=web_socket,
             house_bots=house_bots,
+            runner_slots=settings.runners if isinstance(settings.runners, int) else 0,
         )
         if alone:
             holder.close()

@@ -18,6 +18,7 @@ CONFIG_VARIABLE = "THERA_CONFIG"
 # These belong to clients and tests, which often share a shell with a server.
 _OTHERS_VARIABLES = {
     *(f"THERA_{name}" for name in ("SERVER", "TOKEN", "CA", "INVITATION", "NAME", "THINK")),
+    *(f"THERA_{name}" for name in ("RUNNER_TOKEN", "TOOLCHAINS")),
     *(f"THERA_MAX_{name}" for name in ("FILE_SIZE", "RECORD_SIZE", "NESTING")),
 }
 _TEST_PREFIX = "THERA_TEST_"

@@ -13,6 +13,7 @@ from thera_server.api.transports.grpc_server import serve_grpc
 from thera_server.errors import Refused, StartupError
 from thera_server.hosting.house_bots import house_bots
 from thera_server.hosting.lifetime import run_until_stopped
+from thera_server.hosting.local_runner import local_runner
 from thera_server.hosting.logging_setup import configure_logging
 from thera_server.hosting.tls import pem_pair, ssl_context
 from thera_server.node import Node
@@ -35,6 +36,7 @@ class Assignment(BaseModel):
     grpc_address: str
     web_socket: int | None  # the descriptor of a listening socket
     house_bots: tuple[str, ...]
+    runner_slots: int
 
 
 @contextlib.asynccontextmanager
@@ -61,9 +63,11 @@ async def working(assignment: Assignment) -> AsyncIterator[None]:
         if names := [name for name in assignment.house_bots if await _is_free(node, name)]:
             await stack.enter_async_context(house_bots(node, names))
         try:
-            yield
+            # It stops while the node still takes calls, so that it can give its work back.
+            async with local_runner(node, assignment.runner_slots):
+                yield
         finally:
-            # First of all, so that clients move to another node while the rest is stopping.
+            # Next, so that clients move to another node while the rest is stopping.
             node.drain()
 
 

@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 async def supervising(
     assignment: worker.Assignment, metrics_folder: Path | None
 ) -> AsyncIterator[None]:
-    """Enters once every worker takes calls. The first worker keeps the house bots."""
+    """Enters once every worker takes calls. The first worker keeps the house bots and runner."""
     count = assignment.settings.workers
-    without_bots = assignment.model_copy(update={"house_bots": ()})
+    without_bots = assignment.model_copy(update={"house_bots": (), "runner_slots": 0})
     startup_lines: asyncio.Queue[str] = asyncio.Queue()
     started = False
 

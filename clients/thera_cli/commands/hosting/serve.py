@@ -1,5 +1,6 @@
 """`thera serve`: hosts matches."""
 
+import asyncio
 import os
 import shlex
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import typer
 
 from thera_cli.errors import CommandError
+from thera_client.errors import TheraError
 from thera_server.hosting.options import HOSTING, LIMITS, with_settings
 from thera_server.settings import DEFAULT_LISTEN, Address, Settings
 from thera_system.importing import lasting_imports
@@ -34,6 +36,7 @@ def serve(settings: Settings) -> None:
         from thera_server.hosting.server import Listening, run_server
 
     bots = tuple(installed_house_bots()) if settings.house_bots else ()
+    settings, hand_ins = _with_runners(settings)
 
     def announce(listening: Listening) -> None:
         lines = [f"Listening on {listening.grpc}"]
@@ -42,6 +45,8 @@ def serve(settings: Settings) -> None:
             lines.append(f"Page at {scheme}://{listening.web.reachable()}/")
         if listening.metrics:
             lines.append(f"Metrics at http://{listening.metrics.reachable()}/metrics")
+        if hand_ins:
+            lines.append(hand_ins)
         if settings.log_format == "text":
             lines += [
                 "",
@@ -52,6 +57,23 @@ def serve(settings: Settings) -> None:
         sys.stdout.flush()
 
     run_server(settings, bots, announce)
+
+
+def _with_runners(settings: Settings) -> tuple[Settings, str]:
+    """Tries this machine's sandbox, if it is to be used. Also returns a line about hand-ins."""
+    if not settings.runners:
+        return settings, "" if settings.runners is None else "Hand-ins play on other machines"
+    from thera_bot_host.sandbox.sandbox import Sandbox
+    from thera_runner.machine import usable_slots
+
+    try:
+        asyncio.run(Sandbox.find(download=settings.download))
+    except TheraError as error:
+        if settings.runners != "auto":
+            raise
+        return settings.model_copy(update={"runners": None}), f"Hand-ins are off. {error}"
+    slots = usable_slots(None if settings.runners == "auto" else settings.runners)
+    return settings.model_copy(update={"runners": slots}), f"Hand-ins play here, {slots} at a time"
 
 
 def _next_steps(

@@ -1,0 +1,44 @@
+"""Keeps a runner going on the server's machine, as an ordinary client: `thera runner`."""
+
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import AsyncIterator
+
+from thera_server.api.transports.grpc_server import serve_grpc
+from thera_server.hosting.restarts import STOP_SECONDS, in_background, keep_running
+from thera_server.node import Node
+from thera_system.processes import Supervisor
+
+log = logging.getLogger(__name__)
+
+_ORPHANS_GRACE_SECONDS = 5
+"""How long it has to remove its files, if the server is killed."""
+
+
+@contextlib.asynccontextmanager
+async def local_runner(node: Node, slots: int) -> AsyncIterator[None]:
+    if not slots:
+        yield
+        return
+    # It gets a loopback port of its own, since the public one's certificate is for another name.
+    async with (
+        serve_grpc(node, "127.0.0.1:0") as port,
+        Supervisor(_ORPHANS_GRACE_SECONDS) as supervisor,
+    ):
+        command = [sys.executable, "-P", "-m", "thera_cli", "runner", "--no-download", "--quiet"]
+        command += ["--server", f"127.0.0.1:{port}", "--slots", str(slots)]
+        environment = {**os.environ, "THERA_RUNNER_TOKEN": node.runner_tokens.own}
+
+        async def run() -> int:
+            child = supervisor.start(
+                command, environment, lambda _, line: log.warning("Runner: %s", line)
+            )
+            try:
+                return await child.wait()
+            finally:
+                await child.stop(STOP_SECONDS, alone=True)
+
+        async with in_background(keep_running("The runner", run)):
+            yield

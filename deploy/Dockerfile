@@ -14,9 +14,12 @@ RUN python3 -m venv /opt/thera \
  && /opt/thera/bin/pip install --no-cache-dir --disable-pip-version-check ".${EXTRAS}"
 
 FROM python:3.11-slim-bookworm
-# Redis is the embedded store, for a container with no THERA_REDIS. Tini reaps orphans.
+# For a runner, PACKAGES="g++ nodejs" adds Debian's packages that bots may use.
+ARG PACKAGES=
+# Redis is the embedded store, for a container with no THERA_REDIS. Bubblewrap is a runner's sandbox.
+# Tini reaps orphans.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends redis-server tini \
+ && apt-get install --yes --no-install-recommends bubblewrap redis-server tini ${PACKAGES} \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --create-home thera \
  && install -d -o thera -g thera -m 0700 /data

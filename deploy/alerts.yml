@@ -57,3 +57,18 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} keeps refusing calls at a limit. Behind a proxy, check --trusted-proxies."
+
+      - alert: TheraNoRunner
+        expr: thera_work_waiting > 0 and thera_runners == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Handed-in bots wait on {{ $labels.instance }}, and no runner is online."
+
+      - alert: TheraRunnersFailing
+        expr: increase(thera_work_lost_total[15m]) > 20
+        labels:
+          severity: warning
+        annotations:
+          summary: "Runners keep losing work or giving it back. The log of {{ $labels.instance }} says which."

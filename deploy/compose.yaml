@@ -9,6 +9,8 @@ x-settings: &settings
   THERA_METRICS: 0.0.0.0:9464
   THERA_LOG_FORMAT: json
   THERA_REGISTRATION: ${THERA_REGISTRATION:-open}
+  THERA_ORGANISERS: ${THERA_ORGANISERS:-}
+  THERA_RUNNERS: ${THERA_RUNNERS:-off} # 0 takes hand-ins, which the runner below then plays
 
 x-service: &service
   restart: unless-stopped
@@ -25,6 +27,7 @@ x-node: &node
       EXTRAS: "[search]"
   cap_drop: [ALL]
   stop_grace_period: 30s
+  volumes: [files:/data] # Handed-in bots, which both nodes must see.
   depends_on:
     valkey:
       condition: service_healthy
@@ -57,6 +60,7 @@ services:
       default:
         ipv4_address: 172.30.51.11
         ipv6_address: "fd74:6865:7261::11"
+      runners:
 
   node2:
     <<: *node
@@ -65,6 +69,33 @@ services:
       default:
         ipv4_address: 172.30.51.12
         ipv6_address: "fd74:6865:7261::12"
+      runners:
+
+  # Only with COMPOSE_PROFILES=hand-ins.
+  runner:
+    <<: *service
+    profiles: [hand-ins]
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      args:
+        EXTRAS: "[search]" # for numpy
+        PACKAGES: ${RUNNER_PACKAGES:-}
+    command: [thera, runner]
+    environment:
+      THERA_SERVER: node1:50051,node2:50051
+      THERA_RUNNER_TOKEN: ${THERA_RUNNER_TOKEN:-}
+    cap_drop: [ALL]
+    # Docker's defaults forbid the sandbox its namespaces, its mounts and its own /proc.
+    security_opt:
+      - no-new-privileges:true
+      - seccomp=unconfined
+      - apparmor=unconfined
+      - systempaths=unconfined
+    healthcheck:
+      disable: true # The image's check is for a server.
+    # It runs strangers' code, so it is kept from the network on which Valkey has no password.
+    networks: [runners]
 
   nginx:
     <<: *service
@@ -93,6 +124,9 @@ networks:
           ip_range: 172.30.51.128/25
         - subnet: fd74:6865:7261::/64
           ip_range: fd74:6865:7261::1:0/112
+  runners:
+    internal: true
 
 volumes:
   valkey:
+  files:

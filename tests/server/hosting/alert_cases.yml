@@ -24,8 +24,14 @@ tests:
       - { series: 'thera_deadline_lag_seconds_bucket{instance="well", le="+Inf"}', values: 0+9x30 }
       - { series: 'thera_refusals_total{instance="sick", reason="RATE_LIMITED"}', values: 0+600x30 }
       - { series: 'thera_refusals_total{instance="well", reason="ILLEGAL_ACTION"}', values: 0+600x30 }
+      - { series: 'thera_work_waiting{instance="sick"}', values: 2x30 }
+      - { series: 'thera_runners{instance="sick"}', values: 0x30 }
+      - { series: 'thera_work_waiting{instance="well"}', values: 50x30 }
+      - { series: 'thera_runners{instance="well"}', values: 1x30 }
+      - { series: 'thera_work_lost_total{instance="sick"}', values: 0+2x30 }
+      - { series: 'thera_work_lost_total{instance="well"}', values: 0x20 8x10 }
     promql_expr_test:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 25m
         exp_samples:
-          - { labels: '{instance="sick"}', value: 7 }
+          - { labels: '{instance="sick"}', value: 9 }

@@ -10,9 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+import yaml
 
 from tests.rig import THERA, require_tool
 from tests.server.hosting.http_calls import call, send
+from thera_cli.main import load_command
 from thera_server.hosting.sources import load_settings
 
 ROOT = Path(__file__).parents[3]
@@ -64,19 +66,20 @@ def test_promtool_accepts_the_alerts_and_sees_them_fire():
 
 
 @pytest.mark.slow
-def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path):
+@pytest.mark.parametrize(("name", "exposure"), [("thera", 20), ("thera-runner", 35)])
+def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path, name, exposure):
     analyze = require_tool("systemd-analyze")
-    unit = tmp_path / "thera.service"
+    unit = tmp_path / f"{name}.service"
     shipped = (DEPLOY / unit.name).read_text()
     # It insists that the program exists.
     unit.write_text(shipped.replace("/opt/thera/bin/thera", shlex.join(THERA)))
     assert unit.name not in run(analyze, "verify", unit).stderr
-    run(analyze, "security", "--offline=true", "--threshold=20", unit)
+    run(analyze, "security", "--offline=true", f"--threshold={exposure}", unit)
 
 
 @pytest.mark.slow
 def test_compose_accepts_its_file_and_the_parts_agree():
-    command = (require_tool("docker-compose"), "-f", DEPLOY / "compose.yaml")
+    command = (require_tool("docker-compose"), "-f", DEPLOY / "compose.yaml", "--profile", "*")
     config = json.loads(run(*command, "config", "--format", "json").stdout)
     services = config["services"]
     assert config["networks"]["default"]["enable_ipv6"]
@@ -91,3 +94,19 @@ def test_compose_accepts_its_file_and_the_parts_agree():
     assert [each.house_bots for each in settings] == [True, False]
     assert [name for name, service in services.items() if "ports" in service] == ["nginx"]
     assert "--appendfsync always" in " ".join(services["valkey"]["command"])
+
+    assert [each.runners for each in settings] == [None, None]
+    assert nodes[0]["volumes"] == nodes[1]["volumes"]
+    networks = set(services["runner"]["networks"])
+    reached = {name for name, service in services.items() if networks & set(service["networks"])}
+    assert reached == {"runner", "node1", "node2"}
+
+
+def test_a_runner_on_kubernetes_has_a_core_for_each_slot_and_may_mount_its_own_proc():
+    deployment = yaml.safe_load((DEPLOY / "runner.kubernetes.yaml").read_text())
+    pod = deployment["spec"]["template"]["spec"]
+    (container,) = pod["containers"]
+    _, name, *flags = container["args"]
+    slots = load_command(name).make_context(name, flags).params["slots"]
+    assert container["resources"]["limits"]["cpu"] == str(slots)
+    assert (container["securityContext"]["procMount"], pod["hostUsers"]) == ("Unmasked", False)

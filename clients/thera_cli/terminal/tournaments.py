@@ -28,6 +28,10 @@ _READINESS = {
     pb.READINESS_HANDED_IN: "handed in",
     pb.READINESS_NO_VERSION: "no version",
 }
+_ONLINE = {
+    pb.READINESS_OFFLINE: False,
+    **dict.fromkeys((pb.READINESS_UNSPECIFIED, pb.READINESS_HANDED_IN, pb.READINESS_NO_VERSION)),
+}
 _COUNTS = ("played", "wins", "draws", "losses", "forfeits", "byes")
 
 
@@ -60,17 +64,19 @@ def as_lines(
     setup, standings = tournament.setup, tournament.standings
     game = wording.game_of(Match(rules=setup.rules))
     kind = f"{game}, {format_of(tournament)}, {format_clock(setup.time_control)}"
+    failing = "the game or its runners" if setup.HasField("hand_in") else "the game"
     sections = [
         [
             setup.title,
             f"{kind}{', rated' * setup.rated}, organised by {tournament.organiser}.",
             _progress(tournament),
+            *_handing_in(tournament),
         ],
         [tournament.trouble] if tournament.trouble and with_trouble else [],
         _table(tournament),
         [_misfit(each) for each in standings if each.misfit],
         _pairings("Under way:", tournament.under_way),
-        _pairings("No result, because the game failed:", failed),
+        _pairings(f"No result, because {failing} failed:", failed),
         _forfeits(forfeited),
         _rulings(tournament.rulings),
     ]
@@ -97,6 +103,16 @@ def _progress(tournament: pb.Tournament) -> str:
     return f"{'Open to all' if setup.open else 'Not started'}: {entrants}. It starts {when}."
 
 
+def _handing_in(tournament: pb.Tournament) -> list[str]:
+    terms = tournament.setup.hand_in
+    if not tournament.setup.HasField("hand_in") or tournament.HasField("end_time"):
+        return []
+    until = "the start"
+    if terms.HasField("deadline"):
+        until = f"{terms.deadline.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M %Z}"
+    return [f"Bots are handed in until {until}, and have {terms.memory_bytes >> 20} MiB each."]
+
+
 def _table(tournament: pb.Tournament) -> list[str]:
     standings = tournament.standings
     if not standings:
@@ -113,6 +129,8 @@ def _table(tournament: pb.Tournament) -> list[str]:
         }
         for n, name in enumerate(tournament.tie_breaks):
             columns[_SHORT.get(name, name).upper()] = [_number(s.tie_breaks[n]) for s in standings]
+    if tournament.setup.HasField("hand_in"):
+        columns["VERSION"] = [each.version or "" for each in standings]
     if any(map(readiness, standings)):
         columns["NOW"] = [readiness(each) for each in standings]
     for spare in ("W-D-L", "WINS", "FORFEITS", "PLAYED", "SB"):
@@ -197,6 +215,10 @@ def pairing_to_json(pairing: pb.Pairing) -> dict[str, Any]:
     }
 
 
+def _deadline(message: pb.HandIn | pb.Standing) -> str | None:
+    return message.deadline.ToJsonString() if message.HasField("deadline") else None
+
+
 def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
     setup = tournament.setup
     return {
@@ -216,6 +238,8 @@ def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
         "grace_seconds": setup.grace_ms / 1000,
         "created": tournament.create_time.ToJsonString(),
         "start": setup.start_time.ToJsonString() if setup.HasField("start_time") else None,
+        "hand_in": setup.HasField("hand_in"),
+        "deadline": _deadline(setup.hand_in),
         "ended": tournament.end_time.ToJsonString() if tournament.HasField("end_time") else None,
         "entrants": tournament.entrant_count,
         "round": tournament.round,
@@ -245,7 +269,9 @@ def to_json(
                 "causes": dict(sorted(each.causes.items())),
                 "withdrawn": each.withdrawn,
                 "disqualified": each.disqualified,
-                "online": each.readiness != pb.READINESS_OFFLINE if each.readiness else None,
+                "online": _ONLINE.get(each.readiness, True),
+                "version": each.version or None,
+                "deadline": _deadline(each),
                 "misfit": each.misfit or None,
                 "node_lacks_game": each.readiness == pb.READINESS_NODE_LACKS_GAME,
             }

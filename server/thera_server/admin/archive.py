@@ -61,6 +61,11 @@ class Note(_Line):
     note: InvitationNote
 
 
+class RunnerToken(_Line):
+    kind: Literal["runner-token"] = "runner-token"
+    hash: str
+
+
 class TournamentEntry(_Line):
     """One entry of a tournament's log. They come in order."""
 
@@ -132,7 +137,7 @@ class End(_Line):
 
 Line: TypeAlias = (
     Head | Player | Invitation | Note | TournamentEntry | Log | Result | Overruled | Clocks | End
-) | (Piece | HandedIn | Output)
+) | (Piece | HandedIn | Output | RunnerToken)
 _LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="kind")])
 
 

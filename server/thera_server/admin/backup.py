@@ -121,6 +121,8 @@ async def _lines(node: Node) -> AsyncIterator[archive.Line]:
         yield archive.Invitation(hash=code, uses=uses)
     for code, note in sorted((await contents.invitation_notes()).items()):
         yield archive.Note(hash=code, note=note)
+    for digest in await node.store.runner_tokens.all():
+        yield archive.RunnerToken(hash=digest)
 
 
 async def _hand_ins(node: Node, tournament_ids: Sequence[str]) -> AsyncIterator[archive.Line]:

@@ -54,6 +54,7 @@ class Backup:
     accounts: list[Account] = field(default_factory=list)
     invitations: dict[str, int] = field(default_factory=dict)
     notes: dict[str, InvitationNote] = field(default_factory=dict)
+    runner_tokens: list[str] = field(default_factory=list)
     tournaments: dict[str, list[Entry]] = field(default_factory=dict)
     versions: dict[str, list[Version]] = field(default_factory=dict)
     """By tournament."""
@@ -120,6 +121,8 @@ class Backup:
                 self.invitations[line.hash] = line.uses
             case archive.Note():
                 self.notes[line.hash] = line.note
+            case archive.RunnerToken():
+                self.runner_tokens.append(line.hash)
             case archive.TournamentEntry():
                 self.tournaments.setdefault(line.tournament_id, []).append(Entry.unpack(line.entry))
             case archive.HandedIn():
@@ -219,6 +222,8 @@ async def restore(node: Node, backup: Backup) -> None:
     await contents.add_invitations(backup.invitations)
     await contents.add_invitation_notes(backup.notes)
     await contents.add_accounts(backup.accounts)
+    for digest in backup.runner_tokens:
+        await node.store.runner_tokens.add(digest)
     for tournament_id, entries in backup.tournaments.items():
         for version in backup.versions.get(tournament_id, ()):
             await node.versions.restore(version)

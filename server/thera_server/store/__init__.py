@@ -24,6 +24,7 @@ from thera_server.store.online import OnlinePlayers
 from thera_server.store.players import Players
 from thera_server.store.scripts import Script, small_write
 from thera_server.store.seeks import Seeks
+from thera_server.store.submissions.arrivals import Arrivals
 from thera_server.store.submissions.pieces import PieceIndex
 from thera_server.store.submissions.runner_tokens import RunnerTokenHashes
 from thera_server.store.submissions.versions import VersionRecords
@@ -53,6 +54,7 @@ class Store:
         self.bookings = PlayerBookings(redis)
         self.pieces = PieceIndex(redis)
         self.versions = VersionRecords(redis)
+        self.arrivals = Arrivals(redis)
         self.work = WorkQueue(redis)
         self.runner_tokens = RunnerTokenHashes(redis)
         self.buckets = 0

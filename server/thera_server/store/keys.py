@@ -173,6 +173,11 @@ class WorkKeys(NamedTuple):
 WORK = WorkKeys(*(f"{_D}work:{name}" for name in WorkKeys._fields))
 
 
+def arrivals(tournament_id: str) -> str:
+    """Sorted set, expiring: "entrant mark" for each version being unpacked, by when it began."""
+    return f"{_D}arrivals:{tournament_id}"
+
+
 def index(player: str | None) -> str:
     """Sorted set, by text, of a player's or all public matches: "game status access entry".
 

@@ -115,14 +115,19 @@ class HandIns:
                 news.append(events.Judged(player, older))
             return [*news, events.Fielded(player, number, accepted.digest)]
 
-        tournament, _ = await self._tournaments.change(version_id.tournament_id, decide)
-        await queue_newest(self._store.work, tournament, [player])
+        try:
+            tournament, _ = await self._tournaments.change(version_id.tournament_id, decide)
+        except Refused as refusal:
+            if refusal.reason != why.ERROR_REASON_TOURNAMENT_NOT_FOUND:  # Retention has deleted it.
+                raise
+        else:
+            await queue_newest(self._store.work, tournament, [player])
 
     async def waiting_for(self, version: Version) -> str:
         """What a pending version waits for, in a sentence."""
         if await self._store.work.is_leased(str(version.id)):
             return "It is playing its trial." if version.built else "It is being built."
-        if not self._store.work.census.runners:
+        if not await self._store.work.has_runner():
             return "It waits for a runner, and none is online: tell the host."
         async with self._tournaments.opened(version.tournament_id) as tournament:
             newest = max(tournament.hand_ins.pending.get(version.player, ()), default=0)
@@ -166,9 +171,8 @@ class HandIns:
         setup, hand_ins, entrants = tournament.setup, tournament.hand_ins, tournament.entrants
         ask = f"ask {setup.organiser}"
         if not setup.has_hand_ins:
-            raise Refused(
-                why.ERROR_REASON_TOURNAMENT_STATUS,
-                "This tournament takes no handed-in bots: enter it, and keep your bot online.",
+            raise wrong_status(
+                "This tournament takes no handed-in bots: enter it, and keep your bot online."
             )
         check_not_cancelled(tournament)
         if not hand_ins.is_open_for(player, now_ms):
@@ -177,7 +181,7 @@ class HandIns:
             raise wrong_status(f"Handing in ended at {terms.as_text(end_ms)}: {ask} for longer.")
         if player in entrants:
             if entrants[player].withdrawn:
-                raise not_allowed(f"{player} is out of this tournament: {ask} to enter you again.")
+                raise not_allowed(f"You are out of this tournament: {ask} to enter you again.")
             return []
         if not (setup.message.open or is_referee(player, tournament)):
             raise not_allowed(f"This tournament is not open to all: {ask} to enter you.")

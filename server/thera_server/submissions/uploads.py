@@ -69,12 +69,14 @@ class Uploads:
         author, mark = await self._author(player), _mark(player, request)
         entrant = (await self._hand_ins.roles(tournament_id, player)).entrant or player
         # A repeat is answered even after the deadline.
-        version = _repeated(mark, await self._versions.of_entrant(tournament_id, entrant))
-        if version is None:
-            entrant = await self._hand_ins.check(tournament_id, player)
+        if version := _repeated(mark, await self._versions.of_entrant(tournament_id, entrant)):
+            await self._hand_ins.queue(version)
+            return version
+        entrant = await self._hand_ins.check(tournament_id, player)
+        async with self._store.arrivals.noted(tournament_id, entrant, now_ms):
             async with self._turns.setdefault(author, asyncio.Lock()):
                 version = await self._make(request, entrant, author, mark, now_ms)
-        await self._hand_ins.queue(version)
+            await self._hand_ins.queue(version)
         return version
 
     async def _make(

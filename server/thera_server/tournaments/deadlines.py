@@ -18,6 +18,9 @@ class Deadlines:
         self._tournament = tournament
         self.pending: dict[str, set[int]] = {}
         """By entrant, the numbers of the versions that were in time and have no verdict."""
+        self.arriving: set[str] = set()
+        """The players whose versions were in time but are not in the log yet, as the driver last
+        found them."""
         self.handed_in: set[tuple[str, int]] = set()
         self.newest_accepted: dict[str, int] = {}
         self.extensions: dict[str, int] = {}
@@ -72,14 +75,18 @@ class Deadlines:
     def awaited(self, now_ms: int) -> set[str]:
         """The entrants whose last version is not known yet."""
         entrants = self._tournament.entrants
-        names = entrants if self.is_open_for("", now_ms) else [*self.pending, *self.extensions]
-        return {
-            name
-            for name in names
-            if name in entrants and not entrants[name].withdrawn
-            if name in self.pending or self.is_open_for(name, now_ms)
-        }
+        longer = [name for name in self.extensions if self.is_open_for(name, now_ms)]
+        names = (
+            entrants if self.is_open_for("", now_ms) else [*self.pending, *self.arriving, *longer]
+        )
+        return {name for name in names if name in entrants and not entrants[name].withdrawn}
+
+    def holds_up_start(self, now_ms: int) -> bool:
+        """Whether a start at a set time must wait. One who is given longer holds up only play."""
+        if self.is_league or not self._tournament.setup.has_hand_ins:
+            return False
+        return bool(self.pending or self.arriving) or self.is_open_for("", now_ms)
 
     def is_settled(self, now_ms: int) -> bool:
         """Whether every deadline has passed, and every version that met its own has a verdict."""
-        return not (self.is_open_for("", now_ms) or self.awaited(now_ms))
+        return not (self.is_open_for("", now_ms) or self.arriving or self.awaited(now_ms))

@@ -142,10 +142,12 @@ class Driver:
         return tournament is self._tournament and tournament.fresh_starts == self._fresh_starts
 
     async def step(self, now_ms: int) -> None:
-        tournament = self._tournament
-        if (pending := tournament.hand_ins.pending) and time.monotonic() > self._requeue_at:
+        tournament, hand_ins = self._tournament, self._tournament.hand_ins
+        if tournament.setup.has_hand_ins:
+            hand_ins.arriving = await self._store.arrivals.entrants(tournament.id, now_ms)
+        if hand_ins.pending and time.monotonic() > self._requeue_at:
             self._requeue_at = time.monotonic() + _REQUEUE_EVERY_SECONDS
-            await handed_in.queue_newest(self._store.work, tournament, pending)
+            await handed_in.queue_newest(self._store.work, tournament, hand_ins.pending)
         try:
             if tournament.status is not Status.OPEN:
                 await self._attendance.refresh()
@@ -153,9 +155,7 @@ class Driver:
                 if tournament.status is Status.RUNNING and not self._store.memory.full:
                     await self._follow_orders(now_ms)
                 await self._bookings.update(self._unbooked())
-            elif tournament.is_due_to_start(now_ms) and (
-                tournament.hand_ins.is_league or not pending
-            ):
+            elif tournament.is_due_to_start(now_ms) and not hand_ins.holds_up_start(now_ms):
                 await self._commit([await seeding(self._store, tournament)])
         except Overtaken:
             return

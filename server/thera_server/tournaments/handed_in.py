@@ -50,10 +50,10 @@ async def queue_newest(
             await queue.add(work[-1])
 
 
-def what_waits(tournament: StoredTournament, census: Census, now_ms: int) -> list[str]:
+def what_waits(tournament: StoredTournament, has_runner: bool, now_ms: int) -> list[str]:
     """Sentences for the tournament's `trouble`."""
     hand_ins, sentences = tournament.hand_ins, []
-    if not census.runners and (hand_ins.pending or tournament.called):
+    if not has_runner and (hand_ins.pending or tournament.called):
         sentences.append(
             "No runner is online, so its builds and matches wait: the host can start one with"
             " `thera runner`."
@@ -68,11 +68,13 @@ def what_waits(tournament: StoredTournament, census: Census, now_ms: int) -> lis
         return sentences
     if hand_ins.is_open_for("", now_ms):
         until = terms.as_text(hand_ins.deadline_ms or now_ms)
-        return [*sentences, f"Its matches wait for the deadline, {until}."]
-    awaited = hand_ins.awaited(now_ms)
-    if judged := len(awaited & hand_ins.pending.keys()):
-        sentences.append(f"It waits for the verdicts on {counted(judged, 'bot', 'bots')}.")
-    if late := sorted(awaited - hand_ins.pending.keys()):
+        wait = f"Its matches wait for the deadline, {until}, which the organiser can edit."
+        return [*sentences, wait]
+    if count := len(hand_ins.pending):
+        sentences.append(f"It waits for {counted(count, 'verdict', 'verdicts')}.")
+    if late := sorted(
+        each for each in hand_ins.awaited(now_ms) if hand_ins.is_open_for(each, now_ms)
+    ):
         names = listed(late) if len(late) <= _MOST_NAMED else f"{len(late)} entrants"
         until = terms.as_text(max(hand_ins.extensions[name] for name in late))
         sentences.append(f"The matches of {names} wait: they may hand in until {until}.")

@@ -162,7 +162,9 @@ class TournamentReader:
             waits = []
             if tournament.setup.has_hand_ins:
                 now_ms = await self._store.tournaments.now_ms()
-                waits = handed_in.what_waits(tournament, self._store.work.census, now_ms)
+                waits = handed_in.what_waits(
+                    tournament, await self._store.work.has_runner(), now_ms
+                )
             return tournament, views.tournament_message(tournament, readiness, lack, waits)
 
     async def _lack(self, tournament: StoredTournament) -> str:

@@ -1,18 +1,22 @@
-"""The queue is the whole store's, so each test has an empty one."""
+"""The queue is the whole store's, so each test begins with an empty one."""
 
 import pytest
-from bluff import Bluff
 
-from tests.rig.games import hosted
+from tests.rig import RedisProcess
 from tests.server.runners.scripted import ScriptedRunner
+
+
+@pytest.fixture(scope="module")
+def store():
+    with RedisProcess(appendonly="no") as store:
+        yield store
 
 
 @pytest.fixture
 def host(new_site, store, tmp_path):
     """`host(**limits)` starts a node that takes handed-in bots."""
-    for server in getattr(store, "nodes", [store]):
-        server.client.flushall()
-    usual = {"runners": 0, "files": str(tmp_path), "games": ["santorini", "akrotiri"]}
+    store.client.flushall()
+    usual = {"runners": 0, "files": str(tmp_path)}
     return lambda store=store, **limits: new_site(store, **usual | limits)
 
 
@@ -24,9 +28,3 @@ def site(host):
 @pytest.fixture
 def runner(site):
     return ScriptedRunner(site)
-
-
-@pytest.fixture
-def bluff():
-    with hosted(Bluff):
-        yield

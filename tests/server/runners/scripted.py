@@ -3,22 +3,20 @@
 A bot's one file says what it does: "good", "unbuildable", or a cause for which it loses at once.
 """
 
-import hashlib
 import random
 import secrets
+from datetime import UTC, datetime, timedelta
 
 from tests.rig import wait_until
 from tests.server.sites import Person
-from thera.v1 import submission_pb2
 from thera_server.store import keys
-from thera_server.submissions.versions import Version
 
 CAUSES = ("crashed", "illegal", "slow", "resigned")
 
 
 class ScriptedRunner(Person):
-    def __init__(self, site, slots=1):
-        token = site.run(site.node.runner_tokens.issue())
+    def __init__(self, site, slots=1, token=None):
+        token = token or site.run(site.node.runner_tokens.issue())
         super().__init__(site.channel, f"runner-{secrets.token_hex(3)}", token)
         self.slots = slots
 
@@ -81,36 +79,15 @@ class Contest:
         """The organiser's call on this tournament."""
         return lambda **fields: getattr(self.organiser, name)(tournament_id=self.id, **fields)
 
-    def hand_in(self, person, source="good"):
-        node = self.site.node
+    def hand_in(self, person, source="resigned"):
+        piece = person.PutPiece(tournament_id=self.id, data=source.encode()).digest
+        files = [{"path": "bot.py", "pieces": [piece]}]
+        return person.Submit(tournament_id=self.id, files=files).version
 
-        async def store():
-            entrant = await node.hand_ins.check(self.id, person.name)
-            piece = await node.files.put(person.name, source.encode())
-            details = submission_pb2.Version(files=[{"path": "bot.py", "pieces": [piece]}])
-            listed = await node.files.put(person.name, details.SerializeToString())
-            now_ms = await node.store.tournaments.now_ms()
-            digest = hashlib.sha256(source.encode()).hexdigest()
-            draft = Version(
-                self.id,
-                entrant,
-                0,
-                person.name,
-                secrets.token_hex(),
-                digest,
-                now_ms,
-                1,
-                "bot.py",
-                "",
-                listed,
-            )
-            version = await node.versions.add(draft, lambda _: None)
-            await node.hand_ins.queue(version)
-            return version
+    def version(self, person, number=1):
+        return person.GetVersion(tournament_id=self.id, number=number).version
 
-        return self.site.run(store())
-
-    def accepted(self, runner, source="good", person=None):
+    def accepted(self, runner, source="resigned", person=None):
         """Someone whose version the runner has built and tried."""
         self.hand_in(person := person or self.site.person(), source)
         runner.do(runner.take())
@@ -132,11 +109,23 @@ class Contest:
         return self.now()
 
     def has_work(self):
-        store = self.site.node.store
-        return self.site.run(store.redis.call("ZCARD", keys.WORK.waiting))
+        """How much waits in the whole queue."""
+        return self.site.run(self.site.node.store.redis.call("ZCARD", keys.WORK.waiting))
 
     def pairings(self):
         return list(self.ListPairings(page_size=200).pairings)
 
     def standing(self, person):
         return next(each for each in self.now().standings if each.player == person.name)
+
+
+def duel(site, runner, source="resigned", **setup):
+    """A tournament of two accepted bots that has started, and their authors."""
+    contest = Contest(site, **{"matches_per_pair": 1, **setup})
+    authors = [contest.accepted(runner, source) for _ in range(2)]
+    contest.StartTournament()
+    return contest, *authors
+
+
+def in_seconds(seconds):
+    return datetime.now(UTC) + timedelta(seconds=seconds)

@@ -10,7 +10,7 @@ TournamentId = Annotated[
 Deadline = Annotated[
     str | None,
     typer.Option(
-        metavar="TIME", help="When handing in ends, written as --start is. [default: the start]"
+        metavar="TIME", help="When handing in ends, if not at the start: 14:30, 10m or now."
     ),
 ]
 EntriesPerAuthor = Annotated[

@@ -99,6 +99,9 @@ class WorkQueue:
         place = await self._redis.call("HGET", keys.WORK.places, work_id)
         return place is not None and "lease" in json.loads(place)
 
+    async def has_runner(self) -> bool:
+        return bool(await self._redis.call("EXISTS", keys.WORK.runners))
+
     async def take(self, runner: Runner, request: str, lease_ms: int) -> Lease | None:
         command = _TAKE(keys.WORK, *runner, request, secrets.token_hex(16), lease_ms)
         reply = await self._redis.call(*command)

@@ -18,7 +18,7 @@ WAIT_SECONDS = 10
 """For how long a runner's call may be held."""
 
 _MOST_SLOTS, _LONGEST_NAME = 1024, 200
-_LONGEST_REST_SECONDS = 30
+_FIRST_REST_SECONDS, _LONGEST_REST_SECONDS = 0.5, 30
 
 
 class _Rest(NamedTuple):
@@ -79,7 +79,9 @@ class Leases:
         (lease,) = await self._queue.held([lease_id], self.lease_ms)
         earlier = self._rests.pop(lease.runner, None) if lease else None
         if lease and trouble:
-            seconds = min(2 * earlier.seconds, _LONGEST_REST_SECONDS) if earlier else 0.5
+            seconds = min(
+                2 * earlier.seconds if earlier else _FIRST_REST_SECONDS, _LONGEST_REST_SECONDS
+            )
             self._rests[lease.runner] = _Rest(seconds, time.monotonic() + seconds)
         return lease
 

@@ -88,8 +88,8 @@ class VersionWork:
         if (cause := dict(trial.causes).get(TRIAL_SEAT, Cause.RESIGNED)) is Cause.RESIGNED:
             await self._accept(lease, version, **logs)
         else:
-            turn = sum(event.seat == TRIAL_SEAT for event in trial.events())
-            verdict = f"It {cause.description} in its trial, at its action {turn}. {output.fault}"
+            action = max(n for n, event in enumerate(trial.events()) if event.seat == TRIAL_SEAT)
+            verdict = f"It {cause.description} at action {action} of its trial. {output.fault}"
             await self._refuse(lease, verdict.rstrip(), **logs)
         return None
 

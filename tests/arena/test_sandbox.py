@@ -61,18 +61,14 @@ def test_bots_that_cannot_build_or_load_forfeit_and_the_rest_play_on(bot, tmp_pa
 
 
 @pytest.mark.slow
-def test_a_seed_repeats_the_matches_of_an_added_game(bot, tmp_path):
+def test_a_file_plays_an_added_game_that_is_installed_elsewhere(bot, tmp_path):
     file = f"{bot('sound', SOUND)}/bot.py:Sound"
     env = installed(tmp_path / "games", EXAMPLES)
-    for out in ("first", "second"):
-        flags = "--sandbox", "--matches", "1", "--seed", "1", "--out", out
-        thera("arena", "bluff", file, file, *flags, env=env, cwd=tmp_path)
-    (first,), (second,) = (
-        [json.loads(line) for line in (tmp_path / out).read_text().splitlines()]
-        for out in ("first", "second")
-    )
-    assert first["faults"] == []
-    assert first["actions"] == second["actions"]
+    flags = "--sandbox", "--matches", "1", "--out", "out"
+    thera("arena", "bluff", file, file, *flags, env=env, cwd=tmp_path)
+    record = json.loads((tmp_path / "out").read_text())
+    assert record["faults"] == []
+    assert all(record["notes"])
 
 
 @pytest.mark.slow

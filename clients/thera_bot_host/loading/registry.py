@@ -1,8 +1,8 @@
 """From a bot's name on the command line to its class."""
 
 import inspect
-import os
 import traceback
+from os.path import isdir
 from pathlib import Path
 from types import ModuleType
 
@@ -74,7 +74,7 @@ def _python_bot(spec: str) -> type[Bot]:
         return bot
     path, _, name = (spec, "", "") if spec.lower().endswith(".py") else spec.rpartition(":")
     if not path.lower().endswith(".py"):
-        if spec and (os.path.isdir(spec) or spec.lower().endswith(".zip")):  # noqa: PTH112
+        if spec.lower().endswith(".zip") or (spec and isdir(spec)):  # noqa: PTH112 - it never raises
             raise bad_bot(
                 f"A folder or a zip, such as {spec}, is a bot only with --sandbox, which "
                 "`thera arena` and `thera check` take."

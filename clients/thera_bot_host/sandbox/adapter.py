@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     import asyncio
 
 _FOLDER = f"{Path.cwd()}/"
+_LONGEST_FAULT = 4000
+"""A much longer line would be taken for a flood."""
 
 
 class _Seat:
@@ -43,7 +45,8 @@ class _Seat:
             find_game(rules.game)  # Or the first turn would pay for importing it.
         self._seed = seed
         self._seeds: TurnSeeds | None = None
-        seed_loading(seed)
+        if seed:
+            seed_loading(seed)
         kind = load_bot(spec)
         if kind.games and rules.game not in kind.games:
             raise BotFault(Cause.DECLINED, f"It does not play {rules.game}.")
@@ -62,8 +65,9 @@ class _Seat:
 
     def choose(self, update: Update, budget: float) -> dict[str, object]:
         turn = UpdateTurn(update, self._rules, budget)
-        self._seeds = self._seeds or TurnSeeds(self._seed, update.seat, update.view)
-        self._seeds.next_turn()
+        if self._seed:
+            self._seeds = self._seeds or TurnSeeds(self._seed, update.seat, update.view)
+            self._seeds.next_turn()
         choice = self._settled(self._bot.choose(turn))
         try:
             return {"action": action_id_of(choice, turn), "note": turn.noted}
@@ -84,7 +88,7 @@ class _Seat:
 def _failure(error: BaseException) -> dict[str, object]:
     """Also prints the traceback of the bot's own code."""
     if isinstance(error, BotFault):
-        return {"cause": error.cause, "message": str(error)}
+        return {"cause": error.cause, "message": str(error)[:_LONGEST_FAULT]}
     origin = error.__cause__ if isinstance(error, TheraError) else error
     frames = traceback.extract_tb(origin.__traceback__) if origin else []
     own = [frame.filename for frame in frames if frame.filename.startswith(_FOLDER)]
@@ -99,7 +103,7 @@ def _failure(error: BaseException) -> dict[str, object]:
     if isinstance(origin, ModuleNotFoundError):
         names = sorted({each.name for each in distributions()}, key=str.lower)
         message += f" Besides Python's own modules, these are installed: {', '.join(names)}."
-    return {"cause": Cause.CRASHED, "message": message}
+    return {"cause": Cause.CRASHED, "message": message[:_LONGEST_FAULT]}
 
 
 def main() -> None:
@@ -119,8 +123,6 @@ def main() -> None:
                     seat.end(Update.FromString(bytes.fromhex(update)))
         except (Exception, SystemExit) as error:
             answer = _failure(error)
-            answer["message"] = str(answer["message"])[:4000]
-        sys.stdout.flush()
         print(json.dumps(answer), file=answers, flush=True)
 
 

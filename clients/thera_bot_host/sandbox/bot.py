@@ -109,7 +109,9 @@ class SandboxedBot:
             lines = await self._ask(line, seconds)
             action_id = read_answer(lines, turn, notations, program)
         program.last_legal = notations
-        return Answer(action_id, turn.noted, self._confinement.meter.seconds - began)
+        # JSON can hold half of a surrogate pair, which the protocol cannot.
+        note = turn.noted and turn.noted.encode(errors="replace").decode()
+        return Answer(action_id, note, self._confinement.meter.seconds - began)
 
     async def end(self, update: Update) -> None:
         """Tells a Python bot how the match went."""

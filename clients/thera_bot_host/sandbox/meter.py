@@ -69,7 +69,7 @@ class Meter:
         ran = waited = 0.0
         for name, thread in self._threads.items():
             earlier = before.get(name)
-            ran += thread.ran - (earlier.ran if earlier else 0)
+            ran += max(0, thread.ran - (earlier.ran if earlier else 0))
             waited += thread.waited - (earlier.waited if earlier else 0)
         gap = self._read_at - began
         if not is_awaited:
@@ -80,7 +80,7 @@ class Meter:
             idle = 0.0
         else:
             idle = gap - waited
-        self.seconds += max(0, ran, min(idle, LONGEST_SLEEP_SECONDS))
+        self.seconds += max(ran, min(idle, LONGEST_SLEEP_SECONDS))
 
     def excess(self) -> str | None:
         """The limit that it was past at the last reading, as a predicate."""

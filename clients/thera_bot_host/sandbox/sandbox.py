@@ -111,15 +111,21 @@ class Sandbox:
                 log = build.output.take()
                 if fault:
                     raise BuildFault(f"The build {fault}.", log)
-                try:
-                    await asyncio.to_thread(keep_products, Path(build.meter.folder), folder)
-                except BadBot as refusal:
-                    raise BuildFault(
-                        f"What the build left cannot be kept. {refusal}", log
-                    ) from None
-                except OSError as error:
-                    raise SandboxError(with_stop(f"A build could not be kept: {error}")) from error
+                await _keep(Path(build.meter.folder), folder, log)
                 return log
+
+
+async def _keep(built: Path, folder: Path, log: str) -> None:
+    keeping = asyncio.create_task(asyncio.to_thread(keep_products, built, folder))
+    try:
+        await asyncio.shield(keeping)
+    except BadBot as refusal:
+        raise BuildFault(f"What the build left cannot be kept. {refusal}", log) from None
+    except OSError as error:
+        raise SandboxError(with_stop(f"A build could not be kept: {error}")) from error
+    finally:
+        # The path goes through a descriptor, whose number may be another sandbox's next.
+        await asyncio.gather(keeping, return_exceptions=True)
 
 
 def _compile_adapter() -> None:

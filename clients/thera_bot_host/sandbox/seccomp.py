@@ -43,6 +43,10 @@ _RULES = [
     _Rule("sched_setaffinity", (203, 122), _PRETEND),
     _Rule("setpgid", (109, 154), _PRETEND),
     _Rule("setsid", (112, 157), _PRETEND),
+    # It cannot give its core away, and so draw out a turn for which it is not charged.
+    _Rule("setpriority", (141, 140), _PRETEND),
+    _Rule("sched_setscheduler", (144, 119), _PRETEND),
+    _Rule("sched_setattr", (314, 274), _PRETEND),
     # It cannot send or arrange the signal that would wake it, or outlive the runner.
     _Rule("kill", (62, 129), errno.EPERM, _Argument(1, _SIGCONT)),
     _Rule("tkill", (200, 130), errno.EPERM, _Argument(1, _SIGCONT)),

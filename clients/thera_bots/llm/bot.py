@@ -1,6 +1,5 @@
 """The bot `llm:MODEL`. It imports `openai` only when it is prepared, since that is an extra."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -54,6 +53,8 @@ class LlmBot(Bot):
             raise bad_bot(
                 'A language model needs openai: run `pip install ".[llm]"` in Thera\'s folder.'
             )
+        import asyncio  # Late, since every sandboxed bot imports this module for each match.
+
         from thera_bots.llm.chat import Chat, ChatError
 
         try:
@@ -95,6 +96,8 @@ class LlmBot(Bot):
                 return action
 
     async def _briefing(self, turn: Turn) -> "Briefing":
+        import asyncio
+
         from thera_client.briefing import ServerBriefings, local_briefing
         from thera_client.runner.turns import LiveTurn
 

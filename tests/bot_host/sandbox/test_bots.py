@@ -29,7 +29,7 @@ COUNTER = """
         async def choose(self, turn):
             self.turns += self.step
             print(WORD, 0 < turn.budget <= 5, turn.view.sample().to_move)
-            turn.note(f"turn {self.turns}")
+            turn.note(f"turn {self.turns}{chr(0xD800)}")
             return str(turn.legal[0])
 
         def match_ended(self, outcome, seat):
@@ -45,11 +45,21 @@ async def test_a_python_bot_keeps_its_instance_and_has_its_notes_and_output(sand
     async with started(sandbox, tmp_path, run) as bot:
         await bot.load()
         assert bot.take_output() == "loading False\n"
-        for note in ("turn 2", "turn 4"):
+        for note in ("turn 2?", "turn 4?"):
             assert (await bot.answer(TURN, 5, 30))[:2] == (FIRST, note)
             assert bot.take_output() == "thinking True 0\n"
         await bot.end(Update(seat=1, outcome={"ranks": [2, 1]}))
         assert bot.take_output() == "ended (2, 1) 1\n"
+
+
+async def test_a_seed_repeats_a_python_bots_chance(sandbox, tmp_path):
+    write(tmp_path, {"bot.py": python_bot("import random; turn.note(random.random()); return 0")})
+    notes = []
+    for _ in range(2):
+        async with started(sandbox, tmp_path, "bot.py", seed="1") as bot:
+            await bot.load()
+            notes.append(float((await bot.answer(TURN, 1, 30)).note))
+    assert notes[0] == notes[1]
 
 
 def python_bot(line):

@@ -91,6 +91,7 @@ async def test_all_its_processes_keep_to_one_core_and_its_turn_and_end_with_it(s
             if os.fork():
                 os._exit(0)
             os.sched_setaffinity(0, range(1024))
+            os.nice(5)
             os.write(tell, b".")
             time.sleep(60)
             os._exit(0)
@@ -102,6 +103,7 @@ async def test_all_its_processes_keep_to_one_core_and_its_turn_and_end_with_it(s
         processes = bots_processes()
         assert len(processes) == 2
         assert len({core for each in processes for core in each.cpu_affinity()}) == 1
+        assert {each.nice() for each in processes} == {os.nice(0)}
         wait_until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in processes))
     assert not any(each.is_running() for each in processes)
 

@@ -51,6 +51,7 @@ _LITTER = frozenset({"__MACOSX", ".DS_Store", "Icon\r", "Thumbs.db", "desktop.in
 """A desktop adds these unasked, so nobody is told that they are left out."""
 _OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tar.gz", ".tgz", ".tar.xz")
 _ZIP_HAS_UTF_8, _ZIP_IS_ENCRYPTED = 0x800, 0x1
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 
 
 class BadBot(ValueError):
@@ -187,7 +188,7 @@ def _walk(root: Path) -> list[_Entry]:
         is_stray = marks and folder != root and _BOT_MARKS.isdisjoint(c.name for c in children)
         for child in marks if is_stray else children:
             status = child.lstat()
-            if stat.S_ISDIR(status.st_mode) and child.name not in _STRAYS:
+            if stat.S_ISDIR(status.st_mode) and child.name.lower() not in _STRAYS:
                 folders.append(child)
             else:
                 path = child.relative_to(root).as_posix()
@@ -206,8 +207,11 @@ def _unzip(archive: _Entry) -> list[_Entry]:
         raise BadBot(f"The zip has far more than the {MAX_FILES} files that a bot may have.")
     try:
         opened = zipfile.ZipFile(io.BytesIO(data))
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    except _ZIP_ERRORS:
         raise BadBot(f"The file {_quoted(archive.path)} is no zip, or is cut short.") from None
+    # Entries that share their packed bytes would each cost the time of unpacking them all.
+    if sum(member.compress_size for member in opened.infolist()) > len(data):
+        raise BadBot("The zip is damaged, or its files overlap: make it again.")
     named = ((_name_in_zip(member), member) for member in opened.infolist())
     return [
         _Entry(name, each.file_size, each.external_attr >> 16, partial(_extract, opened, each))
@@ -233,7 +237,7 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+    except _ZIP_ERRORS:
         raise BadBot(f"The zip is damaged at {_quoted(member.filename)}: make it again.") from None
 
 
@@ -256,7 +260,8 @@ def _without_strays(entries: list[_Entry]) -> tuple[list[_Entry], set[str]]:
         path = ""
         for part in parts:
             path = f"{path}/{part}" if path else part
-            if part in _STRAYS or path.endswith("node_modules/.bin") or (path and path in marked):
+            is_stray = part.lower() in _STRAYS or path.endswith("node_modules/.bin")
+            if is_stray or (path and path in marked):
                 left_out.add(path)
                 break
         else:

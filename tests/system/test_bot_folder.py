@@ -136,7 +136,15 @@ def claiming(size):
     )
 
 
+def overlapping():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("bot.py", bytes(1000))
+        archive.filelist *= 2
+    return packed.getvalue()
+
+
 REFUSED = {
+    "files overlap": overlapping(),
     "'../x' is not inside": zip_of({"bot.py": b"", "../x": b""}),
     "'a/../../x' is not inside": zip_of({"bot.py": b"", "a\\..\\..\\x": b""}),
     "'/tmp/x' is not inside": zip_of({"/tmp/x": b""}),
@@ -154,7 +162,7 @@ REFUSED = {
     "method Deflate": zip_of({"bot.py": b""}, zipfile.ZIP_BZIP2),
     "cut short": ZIPS["plain"][:-30],
     "far more than": b"PK\x01\x02" * 100_001,
-    "has no files": zip_of({".git/HEAD": b""}),
+    "has no files": zip_of({".git/HEAD": b"", ".GIT/config": b""}),
     "has no bot.py, so say what to run": zip_of({"a.cpp": b""}),
     "Cannot unpack 'a.rar'": zip_of({"a.rar": b""}),
     "run 'main.py', but has no such file": zip_of({"bot.toml": b'run = "main.py:A"'}),

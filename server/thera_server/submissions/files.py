@@ -87,7 +87,7 @@ class Files:
         await self._file_store.check_room()
 
     async def read_whole(self, pieces: Sequence[Piece]) -> bytes:
-        return b"".join(await _several(self.read, pieces))
+        return await asyncio.to_thread(b"".join, await _several(self.read, pieces))
 
     async def release(self, author: str, digests: Iterable[str] | None = None) -> None:
         """Of these pieces or all, drop those that no version uses, without waiting for a day."""

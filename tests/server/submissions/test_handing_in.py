@@ -12,7 +12,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.rig import RedisProcess, wait_until
-from tests.server.sites import Person, Site, refused, rules
+from tests.server.runners import scripted
+from tests.server.sites import Person, Site, refused
 from thera.v1 import submission_pb2 as pb
 from thera.v1.match_pb2 import MATCH_STATUS_ACTIVE
 from thera_cli.main import main
@@ -41,13 +42,13 @@ def shared_site(loop, tmp_path_factory):
         yield site
 
 
-class Contest:
-    def __init__(self, site, organiser=None):
-        self.site, self.organiser = site, organiser or site.person()
-        setup = {"rules": rules(), "open": True, "hand_in": {}, "matches_per_pair": 1}
-        self.id = self.organiser.CreateTournament(setup=setup).tournament.id
+class Contest(scripted.Contest):
+    """Its bots have two files, and print in every turn."""
+
+    def __init__(self, site):
+        super().__init__(site, matches_per_pair=1)
         self.at = {"tournament_id": self.id}
-        self.runner = Person(site.channel, token=site.node.runner_tokens.own)
+        self.runner = scripted.ScriptedRunner(site)
 
     def upload(self, person, files):
         return [
@@ -65,29 +66,23 @@ class Contest:
     def accept(self, person, code=b"pass"):
         version = self.submit(person, code)
         self.build()
-        self.play(self.take())
+        self.play(self.runner.take())
         return version
 
-    def take(self):
-        return wait_until(
-            lambda: (r := self.runner.TakeWork(runner="r", slots=1)).lease.id and r
-        ).lease
-
     def build(self, **report):
-        lease = self.take()
+        lease = self.runner.take()
         self.runner.FinishWork(lease_id=lease.id, built=lease.build.files, **report)
 
     def play(self, lease, cause="resigned", actions=1):
         """After so many actions the seat to move gives up. The first two are the first seat's."""
         outputs = {seat: pb.BotOutput(seat=seat, start_up=HOSTILE) for seat in lease.match.bots}
-        update = self.runner.PlayTurn(lease_id=lease.id).updates[0]
+        update = self.runner.turn(lease)
         for count in range(actions + 1):
             if update.seat in outputs:
                 said = f"turn {count}\n"
                 outputs[update.seat].turns.add(match_version=update.version, printed=said, note="n")
             answer = {"action_id": update.legal.ids[0]} if count < actions else {"cause": cause}
-            turn = self.runner.PlayTurn(lease_id=lease.id, version=update.version, **answer)
-            update = turn.updates[0]
+            update = self.runner.turn(lease, update.version, **answer)
         assert update.status != MATCH_STATUS_ACTIVE
         self.runner.FinishWork(lease_id=lease.id, outputs=outputs.values())
         return lease.match.match_id
@@ -96,11 +91,8 @@ class Contest:
         """Returns the lease of its one match."""
         for person in people:
             self.accept(person, person.name.encode())
-        self.organiser.StartTournament(**self.at)
-        return self.take()
-
-    def wait_for_end(self):
-        wait_until(lambda: self.organiser.GetTournament(**self.at).tournament.HasField("end_time"))
+        self.StartTournament()
+        return self.runner.take()
 
     def numbers(self, person, **fields):
         return [each.number for each in person.ListVersions(**self.at, **fields).versions]
@@ -172,7 +164,7 @@ def test_a_bad_upload_is_refused_and_makes_no_version(contest, people):
     with refused("INVALID_ARGUMENT", "BAD_REQUEST", "128 KiB"):
         ann.PutPiece(**contest.at, data=bytes(PIECE_BYTES + 1))
     assert contest.numbers(ann) == []
-    assert contest.organiser.GetTournament(**contest.at).tournament.entrant_count == 0
+    assert contest.GetTournament().tournament.entrant_count == 0
 
 
 def test_only_a_team_and_the_organiser_can_see_or_use_its_code(contest, people):
@@ -262,7 +254,7 @@ def test_submit_gives_the_verdict_and_an_author_can_go_back(contest, people, the
         def run():
             contest.build(**{k: v for k, v in work.items() if k != "cause"})
             if "cause" in work:
-                contest.play(contest.take(), work["cause"])
+                contest.play(contest.runner.take(), work["cause"])
 
         (bot / "bot.py").write_text(code)
         (runner := threading.Thread(target=run)).start()
@@ -299,7 +291,7 @@ def test_a_backup_carries_code_verdicts_output_and_what_is_pending(loop, tmp_pat
     with hand_in_site(loop, tmp_path / "old") as site:
         done, ann, bob = Contest(site), site.person(), site.person()
         match_id = done.play(done.start(ann, bob))
-        done.wait_for_end()
+        done.until()
         (waiting := Contest(site)).submit(ann, b"pending")
         before = done.organiser.ListVersions(**done.at), ann.GetOutput(match_id=match_id)
         counts = site.run(back_up(site.node, saved := io.BytesIO()))
@@ -311,9 +303,9 @@ def test_a_backup_carries_code_verdicts_output_and_what_is_pending(loop, tmp_pat
         ann, organiser = ann.at(site), done.organiser.at(site)
         assert (organiser.ListVersions(**done.at), ann.GetOutput(match_id=match_id)) == before
         assert done.files(ann) == {"bot.py": ann.name.encode(), "data/weights": WEIGHTS}
-        waiting.runner = Person(site.channel, token=site.node.runner_tokens.own)
+        waiting.runner = scripted.ScriptedRunner(site)
         waiting.build()
-        waiting.play(waiting.take())
+        waiting.play(waiting.runner.take())
         assert ann.GetVersion(**waiting.at, number=1, wait=True).version.in_play
 
 
@@ -346,7 +338,7 @@ def test_deleting_a_class_deletes_its_code_and_output_alone(loop, tmp_path, caps
         lease = contest.start(student, guest)
         assert "which is not over" in admin("delete-class", "ai", "--yes", status=1).err
         match_id = contest.play(lease)
-        contest.wait_for_end()
+        contest.until()
 
         admin("delete-class", "ai", "--yes")
         assert not any(path.read_bytes().startswith(b"student") for path in stored_files(site))

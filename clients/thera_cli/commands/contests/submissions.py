@@ -17,7 +17,7 @@ from thera_cli.login import Login
 from thera_cli.terminal import submissions as shown
 from thera_cli.terminal.listing import print_columns, print_list
 from thera_client import Client
-from thera_games.text import counted
+from thera_games.text import counted, listed
 from thera_system.text import tell
 
 _LARGEST_NUMBER = 2**31 - 1
@@ -93,11 +93,20 @@ async def _download(
     client: Client, tournament_id: str, versions: Sequence[Version], out: Path
 ) -> None:
     """Nothing else goes in the folder, since JPlag takes all that is there for entrants' work."""
+    failed = []
     for version in versions:
         folder = out / version.player
         if folder.parent != out or not version.player[:1].isalnum():
             raise CommandError(f"The server names an entrant {version.player!r}, which is no name.")
-        await client.download_version(tournament_id, version.number, folder, player=version.player)
+        try:
+            await client.download_version(
+                tournament_id, version.number, folder, player=version.player
+            )
+        except OSError as error:  # One entrant's names may not suit this file system.
+            tell(f"Cannot write {error.filename or folder}: {error.strerror}.")
+            failed.append(version.player)
+    if failed:
+        raise CommandError(f"The code of {listed(failed)} is not whole. All the rest is in {out}.")
     tell(f"Wrote the code of {counted(len(versions), 'entrant', 'entrants')} in {out}.")
 
 

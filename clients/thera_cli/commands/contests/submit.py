@@ -50,7 +50,7 @@ def submit(
     """
     tournament_id = read_id(tournament)
 
-    async def hand_in(client: Client) -> tuple[Version, list[int]]:
+    async def hand_in(client: Client) -> bool:
         stored = await client.submit(
             tournament_id, path, run=run, build=build, progress=_show_progress
         )
@@ -58,21 +58,17 @@ def submit(
         async for version in client.watch_version(tournament_id, stored.number):
             if version.status == VERSION_STATUS_PENDING:
                 tell(version.verdict)
-        versions = client.list_versions(tournament_id, player=stored.player)
-        return version, [each.number async for each in versions if each.in_play]
+        accepted = version.status == VERSION_STATUS_ACCEPTED
+        if as_json:
+            print(json.dumps(submissions.to_json(version)), flush=True)
+        else:
+            logs = [] if accepted else submissions.log_lines(version)
+            print(*logs, submissions.verdict_line(version), sep="\n", flush=True)
+        if not accepted:
+            await _tell_what_next(login, client, tournament_id, version)
+        return accepted
 
-    version, in_play = login.run(hand_in)
-    accepted = version.status == VERSION_STATUS_ACCEPTED
-    if as_json:
-        print(json.dumps(submissions.to_json(version)))
-    else:
-        logs = [] if accepted else submissions.log_lines(version)
-        print(*logs, submissions.verdict_line(version), sep="\n", flush=True)
-    if not accepted:
-        tell(f"Version {in_play[0]} stays in play." if in_play else "No version is in play yet.")
-        if version.trial_match_id:
-            command = login.command("watch", version.trial_match_id, "--from-start")
-            tell(f"To see the trial: {command}")
+    if not login.run(hand_in):
         raise typer.Exit(1)
 
 
@@ -90,3 +86,14 @@ def _tell_stored(version: Version) -> None:
         f"Handed in version {version.number} of {version.player}: {files}, "
         f"{submissions.size(version.size)}. It is tried even if you stop waiting."
     )
+
+
+async def _tell_what_next(
+    login: Login, client: Client, tournament_id: str, version: Version
+) -> None:
+    versions = client.list_versions(tournament_id, player=version.player)
+    in_play = [each.number async for each in versions if each.in_play]
+    tell(f"Version {in_play[0]} stays in play." if in_play else "No version is in play yet.")
+    # A trial is a private match, which the entrant can watch and a teammate cannot.
+    if version.trial_match_id and (await client.sign_in()).name == version.player:
+        tell(f"To see the trial: {login.command('watch', version.trial_match_id, '--from-start')}")

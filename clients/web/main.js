@@ -14,8 +14,8 @@ import { showAccount, watchAccount } from "./page/account.js";
 import { guardClicks } from "./page/click-guard.js";
 import { button, elementById, h, render } from "./page/dom.js";
 import { buttonRow } from "./page/layout.js";
-import { closeDialogs, openDialog } from "./page/notices.js";
-import { LOBBY, parseMatchRoute } from "./page/routes.js";
+import { announce, closeDialogs, openDialog } from "./page/notices.js";
+import { LOBBY, parseMatchRoute, parseRoute } from "./page/routes.js";
 import { setTitle } from "./page/title.js";
 import { showLadder } from "./players/ladder.js";
 import { showPlayer } from "./players/player.js";
@@ -53,11 +53,12 @@ async function route() {
   const root = document.createElement("div");
   elementById("screen").replaceChildren(root);
   closeDialogs();
+  announce("");
   setTitle("");
   drawHeader();
   render(root, h("p.loading", { role: "status" }, "Connecting…"));
   const match = parseMatchRoute(location.hash);
-  const [, name = "", rest = ""] = /^#\/(\w+)\/?([^/?]*)/.exec(location.hash) ?? [];
+  const { name, rest } = parseRoute(location.hash);
   try {
     if (match) await showMatch(root, signal, match);
     else await (SCREENS.get(name) ?? showLobby)(root, signal, rest);
@@ -115,6 +116,7 @@ addEventListener("hashchange", () => {
 });
 identityEvents.addEventListener("change", route);
 identityEvents.addEventListener("chosen", drawHeader);
+history.scrollRestoration = "manual";
 guardClicks();
 watchAccount();
 startAlerts();

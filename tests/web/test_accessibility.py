@@ -81,7 +81,6 @@ def screens(server, me, ann, bob):
     me.click("Decline")
     expect(me.page.locator(".alert")).to_have_count(1)
     me.click("Put away")
-    me.click("Dismiss")
     for button, name in (("How to play", "rules"), ("Alerts", "alerts"), (ann.name, "account")):
         me.click(button)
         yield f"{name} dialog"

@@ -18,6 +18,14 @@ pytestmark = pytest.mark.slow
 
 TIMED = {"time_control": {"per_turn_ms": 600_000}}
 EVENT_BYTES = 14
+OVERLAPS = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const meet = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    return all("#notices, .prompt").flatMap((upper) => all(".clock, .stage")
+        .filter((lower) => meet(upper.getBoundingClientRect(), lower.getBoundingClientRect()))
+        .map((lower) => `${upper.id || "prompt"} over ${lower.className}`));
+}"""
 COUNT_CHIMES = """
     window.tones = 0;
     const start = OscillatorNode.prototype.start;
@@ -75,7 +83,13 @@ def test_a_start_and_a_turn_reach_every_screen_and_tab(server, visit, ann, bob):
     me.page.get_by_role("link", name="Thera").click()
     me.sees(f"{bob.name} to move")
     bob.resign(match)
-    me.sees(f"Your match with {bob.name} is over. You win, by resignation.")
+    expect(me.alert(f"Your match with {bob.name} is over")).to_contain_text("You win, by resig")
+    me.page.get_by_role("link", name="Look").click()
+    expect(me.page.locator(".prompt")).to_contain_text("Your rating: 1103 (+103).")
+    expect(me.page.locator(".alert")).to_have_count(0)
+    me.page.get_by_role("link", name=ann.name).click()
+    expect(me.page.locator(".ladder tbody tr")).to_contain_text("1/11103")
+    expect(me.page.locator("#announcer")).to_be_empty()
 
 
 def test_every_deadline_is_on_show(server, visit, ann, bob):
@@ -121,7 +135,12 @@ def test_a_declined_challenge_and_a_replaced_token_are_said(server, visit, ann, 
     me.tolerate("status of 401")
     me.sees(f"{ann.name} vs {bob.name}")
     bob.call("MatchService/DeclineMatch", match_id=match)
-    me.sees(f"Your match with {bob.name} is off. The challenge was declined.")
+    expect(me.alert(f"Your match with {bob.name} is off")).to_contain_text("was declined")
+    bob.join(again := ann.challenge(ann, bob))
+    me.go(f"#/match/{again}")
+    expect(me.headline).to_have_text("Your turn")
+    expect(me.page.locator("#notices")).to_have_text("")
+    me.go("#/")
     ann.call("PlayerService/ReplaceToken")
     me.sees(f"You are signed out, because the server no longer accepts the token of {ann.name}")
 
@@ -134,14 +153,14 @@ def test_a_player_who_is_blocked_is_told(server, visit, ann, bob):
     me.sees(f"{cat.name} to move")
     cat.act(match, "a2-a3+b4")
     expect(me.headline).to_have_text(f"You are out. {bob.name} to move")
-    expect(me.page.locator(".notice")).to_contain_text(f"{ann.name} has no move left, and is out.")
+    expect(me.page.locator(".prompt")).to_contain_text(f"{ann.name} has no move left, and is out.")
 
 
 def test_a_discarded_tile_and_a_broken_tie_are_said(server, visit, ann, bob):
     unfit = {"akrotiri": deal(["forest-forest-forest", "forest-fish-mountain"], [])}
     me = visit(server, player=ann, at=f"#/match/{start(ann, bob, game='akrotiri', deal=unfit)}")
     me.click("Draw a tile")
-    expect(me.page.locator(".notice")).to_contain_text("A tile fitted nowhere, and was discarded.")
+    expect(me.page.locator(".prompt")).to_contain_text("A tile fitted nowhere, and was discarded.")
 
     chosen, turns = tied_match()
     match = start(
@@ -209,9 +228,61 @@ def test_a_match_that_goes_back_says_so_and_goes_on(server, store, visit, ann, b
     me.reach(6)
     with redis.Redis.from_url(store.url) as client:
         client.set(keys.log(match), client.get(keys.log(match))[: -lost * EVENT_BYTES])
-    me.sees("so it has gone back")
+    me.sees("so the match has gone back")
     me.reach(6 - lost)
     if lost == 3:
         ann.act(match, "b2")
     me.click_squares("d4")
     wait_until(lambda: ann.update(match)["event"]["notation"] == "d4")
+    expect(me.page.get_by_text("has gone back")).to_have_count(0)
+
+
+def test_a_private_rematch_has_a_link_and_its_watchers_follow(server, visit, ann, bob):
+    me = visit(server, player=ann)
+    me.click("Invite a friend")
+    link = me.page.get_by_label("Invitation link").input_value()
+    match, code = re.search(r"match/(\w+)\?code=(.*)", link).groups()
+    bob.call("MatchService/JoinMatch", match_id=match, invitation_code=code)
+    bob.resign(match)
+    watcher = visit(server, at=link[link.index("#") :])
+    watcher.sees(f"{ann.name} wins")
+    rematch = bob.call("MatchService/Rematch", match_id=match)["match"]["id"]
+    me.click("Accept")
+    me.sees(f"{bob.name} to move")
+    me.click("Link for watchers")
+    expect(me.page.get_by_role("textbox")).to_have_value(link.replace(match, rematch))
+    watcher.page.get_by_role("link", name="Watch the rematch").click()
+    expect(watcher.headline).to_have_text(f"{bob.name} to move")
+
+
+def test_no_notice_or_prompt_covers_a_clock_or_the_board(server, visit, ann, bob):
+    match = start(ann, bob, **TIMED)
+    me = visit(server, player=ann, at=f"#/match/{match}", **PHONE)
+    start(ann, Remote(server))
+    Remote(server).challenge(ann, bob)
+    expect(me.page.locator(".alert")).to_have_count(2)
+    for width, height in (360, 640), (390, 844), (667, 375), (844, 390), (768, 1024), (1280, 720):
+        me.page.set_viewport_size({"width": width, "height": height})
+        assert me.page.evaluate(OVERLAPS) == [], (width, height)
+        expect(me.page.locator(".stage")).to_be_in_viewport(ratio=0.99)
+        expect(me.page.get_by_role("link", name="Go", exact=True)).to_be_in_viewport()
+
+
+def test_a_challenge_is_made_once_and_accepted_with_two_keys(server, visit, ann, bob):
+    me = visit(server, player=ann)
+    for _ in range(2):
+        me.go(f"#/player/{bob.name}")
+        me.click("Challenge")
+        me.sees("Waiting for players")
+    (match,) = bob.call("MatchService/ListMatches", player=bob.name)["matches"]
+    bob.call("MatchService/DeclineMatch", match_id=match["id"])
+    me.sees(f"{bob.name} said no")
+    match = bob.challenge(ann, bob)
+    me.sees("challenges you")
+    me.page.keyboard.press("n")
+    me.page.keyboard.press("Enter")
+    me.click("Resign")
+    me.sees("Resign?")
+    bob.resign(match)
+    expect(me.page.get_by_role("dialog")).to_have_count(0)
+    expect(me.headline).to_have_text("You win!")

@@ -23,8 +23,8 @@ def test_a_player_far_down_finds_their_row_and_all_their_matches(server, visit, 
     me.choose("Santorini", domes="top-only")
     rows = me.page.locator(".ladder tbody tr")
     expect(rows).to_have_count(11)
-    expect(rows.last).to_contain_text(f"53{ann.name} (you)0/52−")
-    me.sees("It starts at 0, dips below that after early losses")
+    expect(rows.last).to_contain_text(f"53{ann.name} (you)0/52")
+    me.sees("Everyone starts at 1000")
 
     me.page.get_by_role("link", name="The whole ladder").click()
     expect(rows).to_have_count(51)
@@ -44,6 +44,21 @@ def test_a_player_far_down_finds_their_row_and_all_their_matches(server, visit, 
     me.tolerate("status of 404")
     me.go("#/player/nobody")
     me.sees("There is no player")
+
+
+def test_a_players_page_keeps_up_and_their_device_takes_another_token(server, visit, ann, bob):
+    me = visit(server, player=ann, at=f"#/player/{bob.name}")
+    me.sees("No match to show")
+    bob.resign(start(bob, Remote(server), rated=True))
+    expect(me.page.locator(".ladder tbody tr")).to_contain_text("0/1945")
+    me.go("#/ladder/santorini%2C2")
+    me.sees(bob.name)
+    me.click(ann.name)
+    me.click("I have a token")
+    me.click("Use another")
+    me.page.get_by_label("Token").fill(bob.token)
+    me.click("Continue")
+    me.sees(f"{bob.name} (you)")
 
 
 def test_an_owner_and_their_bot_lead_to_each_other(server, visit, ann):

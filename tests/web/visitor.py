@@ -81,6 +81,15 @@ class Visitor:
     def go(self, route):
         self.page.goto(self.url + route)
 
+    @contextlib.contextmanager
+    def asleep(self):
+        """None of the tab's code runs meanwhile, as in one that the browser has frozen."""
+        tools = self.context.new_cdp_session(self.page)
+        tools.send("Debugger.enable")
+        tools.send("Debugger.pause")
+        yield
+        tools.send("Debugger.disable")
+
     def alert(self, name):
         return self.page.locator("#notices").get_by_role("region", name=name)
 

@@ -1,35 +1,27 @@
 // Tells the player, on any screen, of a challenge, a match's start or their turn, and of how a
 // match ended while they were elsewhere.
 
-import { identity } from "../api/identity.js";
-import { load, save } from "../api/storage.js";
 import { learnGames } from "../games/titles.js";
 import { button, h, render } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
-import { playerName } from "../page/names.js";
-import { announce, closeDialogs, notify } from "../page/notices.js";
+import { announce, closeDialogs } from "../page/notices.js";
 import { ALERTS, dialogEvents } from "../page/overlay.js";
-import { LOBBY, matchRoute, parseMatchRoute } from "../page/routes.js";
+import { isOnScreen, LOBBY, matchRoute } from "../page/routes.js";
 import { setUrgentTitle } from "../page/title.js";
-import {
-  abortWords,
-  conjunction,
-  gameTitle,
-  resultWords,
-  seatNames,
-  termsWords,
-  timeWords,
-} from "../page/wording.js";
+import { gameTitle, termsWords, timeWords } from "../page/wording.js";
+import { learnTournaments } from "../tournament/matches.js";
+import { tournamentRoute } from "../tournament/words.js";
 import { accept, decline, timeToAnswer } from "./challenges.js";
 import {
   challengesMe,
   followMyMatches,
   isMyTurn,
-  isOver,
+  myEndedMatches,
   myMatches,
   myMatchEvents,
   mySeat,
 } from "./my-matches.js";
+import { endWords, isOvertaken, isSeen, markSeen, offerWords, withWhom } from "./news.js";
 import { signal } from "./signals.js";
 
 /** @import {Match} from "../api/protocol.js" */
@@ -38,22 +30,30 @@ import { signal } from "./signals.js";
 
 /** An alert that was dismissed comes back when this little time is left. */
 const LAST_CALL_MS = 60_000;
-const STARTS_KEPT = 200;
 
 /** @type {Set<string>} */
 const dismissed = new Set();
 
 export function startAlerts() {
   followMyMatches(tellOfChange);
-  myMatchEvents.addEventListener("change", draw);
+  myMatchEvents.addEventListener("change", learnAndDraw);
   dialogEvents.addEventListener("change", draw);
   addEventListener("hashchange", draw);
-  setInterval(draw, 1000);
+  addEventListener("keydown", focusOnKey);
+  setInterval(learnAndDraw, 1000);
+}
+
+/** @param {KeyboardEvent} event N takes the focus to the first alert. */
+function focusOnKey(event) {
+  if (event.key !== "n" || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target instanceof Element && event.target.matches("input, textarea, select")) return;
+  const control = ALERTS.querySelector(".buttons > *");
+  if (control instanceof HTMLElement) control.focus();
 }
 
 /** @param {Match} match */
-function isOnScreen({ id }) {
-  return parseMatchRoute(location.hash)?.id === id;
+function isShown({ id }) {
+  return isOnScreen(matchRoute(id));
 }
 
 /** @param {Match} match */
@@ -61,75 +61,34 @@ function isMineAndActive(match) {
   return match.status === "MATCH_STATUS_ACTIVE" && mySeat(match) !== undefined;
 }
 
-/** @param {Match} match Whether any tab has shown it under way, or its alert was dismissed. */
-function startIsKnown({ id }) {
-  return load("started")?.includes(id);
-}
-
-/** @param {Match} match */
-function markStartKnown(match) {
-  if (startIsKnown(match)) return;
-  save("started", [...(load("started") ?? []), match.id].slice(-STARTS_KEPT));
-}
-
-/** @param {Match} match */
-function withWhom(match) {
-  const others = seatNames(match).filter((_, seat) => seat !== mySeat(match));
-  return `with ${conjunction.format(others)}`;
-}
-
-/** @param {Match} match */
-function offerWords(match) {
-  if (match.tournamentId) return "Your tournament match is ready";
-  const offer = match.rematchOf
-    ? "wants a rematch"
-    : `challenges you to ${gameTitle(match.rules.game)}`;
-  return `${playerName(match.creator ?? "")} ${offer}`;
+/** @param {Match[]} matches */
+async function learnNames(matches) {
+  await learnGames(matches.map(({ rules }) => rules));
+  await learnTournaments(matches);
 }
 
 /** @param {Entry | undefined} before @param {Entry} after */
-function tellOfChange(before, after) {
+async function tellOfChange(before, after) {
   const { match, turn } = after;
   const href = matchRoute(match.id);
-  learnGames([match.rules]);
-  if (isOver(match)) {
-    if (before && !isOnScreen(match)) tellEnd(before.match, match);
-    return;
-  }
   const started = isMineAndActive(match) && before?.match.status !== match.status;
+  const isNewStart = started && !isSeen(match);
+  // Their clock may be running, so a player who is only waiting in the lobby goes there.
+  const waiting = [LOBBY, ""].includes(location.hash) && !document.querySelector("dialog");
+  if (isNewStart && before && waiting && document.hasFocus()) location.assign(href);
   // A bot can answer so quickly that its turn is never reported.
   const newTurn =
     before?.turn?.toMove !== turn?.toMove ||
     (turn?.version ?? 0) > (before?.turn?.version ?? 0) + 1;
+  await learnNames([match]);
   const news = [
     !before && challengesMe(match) && offerWords(match),
-    started && !startIsKnown(match) && `Your match ${withWhom(match)} has started`,
+    isNewStart && `Your match ${withWhom(match)} has started`,
     isMyTurn(after) && newTurn && `Your turn ${withWhom(match)}`,
   ].findLast(Boolean);
   if (!news) return;
   signal(news, href);
-  if (!isOnScreen(match)) announce(`${news}.`);
-  // Their clock may be running, so a player who is only waiting in the lobby goes there.
-  const waiting = [LOBBY, ""].includes(location.hash) && !document.querySelector("dialog");
-  if (started && before && waiting && document.hasFocus()) location.assign(href);
-}
-
-/** @param {Match} before @param {Match} match */
-function tellEnd(before, match) {
-  const mine = match.creator === identity()?.name;
-  const reason = match.abortReason;
-  if (reason === "ABORT_REASON_CANCELLED" && mine) return;
-  if (reason === "ABORT_REASON_DECLINED" && challengesMe(before)) return;
-  if (match.outcome && mySeat(match) === undefined) return;
-  const how = { timeout: ", on time", resign: ", by resignation" }[match.outcome?.reason ?? ""];
-  const result = `${resultWords(match, mySeat(match)).replace(/!$/, "")}${how ?? ""}.`;
-  const subject = challengesMe(before)
-    ? `The challenge from ${playerName(match.creator ?? "")}`
-    : `Your match ${withWhom(match)}`;
-  notify(
-    match.outcome ? `${subject} is over. ${result}` : `${subject} is off. ${abortWords(match)}`,
-    { href: matchRoute(match.id), link: "Look", lasting: true },
-  );
+  if (!isShown(match)) announce(`${news}. Press N to answer.`);
 }
 
 /** @param {Entry} entry */
@@ -142,15 +101,34 @@ function dismissalKey(entry) {
   return `${entry.match.id} ${entry.turn?.version} ${timeLeft(entry) < LAST_CALL_MS}`;
 }
 
+async function learnAndDraw() {
+  draw();
+  const unseen = myEndedMatches().filter(({ match }) => !isSeen(match));
+  await learnNames([...myMatches(), ...unseen].map(({ match }) => match));
+  draw();
+}
+
+/** @param {Match} match Whether the screen tells of its end: its own, or its tournament's. */
+function showsEnd(match) {
+  return (
+    isShown(match) || (!!match.tournamentId && isOnScreen(tournamentRoute(match.tournamentId)))
+  );
+}
+
 function draw() {
   const entries = myMatches();
   for (const { match } of entries) {
-    if (isOnScreen(match) && isMineAndActive(match) && !document.hidden) markStartKnown(match);
+    if (isShown(match) && isMineAndActive(match) && !document.hidden) markSeen(match);
   }
-  const elsewhere = entries.filter(({ match }) => !isOnScreen(match));
+  for (const { match } of myEndedMatches()) {
+    const isOld = entries.some((open) => isOvertaken(match, open.match));
+    if (isOld || (showsEnd(match) && !document.hidden)) markSeen(match);
+  }
+  const ends = myEndedMatches().filter(({ match }) => !isSeen(match) && endWords(match));
+  const elsewhere = entries.filter(({ match }) => !isShown(match));
   const challenges = elsewhere.filter(({ match }) => challengesMe(match));
   const starts = elsewhere.filter(
-    (entry) => isMineAndActive(entry.match) && !isMyTurn(entry) && !startIsKnown(entry.match),
+    (entry) => isMineAndActive(entry.match) && !isMyTurn(entry) && !isSeen(entry.match),
   );
   // A dialog hides the match beneath it, and its clock.
   const turns = (document.querySelector("dialog[open]") ? entries : elsewhere)
@@ -167,21 +145,22 @@ function draw() {
     ALERTS,
     alertCard([...turns.filter(wanted), ...starts], turnAlert),
     alertCard(challenges.filter(wanted), challengeAlert),
+    alertCard(ends.reverse(), endAlert),
   );
 }
 
 /**
  * The first of several alerts of one kind. The lobby lists them all.
  * @param {Entry[]} entries
- * @param {(entry: Entry) => {title: string, detail: Child, controls: Child}} describe
+ * @param {(entry: Entry) => {title?: string, detail?: Child, controls: Child, role?: string}} describe
  */
 function alertCard(entries, describe) {
   if (!entries.length) return undefined;
-  const { title, detail, controls } = describe(entries[0]);
+  const { title, detail, controls, role } = describe(entries[0]);
   function dismiss() {
     for (const entry of entries) {
       dismissed.add(dismissalKey(entry));
-      if (isMineAndActive(entry.match)) markStartKnown(entry.match);
+      markSeen(entry.match);
     }
     draw();
   }
@@ -189,7 +168,7 @@ function alertCard(entries, describe) {
   return h(
     "section.alert",
     { key: entries[0].match.id + title, "aria-label": title },
-    h("div", h("strong", title), h("p.quiet", detail, more)),
+    h("div", { role }, h("strong", title), h("p.quiet", detail, more)),
     buttonRow(controls, button("×", dismiss, { class: "dismiss", "aria-label": "Put away" })),
   );
 }
@@ -211,12 +190,20 @@ function challengeAlert({ match }) {
   return {
     title: offerWords(match),
     detail: [
-      `${match.seats.length} players · ${termsWords(match)}`,
-      left !== undefined && ` · ${timeWords(left)} to answer`,
+      match.tournamentId ? gameTitle(match.rules.game) : `${match.seats.length} players`,
+      ` · ${termsWords(match)}`,
+      left !== undefined &&
+        ` · ${timeWords(left)} to ${match.tournamentId ? "accept, or you lose it" : "answer"}`,
     ],
     controls: [
       button("Accept", () => accept(match), { class: "primary" }),
-      button("Decline", () => decline(match)),
+      button(match.tournamentId ? "Forfeit" : "Decline", () => decline(match)),
     ],
   };
+}
+
+/** @param {Entry} entry */
+function endAlert({ match }) {
+  const controls = h("a.button", { href: matchRoute(match.id) }, "Look");
+  return { ...endWords(match), controls, role: "alert" };
 }

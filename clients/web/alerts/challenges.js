@@ -4,6 +4,8 @@ import { call } from "../api/connect.js";
 import { confirmed } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
 import { matchRoute } from "../page/routes.js";
+import { tournamentTitle } from "../tournament/matches.js";
+import { whileUnchanged } from "./my-matches.js";
 
 /** @import {Match} from "../api/protocol.js" */
 
@@ -31,8 +33,10 @@ export function accept({ id }) {
 }
 
 /** @param {Match} match @param {() => void} [done] */
-export async function decline({ id, tournamentId }, done) {
-  const consequence = "This is a tournament's match. If you decline it, you lose it.";
-  if (tournamentId && !(await confirmed("Forfeit the match?", consequence, "Forfeit"))) return;
-  await attemptCall("Declining", "MatchService/DeclineMatch", { matchId: id }, done);
+export async function decline(match, done) {
+  const consequence = `You will lose this match, and it counts in ${tournamentTitle(match)}.`;
+  const ask = () =>
+    confirmed("Forfeit the match?", consequence, "Forfeit it", whileUnchanged(match));
+  if (match.tournamentId && !(await ask())) return;
+  await attemptCall("Declining", "MatchService/DeclineMatch", { matchId: match.id }, done);
 }

@@ -1,4 +1,4 @@
-// The player's own matches that are not over, and whose turn it is in each. Every screen has them.
+// The player's own matches, and whose turn it is in each. Every screen has them.
 // One stream serves the whole browser: the tab used last holds it, and tells the other tabs.
 
 import { call, follow } from "../api/connect.js";
@@ -13,6 +13,7 @@ import { report } from "../page/notices.js";
 
 const TELL_EVERY_MS = 2000;
 const TAKE_OVER_MS = 8000;
+const ENDED_KEPT = 20;
 
 /** Fires "change" in every tab. */
 export const myMatchEvents = new EventTarget();
@@ -21,8 +22,22 @@ const channel = new BroadcastChannel("thera.my-matches");
 /** @type {Map<string, Entry>} */
 let entries = new Map();
 
+/** Those that are not over. */
 export function myMatches() {
-  return [...entries.values()];
+  return [...entries.values()].filter(({ match }) => !isOver(match));
+}
+
+/** The last that have ended while the page was open. */
+export function myEndedMatches() {
+  return [...entries.values()].filter(({ match }) => isOver(match));
+}
+
+/** @param {Match} match The signal is aborted when the match starts or ends. */
+export function whileUnchanged({ id, status }) {
+  const changed = new AbortController();
+  const check = () => (entries.get(id)?.match.status ?? status) !== status && changed.abort();
+  myMatchEvents.addEventListener("change", check, { signal: changed.signal });
+  return changed.signal;
 }
 
 /** @param {Match} match */
@@ -33,6 +48,13 @@ export function isOver({ status }) {
 /** @param {Match} match */
 export function mySeat({ seats }) {
   const seat = seats.findIndex(({ player }) => player && player === identity()?.name);
+  return seat < 0 ? undefined : seat;
+}
+
+/** @param {Match} match The seat that the player has, or that is kept for them. */
+export function myPlace({ seats }) {
+  const me = identity()?.name;
+  const seat = seats.findIndex(({ player, reservedFor }) => me && (player ?? reservedFor) === me);
   return seat < 0 ? undefined : seat;
 }
 
@@ -78,17 +100,19 @@ export function followMyMatches(onChange) {
   async function checkIfEnded(before) {
     const request = { matchId: before.match.id, legalForms: { actions: false } };
     const answer = await call("MatchService/GetMatch", request).catch(() => undefined);
-    if (answer && isOver(answer.update.match)) onChange(before, { match: answer.update.match });
+    if (answer && isOver(answer.update.match)) receive({ matches: [answer.update.match] }, false);
   }
 
   /** @param {{matches?: Match[], turns?: MatchTurn[]}} news @param {boolean} first */
   function receive({ matches = [], turns = [] }, first) {
     const before = entries;
-    const next = new Map(first ? [] : before);
-    for (const match of matches) next.set(match.id, { match, turn: before.get(match.id)?.turn });
+    const next = new Map([...before].filter(([, { match }]) => !first || isOver(match)));
+    for (const match of matches) {
+      next.set(match.id, { match, turn: isOver(match) ? undefined : before.get(match.id)?.turn });
+    }
     for (const turn of turns) {
       const match = next.get(turn.matchId)?.match;
-      if (match) next.set(match.id, { match, turn: readTurn(turn) });
+      if (match && !isOver(match)) next.set(match.id, { match, turn: readTurn(turn) });
     }
     for (const [id, entry] of before) if (!next.has(id)) checkIfEnded(entry);
     for (const [id, entry] of next) {
@@ -96,9 +120,10 @@ export function followMyMatches(onChange) {
       const { match } = entry;
       // An organiser counts as the creator of a tournament's matches, but does not play in them.
       const created = match.creator === identity()?.name && !match.tournamentId;
-      const mine = mySeat(match) !== undefined || challengesMe(match) || created;
-      if (isOver(match) || !mine) next.delete(id);
+      if (myPlace(match) === undefined && !created) next.delete(id);
     }
+    const ended = [...next.values()].filter(({ match }) => isOver(match));
+    for (const { match } of ended.slice(0, -ENDED_KEPT)) next.delete(match.id);
     replace(next);
     tellOtherTabs();
   }

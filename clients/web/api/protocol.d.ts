@@ -26,6 +26,7 @@ type AlwaysSet =
   | [lobby.OnlinePlayerJson, "player"]
   | [lobby.RatingJson, "player" | "rank"]
   | [match.MatchJson, "id" | "version" | "status" | "rules" | "seats"]
+  | [match.RatingChangeJson, "player"]
   | [match.SeekJson, "rules"]
   | [match.UpdateJson, "version" | "event" | "status"]
   | [matchService.CreateMatchResponseJson, "match"]
@@ -78,6 +79,7 @@ export type Picture = Sent<picture.PictureJson>;
 export type PictureCell = Sent<picture.PictureCellJson>;
 export type Player = Sent<player.PlayerJson>;
 export type Rating = Sent<lobby.RatingJson>;
+export type RatingChange = Sent<match.RatingChangeJson>;
 export type Rules = Sent<game.RulesJson>;
 export type SantoriniView = Sent<santorini.SantoriniViewJson>;
 export type Seek = Sent<match.SeekJson>;

@@ -5,6 +5,7 @@ import { h } from "../page/dom.js";
 import { card, linkRow } from "../page/layout.js";
 import { matchRoute } from "../page/routes.js";
 import { gameTitle, resultWords, seatNames, termsWords, versus } from "../page/wording.js";
+import { tournamentTitle, walkoverWords } from "../tournament/matches.js";
 
 /** @import {Match} from "../api/protocol.js" */
 
@@ -30,13 +31,15 @@ export function matchRow(match, when) {
     MATCH_STATUS_FINISHED: "Review",
     MATCH_STATUS_ABORTED: "Review",
   }[match.status];
-  const calledOff = match.status === "MATCH_STATUS_ABORTED";
-  const about = match.outcome ? resultWords(match) : calledOff ? "called off" : termsWords(match);
+  const unplayed =
+    match.status === "MATCH_STATUS_ABORTED" && (walkoverWords(match)?.headline ?? "called off");
+  const about = match.outcome ? resultWords(match) : unplayed || termsWords(match);
+  const partOf = match.tournamentId && `in ${tournamentTitle(match)}`;
   const turn =
     entry?.turn && (myTurn ? "Your turn" : `${seatNames(match)[entry.turn.toMove]} to move`);
   return linkRow(match.id, matchRoute(match.id), verb, [
     h("strong", versus(match)),
     turn && h("span.turn", { class: myTurn && "yours" }, turn),
-    h("span.quiet", [gameTitle(match.rules.game), about, when].filter(Boolean).join(" · ")),
+    h("span.quiet", [gameTitle(match.rules.game), partOf, about, when].filter(Boolean).join(" · ")),
   ]);
 }

@@ -1,14 +1,16 @@
 // The lobby: choose a game and an opponent, or something to watch.
 
 import { isMyTurn, myMatches, myMatchEvents } from "../alerts/my-matches.js";
-import { callUntilAnswered, pause } from "../api/connect.js";
+import { callUntilAnswered } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { GAME_UIS } from "../games/registry.js";
 import { button, h, render } from "../page/dom.js";
 import { select } from "../page/forms.js";
 import { openDialog, report } from "../page/notices.js";
+import { keepFresh } from "../page/pages.js";
 import { ladderCard } from "../players/ladder.js";
 import { listTournaments, tournamentsCard } from "../tournament/list.js";
+import { learnTournaments } from "../tournament/matches.js";
 import { matchList } from "./lists.js";
 import { newMatchControls } from "./new-match.js";
 import { listOnline } from "./online.js";
@@ -16,7 +18,6 @@ import { Setup } from "./setup.js";
 
 /** @import {Game, Match, OnlinePlayer, ResponseOf, Status, Tournament} from "../api/protocol.js" */
 
-const REFRESH_MS = 4000;
 const MOST_CARDS = 3;
 const LISTED = 6;
 const TOURNAMENT_ROWS = 3;
@@ -46,7 +47,9 @@ export async function showLobby(root, signal) {
   /** @param {Status} status @param {string} [player] */
   async function list(status, player) {
     const request = { status, player, pageSize: 20 };
-    return (await callUntilAnswered("MatchService/ListMatches", request, signal)).matches ?? [];
+    const { matches = [] } = await callUntilAnswered("MatchService/ListMatches", request, signal);
+    await learnTournaments(matches);
+    return matches;
   }
 
   // The calls go one by one, since a browser has few connections to share.
@@ -151,8 +154,6 @@ export async function showLobby(root, signal) {
 
   redraw();
   myMatchEvents.addEventListener("change", redraw, { signal });
-  while (!signal.aborted) {
-    if (!document.hidden) await refresh().catch(report);
-    await pause(document.hidden ? 500 : REFRESH_MS);
-  }
+  await refresh().catch(report);
+  await keepFresh(signal, refresh);
 }

@@ -1,26 +1,19 @@
 // The controls that start a match: against a bot, with people, between bots, or seat by seat.
 
-import { call } from "../api/connect.js";
-import { identity, randomText } from "../api/identity.js";
+import { identity } from "../api/identity.js";
 import { line, picture, shape } from "../games/pieces.js";
-import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { select } from "../page/forms.js";
 import { buttonRow } from "../page/layout.js";
 import { HOUSE_BOTS, playerName } from "../page/names.js";
-import { notify } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
-import { matchRoute, saveInvitationCode } from "../page/routes.js";
 import { ordinal } from "../page/wording.js";
+import { challenge, createMatch, ME, OPEN, withMe } from "./create.js";
 import { gettingReadyWords, isGettingReady } from "./online.js";
 import { startSeek } from "./seek.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 /** @import {Setup} from "./setup.js" */
 
-// Seats that name no player. No name begins with a star.
-const ME = "*me";
-const OPEN = "*open";
 const SEAT_WORDS = new Map([
   [ME, "Me"],
   [OPEN, "Anyone"],
@@ -32,35 +25,7 @@ export function newMatchControls(setup, redraw) {
   const picked = {};
 
   /** @param {string[]} seats */
-  async function create(seats, inviteOnly = false) {
-    const request = {
-      ...setup.terms,
-      requestId: randomText(),
-      seats: seats.map((seat) =>
-        seat === ME ? { creator: true } : seat === OPEN ? {} : { player: seat },
-      ),
-      inviteOnly,
-    };
-    if (!(await ensureNamed())) return;
-    /** @param {AbortSignal} signal */
-    async function send(signal) {
-      const { match, invitationCode } = await call("MatchService/CreateMatch", request, { signal });
-      if (invitationCode) saveInvitationCode(match.id, invitationCode);
-      return matchRoute(match.id, { replay: !seats.includes(ME) });
-    }
-    await attempt(
-      "Starting the match",
-      send,
-      (href) => location.assign(href),
-      (href) => notify("The match that you asked for is ready.", { href }),
-    );
-  }
-
-  /** @param {string[]} others As many as fit take the other seats, and the rest stay open. */
-  function withMe(others) {
-    const seats = Array.from({ length: setup.seatCount - 1 }, (_, index) => others[index] ?? OPEN);
-    return seats.toSpliced(setup.pickSeat(), 0, ME);
-  }
+  const create = (seats, inviteOnly = false) => createMatch(setup, seats, inviteOnly);
 
   /**
    * A menu for each seat. One who was picked stays in it, even if they go offline.
@@ -118,7 +83,9 @@ export function newMatchControls(setup, redraw) {
         h(
           "div.bots",
           bots.map((name) =>
-            botButton(name, () => create(withMe([name, ...bots.filter((bot) => bot !== name)]))),
+            botButton(name, () =>
+              create(withMe(setup, [name, ...bots.filter((bot) => bot !== name)])),
+            ),
           ),
         ),
         unready.length > 0 && h("p.quiet", { role: "status" }, gettingReadyWords(unready)),
@@ -130,7 +97,7 @@ export function newMatchControls(setup, redraw) {
           h("h2", "Play a person"),
           h("p.quiet", "Send a private link, or meet whoever wants the same settings."),
           buttonRow(
-            button("Invite a friend", () => create(withMe([]), true)),
+            button("Invite a friend", () => create(withMe(setup, []), true)),
             button("Find an opponent", () => startSeek(setup.terms)),
           ),
           people.length > 0 &&
@@ -138,7 +105,7 @@ export function newMatchControls(setup, redraw) {
               "div.buttons.people",
               h("span.quiet", "Challenge"),
               people.map((name) =>
-                button(playerName(name), () => create(withMe([name])), {
+                button(playerName(name), () => challenge(setup, name), {
                   class: "small",
                   "aria-label": `Challenge ${name}`,
                 }),

@@ -3,7 +3,7 @@
 import { follow } from "../api/connect.js";
 import { identity, randomText } from "../api/identity.js";
 import { loadForTab, saveForTab } from "../api/storage.js";
-import { trouble } from "../api/trouble.js";
+import { trouble, troubleEvents } from "../api/trouble.js";
 import { GAME_UIS } from "../games/registry.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h, render } from "../page/dom.js";
@@ -53,10 +53,11 @@ export async function showSeek(root, signal) {
   signal.addEventListener("abort", () => saveForTab("seek", null));
   function stop() {
     if (trouble()) {
-      notify(
+      const dismiss = notify(
         `Without a connection, the search ends within ${LEASE_MS / 1000} seconds of the last contact. If you were paired before that, this page will say so.`,
         { lasting: true },
       );
+      troubleEvents.addEventListener("change", () => trouble() || dismiss());
     }
     location.replace(LOBBY);
   }

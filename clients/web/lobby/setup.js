@@ -23,28 +23,31 @@ const CLOCKS = [
 /** The choices are kept between visits. One that the server no longer offers gives way to the default. */
 export class Setup {
   /** @type {Record<string, string>} */
-  #choices = { ...(loadForTab("setup") ?? load("setup")) };
+  #choices;
+  #key;
 
-  /** @param {AbortSignal} [signal] */
-  static async load(signal) {
+  /** @param {AbortSignal} [signal] @param {string} [key] Each form keeps its choices under its own. */
+  static async load(signal, key = "setup") {
     const known = await loadGames(signal);
-    if (known.length) return new Setup(known);
+    if (known.length) return new Setup(known, key);
     throw new TheraError({
       message:
         "This page has no UI for any of the server's games. Use another client to play them.",
     });
   }
 
-  /** @param {Game[]} games */
-  constructor(games) {
+  /** @param {Game[]} games @param {string} key */
+  constructor(games, key) {
     this.games = games;
+    this.#key = key;
+    this.#choices = { ...(loadForTab(key) ?? load(key)) };
   }
 
   /** @param {string} name @param {string} value */
   choose(name, value) {
     this.#choices[name] = value;
-    save("setup", this.#choices);
-    saveForTab("setup", this.#choices);
+    save(this.#key, this.#choices);
+    saveForTab(this.#key, this.#choices);
   }
 
   get game() {

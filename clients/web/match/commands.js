@@ -1,12 +1,14 @@
-// What a player can ask of a match besides an action: to resign, a rematch, its record.
+// What a player can ask of a match besides an action: to resign, a rematch, its link, its record.
 
-import { isOver } from "../alerts/my-matches.js";
+import { isOver, whileUnchanged } from "../alerts/my-matches.js";
 import { call } from "../api/connect.js";
+import { h } from "../page/dom.js";
 import { saveFile } from "../page/files.js";
-import { confirmed } from "../page/notices.js";
+import { confirmed, copyField, openDialog } from "../page/notices.js";
 import { attempt, attemptCall } from "../page/requests.js";
 import { matchRoute } from "../page/routes.js";
 import { conjunction, seatNames } from "../page/wording.js";
+import { tournamentTitle } from "../tournament/matches.js";
 
 /** @import {Match} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -23,8 +25,12 @@ export async function resign({ match, newest: { view = {}, seat: mine = 0 } }, u
     : match.seats.length > 2
       ? "You will be out of this match."
       : "You will lose this match.";
-  const rated = match.rated ? " It counts on the ladder." : "";
-  if (!(await confirmed("Resign?", consequence + rated, "Resign"))) return;
+  const places = [
+    ...(match.tournamentId ? [`in ${tournamentTitle(match)}`] : []),
+    ...(match.rated ? ["on the ladder"] : []),
+  ];
+  const counts = places.length ? ` It counts ${conjunction.format(places)}.` : "";
+  if (!(await confirmed("Resign?", consequence + counts, "Resign", whileUnchanged(match)))) return;
   await attemptCall("Resigning", "MatchService/Resign", { matchId: match.id });
 }
 
@@ -39,6 +45,14 @@ export function rematch(played) {
     return match;
   }
   return attempt("Offering a rematch", offer, ({ id }) => location.assign(matchRoute(id)));
+}
+
+/** @param {Match} match @param {string} code */
+export function shareLink({ id }, code) {
+  return openDialog("Link for watchers", () => [
+    h("p", "This match is private. Whoever has this link can watch it, and its rematches."),
+    copyField("Link for watchers", new URL(matchRoute(id, { code }), location.href).href),
+  ]);
 }
 
 /** @param {Match} match @param {string | undefined} invitationCode */

@@ -6,22 +6,24 @@ import { uiFor } from "../games/registry.js";
 import { listOnline } from "../lobby/online.js";
 import { button, h, render } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
-import { announce, notify, openDialog, report } from "../page/notices.js";
+import { announce, openDialog, report } from "../page/notices.js";
 import {
   ladderRoute,
-  LOBBY,
   matchRoute,
   rebuildScreen,
+  savedInvitationCode,
   saveInvitationCode,
 } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { seatNames, termsWords } from "../page/wording.js";
-import { downloadRecord, rematch, resign } from "./commands.js";
+import { learnPairing, learnTournaments, tournamentLink } from "../tournament/matches.js";
+import { Aftermath } from "./aftermath.js";
+import { downloadRecord, resign, shareLink } from "./commands.js";
 import { CONFETTI } from "./confetti.js";
-import { actionList, consequences, revealCurrent } from "./history.js";
+import { actionList, revealCurrent } from "./history.js";
 import { forgetAction, forgetIfArrived, isAnswered, outboxEvents, sendAction } from "./outbox.js";
 import { players } from "./players.js";
-import { deadlineWords, status } from "./status.js";
+import { deadlineWords, earlierConsequences, status, unplayedWords } from "./status.js";
 import { KEY_STEPS, Timeline } from "./timeline.js";
 import { Training } from "./training.js";
 import { waitingScreen } from "./waiting.js";
@@ -32,6 +34,10 @@ import { waitingScreen } from "./waiting.js";
 const TICK_MS = 200;
 /** A bot that is not busy joins a match sooner than this. */
 const ABSENCE_MS = 3000;
+
+const WENT_BACK = "The server lost the last moves, so the match has gone back. Play on from here.";
+/** @type {Set<string>} The matches whose screens are being rebuilt because of that. */
+const goneBack = new Set();
 
 /** Whether controls are being pressed by keys, so that the focus should follow the play. */
 let playingByKeys = false;
@@ -49,11 +55,16 @@ addEventListener(
  */
 export async function showMatch(root, signal, { id, code, replay }) {
   const request = { matchId: id, invitationCode: code, legalForms: { actions: true } };
-  const { update, invitationCode = code } = await callUntilAnswered(
-    "MatchService/GetMatch",
-    request,
-    signal,
-  );
+  const answer = await callUntilAnswered("MatchService/GetMatch", request, signal);
+  const { update } = answer;
+  // A rematch has the code of the match before it.
+  const invitationCode =
+    answer.invitationCode ??
+    code ??
+    savedInvitationCode(id) ??
+    savedInvitationCode(update.match.rematchOf ?? "");
+  await learnTournaments([update.match]);
+  if (update.match.tournamentId) await learnPairing(update.match);
   signal.throwIfAborted();
   const { game } = update.match.rules;
   const ui = await uiFor(update.match, signal);
@@ -70,10 +81,7 @@ export async function showMatch(root, signal, { id, code, replay }) {
 
   // When the store fails over to a replica, it can lose a match's last events.
   function wentBack() {
-    notify(
-      "The server lost the last moves of this match, so it has gone back. Play on from the position that you see.",
-      { lasting: true },
-    );
+    goneBack.add(id);
     forgetAction(id);
     rebuildScreen();
   }
@@ -104,8 +112,9 @@ class MatchScreen {
   #rewinding;
   /** @type {OnlinePlayer[] | undefined} */
   #online;
-  /** The last version whose consequences the viewer has been told. */
-  #told;
+  /** The version that the match has gone back to, if the server lost later ones. */
+  #wentBackTo;
+  #followsAftermath = false;
   #announced = "";
   /** @type {Update | undefined} */
   #drawn;
@@ -130,7 +139,8 @@ class MatchScreen {
     this.drawGame = ui.createRenderer();
     this.timeline = new Timeline(update, replay, () => this.#redrawSoon());
     this.training = new Training(this.timeline, ui, () => this.#redrawSoon());
-    this.#told = update.version;
+    this.#wentBackTo = goneBack.delete(update.match.id) ? update.version : undefined;
+    this.aftermath = new Aftermath(code, signal, () => this.#redrawSoon());
     let second = 0;
     const ticker = setInterval(() => {
       const { newest, elapsed } = this.timeline;
@@ -147,6 +157,11 @@ class MatchScreen {
   /** @param {Update} update */
   receive(update) {
     this.timeline.add(update);
+    const { match, newest } = this.timeline;
+    if (isOver(match) && !this.#followsAftermath) {
+      this.#followsAftermath = true;
+      this.aftermath.follow(match, newest.seat !== undefined).catch(report);
+    }
     if (update.whyNoView && (this.#rewinding || this.timeline.mode === "playing")) {
       // A replay would have no boards to show, so the result is not kept back.
       this.#rewinding = false;
@@ -186,7 +201,7 @@ class MatchScreen {
     );
     if (!shown.view) {
       render(root, waitingScreen(timeline, ui, this.code, guide, this.#online));
-      setTitle(isOver(match) ? "This match is off" : "Waiting for players");
+      setTitle(isOver(match) ? unplayedWords(match).headline : "Waiting for players");
       return;
     }
     render(root, this.#drawMatch(guide));
@@ -201,22 +216,8 @@ class MatchScreen {
       history.replaceState(null, "", matchRoute(match.id, { code: this.code }));
     }
     this.#drawn = shown;
-    this.#tellConsequences();
     revealCurrent(root);
   };
-
-  /** What the rules did by themselves also gets a notice, since the recap is soon replaced. */
-  #tellConsequences() {
-    const { timeline, ui } = this;
-    if (timeline.mode !== "live") return;
-    const names = seatNames(timeline.match);
-    for (const update of timeline.positions) {
-      if (update.version <= this.#told || update.version > timeline.shown.version) continue;
-      this.#told = update.version;
-      if (update.seat === undefined || update.outcome) continue;
-      for (const text of consequences(timeline, update, ui, names)) notify(text);
-    }
-  }
 
   /**
    * Keep the keyboard on the match when the control that had it goes away. The focus goes to the
@@ -233,7 +234,7 @@ class MatchScreen {
 
   /** @param {import("../page/dom.js").Child} guide */
   #drawMatch(guide) {
-    const { timeline, ui } = this;
+    const { timeline, ui, code } = this;
     const { shown, newest, match, recent, mode } = timeline;
     const names = seatNames(match);
     const sending = isAnswered(match.id, shown.version) && shown === newest;
@@ -283,8 +284,11 @@ class MatchScreen {
         h(
           "section.card.prompt",
           { class: (legal.length > 0 || ended) && "active", "aria-label": "Turn", tabindex: -1 },
-          h("h2", headline),
+          h("div.headline", h("h2", headline), tournamentLink(match)),
+          this.#wentBackTo === newest.version && h("p.problem", { role: "alert" }, WENT_BACK),
+          h("p.earlier", earlierConsequences(timeline, ui).join(" ")),
           h("p.recap", { class: ended && "ending" }, recap),
+          ended && this.aftermath.words(match),
           whyNoView && !shown.whyNoView && h("p.quiet", whyNoView),
           h("p.instruction", { role: "status" }, legal.length > 0 && drawing.instruction),
           h("p.deadline", deadlineWords(timeline)),
@@ -292,8 +296,7 @@ class MatchScreen {
             !ended && drawing.controls,
             behind &&
               button(over ? "Skip to the end" : "Back to the match", () => timeline.step(Infinity)),
-            ended && seated && button("Rematch", () => rematch(match), { class: "primary" }),
-            ended && h("a.button", { href: LOBBY }, "Lobby"),
+            ended && this.aftermath.controls(match, seated),
           ),
         ),
         drawing.panel,
@@ -304,7 +307,8 @@ class MatchScreen {
           buttonRow(
             ui.howToWin && guide,
             playing && button("Resign", () => resign(timeline, ui)),
-            over && button("Download record", () => downloadRecord(match, this.code)),
+            match.inviteOnly && code && button("Link for watchers", () => shareLink(match, code)),
+            over && button("Download record", () => downloadRecord(match, code)),
           ),
         ),
       ),

@@ -1,10 +1,12 @@
 // Where a match stands, in words.
 
+import { identity } from "../api/identity.js";
 import { abortWords, conjunction, resultWords, seatNames, timeWords } from "../page/wording.js";
+import { isCounted, walkoverWords } from "../tournament/matches.js";
 import { consequences, describeEvent } from "./history.js";
 import { isPlayed } from "./timeline.js";
 
-/** @import {Update} from "../api/protocol.js" */
+/** @import {Match, Update} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
@@ -26,12 +28,13 @@ export function status(timeline, ui) {
       ? `${actor} took an action back.`
       : "";
   if (outcome) {
-    const second = conjunction.format(names.filter((_, index) => outcome.ranks[index] === 2));
+    const seconds = [...names.keys()].filter((each) => outcome.ranks[each] === 2);
+    const second = conjunction.format(seconds.map((each) => (each === seat ? "You" : names[each])));
     const ending = ui.describeEnding(outcome.reason, actor, second) ?? recap;
     return { headline: resultWords(match, seat), recap: ending + scoreWords(shown, ui) };
   }
   if (shown.whyNoView && shown !== newest) return { headline: "Looking back", recap };
-  if (toMove === undefined) return { headline: "This match is off", recap: abortWords(match) };
+  if (toMove === undefined) return unplayedWords(match);
   if (timeline.lookingBack) return { headline: lookingBack(timeline), recap };
   if (mode === "paused" && shown !== newest) return { headline: "Looking back", recap };
   if (seat !== undefined && ui.seatInfo(view, seat).out) {
@@ -41,6 +44,31 @@ export function status(timeline, ui) {
     headline: toMove === seat && shown === newest ? "Your turn" : `${names[toMove]} to move`,
     recap,
   };
+}
+
+/** @param {Match} match One that was aborted. */
+export function unplayedWords(match) {
+  if (match.tournamentId && !isCounted(match)) {
+    return { headline: "This match is over", recap: "Its tournament has yet to give the result." };
+  }
+  const off = { headline: "This match is off", recap: abortWords(match) };
+  return walkoverWords(match, identity()?.name) ?? off;
+}
+
+/**
+ * What the rules have done by themselves since the viewer last acted, which the recap no longer has.
+ * @param {Timeline} timeline @param {GameUI} ui
+ */
+export function earlierConsequences(timeline, ui) {
+  const { positions, shown, recent, match } = timeline;
+  const { seat, event, outcome, view = {} } = shown;
+  if (seat === undefined || outcome || event.seat === seat || ui.seatInfo(view, seat).out)
+    return [];
+  const earlier = positions.filter(({ version }) => version < (recent[0] ?? shown).version);
+  const since = earlier.findLastIndex((update) => update.event.seat === seat);
+  return earlier
+    .slice(Math.max(0, since))
+    .flatMap((update) => consequences(timeline, update, ui, seatNames(match)));
 }
 
 /** @param {Timeline} timeline */
@@ -59,6 +87,11 @@ export function deadlineWords({ newest, match, elapsed }) {
   const { toMove, seat, event, clocksMs, dueMs = 0 } = newest;
   if (toMove === undefined) return "";
   const left = timeWords(dueMs - elapsed);
+  if (!isPlayed(event) && match.tournamentId) {
+    return toMove === seat
+      ? `You lose if you do not move within ${left}.`
+      : `${seatNames(match)[toMove]} loses if they do not move within ${left}.`;
+  }
   if (!isPlayed(event) && !event.backToVersion) return `Called off in ${left} if nobody moves.`;
   if (clocksMs) return "";
   return toMove === seat

@@ -12,7 +12,9 @@ import { playerName } from "../page/names.js";
 import { copyField } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
 import { LOBBY, matchRoute, rebuildScreen } from "../page/routes.js";
-import { abortWords, termsWords, timeWords } from "../page/wording.js";
+import { termsWords, timeWords } from "../page/wording.js";
+import { backToTournament, tournamentLink } from "../tournament/matches.js";
+import { unplayedWords } from "./status.js";
 
 /** @import {OnlinePlayer} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
@@ -32,6 +34,8 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
   const seated = match.seats.some(({ player }) => me && player === me);
   const created = me !== undefined && match.creator === me;
   const challenged = challengesMe(match);
+  const refereed = Boolean(match.tournamentId);
+  const unplayed = unplayedWords(match);
   const open = match.seats.filter((seat) => !seat.player && !seat.reservedFor).length;
   const mayJoin = !aborted && !seated && (challenged || open > 0);
 
@@ -48,6 +52,7 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
   const left = timeWords((newest.dueMs ?? 0) - elapsed);
   const creator = playerName(match.creator ?? "");
   const decliner =
+    !refereed &&
     match.abortReason === "ABORT_REASON_DECLINED" &&
     match.seats[newest.event.seat ?? -1]?.reservedFor;
 
@@ -70,17 +75,18 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
     h("div.cover", ui.cover()),
     aborted
       ? [
-          h("h1", "This match is off"),
+          h("h1", unplayed.headline),
           h(
             "p",
             { role: "status" },
-            abortWords(match),
+            unplayed.recap,
             decliner && ` ${playerName(decliner)} said no.`,
           ),
         ]
       : mayJoin
-        ? h("h1", `${creator} invites you`)
+        ? h("h1", refereed ? "Your match is ready" : `${creator} invites you`)
         : h("h1.waiting", "Waiting for players"),
+    tournamentLink(match),
     h(
       "p",
       `${ui.title} · ${termsWords(match)}`,
@@ -96,14 +102,19 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
     !aborted &&
       h(
         "p.deadline",
-        `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. ${match.tournamentId ? "Whoever has not come by then can lose it." : "Then the match is called off."}`,
+        `${linked ? "The link works for another" : "The seats are kept for another"} ${left}. ${refereed ? "Whoever has not taken theirs by then loses the match." : "Then the match is called off."}`,
       ),
     buttonRow(
       mayJoin &&
         button(challenged ? "Accept" : "Join the match", () => join(), { class: "primary" }),
-      challenged && button("Decline", () => decline(match, toLobby)),
-      aborted ? h("a.button.primary", { href: LOBBY }, "Lobby") : guideButton,
-      !aborted && (seated || created) && button(created ? "Cancel the match" : "Leave", leave),
+      challenged && !refereed && button("Decline", () => decline(match, toLobby)),
+      aborted
+        ? backToTournament(match) || h("a.button.primary", { href: LOBBY }, "Lobby")
+        : guideButton,
+      !aborted &&
+        (refereed
+          ? (seated || challenged) && button("Forfeit", () => decline(match))
+          : (seated || created) && button(created ? "Cancel the match" : "Leave", leave)),
     ),
   );
 }
@@ -135,7 +146,7 @@ function invitation(id, code) {
     local &&
       h(
         "p.quiet",
-        "This address works on this computer only. For others, start the server with --listen 0.0.0.0:50051 and open the page by this computer's name.",
+        "This address works on this computer only. For others, on a network that you trust, start the server with --listen 0.0.0.0:50051 --insecure and open the page by this computer's name.",
       ),
   );
 }

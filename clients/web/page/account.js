@@ -35,8 +35,12 @@ export function watchAccount() {
 
 /** Ask for a name if this browser has none. Resolves to whether it has one now. */
 export async function ensureNamed() {
-  if (identity()) return true;
-  let withToken = false;
+  if (!identity()) await askWho(false);
+  return identity() !== undefined;
+}
+
+/** @param {boolean} withToken Whether it begins by asking for a token, or for a new name. */
+async function askWho(withToken) {
   let needsCode = false;
   let busy = false;
   let problem = "";
@@ -93,7 +97,6 @@ export async function ensureNamed() {
     );
   });
   closed.abort();
-  return identity() !== undefined;
 }
 
 /** @param {string} label @param {Attributes} attributes The browser corrects nothing in it. */
@@ -155,11 +158,16 @@ export async function showAccount() {
         redraw();
       }),
       button("Apps", () => close("apps")),
+      button("I have a token", () => close("token")),
       button("Sign out", () => close("out")),
     ),
   ]);
   if (answer === "apps") await showApps();
   const warning = `Without a copy of your token, you cannot be ${me.name} again.`;
+  if (answer === "token" && (await confirmed("Use another token?", warning, "Use another"))) {
+    await askWho(true);
+    rebuildScreen();
+  }
   if (answer === "out" && (await confirmed("Sign out?", warning, "Sign out"))) {
     setIdentity(null);
     rebuildScreen();

@@ -10,10 +10,22 @@ export const HOUSE_BOTS = new Map([
   ["random", { title: "Random", strength: 0, description: "Plays anything" }],
 ]);
 
-/** @param {string} name A house bot goes by its title, and nobody can pass for one. */
+const GUEST = " (guest)";
+/** What the page calls the viewer and a free seat, in lower case. */
+const STAND_INS = ["you", "me", "anyone"];
+
+/** @param {string} title */
+function botTitled(title) {
+  return [...HOUSE_BOTS].find(([, bot]) => bot.title.toLowerCase() === title.toLowerCase())?.[0];
+}
+
+/** @param {string} name A house bot goes by its title. Nobody can pass for one, or for "You". */
 export function playerName(name) {
-  const namesake = [...HOUSE_BOTS.values()].some(
-    ({ title }) => title.toLowerCase() === name.toLowerCase(),
-  );
-  return HOUSE_BOTS.get(name)?.title ?? (namesake ? `${name} (guest)` : name);
+  const misleads = botTitled(name) || STAND_INS.includes(name.toLowerCase());
+  return HOUSE_BOTS.get(name)?.title ?? (misleads ? name + GUEST : name);
+}
+
+/** @param {string} shown The server's name for the player whom the page calls so. */
+export function trueName(shown) {
+  return shown.endsWith(GUEST) ? shown.slice(0, -GUEST.length) : (botTitled(shown) ?? shown);
 }

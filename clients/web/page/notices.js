@@ -4,41 +4,47 @@ import { TheraError } from "../api/connect.js";
 import { button, elementById, h, render } from "./dom.js";
 import { buttonRow } from "./layout.js";
 import { MESSAGES, raiseOverlay } from "./overlay.js";
+import { isOnScreen } from "./routes.js";
 
 /** @import {Child} from "./dom.js" */
 
 const NOTICE_MS = 8000;
 const MOST_NOTICES = 2;
 
-/** @type {Map<string, Child>} By their text, oldest first. */
+/** @type {Map<string, {notice: Child, href?: string}>} By their text, oldest first. */
 const notices = new Map();
 
 function drawNotices() {
-  render(MESSAGES, [...notices.values()].slice(-MOST_NOTICES));
+  for (const [text, { href }] of notices) if (href && isOnScreen(href)) notices.delete(text);
+  render(
+    MESSAGES,
+    [...notices.values()].slice(-MOST_NOTICES).map(({ notice }) => notice),
+  );
 }
+addEventListener("hashchange", drawNotices);
 
 /**
  * @param {string} text
- * @param {{href?: string, link?: string, lasting?: boolean}} [options] A lasting notice stays until
- *   it is dismissed or its link is followed.
+ * @param {{href?: string, lasting?: boolean}} [options] A notice goes when the screen that it links
+ *   to is shown. Whoever gives a lasting one takes it away when its cause has gone.
  * @returns {() => void} Takes it away.
  */
-export function notify(text, { href, link = "Open", lasting = false } = {}) {
+export function notify(text, { href, lasting = false } = {}) {
   const notice = h(
     "div.notice",
     { key: text },
     h("span", text),
-    href && h("a.button", { href, onclick: dismiss }, link),
+    href && h("a.button", { href }, "Open"),
     button("×", dismiss, { class: "dismiss", "aria-label": "Dismiss" }),
   );
   function dismiss() {
-    if (notices.get(text) === notice) notices.delete(text);
+    if (notices.get(text)?.notice === notice) notices.delete(text);
     drawNotices();
   }
   // Nobody reads a tab that is hidden.
   const expire = () => (document.hidden ? setTimeout(expire, NOTICE_MS) : dismiss());
   notices.delete(text);
-  notices.set(text, notice);
+  notices.set(text, { notice, href });
   drawNotices();
   if (!lasting) setTimeout(expire, NOTICE_MS);
   return dismiss;
@@ -63,9 +69,10 @@ export function closeDialogs() {
  * Show a modal dialog until it is closed.
  * @param {string} title
  * @param {(close: (answer?: string) => void, redraw: () => void) => Child} content
+ * @param {AbortSignal} [signal] Dismisses it.
  * @returns {Promise<string>} The answer that it was closed with: empty if it was dismissed.
  */
-export function openDialog(title, content) {
+export function openDialog(title, content, signal) {
   const dialog = document.createElement("dialog");
   const body = dialog.appendChild(document.createElement("div"));
   body.className = "dialog-body";
@@ -81,6 +88,7 @@ export function openDialog(title, content) {
   redraw();
   document.body.append(dialog);
   dialog.showModal();
+  signal?.addEventListener("abort", () => close());
   raiseOverlay();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
@@ -95,16 +103,18 @@ export function openDialog(title, content) {
  * @param {string} question
  * @param {string} consequence
  * @param {string} verb
+ * @param {AbortSignal} [signal] Withdraws the question.
  */
-export async function confirmed(question, consequence, verb) {
-  const answer = await openDialog(question, (close) => [
+export async function confirmed(question, consequence, verb, signal) {
+  /** @param {(answer?: string) => void} close */
+  const content = (close) => [
     h("p", consequence),
     buttonRow(
       button("Cancel", () => close()),
       button(verb, () => close("yes"), { class: "danger" }),
     ),
-  ]);
-  return answer === "yes";
+  ];
+  return (await openDialog(question, content, signal)) === "yes";
 }
 
 /**

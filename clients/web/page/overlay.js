@@ -1,4 +1,4 @@
-// What floats at the top of every screen. It moves nothing beneath it, and stays above dialogs.
+// What floats over every screen. It moves nothing beneath it, and stays above dialogs.
 
 import { trouble, troubleEvents } from "../api/trouble.js";
 import { elementById, h, render } from "./dom.js";
@@ -27,7 +27,9 @@ export function topLayer() {
 
 /** Call after a dialog has opened or closed. */
 export function raiseOverlay() {
-  topLayer().append(overlay);
+  // On the page it comes first, so that Tab soon reaches it. A dialog's own controls come first.
+  if (topLayer() === document.body) document.body.prepend(overlay);
+  else topLayer().append(overlay);
   dialogEvents.dispatchEvent(new Event("change"));
 }
 

@@ -1,9 +1,27 @@
-// A list that the server gives a page at a time, and the buttons that turn its pages.
+// Lists that the server has no stream of: asking for them again, and turning their pages.
 
+import { pause } from "../api/connect.js";
 import { button, h } from "./dom.js";
+import { report } from "./notices.js";
 import { attempt } from "./requests.js";
 
 /** @import {Child} from "./dom.js" */
+
+const REFRESH_MS = 4000;
+const HIDDEN_MS = 500;
+
+/**
+ * Call `refresh` every few seconds while the tab can be seen, until `signal` is aborted.
+ * @param {AbortSignal} signal @param {() => Promise<unknown>} refresh
+ */
+export async function keepFresh(signal, refresh) {
+  for (;;) {
+    await pause(REFRESH_MS, signal);
+    while (document.hidden && !signal.aborted) await pause(HIDDEN_MS, signal);
+    if (signal.aborted) return;
+    await refresh().catch(report);
+  }
+}
 
 /**
  * @template {{nextPageToken?: string}} Page
@@ -13,8 +31,10 @@ import { attempt } from "./requests.js";
  * @param {(page: Page, buttons: Child) => void} draw
  */
 export async function showPages(signal, [back, on], fetchPage, draw) {
+  let current = [""];
   /** @param {string[]} tokens One for each page up to this one. @param {Page} page */
   function show(tokens, page) {
+    current = tokens;
     const before = tokens.length > 1 && tokens.slice(0, -1);
     const after = !!page.nextPageToken && [...tokens, page.nextPageToken];
     const number = h("span.quiet", `Page ${tokens.length}`);
@@ -30,5 +50,11 @@ export async function showPages(signal, [back, on], fetchPage, draw) {
     const work = (/** @type {AbortSignal} */ stop) => fetchPage(tokens[tokens.length - 1], stop);
     return attempt("Turning the page", work, (page) => show(tokens, page));
   }
-  show([""], await fetchPage("", signal));
+  async function refresh() {
+    const tokens = current;
+    const page = await fetchPage(tokens[tokens.length - 1], signal);
+    if (tokens === current) show(tokens, page);
+  }
+  await refresh();
+  await keepFresh(signal, refresh);
 }

@@ -13,7 +13,7 @@ const CODES_KEPT = 50;
  * @param {string} id
  * @param {{code?: string, replay?: boolean}} [options] `replay` shows it from the start.
  */
-export function matchRoute(id, { code = load("codes")?.[id], replay = false } = {}) {
+export function matchRoute(id, { code = savedInvitationCode(id), replay = false } = {}) {
   const query = String(
     new URLSearchParams({ ...(code && { code }), ...(replay && { from: "start" }) }),
   );
@@ -44,6 +44,11 @@ export function ladderRoute(name = "") {
   return `#/ladder/${name}`;
 }
 
+/** @param {string} id @returns {string | undefined} */
+export function savedInvitationCode(id) {
+  return load("codes")?.[id];
+}
+
 /**
  * Remember a match's code, so that its link can be shown again.
  * @param {string} id
@@ -52,6 +57,23 @@ export function ladderRoute(name = "") {
 export function saveInvitationCode(id, code) {
   const codes = Object.entries({ ...load("codes"), [id]: code });
   save("codes", Object.fromEntries(codes.slice(-CODES_KEPT)));
+}
+
+/** @param {string} route Whether its screen is the one on show, however that was opened. */
+export function isOnScreen(route) {
+  const screen = (/** @type {string} */ fragment) =>
+    fragment.toLowerCase().replace(/\/?(\?.*)?$/, "");
+  return screen(route) === screen(location.hash);
+}
+
+/** @param {string} fragment The NAME and the REST of `#/NAME/REST`. */
+export function parseRoute(fragment) {
+  const [, name = "", rest = ""] = /^#\/(\w+)\/?([^/?]*)/.exec(fragment) ?? [];
+  try {
+    return { name, rest: decodeURIComponent(rest) };
+  } catch {
+    return { name, rest };
+  }
 }
 
 /** Build the current screen anew. */

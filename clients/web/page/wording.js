@@ -25,6 +25,9 @@ export const conjunction = new Intl.ListFormat("en-GB");
 
 /** @param {Match} match */
 export function abortWords(match) {
+  if (match.tournamentId && match.abortReason === "ABORT_REASON_CANCELLED") {
+    return "Its tournament took it back, as happens at a pause or a restart. That is nobody's loss.";
+  }
   return ABORTS[match.abortReason ?? ""] ?? "It ended with no result.";
 }
 

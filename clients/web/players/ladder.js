@@ -1,22 +1,29 @@
 // Ladders: the lobby's card with the first rows, and the screen with all of them.
 
-import { allPages, call } from "../api/connect.js";
+import { allPages, callUntilAnswered } from "../api/connect.js";
 import { identity } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
 import { h, render } from "../page/dom.js";
 import { select } from "../page/forms.js";
 import { columnHeadings, table } from "../page/layout.js";
+import { playerName } from "../page/names.js";
 import { showPages } from "../page/pages.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { gameTitle, variants } from "../page/wording.js";
 
-/** @import {Game, Ladder, Rating, ResponseOf, Rules} from "../api/protocol.js" */
+/** @import {Game, Ladder, Rating, RatingChange, ResponseOf, Rules} from "../api/protocol.js" */
 
 const PAGE_SIZE = 50;
 
-export const RATING_WORDS =
-  "A rating is the least skill that a player has shown so far. It starts at 0, dips below that after early losses, and rises with wins and with more matches.";
+export const RATING_WORDS = "Everyone starts at 1000.";
+
+/** @param {RatingChange} change */
+export function ratingChangeWords({ player, displayBefore = 0, displayAfter = 0 }) {
+  const whose = player === identity()?.name ? "Your" : `${playerName(player)}'s`;
+  const gain = displayAfter - displayBefore;
+  return `${whose} rating: ${displayAfter} (${gain < 0 ? "−" : "+"}${Math.abs(gain)}).`;
+}
 
 /** @param {Rules} rules */
 export function ladderWords(rules) {
@@ -24,9 +31,8 @@ export function ladderWords(rules) {
 }
 
 /** @param {Rating} rating The cells under "Won" and "Rating". */
-export function ratingCells({ wins = 0, matches = 0, rating = 0 }) {
-  const words = rating.toFixed(1).replace("-0.0", "0.0").replace("-", "−");
-  return [h("td", `${wins}/${matches}`), h("td", words)];
+export function ratingCells({ wins = 0, matches = 0, displayRating = 0 }) {
+  return [h("td", `${wins}/${matches}`), h("td", displayRating)];
 }
 
 /** @param {AbortSignal} signal @param {string} [player] Only those on which they are rated. */
@@ -115,7 +121,7 @@ export async function showLadder(root, signal, name) {
     signal,
     ["Higher", "Lower"],
     (pageToken, stop) =>
-      call("LobbyService/ListRatings", { ...request, pageToken }, { signal: stop }),
+      callUntilAnswered("LobbyService/ListRatings", { ...request, pageToken }, stop),
     (page, buttons) => draw([h("p.quiet", RATING_WORDS), ladderTable(page), buttons]),
   );
 }

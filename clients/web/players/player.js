@@ -1,16 +1,19 @@
 // A player's page: who they are, their ratings, and their matches.
 
-import { call, callUntilAnswered } from "../api/connect.js";
+import { callUntilAnswered } from "../api/connect.js";
 import { identity } from "../api/identity.js";
-import { learnGames } from "../games/titles.js";
+import { challenge } from "../lobby/create.js";
 import { matchRow } from "../lobby/lists.js";
-import { h, render } from "../page/dom.js";
-import { card, columnHeadings, table } from "../page/layout.js";
+import { Setup } from "../lobby/setup.js";
+import { button, h, render } from "../page/dom.js";
+import { buttonRow, card, columnHeadings, table } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { showPages } from "../page/pages.js";
 import { ladderRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
+import { termsWords } from "../page/wording.js";
 import { listTournaments, tournamentsCard } from "../tournament/list.js";
+import { learnTournaments } from "../tournament/matches.js";
 import { ladderWords, listLadders, RATING_WORDS, ratingCells } from "./ladder.js";
 
 /** @import {Ladder, Match, Player} from "../api/protocol.js" */
@@ -26,36 +29,39 @@ function day(time) {
 
 /** @param {HTMLElement} root @param {AbortSignal} signal @param {string} name */
 export async function showPlayer(root, signal, name) {
-  const { player, bots = [] } = await callUntilAnswered(
-    "PlayerService/GetPlayer",
-    { name },
-    signal,
-  );
+  const { player } = await callUntilAnswered("PlayerService/GetPlayer", { name }, signal);
   setTitle(playerName(player.name));
-  const ladders = await listLadders(signal, player.name);
-  const tournaments = await listTournaments(signal, PAGE_SIZE, player.name);
+  const setup = await Setup.load(signal);
   /** @param {string} pageToken @param {AbortSignal} stop */
   async function fetchPage(pageToken, stop) {
+    const { bots = [] } = await callUntilAnswered("PlayerService/GetPlayer", { name }, stop);
+    const ladders = await listLadders(stop, player.name);
+    const tournaments = await listTournaments(stop, PAGE_SIZE, player.name);
     const request = { player: player.name, pageSize: PAGE_SIZE, pageToken };
-    const page = await call("MatchService/ListMatches", request, { signal: stop });
-    await learnGames((page.matches ?? []).map(({ rules }) => rules));
-    return page;
+    const page = await callUntilAnswered("MatchService/ListMatches", request, stop);
+    await learnTournaments(page.matches ?? []);
+    return { ...page, bots, ladders, tournaments };
   }
-  const cards = [
-    about(player, bots),
-    ratings(ladders),
-    tournaments.length > 0 && tournamentsCard(tournaments),
-  ];
-  await showPages(signal, ["Newer", "Older"], fetchPage, ({ matches = [] }, buttons) =>
-    render(root, h("div.sheet", cards, history(matches, buttons))),
+  await showPages(signal, ["Newer", "Older"], fetchPage, (page, buttons) =>
+    render(
+      root,
+      h(
+        "div.sheet",
+        about(player, page.bots, setup),
+        ratings(page.ladders),
+        page.tournaments.length > 0 && tournamentsCard(page.tournaments),
+        history(page.matches ?? [], buttons),
+      ),
+    ),
   );
 }
 
-/** @param {Player} player @param {string[]} bots */
-function about({ name, house, createTime, owner }, bots) {
+/** @param {Player} player @param {string[]} bots @param {Setup} setup */
+function about({ name, house, createTime, owner }, bots, setup) {
+  const isMe = name === identity()?.name;
   return h(
-    "section.card",
-    h("h1", playerName(name), name === identity()?.name && " (you)"),
+    "section.card.stack",
+    h("h1", playerName(name), isMe && " (you)"),
     h(
       "p.quiet",
       house && `One of this server's own bots. In commands, its name is ${name}. `,
@@ -67,6 +73,11 @@ function about({ name, house, createTime, owner }, bots) {
         "p",
         "Bots: ",
         bots.map((bot, n) => [n > 0 && ", ", playerLink(bot)]),
+      ),
+    !isMe &&
+      buttonRow(
+        button("Challenge", () => challenge(setup, name), { class: "primary" }),
+        h("span.quiet", `${setup.game.title} · ${termsWords(setup.terms)}, as set in the lobby`),
       ),
   );
 }

@@ -47,8 +47,6 @@ export function entrantControls(tournament, bots) {
   const isIn = (/** @type {string} */ name) =>
     standings.some(({ player, withdrawn }) => player === name && !withdrawn);
   return [
-    isIn(me) &&
-      h("p", "You are entered. Keep this page open, and it tells you when your match is ready."),
     isIn(me) && me === organiser && h("p.quiet", SEATED_UNASKED),
     buttonRow(
       isIn(me)

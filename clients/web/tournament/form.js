@@ -1,11 +1,13 @@
 // The form that makes a tournament.
 
 import { randomText } from "../api/identity.js";
+import { listOnline } from "../lobby/online.js";
 import { Setup } from "../lobby/setup.js";
 import { ensureNamed } from "../page/account.js";
-import { h, render } from "../page/dom.js";
+import { button, h, render } from "../page/dom.js";
 import { checkbox, field, select } from "../page/forms.js";
 import { buttonRow } from "../page/layout.js";
+import { playerName } from "../page/names.js";
 import { notify } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
 import { setTitle } from "../page/title.js";
@@ -13,9 +15,14 @@ import { FORMATS, GRACES, readNames, tournamentRoute } from "./words.js";
 
 /** @import {Format} from "../api/protocol.js" */
 
+/** A league needs handed-in bots, which this form does not ask about. */
+const OFFERED = Object.entries(FORMATS).filter(([format]) => format !== "TOURNAMENT_FORMAT_LEAGUE");
+
 /** @param {HTMLElement} root @param {AbortSignal} signal */
 export async function showForm(root, signal) {
-  const setup = await Setup.load(signal);
+  const setup = await Setup.load(signal, "tournament-setup");
+  const online = await listOnline(signal);
+  let entrants = "";
   const chosen = { format: "TOURNAMENT_FORMAT_ROUND_ROBIN", grace: "120000" };
   setTitle("New tournament");
 
@@ -26,7 +33,7 @@ export async function showForm(root, signal) {
     const typed = (/** @type {string} */ name) => String(form.get(name) ?? "");
     const request = {
       requestId: randomText(),
-      entrants: readNames(typed("entrants")),
+      entrants: readNames(entrants),
       setup: {
         ...setup.terms,
         title: typed("title"),
@@ -63,6 +70,28 @@ export async function showForm(root, signal) {
     draw();
   }
 
+  /** @param {string} text */
+  function setEntrants(text) {
+    entrants = text;
+    draw();
+  }
+
+  /** A button for each who is online and could be entered. */
+  function picker() {
+    const named = new Set(readNames(entrants).map((name) => name.toLowerCase()));
+    const buttons = online
+      .filter(({ games }) => games?.includes(setup.game.name) ?? true)
+      .filter(({ player }) => !named.has(player.name.toLowerCase()))
+      .map(({ player }) => playerName(player.name))
+      .map((name) =>
+        button(name, () => setEntrants(`${entrants.trimEnd()}\n${name}`.trimStart()), {
+          class: "small",
+          "aria-label": `Enter ${name}`,
+        }),
+      );
+    return buttons.length > 0 && h("div.buttons.people", h("span.quiet", "Online"), buttons);
+  }
+
   function draw() {
     const games = setup.games.map(({ name, title }) => [name, title]);
     const number = { type: "number", min: 1 };
@@ -78,7 +107,7 @@ export async function showForm(root, signal) {
           h(
             "div.fields",
             select("Game", games, setup.game.name, chooseGame),
-            menu("Format", Object.entries(FORMATS), "format"),
+            menu("Format", OFFERED, "format"),
             chosen.format === "TOURNAMENT_FORMAT_SWISS" &&
               field("Rounds", {
                 ...number,
@@ -99,9 +128,15 @@ export async function showForm(root, signal) {
           setup.form(draw, { seated: false }),
           field(
             "Entrants",
-            { name: "entrants", rows: 3, placeholder: "Players' names. You can add more later." },
+            {
+              rows: 3,
+              placeholder: "Players' names. You can add more later.",
+              value: entrants,
+              oninput: ({ target }) => setEntrants(target.value),
+            },
             "textarea",
           ),
+          picker(),
           // In capitals, CHECKED is the attribute, which sets only how the box begins.
           checkbox("Let players enter themselves", { name: "open", CHECKED: true }),
           checkbox("Start matches from random openings", { name: "openings" }),

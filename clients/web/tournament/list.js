@@ -1,6 +1,6 @@
 // Lists of tournaments: the screen with all of them, and the cards that other screens show.
 
-import { call, callUntilAnswered } from "../api/connect.js";
+import { callUntilAnswered } from "../api/connect.js";
 import { h, render } from "../page/dom.js";
 import { card, linkRow } from "../page/layout.js";
 import { showPages } from "../page/pages.js";
@@ -20,7 +20,11 @@ export async function showTournaments(root, signal, rest) {
   const heading = h("div.heading.wraps", h("h1", "Tournaments"), newOne);
   /** @param {string} pageToken @param {AbortSignal} stop */
   const fetchPage = (pageToken, stop) =>
-    call("TournamentService/ListTournaments", { pageSize: PAGE_SIZE, pageToken }, { signal: stop });
+    callUntilAnswered(
+      "TournamentService/ListTournaments",
+      { pageSize: PAGE_SIZE, pageToken },
+      stop,
+    );
   await showPages(signal, ["Newer", "Older"], fetchPage, ({ tournaments = [] }, buttons) => {
     const list = h("section.card.stack", heading, tournamentRows(tournaments), buttons);
     render(root, h("div.sheet", list));

@@ -12,6 +12,7 @@ import { matchRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { conjunction, duration, termsWords } from "../page/wording.js";
 import { entrantControls, organiserCard, pairingControls } from "./controls.js";
+import { ownPlace } from "./own-place.js";
 import { rulingsCard } from "./rulings.js";
 import { standingsCard } from "./standings.js";
 import { overviewCard } from "./tables.js";
@@ -42,7 +43,23 @@ export async function showTournament(root, signal, id) {
   const pairings = new Map();
   /** @type {string[]} */
   let bots = [];
-  let [filter, shown] = [ALL, LISTED];
+  /** @type {{filter: string, shown: number, top: number, left: number} | null} */
+  let place = history.state;
+  let { filter, shown } = place ?? { filter: ALL, shown: LISTED };
+  const overview = () => root.querySelector(".scrolls");
+
+  /** The browser's Back then returns to the row from which a link was followed. */
+  function keepPlace() {
+    history.replaceState({ filter, shown, top: scrollY, left: overview()?.scrollLeft ?? 0 }, "");
+  }
+  async function returnToPlace() {
+    if (!place) return;
+    const { top, left } = place;
+    place = null;
+    await loadChosen();
+    scrollTo({ top });
+    overview()?.scrollTo({ left });
+  }
 
   async function loadBots() {
     const name = identity()?.name;
@@ -52,9 +69,20 @@ export async function showTournament(root, signal, id) {
   }
 
   /** @param {string} chosen */
-  async function chooseFilter(chosen) {
+  function chooseFilter(chosen) {
     [filter, shown] = [chosen, LISTED];
     draw();
+    loadChosen().catch(report);
+  }
+
+  /** @param {string} player */
+  function listResults(player) {
+    chooseFilter(player);
+    root.querySelector("[aria-label=Results]")?.scrollIntoView();
+  }
+
+  async function loadChosen() {
+    const chosen = filter;
     if (loadsAll || chosen === ALL) return;
     const request = { ...ids, player: chosen };
     for await (const page of allPages("TournamentService/ListPairings", request, signal)) {
@@ -96,7 +124,7 @@ export async function showTournament(root, signal, id) {
       shown *= 3;
       draw();
     }
-    const menu = select("Show", choices, filter, (chosen) => chooseFilter(chosen).catch(report));
+    const menu = select("Show", choices, filter, chooseFilter);
     const rows = results.slice(0, shown).map(([, each]) => pairingRow(tournament, each));
     const more = results.length > shown && button("Show more", showMore);
     return card("Results", [menu, h("ul.matches", rows), more], "stack");
@@ -113,8 +141,13 @@ export async function showTournament(root, signal, id) {
       root,
       h(
         "div.tournament",
-        headCard(tournament, bots),
-        h("div.stack", standingsCard(tournament), loadsAll && overviewCard(tournament, counting)),
+        { onclick: keepPlace },
+        headCard(tournament, bots, counting),
+        h(
+          "div.stack",
+          standingsCard(tournament),
+          loadsAll && overviewCard(tournament, counting, listResults),
+        ),
         h(
           "div.stack",
           organiserCard(tournament, all),
@@ -138,6 +171,7 @@ export async function showTournament(root, signal, id) {
       if (!news.tournament) return;
       tournament = news.tournament;
       draw();
+      returnToPlace().catch(report);
     },
   });
 }
@@ -149,10 +183,9 @@ function winnerWords({ winners = [] }) {
   return `: ${names} ${winners.length > 1 ? "share first place" : "wins"}`;
 }
 
-/** @param {Tournament} tournament @param {string[]} bots */
-function headCard(tournament, bots) {
-  const { setup, status, underWay = [], decidedCount = 0, matchCount } = tournament;
-  const mine = underWay.find(({ players }) => players.includes(identity()?.name ?? ""));
+/** @param {Tournament} tournament @param {string[]} bots @param {Pairing[]} pairings */
+function headCard(tournament, bots, pairings) {
+  const { setup, status, decidedCount = 0, matchCount } = tournament;
   return h(
     "section.card.head",
     h(
@@ -179,7 +212,7 @@ function headCard(tournament, bots) {
         "aria-label": "Matches played",
       }),
     tournament.trouble && h("p.problem", { key: "trouble", role: "alert" }, tournament.trouble),
-    mine?.matchId && h("a.button.primary", { href: matchRoute(mine.matchId) }, "Go to your match"),
+    ownPlace(tournament, pairings),
     entrantControls(tournament, bots),
   );
 }

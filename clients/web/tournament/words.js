@@ -1,7 +1,7 @@
 // Tournaments in words, and their addresses.
 
-import { playerName } from "../page/names.js";
-import { duration, gameTitle } from "../page/wording.js";
+import { playerName, trueName } from "../page/names.js";
+import { conjunction, duration, gameTitle } from "../page/wording.js";
 
 /** @import {Format, Pairing, Tournament} from "../api/protocol.js" */
 
@@ -13,6 +13,7 @@ export const FORMATS = {
   TOURNAMENT_FORMAT_ROUND_ROBIN: "Round robin",
   TOURNAMENT_FORMAT_SWISS: "Swiss",
   TOURNAMENT_FORMAT_KNOCKOUT: "Knockout",
+  TOURNAMENT_FORMAT_LEAGUE: "League",
 };
 
 export const GRACES = [
@@ -36,9 +37,9 @@ export function tournamentRoute(id) {
   return `#/tournament/${id}`;
 }
 
-/** @param {string} text Names, as people type or paste them. */
+/** @param {string} text Names, as people type or paste them, or as the page shows them. */
 export function readNames(text) {
-  return text.split(/[\s,;@]+/).filter(Boolean);
+  return (text.match(/[^\s,;@]+( \(guest\))?/g) ?? []).map(trueName);
 }
 
 /** @param {string} time */
@@ -53,7 +54,6 @@ export function counted(count, one, many) {
 
 /** @param {number} [points] */
 export function pointWords(points = 0) {
-  if (points % 1 === 0.5) return `${Math.floor(points) || ""}½`;
   return String(Math.round(100 * points) / 100);
 }
 
@@ -122,6 +122,16 @@ export function forfeitWords({ players, forfeits = [] }) {
   return forfeits
     .map(({ seat = 0, description }) => `${playerName(players[seat])} ${description}`)
     .join(", ");
+}
+
+/** @param {Pairing} pairing One that has a result. @param {string} [viewer] */
+export function verdictWords({ players, points = [] }, viewer) {
+  const best = Math.max(0, ...points);
+  const winners = players.filter((_, seat) => best && points[seat] === best);
+  if (winners.length === players.length) return "A draw";
+  if (viewer && players.includes(viewer)) return winners.includes(viewer) ? "You win" : "You lose";
+  const names = conjunction.format(winners.map(playerName)) || "Nobody";
+  return `${names} ${winners.length > 1 ? "win" : "wins"}`;
 }
 
 /** @param {{cause?: string}} loss */

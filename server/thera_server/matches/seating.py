@@ -130,12 +130,24 @@ class Seating:
         for offer in count():
             if offer == _MOST_REMATCH_OFFERS:
                 raise LimitReached(f"A rematch has been offered {offer} times: create a new match.")
-            seed = request_seed("rematch", old.id, str(offer))
             no_room = await self.room_for_new(player)
-            match = await self._create(keys.match_id(seed, beside=old.id), setup, no_room)
+            match = await self._create(_rematch_id(old.id, offer), setup, no_room)
             if match.state is not None or not match.over:
                 break
         return await self.join(player, match.id, None)
+
+    async def started_rematch(self, match_id: str) -> str:
+        """The id of the match's rematch. Empty until one has started."""
+        for offer in range(_MOST_REMATCH_OFFERS):
+            try:
+                rematch = await self._cache.fresh(_rematch_id(match_id, offer))
+            except Refused as refusal:
+                if refusal.reason != why.ERROR_REASON_MATCH_NOT_FOUND:
+                    raise
+                break
+            if rematch.state is not None:
+                return rematch.id
+        return ""
 
     async def room_for(self, player: str, ahead: int = 0) -> LimitReached | None:
         """The refusal to give if the player may have no more matches."""
@@ -217,3 +229,7 @@ def _asked_rules(request: CreateMatchRequest) -> game_pb2.Rules:
         message = game_pb2.Rules(seat_count=len(request.seats))
         message.MergeFrom(request.rules)
     return message
+
+
+def _rematch_id(match_id: str, offer: int) -> str:
+    return keys.match_id(request_seed("rematch", match_id, str(offer)), beside=match_id)

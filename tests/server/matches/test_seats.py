@@ -175,6 +175,9 @@ def test_declined_rematch_can_be_offered_again(ann, bob):
     again = bob.Rematch(match_id=match_id).match
     assert again.id != declined
     assert again.status == pb.MATCH_STATUS_WAITING
+    assert not ann.GetMatch(match_id=match_id, find_rematch=True).rematch_id
+    ann.Rematch(match_id=match_id)
+    assert ann.GetMatch(match_id=match_id, find_rematch=True).rematch_id == again.id
 
 
 def test_history_is_paged_newest_first_and_filtered(ann, bob, stranger):

@@ -71,7 +71,11 @@ class MatchService:
 
     async def GetMatch(self, request: pb.GetMatchRequest, call: Call) -> bytes:
         forms = Forms.of(request.legal_forms, request.text)
-        return await self.reader.get(call.viewer, request.match_id, request.invitation_code, forms)
+        found = await self.reader.get(call.viewer, request.match_id, request.invitation_code, forms)
+        if not request.find_rematch:
+            return found
+        rematch_id = await self.seating.started_rematch(request.match_id)
+        return found + pb.GetMatchResponse(rematch_id=rematch_id).SerializeToString()
 
     async def ListMatches(
         self, request: pb.ListMatchesRequest, call: Call

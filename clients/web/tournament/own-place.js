@@ -1,0 +1,80 @@
+// Where the viewer stands in a tournament: their place, their last result, and what comes next.
+
+import { identity } from "../api/identity.js";
+import { h } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
+import { playerName } from "../page/names.js";
+import { matchRoute } from "../page/routes.js";
+import { conjunction, duration } from "../page/wording.js";
+import { counted, forfeitWords, hasStarted, isForfeit, pointWords, verdictWords } from "./words.js";
+
+/** @import {Pairing, Standing, Tournament} from "../api/protocol.js" */
+
+/** @param {Tournament} tournament @param {Pairing[]} pairings Those that the page has. */
+export function ownPlace(tournament, pairings) {
+  const { standings = [], underWay = [] } = tournament;
+  const own = standings.find(({ player }) => player === identity()?.name);
+  if (!own) return undefined;
+  const isMine = (/** @type {Pairing} */ { players }) => players.includes(own.player);
+  const mine = pairings.filter(isMine);
+  const now = underWay.find(isMine);
+  const last = mine
+    .filter(({ status }) => status === "PAIRING_STATUS_DECIDED")
+    .sort((a, b) => Date.parse(a.changeTime) - Date.parse(b.changeTime))
+    .at(-1);
+  const points = counted(Number(pointWords(own.points)), "point", "points");
+  return h(
+    "section.own-place",
+    { "aria-label": "Your place" },
+    hasStarted(tournament) &&
+      h("p", h("strong", `You are in place ${own.rank} of ${standings.length}, with ${points}.`)),
+    last && h("p", lastWords(last, own.player)),
+    now?.matchId
+      ? buttonRow(
+          h("a.button.primary", { href: matchRoute(now.matchId) }, "Go to your match"),
+          against(now, own.player),
+        )
+      : h("p", nextWords(tournament, own, mine)),
+  );
+}
+
+/** @param {Pairing} pairing @param {string} me */
+function against({ players }, me) {
+  return `with ${conjunction.format(players.filter((name) => name !== me).map(playerName))}`;
+}
+
+/** @param {Pairing} pairing @param {string} me */
+function lastWords(pairing, me) {
+  const how = pairing.forfeits?.some(isForfeit) ? ` by forfeit, as ${forfeitWords(pairing)}` : "";
+  const verdict = verdictWords(pairing, me).toLowerCase();
+  return `Your last match, ${against(pairing, me)}: ${verdict}${how}.`;
+}
+
+/** @param {Tournament} tournament @param {Standing} own @param {Pairing[]} mine */
+function nextWords(tournament, own, mine) {
+  const { setup, status, endTime, round = 0 } = tournament;
+  if (own.withdrawn) return `You are ${own.disqualified ? "disqualified" : "withdrawn"}.`;
+  if (endTime) return "";
+  const next = mine.find((each) => each.status === "PAIRING_STATUS_WAITING");
+  const isKnockout = setup.format === "TOURNAMENT_FORMAT_KNOCKOUT";
+  if (isKnockout && !next && isKnockedOut(tournament, own, mine)) return "You are out.";
+  const hasBye = mine.some((each) => each.status === "PAIRING_STATUS_BYE" && each.round === round);
+  return [
+    !hasStarted(tournament) && "You are entered.",
+    status === "TOURNAMENT_STATUS_PAUSED" && "No match starts during the pause.",
+    hasBye && "You sit this round out.",
+    next && `Your next match is ${against(next, own.player)}.`,
+    "Keep this page open and your device awake, and it tells you when a match is ready.",
+    `If you keep one waiting for ${duration(setup.graceMs ?? 0)}, you lose it.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** @param {Tournament} tournament @param {Standing} own @param {Pairing[]} mine */
+function isKnockedOut({ standings = [] }, own, mine) {
+  // A knockout's first tie-break is the round that the entrant has reached.
+  const [reached] = own.tieBreaks;
+  const rivals = mine.filter((each) => each.round === reached).flatMap(({ players }) => players);
+  return standings.some((each) => rivals.includes(each.player) && each.tieBreaks[0] > reached);
+}

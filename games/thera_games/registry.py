@@ -5,11 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from thera_games.game import BadRules, Game, GameFault, OptionValue, Rules
 from thera_games.parts import BUILT_IN, GENERIC
 from thera_games.text import listed, quote, tidy, with_stop
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +33,19 @@ class _Registry(Mapping[str, Game]):
         self.failures: dict[str, str] = {}
 
     @cached_property
-    def entries(self) -> dict[str, list[EntryPoint]]:
+    def entries(self) -> "dict[str, list[EntryPoint]]":
+        # Late, since looking for added games is a third of a sandboxed bot's start-up.
+        from importlib.metadata import entry_points
+
         found: dict[str, list[EntryPoint]] = {}
         for entry in entry_points(group=GROUP):
             found.setdefault(entry.name, []).append(entry)
-        for name in BUILT_IN:  # Stored matches need them, so no other package may take their place.
-            found[name] = [EntryPoint(name, f"thera_games.{name}:{name.capitalize()}", GROUP)]
-        return found
+        return found | {name: [] for name in BUILT_IN}
 
     def __getitem__(self, name: str) -> Game:
+        # Stored matches need the built-in games, so no other package may take their place.
+        if name in BUILT_IN and name not in self.loaded:
+            self.loaded[name] = getattr(import_module(f"thera_games.{name}"), name.capitalize())()
         if name not in self.loaded and name not in self.failures and name in self.entries:
             try:
                 self.loaded[name] = _load(name, self.entries[name])
@@ -162,7 +170,7 @@ def load_game(name: str) -> Game:
     return _load(name, _REGISTRY.entries[name])
 
 
-def _load(name: str, entries: list[EntryPoint]) -> Game:
+def _load(name: str, entries: "list[EntryPoint]") -> Game:
     if len(values := sorted({entry.value for entry in entries})) > 1:
         raise GameFault(f"Both {listed(values)} have that name: uninstall one.")
     kind = entries[0].load()

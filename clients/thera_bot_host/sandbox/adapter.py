@@ -1,4 +1,4 @@
-"""Makes a `stdio:` program of a Python bot, for one match: `python -m` this, with the bot's name.
+"""Makes a `stdio:` program of a Python bot, for one match. The program's argument names it.
 
 Its lines have the protocol's own messages, in hexadecimal, so that the bot gets the very view that
 it would get online. The first has the rules, and is answered once the bot is loaded. An answer that
@@ -12,7 +12,6 @@ import sys
 import traceback
 from collections.abc import Awaitable
 from functools import cached_property
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +26,7 @@ from thera_client.thoughts import BotFault
 from thera_contests.causes import Cause
 from thera_games import wire
 from thera_games.game import GameError
+from thera_games.parts import BUILT_IN
 from thera_games.registry import find_game, is_installed
 from thera_games.text import with_stop
 
@@ -41,7 +41,7 @@ _LONGEST_FAULT = 4000
 class _Seat:
     def __init__(self, spec: str, rules: game_pb2.Rules, seed: str | None) -> None:
         self._rules = wire.sent_rules(rules)
-        if is_installed(rules.game):
+        if rules.game in BUILT_IN or is_installed(rules.game):
             find_game(rules.game)  # Or the first turn would pay for importing it.
         self._seed = seed
         self._seeds: TurnSeeds | None = None
@@ -101,6 +101,8 @@ def _failure(error: BaseException) -> dict[str, object]:
     if origin is error:
         message = with_stop(f"It raised {describe_failure(error, own[-1] if own else None)}")
     if isinstance(origin, ModuleNotFoundError):
+        from importlib.metadata import distributions
+
         names = sorted({each.name for each in distributions()}, key=str.lower)
         message += f" Besides Python's own modules, these are installed: {', '.join(names)}."
     return {"cause": Cause.CRASHED, "message": message[:_LONGEST_FAULT]}
@@ -124,7 +126,3 @@ def main() -> None:
         except (Exception, SystemExit) as error:
             answer = _failure(error)
         print(json.dumps(answer), file=answers, flush=True)
-
-
-if __name__ == "__main__":
-    main()

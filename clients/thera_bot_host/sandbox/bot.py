@@ -26,6 +26,12 @@ from thera_system.text import printable
 
 ADAPTER = "thera_bot_host.sandbox.adapter"
 
+_START_ADAPTER = f"""
+from thera_system.importing import lasting_imports
+with lasting_imports():
+    from {ADAPTER} import main
+main()
+"""
 _ENDING_SECONDS = 1.0
 _LONGEST_FAULT = 4000
 
@@ -45,7 +51,7 @@ def arguments_for(run: str) -> list[str]:
     if run.startswith(STDIO):
         return ["sh", "-c", run.removeprefix(STDIO)]
     # -P: a random.py in the bot's folder must not stand in for the standard library's.
-    return [sys.executable, "-P", "-m", ADAPTER, run]
+    return [sys.executable, "-P", "-c", _START_ADAPTER, run]
 
 
 class SandboxedBot:

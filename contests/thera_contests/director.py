@@ -11,7 +11,9 @@ from typing import NamedTuple
 from thera_contests.call_queue import CallQueue
 from thera_contests.causes import Cause
 from thera_contests.entrants import Entrant
-from thera_contests.events import Called, Changed, Decided, Event, Paired, Reopened, Status
+from thera_contests.events import Called, Changed, Decided, Event, Froze, Paired, Reopened, Status
+from thera_contests.league import matchmaking
+from thera_contests.league.league import FINAL, LADDER, League
 from thera_contests.pairings import Pairing
 from thera_contests.tournament import Tournament
 
@@ -33,6 +35,8 @@ class Turnout(NamedTuple):
     """Those who are online as bots."""
     edition: str | None = ""
     """Of the game that a new match would get. None if the game cannot be played."""
+    closed: bool = False
+    """Whether no more versions can come, so that a league's final can begin."""
 
 
 class Director:
@@ -44,12 +48,14 @@ class Director:
         self._nothing_to_pair_at = -1
 
     def orders(self, turnout: Turnout) -> list[Event]:
-        """The first of these that is due: reopen, start, pair, forfeit, finish."""
-        tournament = self._tournament
+        """The first of these that is due: freeze, reopen, start, pair, forfeit, finish."""
+        tournament, league = self._tournament, self._tournament.league
         if tournament.status is not Status.RUNNING:
             return []
+        if league and league.round == LADDER and turnout.closed:
+            return [Froze(tournament.pairings.last_number)]
         if turnout.edition is None:  # Nobody is called or forfeits until the game is back.
-            return [] if tournament.has_open_pairings else self._pair() or self._finish()
+            return [] if tournament.has_open_pairings or league else self._pair() or self._finish()
         if mended := self._mended(turnout.edition):
             return [Reopened(mended)]
         # One who has withdrawn holds up no match: it is called, and they forfeit it.
@@ -60,6 +66,8 @@ class Director:
         most = turnout.most - len(tournament.called)
         if chosen := self._queue.take(room, most):
             return [self._forfeit(each, turnout) or _call(each, turnout) for each in chosen]
+        if league:
+            return self._league_orders(league, turnout, room, most)
         free = sum(count > 0 for count in room.values())
         can_start_more = most > 0 and free >= min(tournament.shape.seats, len(room))
         is_idle = not tournament.called
@@ -70,6 +78,19 @@ class Director:
         if is_idle and tournament.waiting:
             return self._forfeits(turnout)
         return [] if tournament.has_open_pairings else self._finish()
+
+    def _league_orders(
+        self, league: League, turnout: Turnout, room: Mapping[str, int], most: int
+    ) -> list[Event]:
+        """Tables are made only as they can start, so that a new version need not wait."""
+        tournament = self._tournament
+        present = {name: room[name] for name, total in turnout.room.items() if total}
+        if most > 0 and (tables := matchmaking.next_tables(tournament, league, present, most)):
+            return [Paired(tables)]
+        if tournament.has_open_pairings:
+            return self._forfeits(turnout) if tournament.waiting and not tournament.called else []
+        is_over = league.round == FINAL and league.has_played_its_share(present)
+        return self._finish() if is_over else []
 
     def _mended(self, edition: str) -> list[int]:
         """The shelved pairings that have new code to try, or a withdrawal that decides them."""

@@ -4,15 +4,49 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from thera_contests.causes import LOST_IN_PLAY
 
 T = TypeVar("T")
 
+_PACKED = ("match_points", "played", "wins", "draws", "forfeits")
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Score:
+    """Some matches of one player, added up."""
+
+    match_points: float = 0.0
+    played: int = 0
+    """Matches with a result, forfeits included."""
+    wins: int = 0
+    draws: int = 0
+    forfeits: int = 0
+    causes: Counter[str] = field(default_factory=Counter)
+    """How many matches they lost for each `Cause`, whether or not it is a forfeit."""
+
+    def count(self, points: float, cause: str | None, sign: int) -> None:
+        """Adds a match's result or, with a sign of -1, takes it back."""
+        self.match_points += sign * points
+        self.played += sign
+        self.wins += sign * (points > 0.5)
+        self.draws += sign * (points == 0.5)
+        if cause:
+            self.causes[cause] += sign
+            self.forfeits += sign * (cause not in LOST_IN_PLAY)
+
+    def pack(self) -> list[Any]:
+        return [*(getattr(self, name) for name in _PACKED), self.causes]
+
+    @staticmethod
+    def unpack(packed: Sequence[Any]) -> "Score":
+        counts = dict(zip(_PACKED, packed, strict=False))
+        return Score(**counts, causes=Counter(packed[len(_PACKED)]))
+
 
 @dataclass(slots=True, eq=False)
-class Entrant:
+class Entrant(Score):
     """One player's tournament so far."""
 
     name: str
@@ -23,15 +57,7 @@ class Entrant:
     """They then count as withdrawn too."""
     version: int = 0
     """The number of their handed-in version that is in play. Zero if there is none."""
-    match_points: float = 0.0
     bye_points: float = 0.0
-    played: int = 0
-    """Matches with a result, forfeits included."""
-    wins: int = 0
-    draws: int = 0
-    forfeits: int = 0
-    causes: Counter[str] = field(default_factory=Counter)
-    """How many matches they lost for each `Cause`, whether or not it is a forfeit."""
     byes: int = 0
     due: int = 0
     """Matches that have been paired, and have no result."""
@@ -55,16 +81,6 @@ class Entrant:
         if self.disqualified:
             return 0.0
         return self.match_points + (0 if self.never_came else self.bye_points)
-
-    def count(self, points: float, cause: str | None, sign: int) -> None:
-        """Adds a match's result or, with a sign of -1, takes it back."""
-        self.match_points += sign * points
-        self.played += sign
-        self.wins += sign * (points > 0.5)
-        self.draws += sign * (points == 0.5)
-        if cause:
-            self.causes[cause] += sign
-            self.forfeits += sign * (cause not in LOST_IN_PLAY)
 
 
 class Table(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from thera_contests.entrants import Table
 
@@ -119,6 +119,55 @@ class Edited(NamedTuple):
     """The new value of each that changes. Pairing and scoring rest on none of them."""
 
 
+class Froze(NamedTuple):
+    """A league's ladder ends, and its final begins."""
+
+    last_pairing: int
+
+
+class Tallied(NamedTuple):
+    """Some of a league's results. This and the next five are the parts of a checkpoint."""
+
+    round: int
+    rows: str
+    """Those of `Results`, as 32-bit little-endian numbers in base 64."""
+
+
+class Scored(NamedTuple):
+    round: int
+    scores: Sequence[Sequence[Any]]
+    """Each a version's index, and then its packed `Score`."""
+
+
+class Fitted(NamedTuple):
+    round: int
+    arrays: Sequence[str]
+    """Those of `Fit`, in base 64."""
+    spread: float
+
+
+class Filed(NamedTuple):
+    numbers: Sequence[int]
+    pairings: Sequence[str]
+    """Each packed."""
+
+
+class Kept(NamedTuple):
+    player: str
+    pairings: Sequence[int]
+
+
+class Folded(NamedTuple):
+    """The end of a league's checkpoint."""
+
+    number: int
+    """From 1."""
+    last_pairing: int
+    open_pairings: Sequence[int]
+    decided: Sequence[int]
+    """How many matches of each round have a result."""
+
+
 class RulingKind(StrEnum):
     REDO = "redo"
     SET_RESULT = "set_result"
@@ -138,6 +187,8 @@ class Ruled(NamedTuple):
     request_id: str = ""
 
 
-Event: TypeAlias = (
-    Entered | Withdrew | Started | Changed | Paired | Called | PutOff | Shelved | Decided
-) | (Reopened | Overruled | Disqualified | Edited | Ruled | HandedIn | Judged | Fielded)
+OfMatch: TypeAlias = Paired | Called | PutOff | Shelved | Decided
+OfCheckpoint: TypeAlias = Tallied | Scored | Fitted | Filed | Kept | Folded
+Event: TypeAlias = (Entered | Withdrew | Started | Changed | OfMatch | Reopened | Overruled) | (
+    Disqualified | Edited | Ruled | HandedIn | Judged | Fielded | Froze | OfCheckpoint
+)

@@ -1,5 +1,6 @@
 """A tournament's matches, from their pairing to their result, and the rulings on them."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -54,6 +55,43 @@ class Pairing:
     def counts_for(self, name: str) -> bool:
         return self.only_for in ("", name)
 
+    @property
+    def ranks(self) -> Sequence[int]:
+        """By seat, once it has a result. In a walkover, those who came rank above the rest."""
+        assert self.result is not None
+        return self.result.ranks or [2 - round(points) for points in self.points]
+
+    def pack(self) -> str:
+        """As a league's checkpoint stores it."""
+        place = self.round, self.table, self.players, self.leg, self.versions
+        calls = self.attempt, self.failures, sorted(self.failed_editions), self.bots
+        end = self.result and self.result[1:], self.points, int(self.was_played), self.rulings
+        fields = self.stage.name, self.changed_ms, *place, *calls, *end
+        return json.dumps(fields, separators=(",", ":"))
+
+    @classmethod
+    def unpack(cls, number: int, packed: str) -> "Pairing":
+        stage, changed_ms, round_number, table, players, leg, versions, *rest = json.loads(packed)
+        attempt, failures, editions, bots, result, points, was_played, rulings, *_ = rest
+        return cls(
+            number,
+            round_number,
+            table,
+            tuple(players),
+            leg,
+            stage=Stage[stage],
+            attempt=attempt,
+            failures=failures,
+            failed_editions=frozenset(editions),
+            bots=bots,
+            result=result and events.Decided(number, *result),
+            points=tuple(points),
+            changed_ms=changed_ms,
+            was_played=bool(was_played),
+            rulings=tuple(rulings),
+            versions=tuple(versions),
+        )
+
 
 @dataclass(slots=True)
 class Ruling:
@@ -69,24 +107,43 @@ class Ruling:
 
 
 class Pairings:
-    """A tournament's pairings, in order of number."""
+    """A tournament's pairings, in order of number. A league packs its older ones, or drops them."""
 
     def __init__(self) -> None:
-        self._by_number: dict[int, Pairing] = {}
+        self._by_number: dict[int, Pairing | str] = {}
         self.last_number = 0
 
+    def __len__(self) -> int:
+        return len(self._by_number)
+
     def __iter__(self) -> Iterator[Pairing]:
-        return self.after(0)
+        return map(self.numbered, self.numbers())
+
+    def has(self, number: int) -> bool:
+        return number in self._by_number
+
+    def numbers(self) -> list[int]:
+        return list(self._by_number)
 
     def after(self, number: int) -> Iterator[Pairing]:
-        return map(self.numbered, range(number + 1, self.last_number + 1))
+        later = range(number + 1, self.last_number + 1)
+        return map(self.numbered, filter(self._by_number.__contains__, later))
 
     def numbered(self, number: int) -> Pairing:
-        return self._by_number[number]
+        """For a packed one this is a copy, whose changes last only if it is given to `hold`."""
+        found = self._by_number[number]
+        return Pairing.unpack(number, found) if isinstance(found, str) else found
+
+    def packed(self, number: int) -> str:
+        found = self._by_number[number]
+        return found if isinstance(found, str) else found.pack()
 
     def hold(self, pairing: Pairing) -> None:
         self._by_number[pairing.number] = pairing
         self.last_number = max(self.last_number, pairing.number)
+
+    def restore(self, filed: events.Filed) -> None:
+        self._by_number.update(zip(filed.numbers, filed.pairings, strict=True))
 
 
 def put_last(pairing: Pairing, seat: int) -> events.Decided:

@@ -14,6 +14,7 @@ class Format(StrEnum):
     ROUND_ROBIN = "round-robin"
     SWISS = "swiss"
     KNOCKOUT = "knockout"
+    LEAGUE = "league"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +32,16 @@ class Shape:
     last_match: int | None = None
     in_step: bool = False
     """Pair nothing while a result is missing, so that the order of results changes no pairing."""
+    final_matches: int = 0
+    """Of each entrant in a league's final."""
 
     @property
     def seats(self) -> int:
         return sum(map(len, self.teams))
 
     def round_count(self, entrants: int) -> int:
+        if self.format is Format.LEAGUE:
+            return 2
         if entrants < self.seats:
             return self.rounds
         if self.format is Format.ROUND_ROBIN:
@@ -46,7 +51,9 @@ class Shape:
         return knockout.round_count(entrants)
 
     def match_count(self, entrants: int) -> int:
-        """If all stay to the end, and no tie needs breaking."""
+        """If all stay to the end, and no tie needs breaking. Of a league, its final's."""
+        if self.format is Format.LEAGUE:
+            return -(-entrants * self.final_matches // self.seats)
         tables = {
             Format.ROUND_ROBIN: comb(entrants, self.seats),
             Format.SWISS: entrants // self.seats * self.round_count(entrants),

@@ -10,6 +10,7 @@ from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
 from thera_contests.events import Event, Status
 from thera_contests.formats import catching_up, round_robin, swiss, swiss_cards
 from thera_contests.formats.bracket import Bracket
+from thera_contests.league.league import FINAL, League
 from thera_contests.pairings import BY_RULING, Pairing, Pairings, Ruling, Stage, put_last
 from thera_contests.scoring import match_points, walkover_points
 from thera_contests.shape import Format, Shape
@@ -40,6 +41,7 @@ class Tournament:
         self._starters = self._latecomers_paired = 0
         self.bracket: Bracket | None = None
         """Of a knockout, once it is drawn."""
+        self.league = League(shape, self.entrants) if shape.format is Format.LEAGUE else None
         self._catching_up: Counter[str] = Counter()
         """Those who entered a Swiss after its last round was paired, and their tables since."""
         self.rulings: list[Ruling] = []
@@ -62,6 +64,9 @@ class Tournament:
         paired += len(self.shelved)
         if self.status is Status.FINISHED:
             return paired
+        if league := self.league:
+            of_ladder = self.decided - league.boards[FINAL].decided
+            return max(paired, of_ladder + league.final_match_count())
         if shape.format is Format.SWISS and self.rounds:
             tables = len(self._staying()) // shape.seats * (self.rounds - self.round)
             tables += sum(self.rounds - self._catching_up[each.name] for each in self._behind())
@@ -93,7 +98,7 @@ class Tournament:
                 pairing = self.pairings.numbered(event.pairing)
                 pairing.attempt += 1
                 pairing.bots = event.bots
-                pairing.versions = tuple(self.entrants[name].version for name in pairing.players)
+                pairing.versions = self._versions_in(pairing)
                 self._move(pairing, Stage.CALLED)
             case events.PutOff():
                 pairing = self.pairings.numbered(event.pairing)
@@ -114,7 +119,36 @@ class Tournament:
                 self._disqualify(self.entrants[event.player])
             case events.Ruled():
                 self.rulings.append(Ruling(len(self.rulings) + 1, now_ms, event))
+        if self.league:
+            self._apply_to_league(self.league, event)
         self._ruling = self.rulings[-1] if isinstance(event, events.Ruled) else None
+
+    def _apply_to_league(self, league: League, event: Event) -> None:
+        league.remember(event, self._now_ms)
+        match event:
+            case events.Fielded():
+                league.field(event.player, event.version, event.digest)
+                self._go_on()
+            case events.Froze():
+                league.round = self.round = FINAL
+                league.last_of_ladder = event.last_pairing
+                for pairing in [*self.waiting.values(), *self.shelved.values()]:
+                    self._move(pairing, Stage.ANNULLED)
+            case events.Tallied() | events.Scored() | events.Fitted():
+                league.boards[event.round].restore(event)
+            case events.Filed():
+                self.pairings.restore(event)
+            case events.Kept():
+                self.entrants[event.player].pairings = list(event.pairings)
+            case events.Folded():
+                self.status, self.round = Status.RUNNING, league.round
+                self.pairings.last_number, self.decided = event.last_pairing, sum(event.decided)
+                league.folds = event.number
+                for board, decided in zip(league.boards.values(), event.decided, strict=True):
+                    board.decided = decided
+                for pairing in map(self.pairings.numbered, event.open_pairings):
+                    self._now_ms = pairing.changed_ms
+                    self._move(pairing, pairing.stage)
 
     def next_tables(self) -> list[Table]:
         """What can be paired now. A round robin gives a round at a time, whenever it is asked."""
@@ -207,6 +241,8 @@ class Tournament:
 
     def _enter(self, name: str) -> None:
         self.entrants[name] = Entrant(name)
+        if self.league:
+            self.league.field(name)
         if self.status is Status.OPEN:
             return
         self.entrants[name].seed = len(self.entrants)
@@ -219,6 +255,9 @@ class Tournament:
         """The matches that a disqualification took from them are played again."""
         was_disqualified = entrant.disqualified
         entrant.withdrawn = entrant.disqualified = False
+        if self.league:  # It pairs new matches instead.
+            self.league.outdate_fits()
+            return
         for pairing in self._pairings_of(entrant) if was_disqualified else ():
             if self._has_disqualified(pairing):
                 continue
@@ -228,6 +267,8 @@ class Tournament:
                 self._reopen([pairing])
 
     def _pairings_of(self, entrant: Entrant) -> list[Pairing]:
+        if self.league:  # To unpack all its pairings would take long.
+            return list(map(self.pairings.numbered, entrant.pairings))
         return [pairing for pairing in self.pairings if entrant.name in pairing.players]
 
     def _has_disqualified(self, pairing: Pairing) -> bool:
@@ -235,10 +276,9 @@ class Tournament:
 
     def _start(self, seeded: Sequence[str]) -> None:
         versions = {name: entrant.version for name, entrant in self.entrants.items()}
-        self.entrants = {
-            name: Entrant(name, seed, version=versions.get(name, 0))
-            for seed, name in enumerate(seeded, 1)
-        }
+        self.entrants.clear()
+        for seed, name in enumerate(seeded, 1):
+            self.entrants[name] = Entrant(name, seed, version=versions.get(name, 0))
         self.status, self._starters = Status.RUNNING, len(seeded)
         self.rounds = self.shape.round_count(len(seeded))
         if self.shape.format is Format.KNOCKOUT:
@@ -264,14 +304,22 @@ class Tournament:
                 pairing.leg = earlier + match
                 is_void = self._has_disqualified(pairing) and not self.bracket
                 self._move(pairing, Stage.ANNULLED if is_void else Stage.WAITING)
-                for seat, name in enumerate(pairing.players):
-                    if not pairing.counts_for(name):
-                        continue
-                    entrant = self.entrants[name]
-                    entrant.seats[seat] += 1
-                    for other in players:
-                        if other != name:
-                            entrant.met[other] += 1
+                if self.league:
+                    pairing.versions = self._versions_in(pairing)
+                else:
+                    self._note_meeting(pairing)
+
+    def _versions_in(self, pairing: Pairing) -> tuple[int, ...]:
+        return tuple(self.entrants[name].version for name in pairing.players)
+
+    def _note_meeting(self, pairing: Pairing) -> None:
+        for seat, name in enumerate(pairing.players):
+            if pairing.counts_for(name):
+                entrant = self.entrants[name]
+                entrant.seats[seat] += 1
+                for other in pairing.players:
+                    if other != name:
+                        entrant.met[other] += 1
 
     def _add(self, table: Table, players: tuple[str, ...], only_for: str = "") -> Pairing:
         number = self.pairings.last_number + 1
@@ -313,6 +361,7 @@ class Tournament:
         elif stage is Stage.CALLED:
             self.called[pairing.number] = pairing
         pairing.stage, pairing.changed_ms = stage, self._now_ms
+        self.pairings.hold(pairing)
         self.changes.append(pairing)
 
     def _decide(self, pairing: Pairing, result: events.Decided) -> None:
@@ -327,6 +376,9 @@ class Tournament:
 
     def _count(self, pairing: Pairing, result: events.Decided, sign: int) -> None:
         self.decided += sign
+        if self.league:
+            self.league.count(pairing, sign)
+            return
         causes = dict(result.forfeits)
         for seat, (name, points) in enumerate(zip(pairing.players, pairing.points, strict=True)):
             if not pairing.counts_for(name):
@@ -361,12 +413,14 @@ class Tournament:
                 self._go_on()
 
     def _disqualify(self, entrant: Entrant) -> None:
-        """Only in a round robin does everyone lose the same by the annulment of their matches."""
+        """In a round robin or a league, to annul their matches treats everyone else alike."""
         entrant.withdrawn = entrant.disqualified = True
+        if self.league:
+            self.league.outdate_fits()
         for pairing in self._pairings_of(entrant):
             if pairing.stage in (Stage.BYE, Stage.ANNULLED):
                 continue
-            if self.shape.format is Format.ROUND_ROBIN:
+            if self.shape.format in (Format.ROUND_ROBIN, Format.LEAGUE):
                 self._move(pairing, Stage.ANNULLED)
             else:
                 self._overrule(pairing, put_last(pairing, pairing.players.index(entrant.name)))

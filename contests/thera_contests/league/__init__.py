@@ -1,0 +1,1 @@
+"""A ladder of handed-in versions that plays without rounds, and its final."""

@@ -1,0 +1,102 @@
+"""Each version's rating and its interval, from the latest fit and the few results since."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from thera_contests.league.fit import ELO, NO_GROUP, Fit
+from thera_contests.league.results import Duel, Results
+from thera_contests.statistics import Estimate
+
+MEAN_RATING = 1500
+
+_Z_95 = 1.959964
+_ROWS_FOR_EACH_NEW_RESULT = 150
+"""A fit's work grows with the rows. They come as seldom, so a match's share of it stays level."""
+_ROWS_OF_A_QUICK_FIT = 50_000
+
+
+class Ratings:
+    def __init__(self, teams: Sequence[Sequence[int]]) -> None:
+        self.results = Results(teams)
+        self.fit = Fit()
+        """The latest, with each result since worked in as Glicko would."""
+        self.unfitted: float = 0
+        """How many results those are. Infinite once one has been taken back."""
+
+    def add(self, versions: Sequence[int], ranks: Sequence[int], sign: int = 1) -> None:
+        """A match's versions and ranks, by seat. A sign of -1 takes it back."""
+        self.fit.make_room_for(max(versions))
+        self.unfitted += 1 if sign > 0 else math.inf
+        for duel in self.results.duels(versions, ranks):
+            self.results.add(duel, sign)
+            if sign > 0:
+                self._work_in(duel)
+
+    def is_due_for_fit(self, *, at_rest: bool) -> bool:
+        rows = len(self.results)
+        if at_rest and rows <= _ROWS_OF_A_QUICK_FIT:
+            return self.unfitted > 0
+        return self.unfitted * _ROWS_FOR_EACH_NEW_RESULT > rows
+
+    def fitted(self, left_out: Collection[int] = ()) -> Fit:
+        """A new fit of all the results. This changes nothing, so a thread may do it."""
+        from thera_contests.league import fitting
+
+        return fitting.fit(self.results, len(self.fit.strengths), left_out, self.fit)
+
+    def adopt(self, fit: Fit) -> None:
+        fit.make_room_for(len(self.fit.strengths) - 1)
+        self.fit, self.unfitted = fit, 0
+
+    def is_rated(self, version: int) -> bool:
+        return version < len(self.fit.information) and self.fit.information[version] > 0
+
+    def elo(self, version: int) -> float:
+        """The mean, for a version that has not played."""
+        strengths = self.fit.strengths
+        return MEAN_RATING + (ELO * strengths[version] if version < len(strengths) else 0)
+
+    def estimate(self, version: int) -> Estimate | None:
+        if not self.is_rated(version):
+            return None
+        return _interval(self.elo(version), self.fit.covariance(version, version))
+
+    def lead(self, one: int, other: int) -> Estimate | None:
+        """By how much one version is stronger than another. None unless both are rated."""
+        if not (self.is_rated(one) and self.is_rated(other)):
+            return None
+        covariance = self.fit.covariance
+        variance = covariance(one, one) + covariance(other, other) - 2 * covariance(one, other)
+        return _interval(self.elo(one) - self.elo(other), variance)
+
+    def is_clearly_above(self, one: int, other: int) -> bool:
+        lead = self.lead(one, other)
+        return lead is not None and lead.low > 0
+
+    def _work_in(self, duel: Duel) -> None:
+        fit, weight = self.fit, self.results.weight
+        shares = dict.fromkeys(duel.side + duel.rivals, 0.0)
+        for side, sign in ((duel.side, 1), (duel.rivals, -1)):
+            for version in side:
+                shares[version] += sign / len(side)
+        for version in shares:
+            if not fit.information[version]:
+                fit.information[version] = fit.spread**-2
+        lead = sum(share * fit.strengths[version] for version, share in shares.items())
+        doubts = {version: share**2 / fit.information[version] for version, share in shares.items()}
+        doubt, group = sum(doubts.values()), max(fit.groups[version] for version in shares)
+        for version, share in shares.items():
+            damping = (1 + 3 * (doubt - doubts[version]) / math.pi**2) ** -0.5
+            odds = (1 + math.tanh(damping * lead / 2)) / 2
+            pull = damping * share
+            fit.information[version] += weight * pull**2 * odds * (1 - odds)
+            fit.strengths[version] += (
+                weight * pull * (duel.points - odds) / fit.information[version]
+            )
+            if fit.groups[version] == NO_GROUP:
+                fit.groups[version] = group
+
+
+def _interval(elo: float, variance: float) -> Estimate:
+    margin = _Z_95 * ELO * math.sqrt(max(variance, 0))
+    return Estimate(elo, elo - margin, elo + margin)

@@ -7,7 +7,8 @@ from thera_contests.causes import Cause
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Called, Decided, Paired, Started
 from thera_contests.pairings import Pairing
-from thera_contests.ranking import Place, rank
+from thera_contests.places import Place
+from thera_contests.ranking import rank
 from thera_contests.shape import Format, Shape
 from thera_contests.tallies import Fixture, Result, Tallies
 from thera_contests.tournament import Tournament

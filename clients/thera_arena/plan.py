@@ -93,6 +93,8 @@ class Plan:
 
     def _check_format(self) -> None:
         sides = len(self.sides)
+        if self.format is Format.LEAGUE:
+            raise ArenaError("A league runs on a server: see `thera tournament create --help`.")
         if self.rounds and self.format is not Format.SWISS:
             raise ArenaError("The flag --rounds needs --format swiss.")
         if self.format is Format.ROUND_ROBIN:

@@ -153,9 +153,9 @@ def _ranking(tallies: Tallies, labels: Sequence[str], order: Sequence[int]) -> l
 
 def _by_points(plan: Plan, contest: Contest, labels: Sequence[str]) -> list[str]:
     rows = [["", "Bot", "Points", "Matches", "Byes", *TIE_BREAKS[plan.format]]]
-    for bot, (place, entrant, points, tie_breaks) in contest.places().items():
-        numbers = (points, entrant.played, entrant.byes, *tie_breaks)
-        rows.append([str(place), labels[bot], *(f"{round(each, 2):g}" for each in numbers)])
+    for bot, place in contest.places().items():
+        numbers = (place.points, place.entrant.played, place.entrant.byes, *place.tie_breaks)
+        rows.append([str(place.rank), labels[bot], *(f"{round(each, 2):g}" for each in numbers)])
     return _columns(rows)
 
 

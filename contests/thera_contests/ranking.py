@@ -1,10 +1,10 @@
 """A tournament's entrants in order, with the tie-breaks of its format."""
 
-from typing import NamedTuple
-
 from thera_contests.entrants import Entrant
 from thera_contests.events import Status
 from thera_contests.formats import swiss_tie_breaks
+from thera_contests.league.standings import standings
+from thera_contests.places import Place
 from thera_contests.shape import Format
 from thera_contests.tournament import Tournament
 
@@ -12,22 +12,17 @@ TIE_BREAKS = {
     Format.ROUND_ROBIN: ("Sonneborn-Berger", "Wins"),
     Format.SWISS: ("Buchholz", "Sonneborn-Berger"),
     Format.KNOCKOUT: ("Round",),
+    Format.LEAGUE: (),
 }
 """In the order in which they count. In a knockout, the round reached counts before points."""
 
 _DIGITS = 9
 
 
-class Place(NamedTuple):
-    rank: int
-    """From 1. Those who are level on everything share it."""
-    entrant: Entrant
-    points: float
-    tie_breaks: tuple[float, ...]
-
-
 def rank(tournament: Tournament) -> list[Place]:
     """Best first, and by seed where level."""
+    if tournament.league:
+        return standings(tournament, tournament.league)
     form, entrants = tournament.shape.format, tournament.entrants
     points = {name: abs(round(entrant.points, _DIGITS)) for name, entrant in entrants.items()}
     reached = tournament.bracket.progress().reached if tournament.bracket else {}
@@ -52,7 +47,7 @@ def rank(tournament: Tournament) -> list[Place]:
             return (*place.tie_breaks, place.points)
         return (place.points, *place.tie_breaks)
 
-    unranked = (Place(0, each, points[name], tie_breaks(each)) for name, each in entrants.items())
+    unranked = (Place(0, e, e, points[name], tie_breaks(e)) for name, e in entrants.items())
     places: list[Place] = []
     for number, place in enumerate(sorted(unranked, key=merit, reverse=True), 1):
         level = places and merit(places[-1]) == merit(place)

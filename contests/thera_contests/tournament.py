@@ -57,6 +57,16 @@ class Tournament:
     def has_open_pairings(self) -> bool:
         return bool(self.waiting or self.called or self.shelved)
 
+    def open_pairings(self) -> list[Pairing]:
+        return [*self.waiting.values(), *self.called.values(), *self.shelved.values()]
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether it is a league that has nothing to play."""
+        return bool(
+            self.league and not self.has_open_pairings and self.league.has_played_its_share()
+        )
+
     @property
     def match_count(self) -> int:
         """The matches that have been paired, and those that are expected."""

@@ -55,6 +55,7 @@ from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
 from thera_server.tournaments.cache import TournamentCache
 from thera_server.tournaments.entries import Entries
+from thera_server.tournaments.league.folding import Folding
 from thera_server.tournaments.matches import TournamentMatches
 from thera_server.tournaments.organising import Organising
 from thera_server.tournaments.rulings import Rulings
@@ -123,7 +124,8 @@ class Node:
         )
         self.tournaments = reader.TournamentReader(store, tournaments, cache, catalogue)
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
-        new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches)
+        folding = Folding(store.tournaments, listings, self.outputs.drop)
+        new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches, folding)
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
         self.hand_ins = hand_ins = HandIns(store, limits, tournaments, entries, self.versions)
         self.uploads = Uploads(store, limits, accounts, self.files, self.versions, hand_ins)

@@ -29,7 +29,7 @@ def play(tournament, turnout):
     return busiest
 
 
-@pytest.mark.parametrize("form", Format)
+@pytest.mark.parametrize("form", [Format.ROUND_ROBIN, Format.SWISS, Format.KNOCKOUT])
 @pytest.mark.parametrize(("most", "busiest"), [(1, 1), (100, 2)])
 def test_contest_is_played_out_within_the_room_that_there_is(form, most, busiest):
     tournament = started(form)

@@ -133,7 +133,12 @@ def test_every_cause_is_counted_but_only_an_absence_is_a_forfeit(cause, forfeits
 
 
 @settings(max_examples=60, deadline=None)
-@given(st.sampled_from(Format), st.integers(3, 9), st.integers(1, 2), st.integers(0, 2**32))
+@given(
+    st.sampled_from([Format.ROUND_ROBIN, Format.SWISS, Format.KNOCKOUT]),
+    st.integers(3, 9),
+    st.integers(1, 2),
+    st.integers(0, 2**32),
+)
 def test_after_any_rulings_it_ends_with_the_points_of_its_pairings(form, entrants, matches, seed):
     rng, tournament = Random(seed), started(form, entrants, matches=matches)
     for number in range(6):

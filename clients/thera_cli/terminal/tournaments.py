@@ -10,7 +10,7 @@ from google.protobuf.json_format import MessageToDict
 
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.match_pb2 import Match
-from thera_cli.terminal import wording
+from thera_cli.terminal import leagues, wording
 from thera_client import format_clock
 from thera_games.text import counted
 from thera_system.text import printable, table_lines
@@ -47,6 +47,8 @@ def format_of(tournament: pb.Tournament) -> str:
 def readiness(standing: pb.Standing) -> str:
     if standing.disqualified:
         return "disqualified"
+    if standing.placing:
+        return "being placed"
     return "withdrawn" if standing.withdrawn else _READINESS.get(standing.readiness, "")
 
 
@@ -73,7 +75,7 @@ def as_lines(
             *_handing_in(tournament),
         ],
         [tournament.trouble] if tournament.trouble and with_trouble else [],
-        _table(tournament),
+        [*_table(tournament), *leagues.legend(tournament)],
         [_misfit(each) for each in standings if each.misfit],
         _pairings("Under way:", tournament.under_way),
         _pairings(f"No result, because {failing} failed:", failed),
@@ -92,6 +94,8 @@ def as_lines(
 
 def _progress(tournament: pb.Tournament) -> str:
     setup, entrants = tournament.setup, counted(tournament.entrant_count, "entrant", "entrants")
+    if tournament.league.phase:
+        return f"{status(tournament).capitalize()}: {entrants}, {leagues.how_far(tournament)}"
     if tournament.status != pb.TOURNAMENT_STATUS_OPEN:
         matches = f"{tournament.decided_count} of {tournament.match_count} matches"
         by_rounds = setup.format != pb.TOURNAMENT_FORMAT_ROUND_ROBIN
@@ -119,10 +123,11 @@ def _table(tournament: pb.Tournament) -> list[str]:
         return []
     columns: dict[str, list[object]] = {"PLAYER": [each.player for each in standings]}
     if tournament.status != pb.TOURNAMENT_STATUS_OPEN:
+        points: dict[str, list[object]] = {"POINTS": [_number(each.points) for each in standings]}
         columns = {
             "#": [each.rank for each in standings],
             **columns,
-            "POINTS": [_number(each.points) for each in standings],
+            **(leagues.columns(standings) if tournament.league.phase else points),
             "PLAYED": [each.played for each in standings],
             "W-D-L": [f"{each.wins}-{each.draws}-{each.losses}" for each in standings],
             "FORFEITS": [each.forfeits for each in standings],
@@ -133,6 +138,8 @@ def _table(tournament: pb.Tournament) -> list[str]:
         columns["VERSION"] = [each.version or "" for each in standings]
     if any(map(readiness, standings)):
         columns["NOW"] = [readiness(each) for each in standings]
+    if tournament.league.phase:
+        del columns["FORFEITS"]
     for spare in ("W-D-L", "WINS", "FORFEITS", "PLAYED", "SB"):
         if max(map(len, _aligned(columns))) > WIDTH:
             columns.pop(spare, None)
@@ -246,6 +253,7 @@ def summary_to_json(tournament: pb.Tournament) -> dict[str, Any]:
         "rounds": tournament.round_count,
         "matches": tournament.match_count,
         "decided": tournament.decided_count,
+        "league": leagues.to_json(tournament) if tournament.HasField("league") else None,
     }
 
 
@@ -274,6 +282,7 @@ def to_json(
                 "deadline": _deadline(each),
                 "misfit": each.misfit or None,
                 "node_lacks_game": each.readiness == pb.READINESS_NODE_LACKS_GAME,
+                **(leagues.standing_to_json(each) if tournament.HasField("league") else {}),
             }
             for each in tournament.standings
         ],
@@ -301,10 +310,13 @@ def to_rows(tournament: pb.Tournament) -> list[list[object]]:
     # The wins are a column already.
     extra = [(n, key) for n, key in enumerate(_tie_break_keys(tournament)) if key not in _COUNTS]
     rows: list[list[object]] = [["rank", "player", "points", *_COUNTS, *(key for _, key in extra)]]
+    is_league = tournament.HasField("league")
+    rows[0] += leagues.cells(pb.Standing()) if is_league else ()
     for each in tournament.standings:
         counts = [getattr(each, name) for name in _COUNTS]
         breaks = [_number(each.tie_breaks[n]) for n, _ in extra]
         rows.append([each.rank, each.player, _number(each.points), *counts, *breaks])
+        rows[-1] += leagues.cells(each).values() if is_league else ()
     return rows
 
 

@@ -18,6 +18,7 @@ _FORMATS = {
     "round-robin": pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
     "swiss": pb.TOURNAMENT_FORMAT_SWISS,
     "knockout": pb.TOURNAMENT_FORMAT_KNOCKOUT,
+    "league": pb.TOURNAMENT_FORMAT_LEAGUE,
 }
 
 
@@ -50,12 +51,14 @@ class TournamentClient(BaseClient):
         memory: int = 0,
         deadline: datetime | None = None,
         versions_from: str = "",
+        final_matches: int = 0,
     ) -> pb.Tournament:
         """Create a tournament, as its organiser. Zero is the default.
 
         `grace` is in seconds, and `memory` in bytes. That, `deadline` and `versions_from`, an
-        earlier tournament's id, are for one with `hand_in`.
+        earlier tournament's id, are for one with `hand_in`, which a league always has.
         """
+        hand_in = hand_in or format == "league"
         if not hand_in and (memory or deadline or versions_from):
             raise ValueError(
                 "Only a tournament with hand_in has memory, deadline or versions_from."
@@ -64,7 +67,7 @@ class TournamentClient(BaseClient):
             memory_bytes=memory, deadline=_time(deadline), versions_from=versions_from
         )
         if format not in _FORMATS:
-            raise ValueError(f"A format is round-robin, swiss or knockout, not {format!r}.")
+            raise ValueError(f"A format is round-robin, swiss, knockout or league, not {format!r}.")
         setup = pb.TournamentSetup(
             title=title,
             rules=wire.rules_to_proto(as_rules(rules)),
@@ -79,6 +82,7 @@ class TournamentClient(BaseClient):
             open=open,
             entries_per_author=entries_per_author,
             hand_in=terms if hand_in else None,
+            final_matches=final_matches,
         )
         request = pb.CreateTournamentRequest(
             request_id=secrets.token_hex(16), setup=setup, entrants=entrants
@@ -253,6 +257,13 @@ class TournamentClient(BaseClient):
             tournament_id=tournament_id, player=player, forfeited=forfeited, match_id=match_id
         )
         return self._list(lambda n: n.tournaments.ListPairings, request, lambda p: p.pairings)
+
+    async def get_progress(
+        self, tournament_id: str, player: str, version: int = 0
+    ) -> pb.GetProgressResponse:
+        """An entrant's versions in a league, and the losses of one: by default, the one in play."""
+        request = pb.GetProgressRequest(tournament_id=tournament_id, player=player, version=version)
+        return await self._read(lambda n: n.tournaments.GetProgress, request)
 
     def export_tournament(self, tournament_id: str) -> AsyncGenerator[str, None]:
         """The record of each pairing that has a result, as one line of JSON."""

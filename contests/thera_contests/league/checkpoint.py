@@ -38,7 +38,7 @@ class Checkpoint:
 
     def __init__(self, tournament: Tournament, league: League) -> None:
         self._tournament, self._league = tournament, league
-        self._open = {*tournament.waiting, *tournament.called, *tournament.shelved}
+        self._open = {each.number for each in tournament.open_pairings()}
         self._oldest_kept: dict[str, int] = {}
         self._leaving: set[int] = set()
         for name, entrant in tournament.entrants.items():

@@ -23,7 +23,15 @@ LADDER_MATCHES = 200
 """A version's share of the ladder. After these it plays only as a newer version's rival."""
 
 _FOLDED = get_args(events.OfMatch | events.OfCheckpoint)
-_SHOWS_NO_STRENGTH = {Cause.OFFLINE, Cause.TERMS, Cause.WITHDREW, Cause.DISQUALIFIED}
+_NO_FAULT_OF_CODE = {Cause.OFFLINE, Cause.TERMS, Cause.WITHDREW, Cause.DISQUALIFIED}
+
+
+def shows_strength(pairing: Pairing) -> bool:
+    """Every result does, but a walkover that no bot's code caused."""
+    result = pairing.result
+    return result is not None and (
+        bool(result.ranks) or _NO_FAULT_OF_CODE.isdisjoint(dict(result.forfeits).values())
+    )
 
 
 class Scoreboard:
@@ -92,7 +100,7 @@ class League:
         board, causes = self.boards[pairing.round], dict(pairing.result.forfeits)
         board.decided += sign
         self.unfolded += 1
-        if not pairing.result.ranks and not _SHOWS_NO_STRENGTH.isdisjoint(causes.values()):
+        if not shows_strength(pairing):
             return
         seats = zip(pairing.players, pairing.versions, strict=True)
         versions = [self.versions[name][number] for name, number in seats]

@@ -38,6 +38,7 @@ def next_tables(
     elo = {name: board.ratings.elo(league.in_play[name]) for name in free}
     rng = Random(tournament.pairings.last_number)
     free.sort(key=elo.__getitem__)
+    rng.shuffle(owed)  # In a fixed order, some neighbours would always be taken by others.
     owed.sort(key=booked.__getitem__)
     tables: list[Table] = []
     for name in owed:

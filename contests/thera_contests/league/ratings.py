@@ -10,7 +10,7 @@ from thera_contests.statistics import Estimate
 MEAN_RATING = 1500
 
 _Z_95 = 1.959964
-_ROWS_FOR_EACH_NEW_RESULT = 150
+_FEWEST_NEW_RESULTS, _ROWS_FOR_EACH_NEW_RESULT = 10, 30
 """A fit's work grows with the rows. They come as seldom, so a match's share of it stays level."""
 _ROWS_OF_A_QUICK_FIT = 50_000
 
@@ -36,7 +36,7 @@ class Ratings:
         rows = len(self.results)
         if at_rest and rows <= _ROWS_OF_A_QUICK_FIT:
             return self.unfitted > 0
-        return self.unfitted * _ROWS_FOR_EACH_NEW_RESULT > rows
+        return self.unfitted >= max(_FEWEST_NEW_RESULTS, rows / _ROWS_FOR_EACH_NEW_RESULT)
 
     def fitted(self, left_out: Collection[int] = ()) -> Fit:
         """A new fit of all the results. This changes nothing, so a thread may do it."""

@@ -35,6 +35,7 @@ _OPEN_TO_APPS = frozenset(
             "WatchTournament",
             "ListTournaments",
             "ListPairings",
+            "GetProgress",
             "ExportTournament",
         ),
     }

@@ -60,7 +60,11 @@ class Grades:
 async def read_grades(node: Node, tournament_id: str, class_name: str = "") -> Grades:
     """With no name: the classes that have an entrant, or else the only class."""
     tournament = await node.tournaments.get(tournament_id)
-    pairings, _ = await node.tournaments.pairings(tournament_id, "", False, 0, sys.maxsize - 1)
+    if tournament.HasField("league"):
+        scores = _scores_in_league(tournament.standings)
+    else:
+        pairings, _ = await node.tournaments.pairings(tournament_id, "", False, 0, sys.maxsize - 1)
+        scores = _scores(tournament, pairings)
     names = [each.player for each in tournament.standings]
     accounts = await node.store.players.by_name(names)
     owners = {n: (a.owner or n) if a else n for n, a in zip(names, accounts, strict=True)}
@@ -82,7 +86,7 @@ async def read_grades(node: Node, tournament_id: str, class_name: str = "") -> G
         tournament,
         classes,
         {student: entries[student] for student in _once_each(students)},
-        _scores(tournament, pairings),
+        scores,
     )
 
 
@@ -106,6 +110,18 @@ def _once_each(students: Sequence[Student]) -> list[Student]:
             earlier.append(student)
             kept.append(student)
     return kept
+
+
+def _scores_in_league(standings: Sequence[pb.Standing]) -> dict[str, Score]:
+    """What each rating would score in a round robin. Points say little, between equal rivals."""
+    rated = [each for each in standings if each.HasField("rating")]
+    scores = {each.player: Score(0) for each in standings if each.disqualified}
+    for own in rated:
+        if rivals := [each.rating for each in rated if each is not own]:
+            ratings = own.rating, own.rating_low, own.rating_high
+            means = (fmean([score_of(rating - rival) for rival in rivals]) for rating in ratings)
+            scores[own.player] = Score(*means)
+    return scores
 
 
 def _scores(tournament: pb.Tournament, pairings: Sequence[pb.Pairing]) -> dict[str, Score]:

@@ -193,13 +193,17 @@ class Listings:
         return found, token
 
     async def retire(self, age_ms: int) -> None:
-        """Delete matches that ended longer ago than that. Logs go first, so none is left behind."""
+        """Delete matches that ended longer ago than that."""
         while match_ids := await self._directory.ended_before(age_ms, _RETIRED_AT_ONCE):
-            matches = [match for match in await self.summaries(match_ids) if match]
-            if not matches:
+            if not await self.delete(match_ids):
                 return  # Another node has just retired them.
+
+    async def delete(self, match_ids: Sequence[str]) -> bool:
+        """Whether any of these ended matches was left. Logs go first, so none is left behind."""
+        if matches := [match for match in await self.summaries(match_ids) if match]:
             await self._store.logs.delete([match.id for match in matches])
             await self._directory.retire([listing(match) for match in matches])
+        return bool(matches)
 
     async def _flush(self, changes: list[_Change]) -> None:
         done, self._next_done = self._next_done, asyncio.Event()

@@ -212,6 +212,11 @@ def tournament(tournament_id: str) -> str:
     return f"{_D}tournament:{tournament_id}"
 
 
+def tournament_draft(tournament_id: str, mark: bytes) -> str:
+    """List, expiring: a league's checkpoint, while it is written. It then becomes the log."""
+    return f"{_D}tournament-draft:{tournament_id}:{mark.hex()}"
+
+
 def tournaments_of(player: str | None) -> str:
     """Sorted set, by text: "creation time in hex:tournament", for a player's or for all."""
     return f"{_D}tournaments-of:{(player or '').lower()}"

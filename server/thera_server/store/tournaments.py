@@ -14,7 +14,9 @@ from thera_server.store.scripts import Script
 
 _APPEND, _INDEX, _AGENDA = (Script(f"tournament_{n}") for n in ("append", "index", "agenda"))
 _ENDED, _ATTENDANCE = Script("ended"), Script("attendance")
+_REPLACE = Script("tournament_replace")
 _MARK, _HEAD = 8, 14
+_DRAFT_SECONDS, _BYTES_AT_ONCE = 600, 256 << 10
 _READ_AT_ONCE = 200
 
 
@@ -23,6 +25,10 @@ class Entry(NamedTuple):
     """Random, so that with the log's length it tells one history from another."""
     wall_ms: int
     text: bytes
+
+    @classmethod
+    def new(cls, wall_ms: int, text: bytes) -> "Entry":
+        return cls(secrets.token_bytes(_MARK), wall_ms, text)
 
     @classmethod
     def unpack(cls, stored: bytes) -> "Entry":
@@ -84,6 +90,19 @@ class TournamentLogs:
             *_APPEND(script_keys, tournament_id, *at, mark, text, most_open)
         )
         return Entry.unpack(reply + text) if reply.startswith(mark) else Obstacle(reply)
+
+    async def replace(self, tournament_id: str, at: Position, entries: Sequence[Entry]) -> None:
+        """Makes these the whole log, unless it has moved on. Other calls get in between writes."""
+        draft, batch, size = keys.tournament_draft(tournament_id, entries[-1].mark), [], 0
+        for entry in entries:
+            batch.append(entry.pack())
+            size += len(entry.text)
+            if size > _BYTES_AT_ONCE or entry is entries[-1]:
+                expiry = ("EXPIRE", draft, _DRAFT_SECONDS)
+                await self._redis.pipeline([("RPUSH", draft, *batch), expiry])
+                batch, size = [], 0
+        script_keys = [keys.tournament(tournament_id), draft]
+        await self._redis.call(*_REPLACE(script_keys, *at, len(entries)))
 
     async def read(self, tournament_id: str, after: Position) -> tuple[list[Entry], bool] | None:
         """Some entries, and whether there may be more. None if the log has another history."""

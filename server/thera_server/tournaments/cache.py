@@ -23,6 +23,7 @@ from thera_server.store import keys
 from thera_server.store.tournaments import Entry, Index, Obstacle, Position, TournamentLogs
 from thera_server.tournaments import terms
 from thera_server.tournaments.deadlines import Deadlines
+from thera_server.tournaments.league.summary import league_message
 from thera_server.tournaments.setup import TournamentSetup
 
 _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
@@ -39,6 +40,7 @@ class StoredTournament(Tournament):
         self.id = tournament_id
         self.setup = TournamentSetup.unpack(first.text)
         super().__init__(self.setup.shape)
+        self.first_entry = first
         self.created_ms = first.wall_ms
         self.ended_ms: int | None = None
         self.position = Position(1, first.mark)
@@ -104,6 +106,8 @@ class StoredTournament(Tournament):
             match_count=self.match_count,
             decided_count=self.decided,
         )
+        if self.league:
+            message.league.CopyFrom(league_message(self, self.league))
         message.create_time.FromMilliseconds(self.created_ms)
         if self.ended_ms is not None:
             message.end_time.FromMilliseconds(self.ended_ms)
@@ -136,6 +140,10 @@ def _given(pairing: Pairing) -> Sequence[int]:
     """The ranks that a referee gave its match. One lost to a disqualification shows no skill."""
     result = pairing.result
     return result.ranks if result and pairing.was_played and not result.forfeits else ()
+
+
+def pack_events(news: Sequence[Event]) -> bytes:
+    return json.dumps([(type(e).__name__, *e) for e in news], separators=(",", ":")).encode()
 
 
 def _unpack(text: bytes) -> list[Event]:
@@ -223,8 +231,7 @@ class TournamentCache:
         """Call within `opened`. Raises `Overtaken`."""
         if not news:
             return
-        text = json.dumps([(type(e).__name__, *e) for e in news], separators=(",", ":")).encode()
-        organiser = tournament.setup.organiser
+        text, organiser = pack_events(news), tournament.setup.organiser
         entry = await self._store.append(tournament.id, organiser, tournament.position, text)
         if not isinstance(entry, Entry):
             raise Overtaken

@@ -14,6 +14,7 @@ from contextlib import suppress
 from thera.v1.error_pb2 import ERROR_REASON_TOURNAMENT_NOT_FOUND
 from thera_contests.director import Director
 from thera_contests.events import Called, Decided, Event, Status
+from thera_contests.league import checkpoint
 from thera_contests.shape import Format
 from thera_games.game import GameError
 from thera_server import metrics
@@ -27,6 +28,8 @@ from thera_server.tournaments import handed_in
 from thera_server.tournaments.attendance import Attendance
 from thera_server.tournaments.bookings import Bookings
 from thera_server.tournaments.cache import Overtaken, StoredTournament, TournamentCache
+from thera_server.tournaments.league.fits import fit_if_due
+from thera_server.tournaments.league.folding import Folding
 from thera_server.tournaments.matches import TournamentMatches, run_of
 from thera_server.tournaments.organising import seeding
 
@@ -122,12 +125,14 @@ class Driver:
         catalogue: Catalogue,
         cache: TournamentCache,
         new_matches: Callable[[StoredTournament, Attendance], TournamentMatches],
+        folding: Folding,
         tournament: StoredTournament,
     ) -> None:
         self._store = store
         self._limits = limits
         self._catalogue = catalogue
         self._cache = cache
+        self._folding = folding
         self._tournament = tournament
         self._fresh_starts = tournament.fresh_starts
         self._director = Director(tournament)
@@ -164,6 +169,14 @@ class Driver:
         if due and tournament.indexed != tournament.position:
             self._indexed_at = now
             await self._cache.index(tournament)
+        league = tournament.league
+        if (
+            league
+            and running
+            and checkpoint.is_due(tournament, league)
+            and not self._store.memory.full
+        ):
+            await self._folding.fold(tournament, league)
 
     def _unbooked(self) -> Collection[str]:
         """The entrants who can play for other tournaments at the same time."""
@@ -172,6 +185,8 @@ class Driver:
 
     async def _follow_orders(self, now_ms: int) -> None:
         tournament, edition = self._tournament, await self._edition()
+        if tournament.league:
+            await fit_if_due(tournament, tournament.league)
         for _ in range(_ORDERS_IN_A_STEP):
             most = self._limits.max_tournament_matches_at_once
             turnout = self._attendance.turnout(most, edition, self._bookings.busy())

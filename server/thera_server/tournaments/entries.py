@@ -39,9 +39,12 @@ class Entries:
     def check_size(self, shape: Shape, entrants: int) -> None:
         self._check_count(entrants)
         if (matches := shape.match_count(entrants)) > (most := self._limits.max_tournament_matches):
+            remedy = (
+                "a shorter final" if shape.final_matches else "a Swiss, or fewer matches per pair"
+            )
             raise LimitReached(
                 f"With {entrants} entrants that makes {matches} matches, and a tournament may have "
-                f"{most} (max_tournament_matches): choose a Swiss, or fewer matches per pair."
+                f"{most} (max_tournament_matches): choose {remedy}."
             )
 
     async def check_authors(

@@ -30,7 +30,8 @@ def with_handed_in(
         room[name] = share if has_version and (hand_ins.is_league or not is_awaited) else 0
         if not (has_version or is_awaited):
             overdue[name] = Cause.NO_VERSION
-    return house_bots._replace(room=room, most=most, overdue=overdue)
+    closed = hand_ins.is_settled(now_ms)
+    return house_bots._replace(room=room, most=most, overdue=overdue, closed=closed)
 
 
 async def queue_newest(

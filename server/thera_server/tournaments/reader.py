@@ -20,6 +20,8 @@ from thera_server.players.streams import Stream
 from thera_server.store import Store
 from thera_server.tournaments import attendance, handed_in, views
 from thera_server.tournaments.cache import StoredTournament, TournamentCache
+from thera_server.tournaments.league.fits import fit_if_due
+from thera_server.tournaments.league.progress import progress_message
 
 INTERVAL = 0.5
 _PAGE_TOKEN = re.compile(r"[0-9a-f]{11}:[0-9a-z]{14}")
@@ -35,6 +37,15 @@ class _Feed:
     tournament: StoredTournament
     response: bytes
     watchers: set[Stream] = field(default_factory=set)
+
+
+def _across_checkpoint(
+    news: list[Pairing], before: StoredTournament, now: StoredTournament
+) -> list[Pairing]:
+    """What a watcher of a league's earlier copy lacks, given that copy's unsent changes."""
+    unseen = now.pairings.after(before.pairings.last_number)
+    numbers = {each.number for each in (*news, *before.open_pairings(), *unseen, *now.changes)}
+    return [now.pairings.numbered(each) for each in sorted(numbers) if now.pairings.has(each)]
 
 
 class TournamentReader:
@@ -83,6 +94,15 @@ class TournamentReader:
             found = [views.pairing_message(tournament, p) for p in islice(matching, size + 1)]
         return found[:size], str(found[size - 1].number) if len(found) > size else ""
 
+    async def progress(
+        self, tournament_id: str, player: str, version: int
+    ) -> pb.GetProgressResponse:
+        async with self._tournaments.opened(tournament_id) as tournament:
+            if (league := tournament.league) is None:
+                raise BadRequest("That tournament is no league, so it rates no versions.")
+            await fit_if_due(tournament, league)
+            return progress_message(tournament, league, player, version)
+
     async def export(self, tournament_id: str, after: int, size: int) -> tuple[list[str], str]:
         async with self._tournaments.opened(tournament_id) as tournament:
             decided = (each for each in tournament.pairings.after(after) if each.result)
@@ -104,7 +124,7 @@ class TournamentReader:
         feed.watchers.add(stream)
         try:
             tournament, seen, sent = feed.tournament, len(feed.tournament.changes), b""
-            news = list(tournament.pairings)
+            news = tournament.open_pairings() if tournament.league else list(tournament.pairings)
             while True:
                 response = feed.response
                 for start in range(0, len(news) * with_pairings, _PAIRINGS_AT_ONCE):
@@ -121,6 +141,9 @@ class TournamentReader:
                 while not await stream.wait():
                     yield b""
                 news = list(dict.fromkeys(tournament.changes[seen:])) if with_pairings else []
+                if feed.tournament is not tournament:
+                    news = _across_checkpoint(news, tournament, feed.tournament) * with_pairings
+                    tournament = feed.tournament
                 seen = len(tournament.changes)
         finally:
             feed.watchers.discard(stream)
@@ -143,6 +166,9 @@ class TournamentReader:
         response = pb.WatchTournamentResponse(tournament=message).SerializeToString()
         if (feed := self._feeds.get(tournament_id)) is None:
             return _Feed(tournament, response)
+        before, now = feed.tournament.league, tournament.league
+        if before and now and now.folds > before.folds:
+            feed.tournament = tournament
         if feed.tournament is not tournament:
             for stream in self._feeds.pop(tournament_id).watchers:
                 stream.end(
@@ -157,6 +183,8 @@ class TournamentReader:
 
     async def _look(self, tournament_id: str) -> tuple[StoredTournament, pb.Tournament]:
         async with self._tournaments.opened(tournament_id) as tournament:
+            if tournament.league:
+                await fit_if_due(tournament, tournament.league)
             readiness = {} if tournament.over else await attendance.look(self._store, tournament)
             lack = "" if tournament.over else await self._lack(tournament)
             waits = []

@@ -12,6 +12,7 @@ from thera.v1.match_pb2 import ABORT_REASON_CANCELLED
 from thera_contests import events
 from thera_contests.causes import LEFT_IN_PLAY, LOST_IN_PLAY
 from thera_contests.events import Event, RulingKind, Status
+from thera_contests.league.league import FINAL
 from thera_contests.pairings import BY_RULING, Pairing, Stage
 from thera_games.text import counted, listed, quote
 from thera_server.errors import BadRequest, Refused
@@ -139,6 +140,9 @@ class Rulings:
                 return []
             if terms.START in changes and tournament.status is not Status.OPEN:
                 raise wrong_status("It is too late to change the tournament's start.")
+            is_for_all = terms.DEADLINE in changes and not request.deadline_for
+            if is_for_all and tournament.league and tournament.league.round == FINAL:
+                raise wrong_status("The final has begun, so only one entrant can be given longer.")
             terms.check_ahead(changes, await self._store.tournaments.now_ms())
             return order.ruling(RulingKind.EDIT, terms.describe(changes), events.Edited(changes))
 

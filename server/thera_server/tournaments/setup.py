@@ -23,8 +23,10 @@ FORMATS = {
     pb.TOURNAMENT_FORMAT_ROUND_ROBIN: Format.ROUND_ROBIN,
     pb.TOURNAMENT_FORMAT_SWISS: Format.SWISS,
     pb.TOURNAMENT_FORMAT_KNOCKOUT: Format.KNOCKOUT,
+    pb.TOURNAMENT_FORMAT_LEAGUE: Format.LEAGUE,
 }
 _MOST_ROUNDS, _MOST_MATCHES_PER_PAIR = 100, 1000
+_USUAL_FINAL_MATCHES, _MOST_FINAL_MATCHES = 100, 1000
 _MATCHES_OF_TEAMS = 6
 """Two with each of the three partners."""
 _SHORTEST_FILL_MS = 6000
@@ -81,7 +83,8 @@ class TournamentSetup:
     @property
     def shape(self) -> Shape:
         teams, message = self.rule_set.teams, self.message
-        return Shape(FORMATS[message.format], teams, message.matches_per_pair, message.rounds)
+        form, matches = FORMATS[message.format], message.matches_per_pair
+        return Shape(form, teams, matches, message.rounds, final_matches=message.final_matches)
 
     @property
     def has_hand_ins(self) -> bool:
@@ -135,6 +138,21 @@ def stored_message(packed_setup: bytes) -> pb.TournamentSetup:
     return pb.TournamentSetup.FromString(base64.b64decode(json.loads(packed_setup)["setup"]))
 
 
+def _read_final_matches(asked: pb.TournamentSetup, form: Format) -> int:
+    """Also refuses a league whose other terms do not suit one."""
+    if form is not Format.LEAGUE:
+        if asked.final_matches:
+            raise BadRequest("Only a league takes a number of matches for its final.")
+        return 0
+    if not asked.hand_in.HasField("deadline"):
+        raise BadRequest("A league needs a deadline for handing in, at which its final begins.")
+    if asked.rated:
+        raise BadRequest("A league has ratings of its own, so it cannot be rated on the ladder.")
+    if not 0 <= asked.final_matches <= _MOST_FINAL_MATCHES:
+        raise BadRequest(f"A league's final has 1 to {_MOST_FINAL_MATCHES} matches an entrant.")
+    return asked.final_matches or _USUAL_FINAL_MATCHES
+
+
 def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) -> pb.TournamentSetup:
     rules, number = rule_set.rules, asked.format or pb.TOURNAMENT_FORMAT_ROUND_ROBIN
     if (form := FORMATS.get(number)) is None:
@@ -161,7 +179,9 @@ def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) ->
         format=number,
         rounds=asked.rounds,
         matches_per_pair=asked.matches_per_pair or usual_matches,
-        random_openings=asked.random_openings,
+        # From one opening, bots that never vary would repeat a match, and it would count as new.
+        random_openings=asked.random_openings or form is Format.LEAGUE,
+        final_matches=_read_final_matches(asked, form),
         start_time=(
             terms.read_time(asked.start_time, terms.START) if asked.HasField("start_time") else None
         ),

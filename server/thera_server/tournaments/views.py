@@ -12,7 +12,9 @@ from thera.v1 import tournament_pb2 as pb
 from thera_contests.causes import describe
 from thera_contests.events import RulingKind
 from thera_contests.pairings import Pairing, Ruling, Stage
-from thera_contests.ranking import TIE_BREAKS, Place, rank, winners
+from thera_contests.places import Place
+from thera_contests.ranking import TIE_BREAKS, rank, winners
+from thera_contests.statistics import Estimate
 from thera_games.game import Deal, GameError
 from thera_games.records import Record
 from thera_games.registry import find_game
@@ -38,7 +40,7 @@ def tournament_message(
     message.winners.extend(winners(tournament, places))
     message.rulings.extend(map(_ruling_message, tournament.rulings))
     for place in places:
-        entrant, ready = place.entrant, readiness.get(place.entrant.name)
+        entrant, score, ready = place.entrant, place.score, readiness.get(place.entrant.name)
         if not (ready or tournament.over):
             ready = Readiness(
                 pb.READINESS_HANDED_IN if entrant.version else pb.READINESS_NO_VERSION
@@ -47,12 +49,12 @@ def tournament_message(
             rank=place.rank,
             player=entrant.name,
             points=place.points,
-            played=entrant.played,
-            wins=entrant.wins,
-            draws=entrant.draws,
-            losses=entrant.played - entrant.wins - entrant.draws,
-            forfeits=entrant.forfeits,
-            causes=+entrant.causes,
+            played=score.played,
+            wins=score.wins,
+            draws=score.draws,
+            losses=score.played - score.wins - score.draws,
+            forfeits=score.forfeits,
+            causes=+score.causes,
             byes=entrant.byes,
             tie_breaks=place.tie_breaks,
             seed=entrant.seed,
@@ -61,11 +63,25 @@ def tournament_message(
             readiness=ready and ready.kind,
             misfit=ready and ready.misfit,
             version=entrant.version,
+            baseline=place.baseline or bool(tournament.league and ready and ready.conduct.house),
+            placing=place.placing,
+            close_to_next=place.close_to_next,
+            above_baselines=place.above_baselines,
         )
+        set_rating(standing, place.rating)
         if deadline_ms := tournament.hand_ins.extensions.get(entrant.name):
             standing.deadline.FromMilliseconds(deadline_ms)
     message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
     return message
+
+
+def set_rating(message: pb.Standing | pb.RatedVersion, rating: Estimate | None) -> None:
+    if rating:
+        message.rating, message.rating_low, message.rating_high = (
+            rating.elo,
+            rating.low,
+            rating.high,
+        )
 
 
 def _ruling_message(ruling: Ruling) -> pb.Ruling:

@@ -85,3 +85,25 @@ def test_a_mistake_is_one_sentence(run, actions, flags, complaint):
     done = run([SPOILED | {"actions": actions}], *flags.split())
     assert (done.status, done.output, done.errors.count("\n")) == (1, "", 1)
     assert complaint in done.errors
+
+
+def test_losses_sums_up_one_players_by_rival_seat_and_cause(tmp_path):
+    ann, bob = SPOILED["players"]
+    crash = {"actions": ["a5-a4+a5", "resign:1"], "forfeits": {"1": "crashed"}}
+    records = [
+        SPOILED,
+        SPOILED | {"players": [bob, ann]},
+        SPOILED | {"players": ["cat", ann]} | crash,
+        SPOILED | {"actions": []},
+        SPOILED,
+    ]
+    (file := tmp_path / "m.json").write_text(json.dumps(records))
+    done = command("analyse", file, "--losses", ann)
+    rows = [line.split() for line in done.output.splitlines()]
+    assert done.output.startswith("<b>ann</b> lost 3 of 4 matches.\n")
+    assert ["[red]bob?[2J", "2", "of", "3", "1", "5"] in rows
+    assert ["2nd", "seat", "1", "of", "2", "3"] in rows
+    found = json.loads(command("analyse", file, "--losses", ann, "--json").output)
+    assert found["by_cause"]["crashed"] == {"played": 4, "lost": 1, "records": [3]}
+    stranger = command("analyse", file, "--losses", "dan")
+    assert (stranger.status, "'cat'" in stranger.errors) == (1, True)

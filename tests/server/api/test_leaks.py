@@ -105,7 +105,7 @@ def probes(person, match_id, version, game, refusals):
         **dict.fromkeys(["FetchPiece", "StorePiece"]),
         # These reach only a tournament's matches, whose deals a test cannot choose.
         **dict.fromkeys(f"{verb}Tournament" for verb in TOURNAMENT_VERBS),
-        **dict.fromkeys(["RedoForfeits", "ListTournaments", "ListPairings"]),
+        **dict.fromkeys(["RedoForfeits", "ListTournaments", "ListPairings", "GetProgress"]),
         **dict.fromkeys(["RedoMatch", "SetResult", "DisqualifyEntrant"]),
     }
 

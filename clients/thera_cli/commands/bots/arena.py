@@ -68,7 +68,13 @@ def arena(
     seats: flags.Seats = None,
     option: flags.Options = None,
     form: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="Who plays whom.")
+        Format,
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            metavar="[round-robin|swiss|knockout]",
+            help="Who plays whom.",
+        ),
     ] = Format.ROUND_ROBIN,
     round_count: Annotated[
         int | None,

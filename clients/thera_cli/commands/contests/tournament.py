@@ -1,5 +1,6 @@
 """`thera tournament`."""
 
+import json
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +14,7 @@ from thera.v1.tournament_pb2 import (
     READINESS_NO_VERSION,
     READINESS_NODE_LACKS_GAME,
     READINESS_OFFLINE,
+    GetProgressResponse,
     Tournament,
 )
 from thera_cli.commands import flags
@@ -29,7 +31,7 @@ from thera_cli.commands.contests.options import (
 from thera_cli.commands.records.export import Out, write_records
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
-from thera_cli.terminal import tournaments
+from thera_cli.terminal import leagues, tournaments
 from thera_cli.terminal.annulments import confirm
 from thera_cli.terminal.listing import print_list
 from thera_client import Client
@@ -89,6 +91,15 @@ def create(
             metavar="N", min=1, max=100, help="Of a Swiss. [default: enough for one winner]"
         ),
     ] = None,
+    final_matches: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=1000,
+            help="For each entrant of a league's final. [default: 100]",
+        ),
+    ] = None,
     matches_per_pair: Annotated[
         int | None,
         typer.Option(
@@ -99,12 +110,16 @@ def create(
         ),
     ] = None,
     openings: Annotated[
-        Openings, typer.Option(case_sensitive=False, help="How matches begin.")
-    ] = Openings.USUAL,
+        Openings | None,
+        typer.Option(
+            case_sensitive=False, help="How matches begin. [default: usual; in a league, random]"
+        ),
+    ] = None,
     start: Annotated[
         str | None,
         typer.Option(
-            metavar="TIME", help="Such as 14:30, 2027-03-01 14:30, 10m or now. [default: by hand]"
+            metavar="TIME",
+            help="Such as 14:30, 2027-03-01 14:30, 10m or now. [default: by hand; a league, now]",
         ),
     ] = None,
     grace: Annotated[
@@ -134,6 +149,16 @@ def create(
     """Create a tournament, and print its id."""
     rules, control = flags.server_rules(game, seats, option), flags.parse_clock(clock)
     names = _names(entrants, entrant)
+    if is_league := form is Format.LEAGUE:
+        if openings is Openings.USUAL:
+            raise CommandError(
+                "A league needs random openings, or bots would repeat their matches."
+            )
+        if deadline is None:
+            raise CommandError("A league needs --deadline TIME, at which its final begins.")
+        hand_in = True
+    starts_at_once = is_league and start is None
+    start = "now" if starts_at_once else start
     start_time = None if start is None else read_time(start, ahead=True)
     grace_seconds = read_grace(grace)
     if not hand_in and any(each is not None for each in (memory, deadline, versions_from)):
@@ -160,13 +185,16 @@ def create(
             memory=memory_bytes,
             deadline=deadline_time,
             versions_from=earlier,
+            final_matches=final_matches or 0,
         )
     )
     print(printable(made.id))
     if hand_in:
         until = f"{deadline_time:%Y-%m-%d %H:%M:%S %Z}" if deadline_time else "it starts"
         tell(f"Bots can be handed in until {until}.")
-    if start_time:
+    if starts_at_once:
+        tell("It starts as soon as it has enough entrants for a match.")
+    elif start_time:
         tell(f"It starts at {start_time:%Y-%m-%d %H:%M:%S %Z}.")
     else:
         tell(f"Start it with `{login.command('tournament', 'start', made.id)}`.")
@@ -291,6 +319,35 @@ def show(
     tournament_id = read_id(tournament)
     display = Display(login, "csv" if as_csv else "json" if as_json else "text")
     login.run(lambda client: (display.watch if watch else display.show)(client, tournament_id))
+
+
+@app.command()
+@flags.as_player
+def progress(
+    login: Login,
+    tournament: TournamentId,
+    player: Annotated[str, typer.Argument(metavar="[PLAYER]", help="[default: you]")] = "",
+    version: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=10**9, help="Look into this one. [default: in play]"),
+    ] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Show an entrant's rating in a league by version, and where their bot loses."""
+    tournament_id = read_id(tournament)
+
+    async def fetch(client: Client) -> GetProgressResponse:
+        name = player.strip().removeprefix("@") or (await client.sign_in()).name
+        return await client.get_progress(tournament_id, name, version or 0)
+
+    found = login.run(fetch)
+    if as_json:
+        print(json.dumps(leagues.progress_to_json(found)))
+        return
+    print(*map(printable, leagues.progress_as_lines(found)), sep="\n")
+    if match_id := next((each.match_id for each in found.losses if each.match_id), None):
+        view, logs = login.command("view", match_id), login.command("logs", match_id)
+        tell(f"Step through a loss with `{view}`. Its author reads the bot's output with `{logs}`.")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from rich.console import Console
 from thera_bots.review import MISTAKE, Review, Step
 from thera_bots.search import SearchBot
 from thera_cli.commands import flags
+from thera_cli.commands.records.losses import print_losses
 from thera_cli.commands.records.record_details import Details
 from thera_cli.commands.records.record_input import (
     File,
@@ -22,6 +23,7 @@ from thera_cli.commands.records.record_input import (
     with_reader,
 )
 from thera_cli.commands.records.reviewing import DEFAULT_SECONDS, Analyst, BotName, Think
+from thera_cli.errors import CommandError
 from thera_cli.terminal.listing import print_columns
 from thera_games.game import GameError
 from thera_games.records import Moment
@@ -43,9 +45,20 @@ def analyse(
     ] = None,
     think: Think = DEFAULT_SECONDS,
     bot: BotName = None,
+    losses: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLAYER", help="Instead, sum up this player's losses by rival, seat and cause."
+        ),
+    ] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Give each side's chances at each action, the best action, and where the match was lost."""
+    if losses is not None:
+        if record or bot or at is not None:
+            raise CommandError("--losses reads whole files: it takes no --record, --at or --bot.")
+        print_losses(reader, file, losses, as_json=as_json)
+        return
     analyst = Analyst(bot, think)
     found = list(reader.replay(file, record, at))
     failed = False

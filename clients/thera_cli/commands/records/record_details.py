@@ -22,6 +22,7 @@ class Fault:
     seat: int
     at: int
     """The number of actions before it."""
+    cause: str
     sentence: str
 
 
@@ -67,7 +68,7 @@ class Details:
                 case {"seat": int(seat), "at": int(at), "cause": str(cause)}:
                     causes[seat] = at, cause, fault.get("message")
         return [
-            Fault(seat, at, self._fault_sentence(seat, cause, message))
+            Fault(seat, at, cause, self._fault_sentence(seat, cause, message))
             for seat, (at, cause, message) in causes.items()
             if 0 <= seat < len(self.names) and 0 <= at <= len(self.record.actions)
         ]

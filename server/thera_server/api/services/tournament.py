@@ -147,6 +147,12 @@ class TournamentService:
     ) -> AsyncGenerator[bytes]:
         return self.reader.watch(stream, request.tournament_id, request.pairings)
 
+    async def GetProgress(
+        self, request: pb.GetProgressRequest, call: Call
+    ) -> pb.GetProgressResponse:
+        player = await self.accounts.spelling(request.player)
+        return await self.reader.progress(request.tournament_id, player, request.version)
+
     async def ExportTournament(
         self, request: pb.ExportTournamentRequest, call: Call
     ) -> pb.ExportTournamentResponse:

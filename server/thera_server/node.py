@@ -104,7 +104,7 @@ class Node:
         self.seating = seating = Seating(
             store, limits, tasks, cache, referee, listings, accounts, catalogue
         )
-        self.match_reader = MatchReader(cache, tasks, narrator, listings)
+        self.match_reader = MatchReader(cache, tasks, narrator, listings, accounts)
         self.hints = Hints(cache)
         self.inboxes = Inboxes(store.directory, cache, listings, self.match_reader, presence)
         new_responder = partial(ChallengeResponder, seating, self.matchmaker, tasks)

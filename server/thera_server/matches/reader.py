@@ -20,6 +20,7 @@ from thera_server.matches.cache import Cache, CachedMatch
 from thera_server.matches.listings import Listings
 from thera_server.matches.state import WAITING, MatchState
 from thera_server.matches.updates import Forms
+from thera_server.players.accounts import Accounts
 from thera_server.players.streams import Stream
 from thera_server.tasks import Tasks
 
@@ -88,7 +89,10 @@ class _Feed:
 
 
 class MatchReader:
-    def __init__(self, cache: Cache, tasks: Tasks, narrator: Narrator, listings: Listings) -> None:
+    def __init__(
+        self, cache: Cache, tasks: Tasks, narrator: Narrator, listings: Listings, accounts: Accounts
+    ) -> None:
+        self._accounts = accounts
         self._cache = cache
         self._listings = listings
         self._narrator = narrator
@@ -96,7 +100,7 @@ class MatchReader:
 
     async def get(self, player: str | None, match_id: str, code: str, forms: Forms) -> bytes:
         match = await self._cache.fresh(match_id)
-        decisions.check_access(match, player, code)
+        decisions.check_access(match, player, await self._code(match, player, code))
         await self._narrator.confirm(match, player)
         response = await self._newest(copy(match), match.seat_of(player), forms)
         setup = match.setup
@@ -106,7 +110,7 @@ class MatchReader:
 
     async def export(self, player: str | None, match_id: str, code: str) -> Record:
         match = await self._cache.fresh(match_id)
-        decisions.check_export(match, player, code)
+        decisions.check_export(match, player, await self._code(match, player, code))
         return records.record(match)
 
     async def watch(
@@ -116,7 +120,8 @@ class MatchReader:
             raise BadRequest("The after_version cannot be negative.")
         player, sent = stream.player, after
         match = await self._cache.fresh(match_id, listen=True)
-        if match.added:
+        if match.added or match.setup.trial_of:
+            code = await self._code(match, player, code)
             decisions.check_access(match, player, code)
             await self._narrator.confirm(match, player)
             match = await self._cache.fresh(match_id, listen=True)
@@ -154,6 +159,13 @@ class MatchReader:
                     return
             finally:
                 self._leave(match, feed, stream)
+
+    async def _code(self, match: MatchState, player: str | None, given: str) -> str:
+        """The invitation code that a viewer has. A trial is open to its author's whole team."""
+        if not (match.setup.trial_of and player):
+            return given
+        viewer, entrant = [await self._accounts.find(name) for name in (player, match.players[0])]
+        return match.setup.invitation_code if viewer.author == entrant.author else given
 
     async def _past(
         self, match: MatchState, after: int, seat: int | None, forms: Forms

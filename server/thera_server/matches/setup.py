@@ -77,7 +77,8 @@ class Setup:
     versions: tuple[SeatVersion | None, ...] = ()
     """By seat, if a runner plays any. Such a seat is taken from the start."""
     trial_of: str = ""
-    """The tournament for which this match tries a version. It is none of that one's matches."""
+    """The tournament for which this match tries a version. It is none of that one's matches.
+    The version has the first seat."""
 
     @property
     def rules(self) -> Rules:

@@ -117,16 +117,14 @@ def changes(
         START: start_ms(setup),
         DEADLINE: own_ms if request.deadline_for else deadline_ms(setup),
     }
-    new = {
+    new: dict[str, str | int | None] = {
         name: value
         for name, value in found.items()
         if value != (times[name] if name in times else getattr(setup, name))
     }
-    return (
-        new | {DEADLINE_FOR: request.deadline_for}
-        if DEADLINE in new and request.deadline_for
-        else new
-    )
+    if DEADLINE in new and request.deadline_for:
+        new[DEADLINE_FOR] = request.deadline_for
+    return new
 
 
 def edited(setup: pb.TournamentSetup, changes: Changes) -> pb.TournamentSetup:

@@ -263,6 +263,9 @@ def test_a_team_has_one_entry_to_which_each_member_hands_in(site, runner):
     contest.accepted(runner, person=ann)
     contest.accepted(runner, person=bob)
     assert [(each.player, each.version) for each in contest.now().standings] == [(ann.name, 2)]
+    trial = contest.version(bob, 2).trial_match_id
+    assert bob.history(trial) == ann.history(trial)
+    assert bob.ExportMatch(match_id=trial) == ann.ExportMatch(match_id=trial)
 
 
 def test_a_later_tournament_takes_the_versions_that_an_earlier_one_had_in_play(site, runner):

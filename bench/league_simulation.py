@@ -172,7 +172,7 @@ def _compare_pairings(seeds: range) -> None:
     print(f"Placed within 100 Elo: {fmean(error <= 100 for error in errors):.1%} of {len(errors)}")
 
 
-def _check_intervals(seeds: range) -> None:
+def _check_intervals() -> None:
     _row("after 100 matches each", ("tau", "intervals that hold the truth"))
     kinds: dict[str, tuple[int, float, Teams, float]] = {
         "200 bots spread by 400 Elo": (200, 400, TWO_SEATS, 0),
@@ -187,7 +187,7 @@ def _check_intervals(seeds: range) -> None:
     }
     for name, (bots, spread, teams, circle) in kinds.items():
         taus, held = [], []
-        for seed in range(len(seeds) * 200 // bots):
+        for seed in range(max(5, 500 // bots)):
             league = spread_league(seed, bots, spread, teams)
             league.circle = circle
             ratings = league.play_each(100)
@@ -198,4 +198,4 @@ def _check_intervals(seeds: range) -> None:
 
 if __name__ == "__main__":
     _compare_pairings(range(5))
-    _check_intervals(range(5))
+    _check_intervals()

@@ -97,6 +97,20 @@ def test_bots_that_never_upset_each_other_end_in_their_true_order():
         assert list(table(bots)) == [str(n) for n in reversed(range(count))]
 
 
+@pytest.mark.parametrize("count", [4, 30])
+def test_between_fits_a_young_versions_interval_is_near_the_exact_one(count):
+    bots = spread_league(1, count, spread=150)
+    ratings, new = bots.play_each(20), bots.hand_in("0", 0)
+    for match in range(42):
+        versions = (new, bots.league.in_play[str(1 + match % (count - 1))])
+        ratings.add(versions, bots.ranks(versions))
+        if match == 1:
+            bots.fit()
+    before, exact = ratings.estimate(new), bots.fit().estimate(new)
+    assert before.elo == pytest.approx(exact.elo, abs=0.75 * (exact.high - exact.elo))
+    assert before.high - before.low == pytest.approx(exact.high - exact.low, rel=0.25)
+
+
 def test_only_the_final_decides_the_ranks():
     bots = SimulatedLeague([3000, 0, -3000], 1, final=10)
     bots.play_each(40)

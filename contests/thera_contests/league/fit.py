@@ -27,7 +27,6 @@ class Fit:
             self.information.append(0)
             self.groups.append(NO_GROUP)
 
-    def covariance(self, one: int, other: int) -> float:
+    def shared_by(self, one: int, other: int) -> float:
         group, its_group = self.groups[one], self.groups[other]
-        shared = 0.0 if NO_GROUP in (group, its_group) else self.shared[GROUPS * group + its_group]
-        return shared + (1 / self.information[one] if one == other else 0)
+        return 0.0 if NO_GROUP in (group, its_group) else self.shared[GROUPS * group + its_group]

@@ -22,6 +22,8 @@ class Ratings:
         """The latest, with each result since worked in as Glicko would."""
         self.unfitted: float = 0
         """How many results those are. Infinite once one has been taken back."""
+        self._at_fit: dict[int, float] = {}
+        """For each version that has played since, the information that the fit gave it."""
 
     def add(self, versions: Sequence[int], ranks: Sequence[int], sign: int = 1) -> None:
         """A match's versions and ranks, by seat. A sign of -1 takes it back."""
@@ -46,7 +48,7 @@ class Ratings:
 
     def adopt(self, fit: Fit) -> None:
         fit.make_room_for(len(self.fit.strengths) - 1)
-        self.fit, self.unfitted = fit, 0
+        self.fit, self.unfitted, self._at_fit = fit, 0, {}
 
     def is_rated(self, version: int) -> bool:
         return version < len(self.fit.information) and self.fit.information[version] > 0
@@ -59,19 +61,26 @@ class Ratings:
     def estimate(self, version: int) -> Estimate | None:
         if not self.is_rated(version):
             return None
-        return _interval(self.elo(version), self.fit.covariance(version, version))
+        return _interval(self.elo(version), self._covariance(version, version))
 
     def lead(self, one: int, other: int) -> Estimate | None:
         """By how much one version is stronger than another. None unless both are rated."""
         if not (self.is_rated(one) and self.is_rated(other)):
             return None
-        covariance = self.fit.covariance
+        covariance = self._covariance
         variance = covariance(one, one) + covariance(other, other) - 2 * covariance(one, other)
         return _interval(self.elo(one) - self.elo(other), variance)
 
     def is_clearly_above(self, one: int, other: int) -> bool:
         lead = self.lead(one, other)
         return lead is not None and lead.low > 0
+
+    def _covariance(self, one: int, other: int) -> float:
+        information, shared = self.fit.information, self.fit.shared_by(one, other)
+        if shared < 0:  # This part comes from their own doubt, so it shrinks as that does.
+            left = (self._at_fit.get(v, information[v]) / information[v] for v in (one, other))
+            shared *= math.sqrt(math.prod(left))
+        return shared + (1 / information[one] if one == other else 0)
 
     def _work_in(self, duel: Duel) -> None:
         fit, weight = self.fit, self.results.weight
@@ -80,6 +89,7 @@ class Ratings:
             for version in side:
                 shares[version] += sign / len(side)
         for version in shares:
+            self._at_fit.setdefault(version, fit.information[version])
             if not fit.information[version]:
                 fit.information[version] = fit.spread**-2
         lead = sum(share * fit.strengths[version] for version, share in shares.items())

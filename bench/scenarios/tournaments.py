@@ -6,7 +6,7 @@ from random import Random
 
 from bench.report import Result, Trial
 from bench.trials import CPU, Contender, Run, loaded, metered
-from thera_contests import events
+from thera_contests import events, schedule
 from thera_contests.shape import Format, Shape
 from thera_contests.tournament import Tournament
 
@@ -79,7 +79,7 @@ async def _pair_swiss() -> Trial:
     for _ in range(tournament.rounds):
         began = time.perf_counter()
         spent = woken = time.process_time()
-        pairing = asyncio.create_task(asyncio.to_thread(tournament.next_tables))
+        pairing = asyncio.create_task(asyncio.to_thread(schedule.next_tables, tournament))
         while not pairing.done():
             await asyncio.sleep(0.001)
             held, woken = max(held, time.process_time() - woken), time.process_time()

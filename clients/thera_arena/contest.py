@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from thera_arena.plan import Plan
+from thera_contests import schedule
 from thera_contests.causes import Cause
 from thera_contests.director import Director, Turnout
 from thera_contests.events import Called, Decided, Paired, Started
@@ -51,7 +52,7 @@ class Contest:
     def is_complete(self) -> bool:
         if self._cycles:
             return self.tallies.is_complete(self.match_count)
-        return not (self._tournament.has_open_pairings or self._tournament.next_tables())
+        return not (self._tournament.has_open_pairings or schedule.next_tables(self._tournament))
 
     def start(self, room: Mapping[int, int], most: int) -> list[Fixture]:
         """The matches to start now, given how many each bot and the whole run can be in."""
@@ -89,7 +90,7 @@ class Contest:
             round_number = (number - 1) // cycles.round_length + 1
             fixture = Fixture(number, round_number, self._by_seat(cycles.line_up(number)))
         elif not self._cycles:
-            while not self._fixtures and (tables := self._tournament.next_tables()):
+            while not self._fixtures and (tables := schedule.next_tables(self._tournament)):
                 self._pair(Paired(tables))
             fixture = self._fixtures.get(number)
         if fixture is None or fixture.entrants != tuple(entrants):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from thera_contests import schedule
 from thera_contests.call_queue import CallQueue
 from thera_contests.causes import Cause
 from thera_contests.entrants import Entrant
@@ -71,7 +72,7 @@ class Director:
         free = sum(count > 0 for count in room.values())
         can_start_more = most > 0 and free >= min(tournament.shape.seats, len(room))
         is_idle = not tournament.called
-        if (is_idle or can_start_more or tournament.has_latecomer_to_pair()) and (
+        if (is_idle or can_start_more or schedule.has_latecomer_to_pair(tournament)) and (
             paired := self._pair()
         ):
             return paired
@@ -105,7 +106,7 @@ class Director:
     def _pair(self) -> list[Event]:
         tournament = self._tournament
         if self._nothing_to_pair_at != tournament.event_count and (
-            tables := tournament.next_tables()
+            tables := schedule.next_tables(tournament)
         ):
             return [Paired(tables)]
         self._nothing_to_pair_at = tournament.event_count

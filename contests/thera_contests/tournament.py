@@ -1,4 +1,4 @@
-"""A tournament as its events leave it, and what follows from that: the tables to pair next."""
+"""A tournament as its events leave it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,17 +6,13 @@ from copy import copy
 
 from thera_contests import events
 from thera_contests.causes import Cause
-from thera_contests.entrants import Entrant, Table, fairest_seats, line_up
+from thera_contests.entrants import Entrant, Table, line_up
 from thera_contests.events import Event, Status
-from thera_contests.formats import catching_up, round_robin, swiss, swiss_cards
 from thera_contests.formats.bracket import Bracket
 from thera_contests.league.league import FINAL, League
 from thera_contests.pairings import BY_RULING, Pairing, Pairings, Ruling, Stage, put_last
 from thera_contests.scoring import match_points, walkover_points
 from thera_contests.shape import Format, Shape
-
-_MOST_WAITING_IN_CYCLES = 256
-"""How far endless cycles are paired ahead, in search of a match whose bots are free."""
 
 
 class Tournament:
@@ -38,11 +34,11 @@ class Tournament:
         """The latest that has been paired, not counting a latecomer's in a round robin."""
         self.rounds = 0
         self.fide = False
-        self._starters = self._latecomers_paired = 0
+        self.starters = self.latecomers_paired = 0
         self.bracket: Bracket | None = None
         """Of a knockout, once it is drawn."""
         self.league = League(shape, self.entrants) if shape.format is Format.LEAGUE else None
-        self._catching_up: Counter[str] = Counter()
+        self.catching_up: Counter[str] = Counter()
         """Those who entered a Swiss after its last round was paired, and their tables since."""
         self.rulings: list[Ruling] = []
         self._ruling: Ruling | None = None
@@ -78,8 +74,8 @@ class Tournament:
             of_ladder = self.decided - league.boards[FINAL].decided
             return max(paired, of_ladder + league.final_match_count())
         if shape.format is Format.SWISS and self.rounds:
-            tables = len(self._staying()) // shape.seats * (self.rounds - self.round)
-            tables += sum(self.rounds - self._catching_up[each.name] for each in self._behind())
+            tables = len(self.staying()) // shape.seats * (self.rounds - self.round)
+            tables += sum(self.rounds - self.catching_up[each.name] for each in self.behind())
             return paired + tables * shape.matches_per_pair
         counting = sum(not entrant.disqualified for entrant in self.entrants.values())
         return max(paired, shape.match_count(counting))
@@ -160,84 +156,13 @@ class Tournament:
                     self._now_ms = pairing.changed_ms
                     self._move(pairing, pairing.stage)
 
-    def next_tables(self) -> list[Table]:
-        """What can be paired now. A round robin gives a round at a time, whenever it is asked."""
-        if self.shape.in_step and self.has_open_pairings:
-            return []
-        if cycles := self.shape.cycles:
-            number = self._latest().table + 1 if self.pairings.last_number else 1
-            table = cycles.table(number, self.shape.last_match)
-            return [table] if table and len(self.waiting) < _MOST_WAITING_IN_CYCLES else []
-        if self.shape.format is Format.ROUND_ROBIN:
-            return self._next_of_round_robin()
-        if self.bracket:
-            return self.bracket.progress().due
-        if self._catching_up:
-            return self._tables_to_catch_up()
-        staying = self._staying()
-        ready = not self.has_open_pairings and len(staying) >= self.shape.seats
-        if not ready or self.round == self.rounds:
-            return []
-        seats, matches = self.shape.seats, self.shape.matches_per_pair
-        if self.fide:
-            cards = swiss_cards.as_played(staying, self.pairings, matches % seats == 0)
-        else:
-            cards = swiss_cards.as_paired(staying)
-        groups = enumerate(swiss.pair(cards, seats), 1)
-        return [Table(self.round + 1, number, group, matches) for number, group in groups]
-
-    def has_latecomer_to_pair(self) -> bool:
-        late = len(self.entrants) - self._starters
-        return self.shape.format is Format.ROUND_ROBIN and self._latecomers_paired < late
-
-    def _latest(self) -> Pairing:
-        return self.pairings.numbered(self.pairings.last_number)
-
-    def _behind(self) -> list[Entrant]:
-        late = (self.entrants[name] for name, had in self._catching_up.items() if had < self.rounds)
+    def behind(self) -> list[Entrant]:
+        """The latecomers to a Swiss who have tables still to catch up on."""
+        late = (self.entrants[name] for name, had in self.catching_up.items() if had < self.rounds)
         return [entrant for entrant in late if not entrant.withdrawn]
 
-    def _tables_to_catch_up(self) -> list[Table]:
-        others = [each for each in self._staying() if each.name not in self._catching_up]
-        rivals, matches = self.shape.seats - 1, self.shape.matches_per_pair
-        if self.has_open_pairings or len(others) < rivals:
-            return []
-        groups = [
-            [each, *catching_up.opponents(each, others, rivals, self.rounds, matches)]
-            for each in self._behind()
-        ]
-        number = max(self.rounds, self._latest().round) + 1
-        return self._seated(number, [[each.name for each in group] for group in groups])
-
-    def _staying(self) -> list[Entrant]:
+    def staying(self) -> list[Entrant]:
         return [entrant for entrant in self.entrants.values() if not entrant.withdrawn]
-
-    def _next_of_round_robin(self) -> list[Table]:
-        seats, late = self.shape.seats, self._latecomers_paired
-        if self.has_latecomer_to_pair():
-            number = self.rounds + late + 1
-            groups = round_robin.groups_of_latecomer(self._starters + late, seats)
-        elif self.round < self.rounds:
-            number = self.round + 1
-            groups = round_robin.groups_of_round(self._starters, seats, number)
-        else:
-            return []
-        names, matches = list(self.entrants), self.shape.matches_per_pair
-        if seats > 2:
-            return self._seated(number, [[names[n] for n in group] for group in groups])
-        return [
-            Table(number, table, tuple(names[n] for n in round_robin.alternate(*group)), matches)
-            for table, group in enumerate(groups, 1)
-        ]
-
-    def _seated(self, round_number: int, groups: list[list[str]]) -> list[Table]:
-        had = {name: Counter(entrant.seats) for name, entrant in self.entrants.items()}
-        # Where seats are owed alike, the better placed start at every other table.
-        groups = [group[::-1] if n % 2 else group for n, group in enumerate(groups)]
-        return [
-            Table(round_number, number, fairest_seats(group, had), self.shape.matches_per_pair)
-            for number, group in enumerate(groups, 1)
-        ]
 
     def _admit(self, names: Sequence[str]) -> None:
         for name in names:
@@ -259,7 +184,7 @@ class Tournament:
         if self.bracket:
             self._annul(self.bracket, self.bracket.admit(name))
         elif self.shape.format is Format.SWISS and self.round == self.rounds and self._ruling:
-            self._catching_up[name] = 0
+            self.catching_up[name] = 0
 
     def _take_back(self, entrant: Entrant) -> None:
         """The matches that a disqualification took from them are played again."""
@@ -289,14 +214,14 @@ class Tournament:
         self.entrants.clear()
         for seed, name in enumerate(seeded, 1):
             self.entrants[name] = Entrant(name, seed, version=versions.get(name, 0))
-        self.status, self._starters = Status.RUNNING, len(seeded)
+        self.status, self.starters = Status.RUNNING, len(seeded)
         self.rounds = self.shape.round_count(len(seeded))
         if self.shape.format is Format.KNOCKOUT:
             self.bracket = Bracket(self.entrants, self.shape.matches_per_pair)
 
     def _pair(self, tables: list[Table]) -> None:
         if (latest := max(table.round for table in tables)) > self.rounds:
-            self._latecomers_paired += 1
+            self.latecomers_paired += 1
         else:
             self.round = max(self.round, latest)
         teams = len(self.shape.teams) < self.shape.seats
@@ -305,9 +230,9 @@ class Tournament:
             if len(players) == 1:
                 self._give_bye(self._add(table, players), table.matches)
                 continue
-            latecomer = next((name for name in players if name in self._catching_up), "")
+            latecomer = next((name for name in players if name in self.catching_up), "")
             if latecomer:
-                self._catching_up[latecomer] += 1
+                self.catching_up[latecomer] += 1
             earlier = self.bracket.matches_at(table) if self.bracket else 0
             for match in range(table.matches):
                 pairing = self._add(table, line_up(players, match, teams=teams), latecomer)

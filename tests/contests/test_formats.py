@@ -9,7 +9,7 @@ import rustworkx
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from thera_contests import events
+from thera_contests import events, schedule
 from thera_contests.formats import knockout
 from thera_contests.pairings import Stage
 from thera_contests.ranking import rank
@@ -47,7 +47,7 @@ def play(tournament, seed, check=lambda tables: None, comings=3):
                 tournament.apply(events.Entered([f"late{comings}"]))
             else:
                 tournament.apply(events.Withdrew(rng.choice(list(tournament.entrants))))
-        if not (tables := tournament.next_tables()):
+        if not (tables := schedule.next_tables(tournament)):
             return tournament
         check(tables)
         tournament.apply(events.Paired(tables))
@@ -60,7 +60,7 @@ def better_seed_wins(tournament):
 
 def finish(tournament, ranks_of):
     decide_all(tournament, ranks_of)
-    while tables := tournament.next_tables():
+    while tables := schedule.next_tables(tournament):
         tournament.apply(events.Paired(tables))
         decide_all(tournament, ranks_of)
     return [place.entrant.name for place in rank(tournament)]
@@ -107,7 +107,7 @@ def test_in_a_round_robin_of_more_seats_every_group_plays_from_every_seat(seats,
 
 def test_partners_change():
     tournament = started(Format.ROUND_ROBIN, 4, matches=6, teams=((0, 2), (1, 3)))
-    tournament.apply(events.Paired(tournament.next_tables()))
+    tournament.apply(events.Paired(schedule.next_tables(tournament)))
     starting = Counter(frozenset(pairing.players[::2]) for pairing in tournament.pairings)
     assert starting == {frozenset(pair): 1 for pair in combinations(tournament.entrants, 2)}
 
@@ -226,7 +226,7 @@ def test_a_level_table_plays_two_more_and_then_the_better_seed_goes_through():
 
 def test_a_forfeit_played_again_annuls_only_what_rested_on_it():
     tournament = started(Format.KNOCKOUT, 8)
-    tournament.apply(events.Paired(tournament.next_tables()))
+    tournament.apply(events.Paired(schedule.next_tables(tournament)))
     tournament.apply(events.Decided(1, (), "", [(0, "offline")]))
     assert finish(tournament, better_seed_wins(tournament))[0] == "p1"
     tournament.apply(events.Reopened([1]))
@@ -250,7 +250,7 @@ def test_tie_breaks_favour_points_taken_from_the_strong():
 
 def test_byes_give_nothing_to_one_who_never_came():
     tournament = started(Format.SWISS, 3, rounds=3)
-    while tables := tournament.next_tables():
+    while tables := schedule.next_tables(tournament):
         tournament.apply(events.Paired(tables))
         for pairing in list(tournament.waiting.values()):
             away = [(seat, "offline") for seat, name in enumerate(pairing.players) if name == "p2"]

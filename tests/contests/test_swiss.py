@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from thera_contests import events
+from thera_contests import events, schedule
 from thera_contests.entrants import Table
 from thera_contests.ranking import rank
 from thera_contests.shape import Format, Shape
@@ -33,7 +33,7 @@ def play_round(tournament, *tables):
 
 def play_at_random(tournament, seed, absent=""):
     rng = Random(seed)
-    while tables := tournament.next_tables():
+    while tables := schedule.next_tables(tournament):
         tournament.apply(events.Paired(tables))
         for pairing in list(tournament.waiting.values()):
             away = [(seat, "absent") for seat, name in enumerate(pairing.players) if name in absent]
@@ -71,7 +71,7 @@ def test_matches_without_a_result_add_nothing():
     tournament = started("abcd", 2)
     play_round(tournament, "ab", "cd")
     before = tie_breaks(tournament)
-    tournament.apply(events.Paired(tournament.next_tables()))
+    tournament.apply(events.Paired(schedule.next_tables(tournament)))
     tournament.apply(events.Changed(events.Status.CANCELLED))
     assert tie_breaks(tournament) == before
 
@@ -91,7 +91,7 @@ def test_a_pair_that_did_not_play_may_be_paired_again():
     play_round(tournament, "ab+", "cd+")
     play_round(tournament, "ca", "db")
     play_round(tournament, "ad", "bc")
-    assert {frozenset(t.players) for t in tournament.next_tables()} == set(
+    assert {frozenset(t.players) for t in schedule.next_tables(tournament)} == set(
         map(frozenset, ["ab", "cd"])
     )
 

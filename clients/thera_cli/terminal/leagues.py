@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from thera.v1 import tournament_pb2 as pb
 from thera_cli.terminal import wording
 from thera_cli.terminal.losses import losses_as_lines, losses_to_json
+from thera_contests.causes import describe
 from thera_contests.losses import LossCount, Losses
 from thera_games.text import counted
 from thera_system.text import table_lines
@@ -39,6 +40,15 @@ def columns(standings: Iterable[pb.Standing]) -> dict[str, list[object]]:
         "RATING": [_rating(each) for each in standings],
         "95%": [_margin(each) for each in standings],
         "": [_CLOSE * each.close_to_next for each in standings],
+    }
+
+
+def causes(standings: Iterable[pb.Standing]) -> dict[tuple[str, str], int]:
+    """By player and description. They leave out the faults of versions that are no more in play."""
+    return {
+        (each.player, describe(cause)): count
+        for each in standings
+        for cause, count in each.causes.items()
     }
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
 from typing import Any
 
@@ -79,7 +79,9 @@ def as_lines(
         [_misfit(each) for each in standings if each.misfit],
         _pairings("Under way:", tournament.under_way),
         _pairings(f"No result, because {failing} failed:", failed),
-        _forfeits(forfeited),
+        _forfeits(
+            leagues.causes(standings) if tournament.HasField("league") else _causes(forfeited)
+        ),
         _rulings(tournament.rulings),
     ]
     lines = [printable(line) for part in sections if part for line in (*part, "")][:-1]
@@ -167,13 +169,16 @@ def _pairings(heading: str, pairings: Sequence[pb.Pairing]) -> list[str]:
     return [heading, *lines] if lines else []
 
 
-def _forfeits(pairings: Sequence[pb.Pairing]) -> list[str]:
-    causes = Counter(
+def _causes(pairings: Sequence[pb.Pairing]) -> Counter[tuple[str, str]]:
+    return Counter(
         (pairing.players[each.seat], each.description)
         for pairing in pairings
         for each in pairing.forfeits
         if pairing.only_for in ("", pairing.players[each.seat])
     )
+
+
+def _forfeits(causes: Mapping[tuple[str, str], int]) -> list[str]:
     lines = [
         f"  {player} {description}: {counted(count, 'match', 'matches')}"
         for (player, description), count in sorted(causes.items())

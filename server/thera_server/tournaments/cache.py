@@ -6,7 +6,7 @@ A log's first entry is the set-up. Each other is JSON: a list of events, each it
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias, get_args
@@ -29,6 +29,7 @@ from thera_server.tournaments.setup import TournamentSetup
 _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
 _LINGER_SECONDS = 60.0
 _LONGEST_HOLD_SECONDS = 0.005
+_PAIRINGS_AT_ONCE = 250
 
 
 class Overtaken(Exception):
@@ -140,6 +141,21 @@ def _given(pairing: Pairing) -> Sequence[int]:
     """The ranks that a referee gave its match. One lost to a disqualification shows no skill."""
     result = pairing.result
     return result.ranks if result and pairing.was_played and not result.forfeits else ()
+
+
+async def search(
+    pairings: Iterable[Pairing], is_wanted: Callable[[Pairing], object], most: int | None = None
+) -> list[Pairing]:
+    """Call within `opened`. A league has so many pairings that this must let matches go on."""
+    found = []
+    for count, pairing in enumerate(pairings, 1):
+        if is_wanted(pairing):
+            found.append(pairing)
+        if len(found) == most:
+            break
+        if count % _PAIRINGS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return found
 
 
 def pack_events(news: Sequence[Event]) -> bytes:

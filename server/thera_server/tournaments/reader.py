@@ -19,7 +19,7 @@ from thera_server.matches.cache import Cache
 from thera_server.players.streams import Stream
 from thera_server.store import Store
 from thera_server.tournaments import attendance, handed_in, views
-from thera_server.tournaments.cache import StoredTournament, TournamentCache
+from thera_server.tournaments.cache import StoredTournament, TournamentCache, search
 from thera_server.tournaments.league.fits import fit_if_due
 from thera_server.tournaments.league.progress import progress_message
 
@@ -88,10 +88,12 @@ class TournamentReader:
             every, entrant = tournament.pairings, tournament.entrants.get(player)
             own = (number for number in entrant.pairings if number > after) if entrant else ()
             wanted = map(every.numbered, own) if player else every.after(after)
-            matching = (p for p in wanted if not forfeited or (p.result and p.result.forfeits))
             if match_id:
-                matching = (p for p in matching if tournament.match_id(p) == match_id)
-            found = [views.pairing_message(tournament, p) for p in islice(matching, size + 1)]
+                wanted = (p for p in wanted if tournament.match_id(p) == match_id)
+            matching = await search(
+                wanted, lambda p: not forfeited or (p.result and p.result.forfeits), size + 1
+            )
+            found = [views.pairing_message(tournament, each) for each in matching]
         return found[:size], str(found[size - 1].number) if len(found) > size else ""
 
     async def progress(

@@ -20,7 +20,7 @@ from thera_server.matches import decisions
 from thera_server.matches.referee import Referee
 from thera_server.store import Store
 from thera_server.tournaments import terms, views
-from thera_server.tournaments.cache import Decide, StoredTournament, TournamentCache
+from thera_server.tournaments.cache import Decide, StoredTournament, TournamentCache, search
 from thera_server.tournaments.entries import Entries
 from thera_server.tournaments.permissions import check_not_cancelled, check_referee, wrong_status
 
@@ -60,9 +60,10 @@ class Rulings:
         async def decide(tournament: StoredTournament) -> list[Event]:
             check_referee(order.player, tournament)
             check_not_cancelled(tournament)
+            owing = await search(tournament.pairings, lambda each: _owed_a_match(each, True))
             numbers[:] = [
                 each.number
-                for each in tournament.pairings
+                for each in owing
                 if each.changed_ms >= (since_ms or 0)
                 if any(only in (None, owed) for owed in _owed_a_match(each, since_ms is not None))
                 if not any(tournament.entrants[entrant].withdrawn for entrant in each.players)
@@ -85,7 +86,7 @@ class Rulings:
             done = {ruling.ruled.request_id for ruling in tournament.rulings}
             if order.request_id and order.request_id in done:
                 return []
-            pairing = _find(tournament, match)
+            pairing = await _find(tournament, match)
             if pairing.stage in (Stage.WAITING, Stage.CALLED):
                 raise wrong_status(f"The match {_named(pairing)} has no result to annul.")
             if gone := [name for name in pairing.players if tournament.entrants[name].withdrawn]:
@@ -98,7 +99,7 @@ class Rulings:
     async def set_result(self, order: Order, match: str, ranks: Sequence[int]) -> list[pb.Pairing]:
         async def decide(tournament: StoredTournament) -> list[Event]:
             check_referee(order.player, tournament)
-            pairing = _find(tournament, match)
+            pairing = await _find(tournament, match)
             _check_ranks(ranks, pairing, tournament.shape.teams)
             if out := [name for name in pairing.players if tournament.entrants[name].disqualified]:
                 raise wrong_status(f"The disqualification of {listed(out)} decides that match.")
@@ -162,16 +163,19 @@ class Rulings:
         return [views.pairing_message(tournament, pairing) for pairing in annulled]
 
 
-def _find(tournament: StoredTournament, match: str) -> Pairing:
+async def _find(tournament: StoredTournament, match: str) -> Pairing:
     """The pairing with that number, or whose latest match has that id."""
-    for pairing in tournament.pairings:
-        if match == str(pairing.number) or (
-            pairing.attempt and match == tournament.match_id(pairing)
-        ):
-            if pairing.stage in (Stage.BYE, Stage.ANNULLED):
-                what = "is a bye" if pairing.stage is Stage.BYE else "has been annulled"
-                raise wrong_status(f"Pairing {pairing.number} {what}.")
-            return pairing
+
+    def is_meant(each: Pairing) -> bool:
+        return match == str(each.number) or (
+            each.attempt > 0 and match == tournament.match_id(each)
+        )
+
+    for pairing in await search(tournament.pairings, is_meant, 1):
+        if pairing.stage in (Stage.BYE, Stage.ANNULLED):
+            what = "is a bye" if pairing.stage is Stage.BYE else "has been annulled"
+            raise wrong_status(f"Pairing {pairing.number} {what}.")
+        return pairing
     if match in tournament.overruled:
         raise wrong_status("That match has been annulled, and another has taken its place.")
     message = f"The tournament has no match or pairing {quote(match)}."

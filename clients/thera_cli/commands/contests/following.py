@@ -74,7 +74,8 @@ class Display:
             print_csv(tournaments.to_rows(tournament))
             return
         causes = {each.player: dict(each.causes) for each in tournament.standings if each.causes}
-        if causes != self._causes:
+        needs_pairings = self._form == "json" or not tournament.HasField("league")
+        if needs_pairings and causes != self._causes:
             self._causes = causes
             self._forfeited = [p async for p in client.list_pairings(tournament.id, forfeited=True)]
         if tournament.trouble != self._trouble:

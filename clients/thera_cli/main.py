@@ -60,6 +60,9 @@ SECTIONS = {
         "runner": "Build and play handed-in bots for a server.",
         "admin": "Manage players, classes, matches and backups.",
     },
+    ("Shell", "shell.{}"): {
+        "completion": "Print the script with which bash, zsh or fish completes commands.",
+    },
 }
 """The commands and their summaries, by their section's title and their module's name."""
 
@@ -102,6 +105,16 @@ def _dispatch(arguments: list[str]) -> int:
             from importlib.metadata import version
 
             print(f"thera {version('thera')}")
+            return 0
+        case ["--complete", line]:
+            with lasting_imports():
+                from thera_cli.commands.shell.suggestions import suggest
+
+                summaries = {
+                    name: text for each in SECTIONS.values() for name, text in each.items()
+                }
+                for suggestion in suggest(line, summaries, load_command):
+                    print(suggestion)
             return 0
         case ["help", name, *rest]:
             return _run(name, [*rest, "--help"])

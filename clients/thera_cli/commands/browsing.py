@@ -10,12 +10,13 @@ import typer
 
 from thera.v1.game_pb2 import Game
 from thera.v1.lobby_pb2 import Rating
-from thera.v1.match_pb2 import Match, MatchStatus
+from thera.v1.match_pb2 import MatchStatus
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
-from thera_cli.terminal import wording
+from thera_cli.terminal import tournament_match, wording
 from thera_cli.terminal.listing import match_to_json, print_columns, print_list
+from thera_cli.terminal.tournament_match import Titles
 from thera_client import Client
 from thera_games.parts import BUILT_IN
 from thera_games.text import listed, quote
@@ -104,30 +105,34 @@ def matches(
         raise CommandError("Give --mine or --player, not both.")
     wanted = MatchStatus.Value(f"MATCH_STATUS_{status.name if status else 'UNSPECIFIED'}")
 
-    async def fetch(client: Client) -> list[Match]:
-        found = client.list_matches(
+    async def show(client: Client) -> None:
+        pages = client.list_matches(
             game=game.strip().lower(),
             status=wanted,
             player=(await client.sign_in()).name if mine else player.strip(),
             limit=limit or None,
         )
-        return [match async for match in found]
+        found, titles = [match async for match in pages], Titles(client)
+        in_words = [] if as_json else found
+        await titles.learn(in_words)
+        standings = {each.id: await tournament_match.standing(client, each) for each in in_words}
+        print_list(
+            found,
+            as_json=as_json,
+            to_json=match_to_json,
+            headings=("Match", "Age", "Game", "Players", "Terms", "Status"),
+            to_row=lambda match: (
+                match.id,
+                wording.age(match.create_time),
+                wording.game_of(match),
+                ", ".join(wording.names(match)),
+                wording.terms(match) + (f", in {titles.of(match)}" if match.tournament_id else ""),
+                standings[match.id],
+            ),
+            if_empty="There are no such matches.",
+        )
 
-    print_list(
-        login.run(fetch),
-        as_json=as_json,
-        to_json=match_to_json,
-        headings=("Match", "Age", "Game", "Players", "Terms", "Status"),
-        to_row=lambda match: (
-            match.id,
-            wording.age(match),
-            wording.game_of(match),
-            ", ".join(wording.names(match)),
-            wording.terms(match),
-            wording.standing(match),
-        ),
-        if_empty="There are no such matches.",
-    )
+    login.run(show)
 
 
 @flags.as_visitor

@@ -1,17 +1,21 @@
 """The commands for someone who plays or watches a match."""
 
+import sys
 from contextlib import aclosing
 from typing import Annotated
 
 import typer
 
-from thera.v1.match_pb2 import MATCH_STATUS_WAITING, Match
+from thera.v1.match_pb2 import MATCH_STATUS_WAITING
 from thera_cli.commands import flags
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess, read_match_access
 from thera_cli.terminal import joining, session, wording
+from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.listing import match_to_json, print_list
+from thera_cli.terminal.own_matches import OwnMatch
+from thera_cli.terminal.tournament_match import TournamentMatch
 from thera_client import Client, TheraError
 from thera_games.game import Game
 from thera_games.match_request import Clock, MatchRequest
@@ -96,7 +100,12 @@ async def _find_game(client: Client, name: str) -> Game:
 @flags.as_new_player
 def join(
     login: Login,
-    match: flags.MatchId,
+    match: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="MATCH", help="A match's id, or its link from the page. Without it, your own."
+        ),
+    ] = None,
     code: flags.Code = "",
     seat: Annotated[
         int | None,
@@ -107,12 +116,39 @@ def join(
     plain: flags.Plain = False,
 ) -> None:
     """Accept a challenge, take a free seat, or go back to a match of yours."""
-    access = read_match_access(match, code)
+    named = None if match is None else read_match_access(match, code)
 
     async def sit(client: Client) -> None:
-        await session.play(client, login, await joining.take_seat(client, access, seat), plain)
+        access = named or await _own_match(client, login, session.has_screen(plain))
+        access = access and await joining.take_seat(client, access, seat)
+        await session.play(client, login, access, plain)
 
     login.run(sit)
+
+
+async def _own_match(client: Client, login: Login, has_lobby: bool) -> MatchAccess | None:
+    """The match that the person sits in, or is called to by a tournament, which comes first.
+
+    If there are several, None stands for the lobby, which lists them.
+    """
+    own = await _open_matches(client) if await client.signed_in_as() else []
+    found = [each for each in own if each.tournament] or [each for each in own if each.is_seated]
+    if len(found) == 1:
+        return found[0].access
+    if not found and any(each.is_challenge for each in own):
+        raise CommandError(f"You are in no match, but `{login.command('challenges')}` has offers.")
+    if not found:
+        raise CommandError(f"You are in no match: find one with `{login.command('play')}`.")
+    if has_lobby:
+        return None
+    choices = listed([f"{each.match.id} ({each.subject})" for each in found], "or")
+    raise CommandError(f"You are in {len(found)} matches, so name one: {choices}.")
+
+
+async def _open_matches(client: Client) -> list[OwnMatch]:
+    me = (await client.sign_in()).name
+    async with aclosing(client.watch_lobby()) as lobby:
+        return [await OwnMatch.read(client, match, me) for match in await anext(lobby)]
 
 
 @flags.as_player
@@ -145,38 +181,50 @@ def rematch(login: Login, match: flags.MatchId, plain: flags.Plain = False) -> N
 @flags.as_new_player
 def challenges(login: Login, as_json: flags.Json = False) -> None:
     """List the challenges that wait for your answer."""
-
-    async def fetch(client: Client) -> list[Match]:
-        me = (await client.sign_in()).name
-        async with aclosing(client.watch_lobby()) as lobby:
-            return [match for match in await anext(lobby) if joining.is_challenge(match, me)]
-
-    found = login.run(fetch)
+    found = [each for each in login.run(_open_matches) if each.is_challenge]
     print_list(
         found,
         as_json=as_json,
-        to_json=match_to_json,
+        to_json=lambda own: match_to_json(own.match),
         headings=("Match", "Age", "From", "Game", "Terms"),
-        to_row=lambda match: (
-            match.id,
-            wording.age(match),
-            match.creator,
-            wording.game_of(match),
-            wording.terms(match),
+        to_row=lambda own: (
+            own.match.id,
+            wording.age(own.match.create_time),
+            own.tournament.title if own.tournament else own.match.creator,
+            wording.game_of(own.match),
+            wording.terms(own.match),
         ),
         if_empty="Nobody has challenged you.",
     )
     if found and not as_json:
+        for call in (each for each in found if each.tournament):
+            tell(f"{call.match.id}: {call.request} Declining forfeits it too.")
         tell(f"Accept with `{login.command('join', 'MATCH')}`.")
         tell(f"Decline with `{login.command('decline', 'MATCH')}`.")
 
 
 @flags.as_player
-def decline(login: Login, match: flags.MatchId) -> None:
+def decline(
+    login: Login,
+    match: flags.MatchId,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do not ask before forfeiting a tournament's match.")
+    ] = False,
+) -> None:
     """Decline a challenge."""
     match_id = read_match_access(match).match_id
+
+    async def tournament_of(client: Client) -> TournamentMatch | None:
+        update = await client.get_match(match_id)
+        is_waiting = update.status == MATCH_STATUS_WAITING
+        return await TournamentMatch.read(client, update.match) if is_waiting else None
+
+    tournament = login.run(tournament_of)
+    cost = f" That forfeits it in {tournament.name}." if tournament else ""
+    if cost and not yes and sys.stdin.isatty() and not typer.confirm(f"Decline?{cost}", err=True):
+        raise CommandError("Nothing was changed.")
     login.run(lambda client: client.decline_match(match_id))
-    print(f"You have declined match {match_id}.")
+    print(f"You have declined match {match_id}.{cost}")
 
 
 @flags.as_player
@@ -185,13 +233,16 @@ def resign(login: Login, match: flags.MatchId) -> None:
     match_id = read_match_access(match).match_id
 
     async def give_up(client: Client) -> str:
-        update = await client.get_match(match_id)
-        if update.status != MATCH_STATUS_WAITING:
+        followed = await FollowedMatch.open(client, MatchAccess(match_id))
+        if not followed.is_waiting:
             await client.resign(match_id)
-            partners = wording.partners(update.match, update.seat)
-            loss = f" Your partner {listed(partners)} loses too." if partners else ""
-            return f"resigned match {match_id}.{loss}"
-        if not update.HasField("seat") and update.match.creator != (await client.sign_in()).name:
+            return f"resigned match {match_id}.{followed.cost_of_resigning()}"
+        if followed.tournament:
+            raise CommandError(
+                f"The match is part of {followed.tournament.title}, and has not started:"
+                f" `{login.command('decline', match_id)}` forfeits it."
+            )
+        if followed.seat is None and followed.match.creator != (await client.sign_in()).name:
             raise CommandError(f"You have no seat in match {match_id}.")
         await client.leave_match(match_id)
         return f"left match {match_id}."

@@ -7,9 +7,10 @@ from contextlib import aclosing, suppress
 from typing import Self
 
 from thera.v1 import game_pb2
-from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Event, Update
+from thera.v1.match_pb2 import EVENT_KIND_ACTED, MATCH_STATUS_WAITING, Event, RatingChange, Update
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import wording
+from thera_cli.terminal import joining, tournament_match, wording
+from thera_cli.terminal.tournament_match import TournamentMatch
 from thera_client import Client, TheraError, is_over, read_rules, read_view
 from thera_client.connection.addresses import DEFAULT_SERVER
 from thera_games import boards
@@ -17,20 +18,34 @@ from thera_games.game import Action, BadRules, Game, View
 from thera_games.generic import GenericView
 from thera_games.generic.described import DescribedGame
 from thera_games.generic.wire import CODEC
+from thera_games.text import listed
 from thera_system.text import printable
+
+ACTION_LOST = "ACTION_LOST"
 
 _ABSENCE_SECONDS = 2
 """How long invited players may take to sit down before it is explained, and how often again."""
 _MOST_ONLINE = 1000
+_ECHO_SECONDS = 1
+"""How long an action's update may take before the server is asked whether it has the action."""
 
 
 class FollowedMatch:
-    def __init__(self, client: Client, access: MatchAccess, first: Update, game: Game) -> None:
+    def __init__(
+        self,
+        client: Client,
+        access: MatchAccess,
+        first: Update,
+        game: Game,
+        tournament: TournamentMatch | None,
+    ) -> None:
         self.client = client
         self.access = access
         self.match = first.match
         self.rules = read_rules(first.match)
         self.game = game
+        self.tournament = tournament
+        self.rating_changes: Sequence[RatingChange] = ()
         self.went_back = False
         """Whether the last update undid others, which the server's store has lost."""
         self.consequences: list[str] = []
@@ -38,6 +53,7 @@ class FollowedMatch:
         self.why_no_view = wording.why_no_view(first)
         """Why some positions cannot be shown, once an update has said so."""
         self._answered = 0
+        self._updated = asyncio.Event()
         self._absences: dict[str, str] = {}
         self._take(first)
 
@@ -46,10 +62,12 @@ class FollowedMatch:
         first = await client.get_match(access.match_id, code=access.code, actions=True)
         if first.match.invite_only and first.status == MATCH_STATUS_WAITING and not access.code:
             access = MatchAccess(access.match_id, await client.get_invitation_code(access.match_id))
-        return cls(client, access, first, await _game_of(client, first.match.rules))
+        game = await _game_of(client, first.match.rules)
+        return cls(client, access, first, game, await TournamentMatch.read(client, first.match))
 
     def _take(self, update: Update) -> None:
         self.update = update
+        self._updated.set()
         self._happened = time.monotonic() - update.elapsed_ms / 1000
         if update.HasField("match"):
             self.match = update.match
@@ -131,6 +149,38 @@ class FollowedMatch:
     def is_over(self) -> bool:
         return is_over(self.update)
 
+    async def learn_result(self) -> None:
+        """For a match that is over: what it did to ratings, and what its tournament made of it."""
+        if self.tournament:
+            self.tournament = await self.tournament.with_verdict(self.client, self.match)
+        if self.match.rated and self.match.HasField("outcome"):
+            with suppress(TheraError):
+                last = await self.client.get_match(self.match.id, code=self.access.code, text=True)
+                self.rating_changes = last.ending.rating_changes
+
+    def result(self) -> str:
+        return tournament_match.result(self.match, self.tournament)
+
+    @property
+    def has_result(self) -> bool:
+        """Whether someone won or drew, if only by a forfeit."""
+        return self.match.HasField("outcome") or bool(
+            self.tournament and self.tournament.is_decided
+        )
+
+    def cost_of_resigning(self) -> str:
+        """Sentences, each after a space, on what is lost beyond the match itself."""
+        partners = wording.partners(self.match, self.seat)
+        loss = f" Your partner {listed(partners)} loses too." if partners else ""
+        return loss + (
+            f" It counts as a loss in {self.tournament.title}." if self.tournament else ""
+        )
+
+    async def leave_before_start(self) -> bool:
+        """Whether the seat was given up. In a tournament that would forfeit, so it is kept."""
+        may_leave = self.is_waiting and not self.tournament
+        return may_leave and await joining.leave_before_start(self.client, self.match.id)
+
     @property
     def is_my_turn(self) -> bool:
         return self.update.HasField("legal") and self.update.version > self._answered
@@ -164,11 +214,14 @@ class FollowedMatch:
         left = wording.time_left(seconds)
         if self.is_over:
             return ""
-        if self.is_waiting:
-            return f"Aborted in {left} if not full."
-        if not wording.notation(self.update.event):
-            return f"Aborted in {left} if nobody acts."
-        return "" if self.update.clocks_ms else f"This turn may take {left} more."
+        if not self.is_waiting and wording.notation(self.update.event):
+            return "" if self.update.clocks_ms else f"This turn may take {left} more."
+        if not self.tournament:
+            return f"Aborted in {left} if {'not full' if self.is_waiting else 'nobody acts'}."
+        if self.is_my_turn:
+            return f"Act within {left}, or forfeit."
+        late = self._invited() if self.to_move is None else [self.names[self.to_move]]
+        return printable(f"{listed(late)} {'forfeits' if len(late) == 1 else 'forfeit'} in {left}.")
 
     async def act(self, action: Action) -> None:
         before, self._answered = self._answered, self.update.version
@@ -178,8 +231,29 @@ class FollowedMatch:
             self._answered = before
             raise
 
+    async def confirm_action(self) -> None:
+        """Waits for the update that an action made, which `updates` must be yielding meanwhile.
+
+        A failover can lose the action before that update has come. The stream then has nothing
+        to say, so this gives the turn back, and raises a `TheraError`.
+        """
+        while self.update.version == (version := self._answered):
+            self._updated.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._updated.wait(), _ECHO_SECONDS)
+                return
+            if await self._stored_version() == version == self.update.version:
+                self._answered = 0
+                raise TheraError(ACTION_LOST, "The server lost that action: it is your turn again.")
+
+    async def _stored_version(self) -> int | None:
+        with suppress(TheraError):  # Whoever follows the updates reports it.
+            return (await self.client.get_match(self.match.id, code=self.access.code)).version
+        return None
+
     def heading(self) -> str:
-        return f"{wording.rule_set(self.rules, self.game)}, {wording.terms(self.match)}"
+        terms = f"{wording.rule_set(self.rules, self.game)}, {wording.terms(self.match)}"
+        return f"{self.tournament.name}: {terms}" if self.tournament else terms
 
     def invitation(self) -> str | None:
         """What someone else types to take an open seat, if there is one."""

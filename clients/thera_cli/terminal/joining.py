@@ -12,9 +12,9 @@ from thera_client import Client, TheraError, is_over
 from thera_games.game import Rules
 from thera_games.match_request import MatchRequest
 
-_HOUSE_ORDER = ("random", "greedy", "mcts", "search-easy", "search-medium", "search")
+HOUSE_ORDER = ("random", "greedy", "mcts", "search-easy", "search-medium", "search")
 """Weakest first."""
-_GOODBYE_SECONDS = 3
+GOODBYE_SECONDS = 3
 
 
 def is_challenge(match: Match, me: str) -> bool:
@@ -51,7 +51,7 @@ async def create(
     except TheraError as error:
         if error.reason != "PLAYER_NOT_FOUND":
             raise
-        house = any(name.lower() in _HOUSE_ORDER for name in against)
+        house = any(name.lower() in HOUSE_ORDER for name in against)
         advice = "House bots need `thera serve --house-bots`." if house else "See `thera online`."
         raise CommandError(f"{error.message} {advice}") from None
     return MatchAccess(created.match.id, created.invitation_code)
@@ -83,7 +83,7 @@ async def rematch(client: Client, match_id: str) -> MatchAccess:
 async def leave_before_start(client: Client, match_id: str) -> bool:
     """Leave a match that has not started, so that nobody starts it against an empty chair."""
     with suppress(TheraError, TimeoutError):
-        async with asyncio.timeout(_GOODBYE_SECONDS):
+        async with asyncio.timeout(GOODBYE_SECONDS):
             await client.leave_match(match_id)
         return True
     return False
@@ -96,7 +96,7 @@ async def house_bots(client: Client, rules: Rules) -> list[str]:
         async for each in client.list_online_players()
         if each.player.house and each.bot and (not each.games or rules.game in each.games)
     }
-    bots = [name for name in _HOUSE_ORDER if name in online]
+    bots = [name for name in HOUSE_ORDER if name in online]
     return bots if len(bots) >= rules.seats - 1 else []
 
 

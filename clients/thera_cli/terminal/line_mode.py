@@ -7,12 +7,13 @@ from typing import Any
 from thera.v1.match_pb2 import Update
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import alerts, joining, wording
-from thera_cli.terminal.followed_match import FollowedMatch
+from thera_cli.terminal import joining, wording
+from thera_cli.terminal.followed_match import ACTION_LOST, FollowedMatch
+from thera_cli.terminal.own_matches import OwnMatches
 from thera_cli.terminal.typed_lines import TypedLines
 from thera_client import Client, TheraError
 from thera_client.errors import OVERTAKEN
-from thera_games import boards, endings
+from thera_games import boards
 from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_games.text import listed
@@ -25,7 +26,14 @@ _COMMANDS = """\
   quit        leave the match as it stands, to come back later
 At a terminal, Up brings back earlier lines, Ctrl-R searches them, and Ctrl-D quits."""
 
-_REFUSALS = (*OVERTAKEN, "ILLEGAL_ACTION", "UNREADABLE_ACTION", "RATE_LIMITED", "VERSION_AHEAD")
+_REFUSALS = (
+    *OVERTAKEN,
+    "ILLEGAL_ACTION",
+    "UNREADABLE_ACTION",
+    "RATE_LIMITED",
+    "VERSION_AHEAD",
+    ACTION_LOST,
+)
 
 
 def say(text: str) -> None:
@@ -74,6 +82,8 @@ async def watch(followed: FollowedMatch, *, from_start: bool) -> None:
         async for update in updates:
             _report(update, followed)
             if update is followed.update or update.version == present:
+                if followed.is_over:
+                    await followed.learn_result()
                 _show(followed)
 
 
@@ -112,6 +122,8 @@ class Dialogue:
         followed = self._followed
         async with aclosing(followed.updates()) as updates:
             async for update in updates:
+                if followed.is_over:
+                    await followed.learn_result()
                 self._lines.make_room()
                 _report(update, followed)
                 if followed.is_my_turn or followed.is_over or update.HasField("match"):
@@ -120,14 +132,17 @@ class Dialogue:
                 self._changed.set()
 
     async def _stay_online(self) -> None:
-        followed = self._followed
+        own = OwnMatches(self._followed.client, lambda: self._followed.match.id)
+        told: set[tuple[str, int]] = set()
         with suppress(TheraError):
-            async for _, news in alerts.follow(followed.client, lambda: followed.match.id):
-                for match, text, needs_player in news:
-                    self._lines.make_room()
-                    command = self._login.command("join", match.id)
-                    tell(f"{text}: `{command}`." if needs_player else f"{text}.")
-                    self._prompt()
+            async for _ in own.follow():
+                alerts = own.alerts()
+                for key, text, waiting in alerts:
+                    if key not in told:
+                        self._lines.make_room()
+                        command = waiting and self._login.command("join", waiting.match.id)
+                        tell(f"{text} Go there with `{command}`." if waiting else text)
+                told = {alert.key for alert in alerts}
 
     def _interject(self, text: str) -> None:
         self._lines.make_room()
@@ -193,6 +208,7 @@ class Dialogue:
             version = followed.update.version
             try:
                 await followed.act(followed.view.parse(line))
+                await followed.confirm_action()
             except TheraError as error:
                 if error.reason not in _REFUSALS:
                     raise
@@ -231,6 +247,7 @@ async def _show_end(followed: FollowedMatch) -> None:
         if followed.why_no_view:
             for update in past:
                 _report(update, followed)
+    await followed.learn_result()
     _show(followed)
 
 
@@ -240,7 +257,9 @@ def _show(followed: FollowedMatch) -> None:
         if clocks := followed.clocks():
             say("Time: " + ", ".join(map(" ".join, zip(followed.names, clocks, strict=False))))
     if followed.is_over:
-        say(endings.sentence(followed.match))
+        if ratings := wording.ratings(followed.rating_changes, None):
+            say(ratings)
+        say(followed.result())
         if followed.why_no_view:
             say(followed.why_no_view)
     elif followed.is_waiting:

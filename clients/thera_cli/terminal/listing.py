@@ -51,6 +51,7 @@ def match_to_json(match: Match) -> dict[str, Any]:
         "players": [seat.player or None for seat in match.seats],
         "reserved_for": [seat.reserved_for or None for seat in match.seats],
         "creator": match.creator or None,
+        "tournament": match.tournament_id or None,
         "clock": format_clock(match.time_control),
         "rated": match.rated,
         "ladder": match.ladder_name or None,

@@ -1,17 +1,19 @@
 """One sitting at the terminal, for `play`, `join`, `rematch` and `watch`."""
 
+import asyncio
 import codecs
 import os
 import sys
+from contextlib import suppress
 
 from thera_cli.errors import CommandError
 from thera_cli.login import Login
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import joining, line_mode
+from thera_cli.terminal import joining, line_mode, wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.typed_lines import TypedLines
-from thera_client import Client
-from thera_games import endings
+from thera_client import Client, TheraError
+from thera_games.game import GameError
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable, tell
 
@@ -46,7 +48,7 @@ async def play(
         await line_mode.Dialogue(followed, login, lines).run()
     finally:
         await _say_goodbye(followed, login)
-    if followed.is_over and not followed.match.HasField("outcome"):
+    if followed.is_over and not followed.has_result:
         raise CommandError("The match was not played.")
 
 
@@ -73,18 +75,32 @@ async def _full_screen(
 
     app = TheraApp(client, first, watching=watching)
     await app.take_terminal()
-    if (last := app.last_played) is not None:
-        if last.is_over:
-            print(f"{printable(last.match.id)}: {endings.sentence(last.match)}")
-        await _say_goodbye(last, login)
+    if (last := app.last_played) is None:
+        return
+    with suppress(TheraError, GameError, TimeoutError):  # It may have ended out of sight.
+        async with asyncio.timeout(joining.GOODBYE_SECONDS):
+            last = await FollowedMatch.open(client, last.access)
+            await last.learn_result()
+    if last.is_over:
+        ratings = wording.ratings(last.rating_changes, last.seat)
+        print(f"{printable(last.match.id)}: {last.result()} {ratings}".rstrip())
+    await _say_goodbye(last, login)
 
 
 async def _say_goodbye(followed: FollowedMatch, login: Login) -> None:
-    match_id = followed.match.id
-    if followed.is_over:
-        if followed.match.HasField("outcome"):
-            tell(f"Play again with `{login.command('rematch', match_id)}`.")
-    elif followed.is_waiting and await joining.leave_before_start(followed.client, match_id):
+    match = followed.match
+    if followed.is_over and followed.tournament:
+        command = login.command("tournament", "show", match.tournament_id, "--watch")
+        tell(f"Follow {followed.tournament.title}, and stay online for it, with `{command}`.")
+    elif followed.is_over:
+        if followed.has_result:
+            tell(f"Play again with `{login.command('rematch', match.id)}`.")
+    elif await followed.leave_before_start():
         tell("You have left before the start.")
     else:
-        tell(f"The match goes on. Resume it with `{login.command('join', match_id)}`.")
+        cost = (
+            f" If your time runs out, you lose it in {followed.tournament.title}."
+            if followed.tournament
+            else ""
+        )
+        tell(f"The match goes on. Resume it with `{login.command('join', match.id)}`.{cost}")

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 
 from google.protobuf.descriptor import EnumDescriptor
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from thera.v1 import match_pb2
 from thera.v1.lobby_pb2 import OnlinePlayer
-from thera.v1.match_pb2 import Event, Match, Update
+from thera.v1.match_pb2 import Event, Match, RatingChange, Update
 from thera_client import format_clock, read_rules
 from thera_games.endings import winners
 from thera_games.game import Game, GameError, OptionValue, Rules
@@ -134,6 +135,24 @@ def standing(match: Match) -> str:
     return f"{listed(best) + ' won' if best else 'drawn'} ({printable(match.outcome.reason)})"
 
 
+def result_in_brief(match: Match) -> str:
+    """For a finished match: who played, and who won."""
+    best = winners(match)
+    rest = [name for name in names(match) if name not in best]
+    return f"{listed(best)} beat {listed(rest)}" if best else f"{listed(rest)} drew"
+
+
+def ratings(changes: Sequence[RatingChange], seat: int | None) -> str:
+    """How a match changed one seat's rating, or else every seat's. Empty if it changed none."""
+    new = [f"{c.display_after} ({c.display_after - c.display_before:+})" for c in changes]
+    if not new:
+        return ""
+    if seat is not None:
+        return f"Your rating: {new[seat]}."
+    named = (f"{printable(c.player)} {text}" for c, text in zip(changes, new, strict=True))
+    return f"New ratings: {', '.join(named)}."
+
+
 def notation(happened: Event) -> str:
     """Empty unless the event is an action, a resignation or a time-out."""
     return "(a secret action)" if happened.secret else printable(happened.notation)
@@ -161,8 +180,8 @@ def time_left(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
-def age(match: Match) -> str:
-    seconds = max(0, int(time.time()) - match.create_time.seconds)
+def age(moment: Timestamp) -> str:
+    seconds = max(0, int(time.time()) - moment.seconds)
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= size:
             return f"{seconds // size}{unit}"

@@ -158,6 +158,19 @@ class TestWithAServer:
         (tmp_path / match_id).write_text('{"format": 1, "game": "akrotiri"}')
         assert "Record 1" in thera("replay", match_id).err
 
+    def test_a_bare_join_goes_back_to_ones_match_and_accepts_no_challenge(self, thera):
+        assert "find one with `thera play" in thera("join", "--name", "back").err
+        first = challenge("forth", "back", rated=True)
+        assert wait_until(lambda: "`thera challenges" in thera("join", "--name", "back").err)
+        as_player("back", lambda client: client.join_match(first))
+        second = challenge("forth", "back")
+        assert wait_until(lambda: second in thera("join", "--name", "forth").err)
+        as_player("back", lambda client: client.decline_match(second))
+        wait_until(lambda: not json_lines(thera("challenges", "--name", "back", "--json")))
+        played = run_thera("join", "--name", "forth", input="resign\n").stdout
+        assert played.startswith(f"Match {first}:")
+        assert "New ratings: forth 945 (-55), back 1103 (+103).\nback wins" in played
+
     def test_a_challenge_is_listed_and_declined(self, thera):
         match_id = challenge("asker", "asked", clock="5m+3s")
         (listed,) = wait_until(lambda: json_lines(thera("challenges", "--name", "asked", "--json")))

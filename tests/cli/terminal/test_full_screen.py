@@ -17,6 +17,7 @@ from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking
 from thera_cli.terminal.full_screen.lobby import Lobby, Menu
 from thera_cli.terminal.full_screen.match import MatchScreen
 from thera_cli.terminal.full_screen.match_form import MatchForm
+from thera_cli.terminal.full_screen.notices import NoticeBar
 from thera_client import Bot, Client, Runner, parse_clock
 from thera_games.match_request import Clock, MatchRequest
 from thera_games.registry import find_game
@@ -62,11 +63,14 @@ class Person:
         await self.pilot.pause()
         return self.app.screen
 
+    def rows(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
     def sees(self, text):
-        return any(text in strip.text for strip in self.app.screen._compositor.render_strips())
+        return any(text in row for row in self.rows())
 
     def told(self):
-        return " ".join(notice.message for notice in self.app._notifications)
+        return self.app.screen.query_one(NoticeBar).text
 
     async def click(self, target):
         for picture in self.app.screen.query(Picture):
@@ -174,7 +178,7 @@ async def test_keys_and_notation_play_too_and_a_step_can_be_taken_back(me, rival
         await person.reach(Question)
         await person.pilot.press("down", "enter")
         await until(lambda: person.sees(f"{rival.name} wins by resignation"))
-        assert not person.sees("type an action")
+        assert not person.sees("an action, or")
 
 
 @pytest.mark.slow

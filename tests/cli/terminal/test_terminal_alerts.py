@@ -1,5 +1,6 @@
 """The full screen tells a person what needs them, and does only what they meant."""
 
+import re
 from random import Random
 
 import pytest
@@ -48,16 +49,84 @@ async def test_another_match_and_the_deadlines_are_told_on_any_screen(me, others
         await until(lambda: person.sees("Your turn. Aborted in 4:"))
 
         other = (await start(bob, me, clock="9m")).match_id
-        await until(lambda: "Your match has started" in person.told())
         await bob.act(other, 2, "a1")
         await bob.act(other, 3, "a2")
-        await until(lambda: f"Your turn in Santorini, {bob.name} v {me.name}" in person.told())
+        await until(lambda: f"left. Santorini: {bob.name} v {me.name}" in person.told())
         await bob.resign(other)
-        await until(lambda: f"{me.name} wins by resignation" in person.told())
+        await until(lambda: person.told().startswith(f"{me.name} wins by resignation"))
 
         await person.pilot.press("escape", "ctrl+l")
         await person.reach(Lobby)
         await until(lambda: person.sees("Your turn. Santorini"))
+
+
+async def test_a_notice_covers_only_the_keys_and_goes_with_its_cause(me, others):
+    bob = others[0]
+    access = await start(me, bob, game="akrotiri")
+    await me.act(access.match_id, 2, "tile")
+    async with at_terminal(me, await FollowedMatch.open(me, access)) as person:
+        await person.reach(MatchScreen)
+        await until(lambda: person.sees("Drawn") and person.sees(f"{me.name}: tile"))
+        assert not person.told()
+        before = person.rows()[1:-1]
+        asked = (await bob.create_match("santorini", [bob.name, me.name])).match.id
+        await until(lambda: "challenges you to Santorini" in person.rows()[-1])
+        assert person.rows()[1:-1] == before
+
+        await person.pilot.press("ctrl+g")
+        await person.reach(Question)
+        await bob.leave_match(asked)
+        await person.reach(MatchScreen)
+        assert not person.told()
+
+        await person.type("nonsense " * 8)
+        await until(lambda: person.sees("nonsense"))
+        assert person.rows()[1:21] == before[:20]
+        await person.pilot.press("tab")
+        assert not person.told()
+
+        await person.pilot.resize_terminal(60, 9)
+        await until(lambda: person.sees("Cut off"))
+        await person.pilot.resize_terminal(80, 24)
+        await until(lambda: not person.sees("Cut off"))
+
+
+async def test_the_end_of_a_match_shows_the_rating_the_past_and_a_rematch(me, others):
+    bob = others[0]
+    match_id = (access := await start(me, bob, rated=True)).match_id
+    await me.act(match_id, 2, "a1")
+    async with at_terminal(me, await FollowedMatch.open(me, access)) as person:
+        screen = await person.reach(MatchScreen)
+        await person.pilot.press("ctrl+r")
+        await person.reach(Question)
+        await bob.resign(match_id)
+        await until(lambda: person.sees("Your rating: 1103 (+103)."))
+        assert await person.reach(MatchScreen) is screen
+
+        await person.pilot.press("left")
+        assert person.sees("After 1 of 2")
+        assert sum(row[:47].count(" A ") for row in person.rows()) == 1
+        await person.pilot.press("left")
+        assert not any(" A " in row[:47] for row in person.rows())
+        await person.pilot.press("end", "?")
+        await person.reach(Page)
+        assert person.sees("PgUp")
+        await person.pilot.press("escape")
+
+        await bob.rematch(match_id)
+        await until(lambda: person.sees("[ Accept rematch ]"))
+        assert not person.told()
+        await person.click("Accept rematch")
+        await until(lambda: person.sees(f"{bob.name} is thinking"))
+        assert not person.told()
+
+        await person.pilot.press("ctrl+l")
+        await person.reach(Lobby)
+        await person.pilot.press("right")
+        menu, key = person.app.screen.query_one("#matches"), f"match-{match_id}"
+        await until(lambda: key in menu.handlers)
+        listed = str(menu.get_option(key).prompt)
+        assert re.search(rf"{me.name} beat {bob.name}, \d+[sm] ago", listed)
 
 
 async def test_a_double_click_does_not_reach_the_next_button(me, others):

@@ -13,7 +13,7 @@ from tests.server.sites import finish, refused, rules, start
 from thera.v1 import match_pb2 as pb
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal.followed_match import FollowedMatch
-from thera_client import Client
+from thera_client import Client, TheraError
 from thera_server.errors import StartupError, StoreUnavailable
 from thera_server.store import keys
 
@@ -129,6 +129,23 @@ async def test_watcher_is_told_that_the_match_went_back_and_goes_on(
             assert followed.is_my_turn == (regrown < 2)
             await asyncio.to_thread(bob.Resign, match_id=match_id)
             assert [update.status async for update in updates] == [pb.MATCH_STATUS_FINISHED]
+
+
+async def test_a_turn_is_offered_again_if_its_action_is_lost_unseen(pair, new_site):
+    site = new_site(pair, replicas=0)
+    ann, bob = site.person(), site.person()
+    match_id = start(ann, bob)
+    pair.hold()
+    async with Client(site.address, token=ann.token, remember=False) as client:
+        followed = await FollowedMatch.open(client, MatchAccess(match_id))
+        await followed.act(followed.view.parse("a1"))
+        assert not followed.is_my_turn
+        pair.fail_over(site)
+        with pytest.raises(TheraError, match="your turn again"):
+            await followed.confirm_action()
+        assert followed.is_my_turn
+        await followed.act(followed.view.parse("b1"))
+        assert ann.update(match_id).event.notation == "b1"
 
 
 def test_nobody_is_told_of_a_write_before_the_replica_has_it(pair, new_site):

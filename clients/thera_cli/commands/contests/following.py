@@ -10,6 +10,7 @@ from thera.v1.tournament_pb2 import PAIRING_STATUS_GAME_FAILED, Pairing, Tournam
 from thera_cli.login import Login
 from thera_cli.terminal import tournaments
 from thera_client import Client
+from thera_games.text import listed
 from thera_system.spreadsheets import print_csv
 from thera_system.text import printable, tell
 
@@ -55,7 +56,11 @@ class Display:
                         if me in each.players and (redraws or each.match_id not in told):
                             bell = "\a" * (redraws and each.match_id not in told)
                             command = printable(self._login.command("join", each.match_id))
-                            print(f"{bell}Your match is ready: {command}", file=sys.stderr)
+                            rivals = printable(
+                                listed([name for name in each.players if name != me])
+                            )
+                            call = f"Play {rivals} now, or forfeit: {command}"
+                            print(bell + call, file=sys.stderr)
                             told.add(each.match_id)
         finally:
             if presence:

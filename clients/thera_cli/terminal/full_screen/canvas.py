@@ -21,6 +21,8 @@ class Canvas:
         self.width, self.height, self.colourless = width, height, colourless
         self._rows = [[(" ", Style.null())] * width for _ in range(height)]
         self.targets: dict[tuple[int, int], Target] = {}
+        self.is_cut_off = False
+        """Whether anything that could be seen was drawn outside it."""
 
     def put(self, x: int, y: int, text: str, style: str = "", target: Target | None = None) -> int:
         """Write over what is there, keeping any colour that the style lacks. Returns the end."""
@@ -30,6 +32,8 @@ class Canvas:
                 self._rows[y][column] = (character, self._rows[y][column][1] + added)
                 if target is not None:
                     self.targets[column, y] = target
+            elif character != " ":
+                self.is_cut_off = True
         return x + len(text)
 
     def segments(self, y: int, base: Style) -> list[Segment]:

@@ -1,7 +1,7 @@
 """The small screens: a page of text, a question, and the wait for an opponent."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import work
@@ -14,13 +14,15 @@ from textual.widgets import Footer, Label, OptionList, Static
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, wording
+from thera_cli.terminal.full_screen.notices import NoticeBar, complain
 from thera_client import Client, TheraError, format_clock
 from thera_games.match_request import MatchRequest
-from thera_system.text import printable
 
 
 class Page(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q,f1,f2", "dismiss", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,enter,q,f1,f2,question_mark", "dismiss", "Close")
+    ]
 
     def __init__(self, text: str, status: Callable[[], str] | None = None) -> None:
         """`status` gives a top line that is kept up to date, for a match that the page hides."""
@@ -40,6 +42,7 @@ class Page(Screen[None]):
         with VerticalScroll():
             yield Static(Text(self._text))
         yield Footer()
+        yield NoticeBar()
 
 
 class Question(ModalScreen[int | None]):
@@ -47,14 +50,27 @@ class Question(ModalScreen[int | None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, question: str, answers: Sequence[str]) -> None:
+    def __init__(self, question: str | Callable[[], str], answers: Sequence[str]) -> None:
+        """A function's question is kept up to date, and is withdrawn when it becomes empty."""
         super().__init__()
-        self._question, self._answers = question, answers
+        self._question = question if callable(question) else lambda: question
+        self._answers = answers
+        self._label = Label(self._question(), markup=False)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
-            yield Label(Text(self._question))
+            yield self._label
             yield OptionList(*map(Text, self._answers), compact=True)
+
+    def on_mount(self) -> None:
+        self.set_interval(0.25, self._keep_up)
+
+    def _keep_up(self) -> None:
+        if not (question := self._question()):
+            if self.is_active:
+                self.dismiss(None)
+        elif question != self._label.content:
+            self._label.update(question)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)
@@ -106,7 +122,3 @@ class Seeking(ModalScreen[MatchAccess | None]):
             self.dismiss(None)
         else:
             self.dismiss(access)
-
-
-def complain(screen: "Screen[Any]", problem: Exception | str) -> None:
-    screen.app.notify(printable(str(problem)), severity="error", markup=False, timeout=6)

@@ -1,57 +1,41 @@
-"""What surrounds the board, in any game: the title, the prompt and what has been played."""
+"""What surrounds the board, in any game: the title, the prompt and the line beside it."""
 
 import textwrap
 from collections.abc import Sequence
 
-from thera.v1.match_pb2 import EVENT_KIND_ACTED, Event
 from thera_cli.terminal import wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import CURSOR, FAINT, OFFERED, shorten
 from thera_cli.terminal.full_screen.steps import Target
-from thera_games import endings
-from thera_games.game import Action
 from thera_games.text import ordinal
 from thera_system.text import printable
 
 
-class History:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.last_action: Action | None = None
-        self._last_turn = ""
-        self._last_seat: int | None = None
-
-    def note(self, event: Event, followed: FollowedMatch) -> None:
-        if not wording.notation(event) or not (text := wording.event(event, followed.names)):
-            return
-        self.lines += [text, *followed.consequences]
-        acted = event.kind == EVENT_KIND_ACTED
-        if acted and event.seat == self._last_seat:
-            self._last_turn += f" {wording.notation(event)}"
-        else:
-            self._last_turn = text
-        self._last_seat = event.seat if acted else None
-        self.last_action = followed.action_of(event)
-
-    def paint_last_turn(self, canvas: Canvas) -> None:
-        text = shorten(self._last_turn, canvas.width - 1)
-        canvas.put(canvas.width - len(text) - 1, 0, text, FAINT)
-
-
 def paint_title(followed: FollowedMatch, canvas: Canvas) -> None:
-    connected = followed.client.connected
-    right = printable(f"match {followed.match.id}") if connected else "reconnecting…"
-    if deadline := followed.deadline():
-        right = f"{deadline} {right}"
-    canvas.put(1, 0, shorten(followed.heading(), canvas.width - len(right) - 4), "bold")
+    connected, heading, deadline = (
+        followed.client.connected,
+        followed.heading(),
+        followed.deadline(),
+    )
+    right = (
+        f"{deadline} {printable(f'match {followed.match.id}') if connected else 'reconnecting…'}"
+    )
+    if connected and len(heading + right) + 4 > canvas.width:
+        right = deadline
+    canvas.put(1, 0, shorten(heading, canvas.width - len(right) - 4), "bold")
     canvas.put(canvas.width - len(right) - 1, 0, right, FAINT if connected else CURSOR)
+
+
+def paint_aside(canvas: Canvas, text: str, style: str) -> None:
+    text = shorten(text, canvas.width - 1)
+    canvas.put(canvas.width - len(text) - 1, 0, text, style)
 
 
 def standing(followed: FollowedMatch) -> str:
     """One line for a person who cannot see the board."""
     if followed.is_over:
-        return f" {endings.sentence(followed.match)}"
+        return f" {followed.result()}"
     if followed.to_move is None:
         return f" {wording.awaited(followed.match)} {followed.deadline()}"
     who = "Your turn." if followed.is_my_turn else f"{followed.names[followed.to_move]} is to move."
@@ -64,7 +48,7 @@ def paint_seats(canvas: Canvas, followed: FollowedMatch) -> None:
     if followed.is_waiting and (invitation := followed.invitation()):
         command = textwrap.wrap(invitation, max(20, canvas.width - 1), break_on_hyphens=False)
         lines += ["", "To join, a friend types:", "", *command]
-    for text in followed.absences:
+    for text in [followed.result()] if followed.is_over else followed.absences:
         lines += ["", *textwrap.wrap(text, max(20, canvas.width - 1))]
     for y, line in enumerate(lines, 2):
         canvas.put(1, y, line)

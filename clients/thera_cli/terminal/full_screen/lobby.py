@@ -1,99 +1,74 @@
-"""The lobby: opponents, one's own matches, other people's, and the ladder."""
+"""The lobby: opponents, one's own matches, other people's, the ladder and tournaments."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
-from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.css.query import NoMatches
-from textual.screen import Screen
-from textual.widgets import Footer, Label, OptionList, TabbedContent, TabPane
-from textual.widgets.option_list import Option
+from textual.widgets import Footer, Label, TabbedContent, TabPane
 
 from thera.v1 import match_pb2
 from thera.v1.match_pb2 import Match
+from thera.v1.tournament_pb2 import TOURNAMENT_STATUS_OPEN, Tournament
 from thera_cli.errors import CommandError
 from thera_cli.match_access import MatchAccess
-from thera_cli.terminal import alerts, joining, wording
-from thera_cli.terminal.full_screen.dialogs import Page, Question, Seeking, complain
+from thera_cli.terminal import joining, tournaments, wording
+from thera_cli.terminal.full_screen.destinations import Go, ToTournament
+from thera_cli.terminal.full_screen.dialogs import Question, Seeking
 from thera_cli.terminal.full_screen.match_form import MatchForm
+from thera_cli.terminal.full_screen.menu import Entry, Menu, MenuScreen
+from thera_cli.terminal.full_screen.notices import NoticeBar, complain
+from thera_cli.terminal.own_matches import OwnMatches
+from thera_cli.terminal.tournament_match import Titles
 from thera_client import Client, TheraError
-from thera_games import boards
 from thera_games.game import Game, GameError
 from thera_games.match_request import MatchRequest
 from thera_system.text import printable
-
-Handler: TypeAlias = Callable[[], Awaitable[MatchAccess | None]]
-Entry: TypeAlias = tuple[str, str, Handler]
-"""A line's lasting id, its text, and what picking it does."""
 
 _REFRESH_SECONDS = 3
 _LONGEST_LIST = 50
 
 
-class Menu(OptionList):
-    """Lines under headings. The highlight stays on its line as others come and go."""
-
+class _TabMenu(Menu):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "screen.turn_tab(-1)", "Tabs", key_display="←→"),
         Binding("right", "screen.turn_tab(1)", show=False),
     ]
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id=id, compact=True)
-        self.handlers: dict[str, Handler] = {}
-        self._shown: list[tuple[str, str | None]] = []
 
-    def fill(self, sections: dict[str, Sequence[Entry]], if_empty: str = "") -> None:
-        lines: list[tuple[str, str | None]] = []
-        self.handlers = {}
-        for heading, entries in sections.items():
-            if entries:
-                lines += [("", None), (heading, None)] if lines else [(heading, None)]
-            for key, text, handler in entries:
-                if key not in self.handlers:
-                    self.handlers[key] = handler
-                    lines.append((f" {printable(text)}", key))
-        lines = lines or [(if_empty, None)]
-        if lines != self._shown:
-            self._shown = lines
-            kept = self.highlighted_option.id if self.highlighted_option else None
-            self.set_options(Option(Text(text), key, disabled=not key) for text, key in lines)
-            key_now = kept if kept in self.handlers else next(iter(self.handlers), None)
-            self.highlighted = self.get_option_index(key_now) if key_now else None
-
-
-class Lobby(Screen[None]):
-    """It stays open under other screens, and calls `enter` with each match that is picked."""
+class Lobby(MenuScreen):
+    """It stays open under the other screens."""
 
     AUTO_FOCUS = "#play"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f1", "help", "Rules"),
-        Binding("tab", "app.focus_next", "Next field"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "app.focus_next", "Next field")]
 
     def __init__(
         self,
         client: Client,
         me: str,
-        enter: Callable[[MatchAccess], Awaitable[None]],
+        own: OwnMatches,
+        go: Go,
         request: MatchRequest | None,
         games: Sequence[Game],
     ) -> None:
-        super().__init__()
-        self._client, self._me, self._enter = client, me, enter
+        super().__init__(go)
+        self._client, self._me, self._own = client, me, own
         self._form = MatchForm(games, request)
-        self._mine: Sequence[Match] = ()
-        self._my_turn: set[str] = set()
         self._opponents: Sequence[Entry] = ()
         self._bots: list[str] = []
-        self._busy = False
+        self._titles = Titles(client)
         self._title = Label(id="title", markup=False)
-        self._menus = {name: Menu(name) for name in ("play", "matches", "ladder")}
+        self._menus = {
+            name: _TabMenu(name) for name in ("play", "matches", "ladder", "tournaments")
+        }
+
+    @property
+    def game(self) -> Game:
+        return self._form.game
 
     def compose(self) -> ComposeResult:
         yield self._title
@@ -103,9 +78,10 @@ class Lobby(Screen[None]):
                 for name, menu in self._menus.items():
                     yield TabPane(name.capitalize(), menu, id=f"{name}-tab")
         yield Footer()
+        yield NoticeBar()
 
     def on_mount(self) -> None:
-        self._fill_play()
+        self.fill_play()
         self.set_interval(_REFRESH_SECONDS, self._poll)
 
     def on_screen_resume(self) -> None:
@@ -123,15 +99,6 @@ class Lobby(Screen[None]):
         self.set_focus(None)  # a tab that holds the focus makes itself active again
         tabs.active = panes[(panes.index(tabs.active) + by) % len(panes)]
 
-    def action_help(self) -> None:
-        self.app.push_screen(Page(boards.guide(self._form.game)))
-
-    def show_own(self, entries: Sequence[alerts.Entry]) -> None:
-        self._mine = [entry.match for entry in entries]
-        self._my_turn = {entry.match.id for entry in entries if entry.is_my_turn}
-        if self.is_mounted:
-            self._fill_play()
-
     # Lists
 
     def _poll(self) -> None:
@@ -147,7 +114,11 @@ class Lobby(Screen[None]):
     @work(group="load", exclusive=True)
     async def _load(self) -> None:
         self._fill_title()
-        load = {"matches-tab": self._load_matches, "ladder-tab": self._load_ladder}
+        load = {
+            "matches-tab": self._load_matches,
+            "ladder-tab": self._load_ladder,
+            "tournaments-tab": self._load_tournaments,
+        }
         try:
             await load.get(self.query_one(TabbedContent).active, self._load_opponents)()
         except NoMatches:
@@ -171,9 +142,9 @@ class Lobby(Screen[None]):
             for name, kind in [*((bot, "house bot") for bot in self._bots), *others]
             if name != self._me
         ]
-        self._fill_play()
+        self.fill_play()
 
-    def _fill_play(self) -> None:
+    def fill_play(self) -> None:
         start: list[Entry] = [
             ("seek", "Find an opponent", self._seek),
             ("invite", "Invite a friend, with a code", partial(self._create, invite_only=True)),
@@ -181,11 +152,12 @@ class Lobby(Screen[None]):
         ]
         if len(self._bots) > 1:
             start.append(("bots", "Watch house bots play", self._watch_bots))
-        asked = [match for match in self._mine if joining.is_challenge(match, self._me)]
+        own = self._own.by_id.values()
+        asked = [each for each in own if each.is_challenge and not each.tournament]
         self._menus["play"].fill(
             {
-                "Challenges to you": [self._entry(match, self._answer) for match in asked],
-                "Your matches": [self._entry(m, self._look) for m in self._mine if m not in asked],
+                "Challenges to you": [self.own_entry(each) for each in asked],
+                "Your matches": [self.own_entry(each) for each in own if each not in asked],
                 "Start": start,
                 "Challenge": self._opponents,
             }
@@ -198,8 +170,9 @@ class Lobby(Screen[None]):
             ("Under way", match_pb2.MATCH_STATUS_ACTIVE, self._look),
             ("Finished", match_pb2.MATCH_STATUS_FINISHED, self._look),
         ):
-            found = self._client.list_matches(status=status, limit=_LONGEST_LIST)
-            sections[heading] = [self._entry(match, handler) async for match in found]
+            found = [m async for m in self._client.list_matches(status=status, limit=_LONGEST_LIST)]
+            await self._titles.learn(found)
+            sections[heading] = [self._entry(match, handler) for match in found]
         self._menus["matches"].fill(sections, "There are no matches yet.")
 
     async def _load_ladder(self) -> None:
@@ -219,68 +192,70 @@ class Lobby(Screen[None]):
         empty = f"No rated match of {wording.rule_set(rules)} has finished yet."
         self._menus["ladder"].fill({heading: entries}, empty)
 
-    def _entry(
-        self, match: Match, handler: Callable[[Match], Awaitable[MatchAccess | None]]
-    ) -> Entry:
-        text = f"{wording.game_of(match)}: {' v '.join(wording.names(match))}"
-        mark = "Your turn. " if match.id in self._my_turn else ""
-        return f"match-{match.id}", mark + text, partial(handler, match)
+    async def _load_tournaments(self) -> None:
+        own = [t async for t in self._client.list_tournaments(player=self._me, limit=_LONGEST_LIST)]
+        every = [t async for t in self._client.list_tournaments(limit=_LONGEST_LIST)]
+        sections = {
+            "Yours": [each for each in own if not each.HasField("end_time")],
+            "Not started": [each for each in every if each.status == TOURNAMENT_STATUS_OPEN],
+            "Under way": [each for each in every if not each.HasField("end_time")],
+            "Over": [*own, *every],
+        }
+        self._menus["tournaments"].fill(
+            {name: list(map(self._tournament_entry, found)) for name, found in sections.items()},
+            "There are no tournaments yet.",
+        )
+
+    def _tournament_entry(self, tournament: Tournament) -> Entry:
+        setup = tournament.setup
+        is_waiting = tournament.status == TOURNAMENT_STATUS_OPEN
+        before_start = "open to all" if setup.open else "not started"
+        status = before_start if is_waiting else tournaments.status(tournament)
+        visit = partial(self.visit, ToTournament(tournament.id))
+        return f"tournament-{tournament.id}", f"{setup.title}: {status}", visit
+
+    def _entry(self, match: Match, handler: Callable[[Match], Awaitable[None]]) -> Entry:
+        what = self._titles.of(match) or wording.game_of(match)
+        finished = match.HasField("outcome")
+        who = wording.result_in_brief(match) if finished else " v ".join(wording.names(match))
+        age = f", {wording.age(match.end_time)} ago" if finished else ""
+        return f"match-{match.id}", f"{what}: {who}{age}", partial(handler, match)
 
     # What picking a line does
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        menu = event.option_list
-        if isinstance(menu, Menu) and not self._busy and event.option_id in menu.handlers:
-            self._busy = True  # a double click must not make two matches
-            self._pick(menu.handlers[event.option_id])
+    async def _seek(self) -> None:
+        if access := await self.app.push_screen_wait(Seeking(self._client, self._form.request())):
+            await self.visit(access)
 
-    @work(group="pick")
-    async def _pick(self, handler: Handler) -> None:
-        try:
-            if access := await handler():
-                await self._enter(access)
-        except (TheraError, GameError, CommandError) as error:
-            complain(self, error)
-        finally:
-            self._busy = False
+    async def _create(self, *, invite_only: bool) -> None:
+        request = self._form.request()
+        await self.visit(await joining.create(self._client, request, invite_only=invite_only))
 
-    async def _seek(self) -> MatchAccess | None:
-        return await self.app.push_screen_wait(Seeking(self._client, self._form.request()))
-
-    async def _create(self, *, invite_only: bool) -> MatchAccess:
-        return await joining.create(self._client, self._form.request(), invite_only=invite_only)
-
-    async def _challenge(self, name: str) -> MatchAccess:
+    async def _challenge(self, name: str) -> None:
         request, against = self._form.request(), [name]
         if name in self._bots:
             against = joining.line_up(name, self._bots, request.rules)
-        return await joining.create(self._client, request, against)
+        await self.visit(await joining.create(self._client, request, against))
 
-    async def _watch_bots(self) -> MatchAccess:
+    async def _watch_bots(self) -> None:
         request = self._form.request()
         if len(self._bots) < request.rules.seats:
             raise CommandError(f"There are too few house bots for {request.rules.seats} seats.")
         bots = self._bots[-request.rules.seats :]
         clock = request.clock.to_proto()
         created = await self._client.create_match(request.rules, bots, clock=clock)
-        return MatchAccess(created.match.id)
+        await self.visit(MatchAccess(created.match.id))
 
-    async def _answer(self, match: Match) -> MatchAccess | None:
-        asked = f"{printable(match.creator)} challenges you:\n"
-        answer = await self._ask(match, ["Accept", "Decline"], asked)
-        if answer == 1:
-            await self._client.decline_match(match.id)
-        return await joining.take_seat(self._client, MatchAccess(match.id)) if answer == 0 else None
-
-    async def _join(self, match: Match) -> MatchAccess | None:
-        answer = await self._ask(match, ["Take a seat", "Watch"])
+    async def _join(self, match: Match) -> None:
+        if match.id in self._own.by_id or all(s.player or s.reserved_for for s in match.seats):
+            await self._look(match)
+            return
+        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        answer = await self.app.push_screen_wait(Question(terms, ["Take a seat", "Watch"]))
         if answer == 0:
             await joining.take_seat(self._client, MatchAccess(match.id))
-        return None if answer is None else MatchAccess(match.id)
+        if answer is not None:
+            await self.visit(MatchAccess(match.id))
 
-    async def _ask(self, match: Match, answers: Sequence[str], opening: str = "") -> int | None:
-        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
-        return await self.app.push_screen_wait(Question(opening + terms, answers))
-
-    async def _look(self, match: Match) -> MatchAccess:
-        return MatchAccess(match.id)
+    async def _look(self, match: Match) -> None:
+        await self.visit(self._own.by_id.get(match.id) or MatchAccess(match.id))

@@ -12,37 +12,36 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
-from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, wording
 from thera_cli.terminal.followed_match import FollowedMatch
 from thera_cli.terminal.full_screen import frame
 from thera_cli.terminal.full_screen.canvas import Canvas, Picture
-from thera_cli.terminal.full_screen.dialogs import Page, Question, complain
-from thera_cli.terminal.full_screen.scene import Scene, game_ui
+from thera_cli.terminal.full_screen.destinations import Go, ToTournament
+from thera_cli.terminal.full_screen.dialogs import Page, Question
+from thera_cli.terminal.full_screen.history import History, Position
+from thera_cli.terminal.full_screen.keys import KEYS
+from thera_cli.terminal.full_screen.notices import NoticeBar, complain
+from thera_cli.terminal.full_screen.scene import CURSOR, FAINT, Scene, game_ui
 from thera_cli.terminal.full_screen.steps import Step, Target, nearest
-from thera_client import TheraError
-from thera_games import boards, endings
+from thera_cli.terminal.own_matches import OwnMatches
+from thera_client import TheraError, read_view
+from thera_games import boards
 from thera_games.game import Action, GameError
-from thera_games.text import listed
 from thera_system.text import printable
 
-BACK, REMATCH, LOBBY = "Back", "Rematch", "Lobby"
+BACK, LOBBY, TOURNAMENT = "Back", "Lobby", "Tournament"
+REMATCH, ACCEPT_REMATCH = "Rematch", "Accept rematch"
 
-_CONTROLS = """\
-Click what is marked ●, or reach it with the arrows or Tab and press Enter.
-Escape takes a step back. You can also type an action as above, or moves,
-resign, rematch, lobby or quit. F2 shows the whole board and every action."""
-
-_WENT_BACK = "The match went back: the server lost its newest actions."
+_ALL = 10**9
+"""More steps than any match has."""
 
 
-class MatchScreen(Screen[MatchAccess | None]):
-    """It is dismissed with the rematch to show next, or with None to go back to the lobby."""
-
+class MatchScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "help", "Rules"),
         Binding("f2", "details", "Details"),
         Binding("ctrl+r", "resign", "Resign"),
+        Binding("ctrl+t", "tournament", "Tournament"),
         Binding("ctrl+l", "lobby", "Lobby"),
         Binding("escape", "back", "Back", show=False),
         Binding("tab", "cycle(1)", "Next", show=False, priority=True),
@@ -51,20 +50,30 @@ class MatchScreen(Screen[MatchAccess | None]):
         Binding("down", "arrow(0, -1)", show=False, priority=True),
         Binding("left", "arrow(-1, 0)", show=False, priority=True),
         Binding("right", "arrow(1, 0)", show=False, priority=True),
+        Binding("pageup", "step(-1)", show=False, priority=True),
+        Binding("pagedown", "step(1)", show=False, priority=True),
+        Binding("home", f"step({-_ALL})", show=False, priority=True),
+        Binding("end", f"step({_ALL})", show=False, priority=True),
     ]
 
-    def __init__(self, followed: FollowedMatch, *, watching: bool = False) -> None:
+    def __init__(
+        self, followed: FollowedMatch, own: OwnMatches, go: Go, *, watching: bool = False
+    ) -> None:
         super().__init__()
         self.followed = followed
         self.is_playing = followed.seat is not None and not watching
         self.step = Step("")
         self.cursor: Target | None = None
         self._game_ui = game_ui(followed.rules.game)
-        self._history = frame.History()
+        self._own, self._go = own, go
+        self._history = History()
+        self._past: int | None = None
+        """Which of the history's positions is shown in place of the present one."""
         self._ticked: object = None
+        self._offered_by = ""
         self._may_resign = False
-        self._refused = False
         # These are kept here because a query finds no widget while the application quits.
+        self._board = Picture(self._paint_board, id="board")
         self._panel = Picture(self._paint_panel, id="panel")
         self._why_no_view = Static(id="why-no-view", markup=False)
         self._input = Input(compact=True, max_length=80, select_on_focus=False)
@@ -73,20 +82,24 @@ class MatchScreen(Screen[MatchAccess | None]):
     def compose(self) -> ComposeResult:
         yield Picture(partial(frame.paint_title, self.followed), id="title")
         with Horizontal(id="play-area"):
-            yield Picture(self._paint_board, id="board")
+            yield self._board
             yield self._panel
         yield self._why_no_view
         yield Picture(self._paint_prompt, id="prompt")
         with Horizontal(id="typing"):
             yield self._input
-            yield Picture(self._history.paint_last_turn, id="last")
+            yield Picture(self._paint_aside, id="last")
         yield Footer()
+        yield NoticeBar()
 
     def on_mount(self) -> None:
         self._begin_turn()
         self._follow()
         self._explain_absences()
         self.set_interval(0.1, self._tick)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._repaint)
 
     # What the server says
 
@@ -96,17 +109,15 @@ class MatchScreen(Screen[MatchAccess | None]):
         try:
             async with aclosing(self.followed.updates(with_past=True)) as updates:
                 async for update in updates:
-                    if self.followed.went_back:
-                        self._history.lines.append(_WENT_BACK)
-                        self.notify(_WENT_BACK, severity="warning")
-                    else:
-                        self._history.note(update.event, self.followed)
-                    for text in self.followed.consequences:
-                        self.notify(text, markup=False)
+                    self._history.note(update, self.followed)
                     if update is self.followed.update:
+                        complain(self, "")  # What was refused may be possible now.
                         self._begin_turn()
                     elif update.version == present:
                         self._repaint()
+            await self.followed.learn_result()
+            if self._past is None:
+                self._show(Step(self.followed.result()), self.cursor)
         except (TheraError, GameError) as error:
             complain(self, error)
             self._show(Step("The match cannot be followed any further."))
@@ -117,8 +128,12 @@ class MatchScreen(Screen[MatchAccess | None]):
 
     def _begin_turn(self) -> None:
         followed = self.followed
-        if followed.is_over:
-            step = Step(endings.sentence(followed.match))
+        if followed.went_back or (followed.is_my_turn and self.is_playing):
+            self._past = None
+        if self._past is not None:
+            step = self._past_step()
+        elif followed.is_over:
+            step = Step(followed.result())
         elif followed.is_waiting:
             step = Step(wording.awaited(followed.match))
         elif followed.is_my_turn and self.is_playing:
@@ -129,14 +144,20 @@ class MatchScreen(Screen[MatchAccess | None]):
         if self._may_resign != (self.is_playing and followed.to_move is not None):
             self._may_resign = not self._may_resign
             self.refresh_bindings()
-        self._input.placeholder = "or type an action" if step.offers else "type help, lobby or quit"
         self._show(step)
+
+    def _past_step(self) -> Step:
+        mine = " to your turn" if self.followed.is_my_turn and self.is_playing else ""
+        return Step(f"After {self._past} of {len(self._history.positions) - 1}. End returns{mine}.")
 
     def _show(self, step: Step, cursor: Target | None = None) -> None:
         self.step, self.cursor = step, cursor
         self._repaint()
 
     def _repaint(self) -> None:
+        may_step = self._may_step and not self.step.offers
+        hint = "an action" if self.step.offers else "← → step" if may_step else "lobby, quit"
+        self._input.placeholder = f"{hint}, or ? for keys"
         if why := self.followed.why_no_view:
             self._why_no_view.update(why)
             self._why_no_view.display = True
@@ -149,6 +170,13 @@ class MatchScreen(Screen[MatchAccess | None]):
             self._ticked = now
             for picture in self.query("#title, #panel").results(Picture):
                 picture.repaint()
+        if self._offered_by != (name := self._who_offers_rematch()):
+            self._offered_by = name
+            self._repaint()
+
+    def _who_offers_rematch(self) -> str:
+        offer = self._own.rematch_offer(self.followed.match.id)
+        return printable(offer.match.creator) if offer else ""
 
     # What the person does
 
@@ -156,7 +184,10 @@ class MatchScreen(Screen[MatchAccess | None]):
     def _buttons(self) -> list[str]:
         if not self.followed.is_over:
             return [*self.step.buttons, *([BACK] if self.step.back else [])]
-        return [REMATCH, LOBBY] if self.is_playing else [LOBBY]
+        if self.followed.tournament:
+            return [TOURNAMENT]
+        rematch = ACCEPT_REMATCH if self._offered_by else REMATCH
+        return [rematch, LOBBY] if self.is_playing else [LOBBY]
 
     @property
     def _targets(self) -> list[Target]:
@@ -172,24 +203,12 @@ class MatchScreen(Screen[MatchAccess | None]):
         elif target != self.cursor:
             self._show(self.step, target)
 
-    def _refuse(self, problem: Exception | str) -> None:
-        self._refused = True
-        complain(self, problem)
-
-    def _drop_refusal(self) -> None:
-        """It covers part of the board, so it goes as soon as the person does something else."""
-        if self._refused:
-            self._refused = False
-            self.app.clear_notifications()
-
-    def on_screen_suspend(self) -> None:
-        self._drop_refusal()
-
     def _pick(self, target: Target, *, by_key: bool) -> None:
-        self._drop_refusal()
         commands: dict[str, Callable[[], object]] = {
             BACK: self.action_back,
             REMATCH: self._rematch,
+            ACCEPT_REMATCH: self._rematch,
+            TOURNAMENT: self.action_tournament,
             LOBBY: self.action_lobby,
         }
         chosen = self.step.offers.get(target)
@@ -211,16 +230,21 @@ class MatchScreen(Screen[MatchAccess | None]):
         try:
             if self.followed.update.version == version:
                 await self.followed.act(action)
+                await self.followed.confirm_action()
         except TheraError as error:
-            self._refuse(error)
+            complain(self, error)
             self._begin_turn()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value == "?":
+            event.input.clear()
+            self._open_page(KEYS)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         typed, text = event.value, event.value.strip().lower()
         event.input.clear()
-        self._drop_refusal()
         commands: dict[str, Callable[[], object]] = {
-            **dict.fromkeys(("help", "rules", "?"), self.action_help),
+            **dict.fromkeys(("help", "rules"), self.action_help),
             **dict.fromkeys(("quit", "exit"), self.app.exit),
             "board": self.action_details,
             "moves": self._list_moves,
@@ -228,6 +252,8 @@ class MatchScreen(Screen[MatchAccess | None]):
             "rematch": self._rematch,
             "lobby": self.action_lobby,
         }
+        if self._past is not None and (text or not self.cursor):
+            self.action_step(_ALL)
         squares = {
             self._game_ui.square_name(self.followed.view, square): square
             for square in self.step.squares
@@ -245,17 +271,35 @@ class MatchScreen(Screen[MatchAccess | None]):
 
     def _send_typed(self, text: str) -> None:
         if not (self.step.offers and self.followed.view):
-            self._refuse("The match is over." if self.followed.is_over else "It is not your turn.")
+            complain(
+                self, "The match is over." if self.followed.is_over else "It is not your turn."
+            )
             return
         try:
             self._send(self.followed.view.parse(text))
         except GameError as error:
-            self._refuse(error)
+            complain(self, error)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "arrow" and parameters[0]:
-            return not self._input.value  # left and right also edit what is typed
+        if action == "step" or (action == "arrow" and parameters[0]):
+            return not self._input.value  # These keys also edit what is typed.
+        if action == "tournament":
+            return self.followed.tournament is not None
         return action != "resign" or self._may_resign
+
+    @property
+    def _may_step(self) -> bool:
+        return len(self._history.positions) > 1 and not self.followed.why_no_view
+
+    def action_step(self, by: int) -> None:
+        newest = len(self._history.positions) - 1
+        index = max(0, (newest if self._past is None else self._past) + by)
+        if self._may_step and index < newest:
+            self._past = index
+            self._show(self._past_step())
+        elif self._past is not None:
+            self._past = None
+            self._begin_turn()
 
     def action_cycle(self, by: int) -> None:
         if targets := self._targets:
@@ -264,7 +308,9 @@ class MatchScreen(Screen[MatchAccess | None]):
 
     def action_arrow(self, east: int, north: int) -> None:
         squares, size = self.step.squares, self._game_ui.size
-        if isinstance(self.cursor, int):
+        if east and not self.step.offers:
+            self.action_step(east)
+        elif isinstance(self.cursor, int):
             square = nearest(squares, self.cursor, east, north, size)
             if square is not None:
                 self._show(self.step, square)
@@ -276,18 +322,20 @@ class MatchScreen(Screen[MatchAccess | None]):
             self.action_cycle(east - north)
 
     def action_back(self) -> None:
-        self._drop_refusal()
-        if typed := self._input.value:
+        if self._input.value:
             self._input.clear()
-        if not typed and self.step.back:
+        elif self.step.back:
             self._show(self.step.back)
+        else:
+            self.action_step(_ALL)
 
     def action_help(self) -> None:
-        self._open_page(f"{boards.guide(self.followed.game)}\n\n{_CONTROLS}")
+        self._open_page(boards.guide(self.followed.game))
 
     def action_details(self) -> None:
         heading, board = self.followed.heading(), self.followed.board()
-        self._open_page("\n".join([heading, "", board, "", *self._history.lines]))
+        ratings = wording.ratings(self.followed.rating_changes, None)
+        self._open_page("\n".join([heading, "", board, "", *self._history.lines, ratings]))
 
     def _list_moves(self) -> None:
         lines = boards.list_actions(self.followed.legal, self.size.width - 4)
@@ -298,20 +346,19 @@ class MatchScreen(Screen[MatchAccess | None]):
 
     @work(group="leave", exclusive=True)
     async def action_resign(self) -> None:
-        partners = wording.partners(self.followed.match, self.followed.seat)
-        loss = f" Your partner {listed(partners)} loses too." if partners else ""
-        question = Question(f"Resign this match?{loss}", ["No, play on", "Yes, resign"])
+        asked = f"Resign this match?{self.followed.cost_of_resigning()}"
+        question = Question(lambda: asked * self._may_resign, ["No, play on", "Yes, resign"])
         try:
             if await self.app.push_screen_wait(question) == 1:
                 await self.followed.client.resign(self.followed.match.id)
         except TheraError as error:
             complain(self, error)
 
-    @work(group="leave", exclusive=True)
-    async def action_lobby(self) -> None:
-        if self.is_playing and self.followed.is_waiting:
-            await joining.leave_before_start(self.followed.client, self.followed.match.id)
-        self.dismiss(None)
+    def action_lobby(self) -> None:
+        self._go(None)
+
+    def action_tournament(self) -> None:
+        self._go(ToTournament(self.followed.match.tournament_id))
 
     @work(group="leave", exclusive=True)
     async def _rematch(self) -> None:
@@ -320,20 +367,26 @@ class MatchScreen(Screen[MatchAccess | None]):
         except TheraError as error:
             complain(self, error)
         else:
-            self.dismiss(access)
+            self._go(access)
 
     # What is shown
 
+    @property
+    def _position(self) -> Position:
+        """The one that is shown."""
+        positions = self._history.positions or [Position(self.followed.update, 0)]
+        return positions[-1 if self._past is None else self._past]
+
     def _scene(self) -> Scene[Any]:
-        followed = self.followed
+        followed, position, is_past = self.followed, self._position, self._past is not None
         return Scene(
-            followed.view,
+            read_view(position.update, followed.rules) if is_past else followed.view,
             followed.names,
-            followed.clocks(),
+            [] if is_past and followed.is_over else followed.clocks(),
             self.step,
             self.cursor,
-            self._history.last_action,
-            self._history.lines,
+            position.action,
+            self._history.lines[: position.lines],
         )
 
     def _paint_board(self, canvas: Canvas) -> None:
@@ -345,6 +398,17 @@ class MatchScreen(Screen[MatchAccess | None]):
     def _paint_panel(self, canvas: Canvas) -> None:
         if self.followed.view:
             self._game_ui.paint_panel(canvas, self._scene())
+
+    def _paint_aside(self, canvas: Canvas) -> None:
+        seat = self.followed.seat if self.is_playing else None
+        offer = self._offered_by and f"{self._offered_by} offers a rematch."
+        end = f"{wording.ratings(self.followed.rating_changes, seat)} {offer}".strip()
+        if self._board.canvas.is_cut_off:
+            frame.paint_aside(canvas, "Cut off: enlarge, or press F2", CURSOR)
+        elif self._past is None and (news := end or self._history.remark):
+            frame.paint_aside(canvas, news, "bold")
+        else:
+            frame.paint_aside(canvas, self._position.turn, FAINT)
 
     def _paint_prompt(self, canvas: Canvas) -> None:
         frame.paint_prompt(

@@ -1,0 +1,10 @@
+function __thera_complete
+    for line in (command thera --complete (commandline -cp | string collect) 2>/dev/null)
+        if test "$line" = :files
+            __fish_complete_path (commandline -ct)
+        else
+            printf '%s\n' $line
+        end
+    end
+end
+complete --command thera --no-files --keep-order --arguments '(__thera_complete)'

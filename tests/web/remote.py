@@ -23,13 +23,22 @@ class Remote:
         self.token = self.call("PlayerService/Register", name=self.name)["token"]
 
     def call(self, method, **fields):
-        headers = {"content-type": "application/json"}
+        with self._post(method, "json", json.dumps(fields).encode()) as response:
+            return json.load(response)
+
+    def online(self):
+        """They hold a stream, and so are online, until the answer is closed."""
+        return self._post("LobbyService/WatchLobby", "connect+json", b"\0\0\0\0\2{}")
+
+    def _post(self, method, kind, body):
+        headers = {"content-type": f"application/{kind}"}
         if self.token:
             headers["authorization"] = f"Bearer {self.token}"
-        body = json.dumps(fields).encode()
         request = urllib.request.Request(f"{self.url}/thera.v1.{method}", body, headers)
-        with _DIRECT.open(request, timeout=PATIENCE_SECONDS) as response:
-            return json.load(response)
+        return _DIRECT.open(request, timeout=PATIENCE_SECONDS)
+
+    def tournament(self, its_id):
+        return self.call("TournamentService/GetTournament", tournament_id=its_id)["tournament"]
 
     def challenge(self, *players, game="santorini", options=None, **fields):
         """Creates a match with these players in their seats, and returns its id."""

@@ -1,4 +1,4 @@
-"""A whole match of each game in Firefox, and in WebKit, which every browser on an iPhone uses."""
+"""A whole match of each game, and a tournament, in Firefox and in WebKit, which iPhones use."""
 
 import contextlib
 import os
@@ -16,12 +16,14 @@ from selenium.webdriver.common.proxy import Proxy, ProxyType
 from selenium.webdriver.common.utils import is_connectable
 from selenium.webdriver.remote.client_config import ClientConfig
 from selenium.webdriver.remote.remote_connection import RemoteConnection
+from selenium.webdriver.support.expected_conditions import alert_is_present
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.rig import free_port, require_tool, wait_until
 from tests.rig.machine import PATIENCE_SECONDS
 from tests.web.remote import Remote
 from tests.web.test_clicks import SCORING
+from tests.web.test_tournaments import started
 
 pytestmark = pytest.mark.slow
 
@@ -105,7 +107,7 @@ class Person:
 
 
 @pytest.mark.parametrize("browser", [firefox, webkit])
-def test_a_whole_match_of_each_game(server, browser, tmp_path):
+def test_a_whole_match_of_each_game_and_a_tournament(server, browser, tmp_path):
     rival, me = Remote(server), SimpleNamespace(name=f"guest-{secrets.token_hex(3)}")
 
     def answer(*notations):
@@ -144,4 +146,17 @@ def test_a_whole_match_of_each_game(server, browser, tmp_path):
         person.click_squares("d5")
         person.click("Place", "Stay", "Score red mountain corner (+3)")
         person.sees("The score is 3 to 1.")
+
+        # None of a page's code runs while its alert is open, as in a tab that sleeps.
+        driver.execute_script("setTimeout(alert)")
+        asleep = person.wait.until(alert_is_present())
+        with rival.online():
+            cup = started(rival, me.name, rival.name, matches_per_pair=1)
+            wait_until(lambda: rival.tournament(cup).get("underWay"))
+            asleep.dismiss()
+            person.sees(f"Your match with {rival.name} in Cup is ready")
+            person.click("Accept", "Resign")
+        person.press(By.CSS_SELECTOR, "dialog .danger")
+        person.press(By.LINK_TEXT, "Back to the tournament")
+        person.sees(f"Your last match, with {rival.name}: you lose.")
         assert driver.execute_script("return errors") == []

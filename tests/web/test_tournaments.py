@@ -110,19 +110,16 @@ def test_a_forfeit_is_a_win_or_a_loss_and_a_pause_is_neither(server, visit, ann,
 
 
 def test_a_tab_that_sleeps_through_a_call_wakes_to_how_things_stand(server, visit, ann, bob):
-    me, _online = visit(server, player=ann, **PHONE), visit(server, player=bob)
+    me = visit(server, player=ann, **PHONE)
     wait_until(lambda: ann.name in str(bob.call("LobbyService/ListOnlinePlayers")))
-    with me.asleep():
-        cup = started(bob, ann.name, bob.name, grace_ms=8000)
-
-        def tournament():
-            return bob.call("TournamentService/GetTournament", tournament_id=cup)["tournament"]
-
-        wait_until(lambda: tournament().get("decidedCount") and tournament().get("underWay"))
-    missed = me.alert(f"Your match with {bob.name} in Cup is over")
-    expect(missed).to_contain_text(f"You lose by forfeit: {ann.name} did not take the seat.")
-    me.click("Accept")
-    expect(me.headline).to_be_visible()
+    with bob.online():
+        with me.asleep():
+            cup = started(bob, ann.name, bob.name, grace_ms=8000)
+            wait_until(lambda: {"decidedCount", "underWay"} <= bob.tournament(cup).keys())
+        missed = me.alert(f"Your match with {bob.name} in Cup is over")
+        expect(missed).to_contain_text(f"You lose by forfeit: {ann.name} did not take the seat.")
+        me.click("Accept")
+        expect(me.headline).to_be_visible()
 
 
 def test_the_form_enters_bots_as_the_page_names_them(server, visit, ann, bob):

@@ -1,6 +1,8 @@
 """`thera view` in a browser, with no match server anywhere."""
 
 import json
+import os
+import re
 import subprocess
 import urllib.error
 import urllib.request
@@ -15,6 +17,7 @@ from tests.cli.commands.test_changed_rules import RESIGNED, WON
 from tests.cli.commands.test_view import RECORDS
 from tests.games import vectors
 from tests.rig import THERA
+from tests.rig.games import OPENSPIEL, installed
 from tests.web.test_accessibility import AXE, SERIOUS
 
 pytestmark = pytest.mark.slow
@@ -30,9 +33,9 @@ def viewer(tmp_path_factory):
 
 
 @contextmanager
-def serving(*arguments):
+def serving(*arguments, env=None):
     command = [*THERA, "view", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as process:
         try:
             url = process.stdout.readline().strip()
             yield SimpleNamespace(url=url, web_url=url.removesuffix("/viewer/"))
@@ -71,7 +74,7 @@ def test_the_graph_leads_to_the_losing_action_and_the_board_shows_a_better_one(v
         page, mark = author.page, author.page.locator("path.better")
         expect(page.locator(".graph polyline")).to_have_count(2)
         expect(mark).to_have_count(0)
-        page.get_by_role("button", name="At 0: <b>ann</b>, a5-a4+a5").click()
+        page.get_by_role("button", name="Turn 1: <b>ann</b>, a5-a4+a5").click()
         author.sees("(a1-b1#). Its chance would be 100%, not 0%.")
         arrow, origin = mark.bounding_box(), author.square("a1").bounding_box()
         assert (
@@ -81,6 +84,11 @@ def test_the_graph_leads_to_the_losing_action_and_the_board_shows_a_better_one(v
         if AXE.exists():
             page.evaluate(AXE.read_text())
             assert page.evaluate(SERIOUS, {}) == []
+        page.get_by_label("Seen by").select_option("1")
+        author.sees('For advice here, choose <b>ann</b> under "Seen by".')
+        expect(mark).to_have_count(0)
+        page.get_by_label("Seen by").select_option("")
+        expect(mark).not_to_have_count(0)
         page.locator(".graph").click()
         author.sees("mcts would have played the same.")
         expect(page.locator(".sides b")).to_have_text(["0%", "100%"])
@@ -99,6 +107,34 @@ def test_each_seat_is_shown_its_own_secrets(visit, viewer):
         expect(author.page.locator(".viewer")).to_have_attribute("data-at", "2")
         sides.add(author.page.locator(".side").inner_text())
     assert len(sides) == 3
+    author.page.get_by_label("Seen by").press("ArrowLeft")
+    expect(author.page.locator(".viewer")).to_have_attribute("data-at", "1")
+    expect(author.page.get_by_label("Seen by")).to_have_value("1")
+
+    drawn = vectors.load("akrotiri")[0]["actions"].index("tile") + 1
+    author.go(f"viewer/#record=4&at={drawn}")
+    expect(author.page.get_by_role("img", name="Drawn: ")).to_be_visible()
+    author.click("To the end")
+    expect(author.page.locator(".turns [aria-current=true]")).to_be_in_viewport()
+
+
+def test_a_large_board_is_sent_once_and_drawn_at_every_step(visit, tmp_path):
+    points = [f"{file}{rank}" for rank in range(1, 20, 2) for file in "acegjlnprt"]
+    rules = {"format": 1, "game": "openspiel_go", "seats": 2, "options": {"board_size": 19}}
+    (tmp_path / "m.json").write_text(
+        json.dumps(rules | {"actions": points, "players": ["bot"] * 2})
+    )
+    env = os.environ | installed(tmp_path, OPENSPIEL)
+    with serving(tmp_path / "m.json", "--no-analyse", env=env) as served:
+        author = visit(served, at="viewer/")
+        with author.page.expect_response("**/records/1?*") as answer:
+            author.page.get_by_role("link", name="bot (1st seat) vs bot (2nd seat)").click()
+        assert len(answer.value.body()) < 300_000
+        stones = author.page.locator(".stage").get_by_label(re.compile("black|white"))
+        expect(stones).to_have_count(100)
+        author.page.keyboard.press("ArrowLeft")
+        expect(stones).to_have_count(99)
+        expect(author.page.locator(".next")).to_have_text(re.compile(r"2nd seat\) played .*t19\.$"))
 
 
 @pytest.mark.parametrize(

@@ -37,21 +37,24 @@ function took(timeline, update) {
   return ms >= 0 && update.event.kind === "EVENT_KIND_ACTED" && h("span.took", tookWords(ms));
 }
 
-/** @param {Timeline} timeline @param {GameUI} ui @param {string[]} names */
-export function actionList(timeline, ui, names) {
-  const { positions, shown, newest, mode } = timeline;
-  // Playback gives away nothing of what is to come.
-  const listed = positions.filter(
-    ({ event, version }) =>
-      isPlayed(event) && (mode === "paused" || timeline.lookingBack || version <= shown.version),
-  );
+/** @param {Update[]} updates Those that were played, as the list of actions has them in its rows. */
+export function inTurns(updates) {
   /** @type {Update[][]} */
   const turns = [];
-  for (const update of listed) {
+  for (const update of updates.filter(({ event }) => isPlayed(event))) {
     const turn = turns.at(-1);
     if (turn && turn[0].event.seat === update.event.seat) turn.push(update);
     else turns.push([update]);
   }
+  return turns;
+}
+
+/** @param {Timeline} timeline @param {GameUI} ui @param {string[]} names */
+export function actionList(timeline, ui, names) {
+  const { positions, shown, newest, mode } = timeline;
+  // Playback gives away nothing of what is to come.
+  const showsAll = mode === "paused" || timeline.lookingBack;
+  const turns = inTurns(positions.filter(({ version }) => showsAll || version <= shown.version));
   /** @param {string} label @param {string} icon @param {boolean} idle @param {() => void} onclick */
   const stepper = (label, icon, idle, onclick) =>
     h(

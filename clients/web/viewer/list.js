@@ -48,14 +48,14 @@ function filters(records, place) {
 }
 
 /** @param {Summary} record @param {Place} place */
-function row({ number, title, names, actions, standing, unplayable, faults }, place) {
+function row({ number, title, labels, actions, standing, unplayable, faults }, place) {
   return h(
     "li",
     { key: number },
     h(
       "a",
       { href: address({ ...place, record: String(number) }) },
-      `${number}. ${names.join(" vs ")}`,
+      `${number}. ${labels.join(" vs ")}`,
     ),
     h("p.quiet", `${title}, ${actions} ${actions === 1 ? "action" : "actions"}. ${standing}`),
     unplayable && h("p.quiet", unplayable),

@@ -5,12 +5,16 @@ import { showList } from "./list.js";
 import { showRecord } from "./record.js";
 import { currentPlace, loadListing, Unavailable } from "./records.js";
 
+const SLOW_MS = 300;
+
 let current = new AbortController();
 
 async function route() {
   current.abort();
   const { signal } = (current = new AbortController());
   const [root, place] = [elementById("screen"), currentPlace()];
+  const loading = h("p.loading", { role: "status" }, "Loading…");
+  const slow = setTimeout(() => render(root, loading), SLOW_MS);
   try {
     const listing = await loadListing(signal);
     if (place.record) await showRecord(root, signal, listing, place);
@@ -21,6 +25,8 @@ async function route() {
     const reason = h("p", { role: "alert" }, error.message);
     const back = h("a", { href: "#" }, "All matches");
     render(root, h("section.card.stack", h("h1", "That did not work"), reason, back));
+  } finally {
+    clearTimeout(slow);
   }
 }
 

@@ -1,15 +1,15 @@
 // The cards beside a record's board. Each is a function of the moment on show.
 
-import { describeEvent } from "../match/history.js";
 import { h } from "../page/dom.js";
+import { buttonRow } from "../page/layout.js";
 import { copyField } from "../page/notices.js";
-import { reviewCard } from "./review.js";
+import { actionWords, reviewCard } from "./review.js";
 
 /** @import {Child} from "../page/dom.js" */
 /** @import {Moment} from "./record.js" */
 
 /** @param {Moment} moment How it stands, and what the seat to move went on to think and do. */
-function turnCard({ record, at, timeline, ui, names }) {
+function turnCard({ record, at, timeline, ui, names, inHand }) {
   const { toMove } = timeline.shown;
   const ended = at === record.actions;
   const faults = record.faults.filter((fault) => ended || fault.at === at);
@@ -19,6 +19,7 @@ function turnCard({ record, at, timeline, ui, names }) {
     h("h2", ended || toMove === undefined ? record.standing : `${names[toMove]} to move`),
     h("p.quiet", `After ${at} of ${record.actions} actions`),
     at > 0 && thought("Before", { record, at: at - 1, timeline, ui, names }),
+    !ended && inHand && buttonRow(inHand),
     !ended && thought("Next", { record, at, timeline, ui, names }),
     faults.map(({ sentence }) => h("p.problem", sentence)),
   );
@@ -28,16 +29,11 @@ function turnCard({ record, at, timeline, ui, names }) {
 function thought(label, { record, at, ui, names }) {
   const { event } = record.updates[at + 1];
   const { note, ms } = record.turns[at];
-  const notation = event.action ? ` (${event.notation})` : "";
   const time = ms === null ? "" : `, after ${ms.toLocaleString("en")} ms`;
   return h(
     "div.thought",
     { class: label.toLowerCase() },
-    h(
-      "p",
-      h("b", `${label}: `),
-      `${names[event.seat ?? 0]} ${describeEvent(event, ui)}${notation}${time}.`,
-    ),
+    h("p", h("b", `${label}: `), `${names[event.seat ?? 0]} ${actionWords(event, ui)}${time}.`),
     note && h("pre.noted", note),
   );
 }

@@ -26,6 +26,7 @@ import { unplayableCard } from "./unplayable.js";
  * @property {Timeline} timeline
  * @property {GameUI} ui
  * @property {string[]} names
+ * @property {import("../page/dom.js").Child} [inHand] What the seat to move holds, such as a tile.
  * @property {Answer} [answer] The analysis, unless it is turned off.
  */
 
@@ -78,9 +79,9 @@ function stepThrough(root, signal, listing, place, record) {
     const { shown, recent } = timeline;
     const at = shown.version - 1;
     const here = { ...place, at: String(at) };
-    const better = betterAction(answer?.review?.actions[at]);
+    const better = betterAction(record, at, answer?.review);
     const drawing = drawGame({ update: shown, recent, names, legal: [], better, act() {}, redraw });
-    const moment = { record, at, timeline, ui, names, answer };
+    const moment = { record, at, timeline, ui, names, answer, inHand: drawing.controls };
     render(
       root,
       h(
@@ -103,7 +104,8 @@ function stepThrough(root, signal, listing, place, record) {
   /** @param {KeyboardEvent} event */
   function onKey(event) {
     const step = KEY_STEPS[event.key];
-    const typing = event.target instanceof Element && event.target.matches("input, select");
+    // In a menu these keys step too. Up and Down still choose from it.
+    const typing = event.target instanceof HTMLInputElement;
     if (!step || typing || event.defaultPrevented || event.altKey || event.metaKey) return;
     event.preventDefault();
     timeline.step(step);
@@ -137,10 +139,7 @@ function links({ records }, { loser, forfeits, record }) {
 
 /** @param {string[]} names @param {Place} place Whose view is shown. */
 function viewpointMenu(names, place) {
-  const choices = [
-    ["", "a spectator"],
-    ...names.map((name, seat) => [`${seat}`, `${name} (seat ${seat})`]),
-  ];
+  const choices = [["", "a spectator"], ...names.map((name, seat) => [`${seat}`, name])];
   const choose = (/** @type {string} */ seat) => location.replace(address({ ...place, seat }));
   return select("Seen by", choices, place.seat ?? "", choose, "label.card.choice");
 }

@@ -7,6 +7,7 @@
  * @property {number} number The record's place in the file, from 1.
  * @property {string} title
  * @property {string[]} names By seat.
+ * @property {string[]} labels The same, with the seat where two are alike.
  * @property {number} actions
  * @property {string} standing
  * @property {string} unplayable Why it cannot be stepped through. Empty if it can.
@@ -71,8 +72,17 @@ export async function loadListing(signal) {
 }
 
 /** @param {Place} place @param {AbortSignal} signal @returns {Promise<FullRecord | UnplayableRecord>} */
-export function loadRecord({ record, seat, loser }, signal) {
-  return get(`records/${Number(record)}?${query({ seat, loser })}`, signal);
+export async function loadRecord({ record, seat, loser }, signal) {
+  const found = await get(`records/${Number(record)}?${query({ seat, loser })}`, signal);
+  // A picture's lists come as the items that differ from the picture before.
+  for (const [at, changes] of (found.pictureChanges ?? []).entries()) {
+    for (const [list, items] of Object.entries(changes)) {
+      const update = found.updates[at];
+      const earlier = found.updates[at - 1].picture[list];
+      update.picture = { ...update.picture, [list]: Object.assign([...earlier], items) };
+    }
+  }
+  return found;
 }
 
 /**

@@ -1,11 +1,13 @@
 // The card with a record's analysis: a graph of each side's chances, and where the match was lost.
 
 import { emblem, sideColour } from "../games/pieces.js";
-import { describeEvent } from "../match/history.js";
+import { describeEvent, inTurns } from "../match/history.js";
 import { h } from "../page/dom.js";
 
+/** @import {MatchEvent} from "../api/protocol.js" */
+/** @import {GameUI} from "../games/registry.js" */
 /** @import {Moment} from "./record.js" */
-/** @import {Review, Step} from "./records.js" */
+/** @import {FullRecord, Review} from "./records.js" */
 
 const [WIDTH, HEIGHT, LEFT, EDGE] = [300, 104, 30, 7];
 /** The least loss of chance that is worth telling. */
@@ -16,9 +18,42 @@ const DASHES = ["none", "5 4", "0.1 4", "9 4 0.1 4"];
 /** @param {number} share */
 const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** @param {Step | undefined} step The bot's action, if it is not the one that was played. */
-export function betterAction(step) {
-  return step?.best === step?.action ? undefined : step?.best_action;
+/**
+ * Each side's chance in whole percents. The running total is rounded, so that they add up to 100.
+ * @param {Review} review @param {number[]} chances By seat.
+ */
+function percents({ sides }, chances) {
+  let total = 0;
+  return sides.map(([seat]) => {
+    const before = Math.round(100 * total);
+    total += chances[seat];
+    return `${Math.round(100 * total) - before}%`;
+  });
+}
+
+/** @param {MatchEvent} event @param {GameUI} ui Its words and, unless they have it, its notation. */
+export function actionWords(event, ui) {
+  const { action, notation } = event;
+  return describeEvent(event, ui) + (action && !action.generic ? ` (${notation})` : "");
+}
+
+/**
+ * Advice rests on what the mover knew, so a seat is given only its own, and nobody is given it on
+ * an action that is secret from them.
+ * @param {FullRecord} record @param {number} at
+ */
+function mayAdvise({ updates }, at) {
+  const { seat, event } = updates[at + 1] ?? {};
+  return event !== undefined && !event.secret && (seat === undefined || seat === event.seat);
+}
+
+/**
+ * The bot's action in that position, if it is not the one that was played.
+ * @param {FullRecord} record @param {number} at @param {Review} [review]
+ */
+export function betterAction(record, at, review) {
+  const step = review?.actions[at];
+  return step && mayAdvise(record, at) && step.best !== step.action ? step.best_action : undefined;
 }
 
 /** @param {Moment} moment */
@@ -106,7 +141,7 @@ function stroke(moment, seat, index) {
 
 /** @param {Moment} moment @param {Review} review */
 function legend(moment, review) {
-  const chances = chancesOf(review)[moment.at];
+  const chances = percents(review, chancesOf(review)[moment.at]);
   return h(
     "ul.sides",
     review.sides.map((seats, index) =>
@@ -119,27 +154,30 @@ function legend(moment, review) {
           h("polyline", { points: "2,3 24,3", ...stroke(moment, seats[0], index) }),
         ),
         h("span", seats.map((seat) => moment.names[seat]).join(" and ")),
-        h("b", percent(chances[seats[0]])),
+        h("b", chances[index]),
       ),
     ),
   );
 }
 
 /** @param {Moment} moment @param {Review} review On the action that comes next. */
-function verdict({ at, ui }, review) {
+function verdict({ record, at, ui, names }, review) {
   const step = review.actions.at(at);
-  const better = betterAction(step);
+  const better = betterAction(record, at, review);
+  if (step && !mayAdvise(record, at)) {
+    return h("p.verdict.quiet", `For advice here, choose ${names[step.seat]} under "Seen by".`);
+  }
   if (!step || !better)
     return h("p.verdict.quiet", step?.best && `${review.bot} would have played the same.`);
+  const side = review.sides.findIndex((seats) => seats.includes(step.seat));
   const cost =
     step.loss < NOTICEABLE
       ? "It makes little difference."
-      : `Its chance would be ${percent(step.chances[step.seat])}, not ${percent(step.chances[step.seat] - step.loss)}.`;
+      : `Its chance would be ${percents(review, step.chances)[side]}, not ${percent(step.chances[step.seat] - step.loss)}.`;
   return h(
     "p.verdict",
     h("b.better", step.loss < NOTICEABLE ? "Or: " : "Better: "),
-    `${describeEvent({ kind: "EVENT_KIND_ACTED", action: better }, ui)}`,
-    better.generic ? ". " : ` (${step.best}). `,
+    `${actionWords({ kind: "EVENT_KIND_ACTED", action: better, notation: step.best ?? "" }, ui)}. `,
     cost,
   );
 }
@@ -147,18 +185,22 @@ function verdict({ at, ui }, review) {
 /** @param {Moment} moment @param {Review} review */
 function mistakes({ record, at, timeline, names }, review) {
   if (!review.lost_at.length) return h("p.quiet", "No action stands out as a mistake.");
+  const turns = inTurns(record.updates);
   return [
     h("h3", record.losers.length ? "Where it was lost" : "The worst actions"),
     h(
       "ol.mistakes",
       review.lost_at.map((place) => {
         const { seat, action, loss } = review.actions[place];
+        const played = record.updates[place + 1];
+        const turn = turns.findIndex((updates) => updates.includes(played)) + 1;
+        const shown = played.event.secret ? "a secret action" : action;
         return h(
           "li",
           h(
             "button.small",
             { "aria-current": place === at, onclick: () => timeline.show(record.updates[place]) },
-            h("span", `At ${place}: ${names[seat]}, ${action}`),
+            h("span", `Turn ${turn}: ${names[seat]}, ${shown}`),
             h("b", `−${percent(loss)}`),
           ),
         );

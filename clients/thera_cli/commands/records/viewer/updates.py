@@ -26,6 +26,7 @@ def summary(entry: Entry) -> dict[str, Any]:
         "number": entry.number,
         "title": entry.title,
         "names": details.names,
+        "labels": details.labels,
         "actions": len(details.record.actions),
         "standing": entry.standing,
         "unplayable": entry.why_unplayable,
@@ -67,9 +68,11 @@ def in_full(entry: Entry, seat: int | None, loser: str | None) -> dict[str, Any]
         }
         for at, state in enumerate(states)
     ]
+    changes = [_take_changes(*pair) for pair in reversed(list(pairwise(updates)))]
     return summary(entry) | {
         "game": MessageToDict(wire.game_to_proto(game)),
         "updates": [MessageToDict(update) for update in updates],
+        "pictureChanges": [{}, *reversed(changes)],
         "turns": turns,
         "begin": entry.turning_point(loser),
     }
@@ -96,10 +99,28 @@ def _update(version: int, event: pb.Event, state: State, seat: int | None) -> pb
         to_move=state.to_move,
         outcome=wire.outcome_to_proto(state.outcome) if state.outcome else None,
     )
-    update.view.ParseFromString(wire.pack_view(state.view(seat)))
-    if isinstance(state, GenericState):
+    if not isinstance(state, GenericState):
+        update.view.ParseFromString(wire.pack_view(state.view(seat)))
+    else:  # The page draws such a game from its picture alone.
+        update.view.generic.SetInParent()
         update.picture.ParseFromString(pack_picture(state.game.draw(state.view(seat))))
     return update
+
+
+def _take_changes(before: pb.Update, after: pb.Update) -> dict[str, dict[int, Any]]:
+    """Takes each list out of the later picture, and returns the items that differ, by index.
+
+    A large board is nearly the same from one position to the next. A list that has grown or shrunk
+    stays in the picture.
+    """
+    changes = {}
+    for field, items in after.picture.ListFields():
+        earlier = getattr(before.picture, field.name)
+        if field.is_repeated and field.message_type and len(earlier) == len(items):
+            pairs = enumerate(zip(earlier, items, strict=True))
+            changes[field.json_name] = {n: MessageToDict(b) for n, (a, b) in pairs if a != b}
+            after.picture.ClearField(field.name)
+    return changes
 
 
 def _conclude(last: pb.Update, entry: Entry, game: Game) -> None:
@@ -109,7 +130,7 @@ def _conclude(last: pb.Update, entry: Entry, game: Game) -> None:
         last.status = pb.MATCH_STATUS_ABORTED
     match.status, match.version = last.status, last.version
     match.rules.CopyFrom(wire.rules_to_proto(rules))
-    match.seats.extend(pb.Seat(player=name) for name in entry.details.names)
+    match.seats.extend(pb.Seat(player=name) for name in entry.details.labels)
     if len(teams := game.teams(rules)) < rules.seats:
         for number, team in enumerate(teams):
             for seat in team:

@@ -158,5 +158,5 @@ def test_a_whole_match_of_each_game_and_a_tournament(server, browser, tmp_path):
             person.click("Accept", "Resign")
         person.press(By.CSS_SELECTOR, "dialog .danger")
         person.press(By.LINK_TEXT, "Back to the tournament")
-        person.sees(f"Your last match, with {rival.name}: you lose.")
+        person.sees(f"Your last match, with {rival.name}: you lost.")
         assert driver.execute_script("return errors") == []

@@ -61,7 +61,7 @@ def test_people_make_enter_and_play_a_knockout(server, visit, ann, bob):
     expect(region(organiser, "Bracket").locator(".through")).to_contain_text(ann.name)
     expect(entrant.button("Rematch")).to_have_count(0)
     entrant.page.get_by_role("link", name="Back to the tournament").click()
-    entrant.sees(f"Your last match, with {ann.name}: you lose.")
+    entrant.sees(f"Your last match, with {ann.name}: you lost.")
     expect(region(entrant, "Standings").locator("tbody td").nth(5)).to_have_text("Won")
     expect(region(entrant, "Standings").locator("tbody tr").first).to_contain_text(ann.name)
     assert entrant.page.evaluate("document.documentElement.scrollWidth") == 360
@@ -109,13 +109,18 @@ def test_a_forfeit_is_a_win_or_a_loss_and_a_pause_is_neither(server, visit, ann,
     rival.sees(f"in Cup · {ann.name} wins by forfeit")
 
 
-def test_a_tab_that_sleeps_through_a_call_wakes_to_how_things_stand(server, visit, ann, bob):
-    me = visit(server, player=ann, **PHONE)
+def test_a_tab_that_sleeps_through_a_call_wakes_to_how_things_stand(line, visit, ann, bob):
+    me = visit(line, player=ann, **PHONE)
+    me.tolerate("net::ERR_")
+    me.sees("Nobody is rated")
     wait_until(lambda: ann.name in str(bob.call("LobbyService/ListOnlinePlayers")))
     with bob.online():
         with me.asleep():
+            line.fall_silent()
             cup = started(bob, ann.name, bob.name, grace_ms=8000)
             wait_until(lambda: {"decidedCount", "underWay"} <= bob.tournament(cup).keys())
+            line.break_connections()
+            line.recover()
         missed = me.alert(f"Your match with {bob.name} in Cup is over")
         expect(missed).to_contain_text(f"You lose by forfeit: {ann.name} did not take the seat.")
         me.click("Accept")

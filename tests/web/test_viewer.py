@@ -120,6 +120,7 @@ def test_each_seat_is_shown_its_own_secrets(visit, viewer):
 
 def test_a_large_board_is_sent_once_and_drawn_at_every_step(visit, tmp_path):
     points = [f"{file}{rank}" for rank in range(1, 20, 2) for file in "acegjlnprt"]
+    points = [f"{'BW'[n % 2]} {point}" for n, point in enumerate(points)]
     rules = {"format": 1, "game": "openspiel_go", "seats": 2, "options": {"board_size": 19}}
     (tmp_path / "m.json").write_text(
         json.dumps(rules | {"actions": points, "players": ["bot"] * 2})

@@ -88,15 +88,16 @@ async function tellOfChange(before, after) {
   ].findLast(Boolean);
   if (!news) return;
   signal(news, href);
-  if (!isShown(match)) announce(`${news}. Press N to answer.`);
+  if (!isShown(match)) announce(`${news}. N goes to its alert.`);
 }
 
 /** @param {Entry} entry */
-function timeLeft({ turn }) {
+function timeLeft({ match, turn }) {
+  if (match.tournamentId && challengesMe(match)) return timeToAnswer(match) ?? Infinity;
   return turn ? turn.deadline - Date.now() : Infinity;
 }
 
-/** @param {Entry} entry Dismissing hides one challenge, or one turn until its last call. */
+/** @param {Entry} entry Dismissing hides a challenge. What can be lost returns at its last call. */
 function dismissalKey(entry) {
   return `${entry.match.id} ${entry.turn?.version} ${timeLeft(entry) < LAST_CALL_MS}`;
 }
@@ -130,8 +131,8 @@ function draw() {
   const starts = elsewhere.filter(
     (entry) => isMineAndActive(entry.match) && !isMyTurn(entry) && !isSeen(entry.match),
   );
-  // A dialog hides the match beneath it, and its clock.
-  const turns = (document.querySelector("dialog[open]") ? entries : elsewhere)
+  // A dialog hides the match beneath it, and its clock. One that only asks to be sure is soon gone.
+  const turns = (document.querySelector("dialog[open]:not(:has(.danger))") ? entries : elsewhere)
     .filter(isMyTurn)
     .sort((a, b) => timeLeft(a) - timeLeft(b));
   setUrgentTitle(
@@ -141,10 +142,16 @@ function draw() {
       "",
   );
   const wanted = (/** @type {Entry} */ entry) => !dismissed.has(dismissalKey(entry));
+  const offered = challenges.filter(wanted);
+  const calls = offered.filter(({ match }) => match.tournamentId);
   render(
     ALERTS,
+    alertCard(calls, challengeAlert),
     alertCard([...turns.filter(wanted), ...starts], turnAlert),
-    alertCard(challenges.filter(wanted), challengeAlert),
+    alertCard(
+      offered.filter((entry) => !calls.includes(entry)),
+      challengeAlert,
+    ),
     alertCard(ends.reverse(), endAlert),
   );
 }

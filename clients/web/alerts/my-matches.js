@@ -95,12 +95,25 @@ export function followMyMatches(onChange) {
   /** @type {AbortController | undefined} */
   let stream;
   let heardAt = Date.now();
+  /** @type {Set<string> | undefined} The ids of the last that were over when a stream last began. */
+  let endedEarlier;
 
   /** @param {Entry} before A match that a new stream does not list may have ended meanwhile. */
   async function checkIfEnded(before) {
     const request = { matchId: before.match.id, legalForms: { actions: false } };
     const answer = await call("MatchService/GetMatch", request).catch(() => undefined);
     if (answer && isOver(answer.update.match)) receive({ matches: [answer.update.match] }, false);
+  }
+
+  /** A match can also begin and end between two streams, as while the device sleeps. */
+  async function checkForMissed() {
+    const request = { player: identity()?.name, pageSize: ENDED_KEPT };
+    const answer = await call("MatchService/ListMatches", request).catch(() => undefined);
+    if (!answer || request.player !== identity()?.name) return;
+    const ended = (answer.matches ?? []).filter(isOver);
+    const missed = ended.filter(({ id }) => endedEarlier && !endedEarlier.has(id));
+    endedEarlier = new Set(ended.map(({ id }) => id));
+    if (missed.length) receive({ matches: missed.reverse() }, false);
   }
 
   /** @param {{matches?: Match[], turns?: MatchTurn[]}} news @param {boolean} first */
@@ -115,6 +128,7 @@ export function followMyMatches(onChange) {
       if (match && !isOver(match)) next.set(match.id, { match, turn: readTurn(turn) });
     }
     for (const [id, entry] of before) if (!next.has(id)) checkIfEnded(entry);
+    if (first) checkForMissed();
     for (const [id, entry] of next) {
       if (entry !== before.get(id)) onChange(before.get(id), entry);
       const { match } = entry;
@@ -144,7 +158,7 @@ export function followMyMatches(onChange) {
 
   function startAgain() {
     stream?.abort();
-    stream = undefined;
+    stream = endedEarlier = undefined;
     replace(new Map());
     holdOrRelease();
   }

@@ -125,15 +125,17 @@ export async function follow(method, { request, receive, signal, keepOpen = fals
       let receivedAt = Date.now();
       let first = true;
       let polling = false;
+      const isSilent = () => Date.now() - receivedAt > timeLimit(SILENCE_MS, failures);
       const watchdog = setInterval(() => {
         const quiet = Date.now() - receivedAt;
         polling = !keepOpen && !hasStreamSlot() && !first && quiet > POLL_OPEN_MS;
-        if (polling || quiet > timeLimit(SILENCE_MS, failures)) connection.abort();
+        if (polling || isSilent()) connection.abort();
       }, POLL_OPEN_MS);
       const stop = AbortSignal.any([signal, connection.signal]);
       let failure;
       try {
-        const onBytes = () => (receivedAt = Date.now());
+        // What waited while the tab slept has stale clocks, so it does not keep the stream alive.
+        const onBytes = () => isSilent() || (receivedAt = Date.now());
         for await (const response of stream(method, request(), token, stop, onBytes)) {
           failures = 0;
           setTrouble();

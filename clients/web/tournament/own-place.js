@@ -10,6 +10,9 @@ import { counted, forfeitWords, hasStarted, isForfeit, pointWords, verdictWords 
 
 /** @import {Pairing, Standing, Tournament} from "../api/protocol.js" */
 
+/** @type {Record<string, string>} */
+const PAST = { "You win": "you won", "You lose": "you lost", "A draw": "a draw" };
+
 /** @param {Tournament} tournament @param {Pairing[]} pairings Those that the page has. */
 export function ownPlace(tournament, pairings) {
   const { standings = [], underWay = [] } = tournament;
@@ -22,12 +25,19 @@ export function ownPlace(tournament, pairings) {
     .filter(({ status }) => status === "PAIRING_STATUS_DECIDED")
     .sort((a, b) => Date.parse(a.changeTime) - Date.parse(b.changeTime))
     .at(-1);
+  const isShared = standings.some((each) => each !== own && each.rank === own.rank);
   const points = counted(Number(pointWords(own.points)), "point", "points");
   return h(
-    "section.own-place",
+    "section.stack.own-place",
     { "aria-label": "Your place" },
-    hasStarted(tournament) &&
-      h("p", h("strong", `You are in place ${own.rank} of ${standings.length}, with ${points}.`)),
+    !!own.played &&
+      h(
+        "p",
+        h(
+          "strong",
+          `You ${isShared ? "share" : "are in"} place ${own.rank} of ${standings.length}, with ${points}.`,
+        ),
+      ),
     last && h("p", lastWords(last, own.player)),
     now?.matchId
       ? buttonRow(
@@ -46,7 +56,7 @@ function against({ players }, me) {
 /** @param {Pairing} pairing @param {string} me */
 function lastWords(pairing, me) {
   const how = pairing.forfeits?.some(isForfeit) ? ` by forfeit, as ${forfeitWords(pairing)}` : "";
-  const verdict = verdictWords(pairing, me).toLowerCase();
+  const verdict = PAST[verdictWords(pairing, me)];
   return `Your last match, ${against(pairing, me)}: ${verdict}${how}.`;
 }
 

@@ -119,7 +119,7 @@ def _take_changes(before: pb.Update, after: pb.Update) -> dict[str, dict[int, An
         if field.is_repeated and field.message_type and len(earlier) == len(items):
             pairs = enumerate(zip(earlier, items, strict=True))
             changes[field.json_name] = {n: MessageToDict(b) for n, (a, b) in pairs if a != b}
-            after.picture.ClearField(field.name)
+            del items[:]
     return changes
 
 

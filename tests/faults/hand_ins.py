@@ -93,8 +93,9 @@ class Report:
 
 
 class HandInStorm:
-    def __init__(self, folder, bots, broken, rounds):
-        self._folder, self._rounds = folder, rounds
+    def __init__(self, folder, bots, broken, rounds, runners):
+        """Faults befall only the last runner."""
+        self._folder, self._rounds, self._runner_count = folder, rounds, runners
         kinds = [*itertools.islice(itertools.cycle(BROKEN), broken)]
         kinds += itertools.islice(itertools.cycle(SOUND), bots - broken)
         self._kinds = {f"author{number}": kind for number, kind in enumerate(kinds)}
@@ -107,8 +108,8 @@ class HandInStorm:
             self._server = stack.enter_context(ServerProcess(self._folder / "server", *flags))
             token = runner_token(self._server)
             self._runners = [
-                stack.enter_context(RunnerProcess(self._folder / name, self._server, token))
-                for name in ("steady", "unlucky")
+                stack.enter_context(RunnerProcess(self._folder / f"runner{n}", self._server, token))
+                for n in range(self._runner_count)
             ]
             async with self._client("teacher") as self._teacher, asyncio.timeout(patience):
                 await self._hold_contest(in_trials, in_matches)
@@ -200,19 +201,10 @@ class HandInStorm:
                 self.report.findings.append(f"left: {name} has the files {left}")
 
 
-def sandboxes_of(runner):
-    found = []
-    for process in psutil.Process(runner.process.pid).children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            found += [process] * (process.name() == "bwrap")
-    return found
-
-
 def _while_busy(runner):
-    """The runner's processes, once it has a bot or, if it is given none, after a while."""
+    """Returns once the runner has a bot or, if it is given none, after a while."""
     until = time.monotonic() + 5
-    wait_until(lambda: sandboxes_of(runner) or time.monotonic() > until)
-    return psutil.Process(runner.process.pid).children(recursive=True)
+    wait_until(lambda: runner.has_process("bwrap") or time.monotonic() > until)
 
 
 def _has_ended(process):
@@ -223,10 +215,16 @@ def _has_ended(process):
 
 
 def kill_runner(server, runner):
-    processes = _while_busy(runner)
+    _while_busy(runner)
+    processes = psutil.Process(runner.process.pid).children(recursive=True)
     runner.kill()
     wait_until(lambda: all(map(_has_ended, processes)), what="a killed runner's bots to end")
     runner.start()
+
+
+def kill_runner_as_a_bot_hangs(server, runner):
+    wait_until(lambda: runner.has_process("sleep"))
+    kill_runner(server, runner)
 
 
 def stop_runner(server, runner):

@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.faults.failovers import LOSSES, STORES, FailoverStorm
+from tests.faults.hand_ins import FAULTS, HandInStorm
 from tests.faults.storm import Storm
 from tests.rig import ServerProcess
 from thera.v1.match_pb2 import TimeControl
@@ -39,6 +40,19 @@ async def deadline_lags(folder, count=100):
                 elapsed = last.event.time.ToMilliseconds() - acted.event.time.ToMilliseconds()
                 lags.append(elapsed - acted.due_ms)
     return lags
+
+
+async def hand_in_soak(options, folder):
+    bots = options.hand_ins
+    storm = HandInStorm(folder, bots, broken=bots // 10, rounds=options.rounds, runners=2)
+    report = await storm.run(in_trials=FAULTS, in_matches=2 * FAULTS, patience=60 * bots)
+    print(f"{bots} bots, {report.matches} matches, and {report.played_again} more cut short")
+    for title, counts in ("faults", report.faults), ("losses off the board", report.causes):
+        print(f"{counts.total()} {title}:")
+        print(*(f"{count:5} {name}" for name, count in sorted(counts.items())), sep="\n")
+    print(f"{report.unexplained} of those lost their bot's output with a runner.")
+    print(*report.findings or ["Every verdict, and the cause of every loss, is right."], sep="\n")
+    return not report.findings
 
 
 async def soak(options, folder):
@@ -92,10 +106,13 @@ def main():
         metavar="SHARE",
         help="of matches that are Santorini between two bots, with no watcher (default: 0.9)",
     )
+    handed_in = parser.add_argument_group("a Swiss of handed-in bots, in place of the above")
+    handed_in.add_argument("--hand-ins", type=int, metavar="BOTS", help="a tenth are broken")
+    handed_in.add_argument("--rounds", type=int, default=3)
     logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(message)s")
     logging.getLogger("tests").setLevel(logging.INFO)
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="thera-soak-"))
-    if not asyncio.run(soak(options, folder)):
+    if not asyncio.run((hand_in_soak if options.hand_ins else soak)(options, folder)):
         sys.exit(f"The logs and the store are in {folder}")
     shutil.rmtree(folder)
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tests.rig.command import THERA, thera
-from tests.rig.machine import PATIENCE_SECONDS, wait_until
+from tests.rig.machine import PATIENCE_SECONDS, descendants, wait_until
 
 
 def runner_token(server):
@@ -52,6 +52,10 @@ class RunnerProcess:
     def log(self):
         """Over all its starts."""
         return (self.folder / "log").read_text(errors="replace")
+
+    def has_process(self, program):
+        commands = descendants(self.process.pid).values()
+        return any(Path(command.split()[0]).name == program for command in commands)
 
     def kill(self):
         self.process.kill()

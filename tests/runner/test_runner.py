@@ -7,7 +7,6 @@ import secrets
 import psutil
 import pytest
 
-from tests.faults.hand_ins import sandboxes_of
 from tests.rig import RunnerProcess, runner_token, thera, wait_until
 from tests.rig.games import installed
 from thera.v1.match_pb2 import MATCH_STATUS_ABORTED
@@ -17,7 +16,7 @@ from thera_client import Client
 FIRST_ACTION = """\
 #!/bin/sh
 while read -r turn; do
-  case $turn in *'"seat":1'*) sleep "${1:-0}";; esac
+  case $turn in *'"seat":1'*) [ -z "$1" ] || sleep "$1";; esac
   budget=${turn#*\\"budget\\":}
   echo "${budget%%,*}" >&2
   legal=${turn#*\\"legal\\":[\\"}
@@ -37,6 +36,15 @@ class Noting(Bot):
     def match_ended(self, outcome, seat):
         print("over")
 """
+
+
+@pytest.fixture(scope="module")
+def server(start_module_server, tmp_path_factory):
+    """No lease runs out on it, so work moves on only if a runner gives it back."""
+    with_game = installed(tmp_path_factory.mktemp("games"), tally="bench.tally:Tally")
+    server = start_module_server("--runners", "0", "--lease-seconds", "3600", env=with_game)
+    server.token = runner_token(server)
+    return server
 
 
 class Contest:
@@ -81,7 +89,8 @@ class Contest:
         return {each.player: each for each in outputs}
 
     async def aborted(self):
-        return [each async for each in self.teacher.list_matches(status=MATCH_STATUS_ABORTED)]
+        matches = self.teacher.list_matches(status=MATCH_STATUS_ABORTED)
+        return [each async for each in matches if each.tournament_id == self.id]
 
 
 async def test_the_servers_own_runner_builds_bots_plays_them_and_keeps_their_clocks(
@@ -118,20 +127,19 @@ async def test_the_servers_own_runner_builds_bots_plays_them_and_keeps_their_clo
 
 @pytest.mark.slow
 async def test_a_runner_plays_on_through_a_restart_and_gives_its_work_back_when_stopped(
-    start_server, tmp_path
+    server, tmp_path
 ):
-    server = start_server("--runners", "0", "--lease-seconds", "3600")
-    with RunnerProcess(tmp_path / "runner", server, runner_token(server)) as runner:
+    with RunnerProcess(tmp_path / "runner", server, server.token) as runner:
         async with Contest(server, tmp_path).opened(matches_per_pair=2) as contest:
             run = "stdio:./bot.sh 0.1"
             await contest.start(await contest.hand_in(run=run), await contest.hand_in(run=run))
-            wait_until(lambda: sandboxes_of(runner))
+            wait_until(lambda: runner.has_process("sleep"))
             assert runner.stop() == 0
             assert len(await contest.aborted()) == 1
             assert list(runner.temporary.iterdir()) == []
 
             runner.start()
-            wait_until(lambda: sandboxes_of(runner))
+            wait_until(lambda: runner.has_process("sleep"))
             server.kill()
             server.start()
             assert [list(each.forfeits) for each in await contest.results()] == [[], []]
@@ -139,15 +147,12 @@ async def test_a_runner_plays_on_through_a_restart_and_gives_its_work_back_when_
 
 
 @pytest.mark.slow
-async def test_a_runner_that_lacks_the_game_costs_no_bot_anything(start_server, tmp_path):
-    with_game = installed(tmp_path / "games", tally="bench.tally:Tally")
-    server = start_server("--runners", "0", env=with_game)
-    token = runner_token(server)
+async def test_a_runner_that_lacks_the_game_costs_no_bot_anything(server, tmp_path):
     async with Contest(server, tmp_path).opened("tally") as contest:
         player = await contest.hand_in("bot.py", NOTING, run="")
-        with RunnerProcess(tmp_path / "lacking", server, token) as lacking:
+        with RunnerProcess(tmp_path / "lacking", server, server.token) as lacking:
             wait_until(lambda: "lacks version 1 of the game tally" in lacking.log)
-        with RunnerProcess(tmp_path / "whole", server, token, with_game):
+        with RunnerProcess(tmp_path / "whole", server, server.token, server.env):
             assert (await contest.verdict(player)).status == VERSION_STATUS_ACCEPTED
 
 
@@ -174,8 +179,7 @@ def test_without_a_sandbox_nothing_runs_and_the_host_is_told_the_fix(start_serve
 
 
 @pytest.mark.slow
-def test_a_runner_that_is_set_up_wrongly_stops_with_one_sentence(start_server):
-    server = start_server("--runners", "0")
+def test_a_runner_that_is_set_up_wrongly_stops_with_one_sentence(server):
     for token, flags, words in [
         ("", [], "Set THERA_RUNNER_TOKEN"),
         ("wrong", [], "needs a runner's token"),

@@ -15,7 +15,7 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
 @pytest.mark.parametrize(
     ("page", "tools", "house_bots"),
     [
-        pytest.param("README.md", [], True, marks=SLOW),
+        pytest.param("README.md", ["bwrap"], True, marks=SLOW),
         pytest.param("docs/write-a-bot.md", [], False, marks=SLOW),
         pytest.param("docs/grpcurl.md", ["grpcurl", "jq"], True, marks=SLOW),
         pytest.param("docs/arena.md", [], False, marks=SLOW),
@@ -28,7 +28,8 @@ SLOW = [pytest.mark.slow, pytest.mark.timeout(900)]
 def test_page_can_be_followed(page, tools, house_bots, start_server, tmp_path, tmp_path_factory):
     for tool in tools:
         require_tool(tool)
-    server = start_server("--house-bots") if house_bots else start_server()
+    flags = ["--house-bots"] if house_bots else []
+    server = start_server(*flags, *(["--runners", "1"] if "bwrap" in tools else []))
     if house_bots:
         wait_until(lambda: online_bots(server, house=True) >= {"random", "greedy"})
     shutil.copytree(ROOT / "clients/examples/python", tmp_path / "clients/examples/python")
@@ -92,7 +93,7 @@ def test_reader_notices_a_page_that_is_wrong(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_teacher_gets_from_a_class_list_to_grades(start_server, tmp_path, monkeypatch):
-    server = start_server("--registration", "invitation", "--organisers", "teacher")
+    server = start_server("--registration", "invitation", "--organisers", "teacher", "--runners=1")
     monkeypatch.setenv("THERA_DATA", str(server.data))
     (folder := tmp_path / "folder").mkdir()
     with Reader(folder, tmp_path, server) as reader:

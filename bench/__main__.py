@@ -36,7 +36,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description="Measure Thera beside boardgame.io and Colyseus, on loopback.",
-        epilog="scenarios:\n" + "\n".join(f"  {name:<12}{_title(name)}" for name in SCENARIOS),
+        epilog="scenarios:\n" + "\n".join(f"  {name:<15}{_title(name)}" for name in SCENARIOS),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

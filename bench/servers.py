@@ -116,14 +116,17 @@ class Site(contextlib.ExitStack):
         flags += [str(word) for pair in RAISED_LIMITS.items() for word in pair]
         flags += ["--redis", stores[0].url] if stores else ["--data", "data"]
         command = [sys.executable, *under, "-m", "thera_cli", "serve", *flags]
-        if games:
-            (package := self._room("games") / "bench-1.dist-info").mkdir()
-            (package / "entry_points.txt").write_text("\n".join(["[thera.games]", *games]))
-            path = [env.get("PYTHONPATH", str(JS.parents[1])), str(package.parent)]
-            env = {**env, "PYTHONPATH": os.pathsep.join(path)}
+        env = self.with_games(games, env) if games else env
         rooms = [self._room("thera") for _ in range(nodes)]
         programs = [self.enter_context(Program(room, *command, env=env)) for room in rooms]
         return Server(programs, [_address(program) for program in programs], stores)
+
+    def with_games(self, games: Sequence[str], env: Mapping[str, str] = {}) -> dict[str, str]:
+        """The `env` with which a program has these entry points too."""
+        (package := self._room("games") / "bench-1.dist-info").mkdir()
+        (package / "entry_points.txt").write_text("\n".join(["[thera.games]", *games]))
+        path = [env.get("PYTHONPATH", str(JS.parents[1])), str(package.parent)]
+        return {**env, "PYTHONPATH": os.pathsep.join(path)}
 
     def peer(self, name: str) -> Server:
         program = self.start(name, "node", JS / "servers" / f"{name.replace('.', '')}.js")

@@ -1,4 +1,4 @@
-"""A generic game with trivial rules, as long as a random Santorini match, and slow copies of it."""
+"""A generic game with trivial rules, as long as a random Santorini match, and variants of it."""
 
 import time
 from typing import Any
@@ -32,6 +32,13 @@ class Tally(GenericGame[dict[str, Any]]):
     def outcome(self, position: dict[str, Any]) -> Outcome | None:
         scores = position["scores"]
         return ranked(scores, "score", scores) if position["played"] == self.longest_match else None
+
+
+class Sprint(Tally):
+    """Tally, with two actions for each seat."""
+
+    name = "sprint"
+    longest_match = 4
 
 
 class Sleeping(Tally):

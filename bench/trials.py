@@ -39,12 +39,16 @@ class Sizes:
     lookups: int = 100
     challenges: int = 1000
     entrants: int = 400
+    thinking_matches: int = 8
+    runners: int = 200
+    """Simulated ones."""
+    runner_matches: int = 2000
     search_bots: bool = True
     """Whether a first start has them to compile."""
 
 
 FULL = Sizes()
-QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50, entrants=40, search_bots=False)
+QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50, 40, 2, 20, 20, search_bots=False)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from bench.scenarios import (
     added_games,
     audience,
     commands,
+    hand_ins,
     history,
     learning,
     safety,
@@ -42,4 +43,8 @@ SCENARIOS: dict[str, Callable[[Run], Result]] = {
     "arena": commands.arena_table,
     "contest": commands.tournament_table,
     "stdio": stdio.stdio,
+    "hand-in": hand_ins.hand_in,
+    "two-runners": hand_ins.two_runners,
+    "many-runners": hand_ins.many_runners,
+    "runner-memory": hand_ins.runner_memory,
 }

@@ -1,7 +1,6 @@
 """How many matches a second `thera arena` plays, by the kind of bot."""
 
 import json
-import resource
 import shlex
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from bench.programs import PATIENCE_SECONDS, BenchError
+from bench.programs import PATIENCE_SECONDS, BenchError, children_seconds
 from bench.report import Result, Trial
 from bench.trials import Contender, Run
 
@@ -42,7 +41,7 @@ def _trial(run: Run, bot: str) -> Trial:
     out, count = run.site.folder / "arena.jsonl", 4 * run.sizes.matches
     command = [sys.executable, "-m", "thera_cli", "arena", "santorini", bot, bot, "--seed", "1"]
     command += ["--matches", str(count), "--out", str(out), "--overwrite"]
-    before = _children_seconds()
+    before = children_seconds()
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
     if done.returncode:
         raise BenchError(f"The arena failed:\n{done.stderr[-2000:]}")
@@ -55,11 +54,6 @@ def _trial(run: Run, bot: str) -> Trial:
     )[count // 4 :]
     return {
         RATE: (len(ends) - 1) / max(ends[-1] - ends[0], 0.001),
-        "CPU for a match, with start-up, ms": 1000 * (_children_seconds() - before) / count,
+        "CPU for a match, with start-up, ms": 1000 * (children_seconds() - before) / count,
         "actions in a match": sum(len(record["actions"]) for record in records) / count,
     }
-
-
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime

@@ -84,7 +84,8 @@ def test_a_shell_completes_commands_games_matches_and_files(terminal, server, tm
     for typed, added in {
         "thera leaderb": "oard",
         "thera matches --game=akr": "otiri",
-        "thera bot go": "od\\ one.py",
+        "thera bot good\\ o": "ne.py",
+        "thera export --out=go": "od\\ one.py",
         f"thera join --server {server.address} --name {shell} ": match_id,
     }.items():
         terminal.press("C-u", typed, "Tab")

@@ -75,11 +75,16 @@ async def _full_screen(
 
     app = TheraApp(client, first, watching=watching)
     await app.take_terminal()
-    if (last := app.last_played) is None:
-        return
+    if app.last_played:
+        await _sum_up(app.last_played, login)
+    for call in app.calls:
+        tell(f"{call.request} Go there with `{login.command('join', call.match.id)}`.")
+
+
+async def _sum_up(last: FollowedMatch, login: Login) -> None:
     with suppress(TheraError, GameError, TimeoutError):  # It may have ended out of sight.
         async with asyncio.timeout(joining.GOODBYE_SECONDS):
-            last = await FollowedMatch.open(client, last.access)
+            last = await FollowedMatch.open(last.client, last.access)
             await last.learn_result()
     if last.is_over:
         ratings = wording.ratings(last.rating_changes, last.seat)

@@ -15,6 +15,7 @@ from thera_games.text import listed
 from thera_system.text import printable
 
 _VERDICT_POLLS, _VERDICT_POLL_SECONDS = 20, 0.25
+_LONGEST_TITLE = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,13 @@ def _verdict(pairing: Pairing) -> str:
 
 async def _title(client: Client, tournament_id: str) -> str:
     with suppress(TheraError):  # A match can be shown without it.
-        return printable((await client.get_tournament(tournament_id)).setup.title)
+        title = printable((await client.get_tournament(tournament_id)).setup.title)
+        # Titles often differ only at the end, as in a year or a group.
+        return (
+            title
+            if len(title) <= _LONGEST_TITLE
+            else f"{title[: _LONGEST_TITLE - 13]}...{title[-10:]}"
+        )
     return "A tournament"
 
 

@@ -85,7 +85,7 @@ async def test_a_notice_covers_only_the_keys_and_goes_with_its_cause(me, others)
         await person.pilot.press("tab")
         assert not person.told()
 
-        await person.pilot.resize_terminal(60, 9)
+        await person.pilot.resize_terminal(60, 18)
         await until(lambda: person.sees("Cut off"))
         await person.pilot.resize_terminal(80, 24)
         await until(lambda: not person.sees("Cut off"))

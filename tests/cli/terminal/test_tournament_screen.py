@@ -9,6 +9,7 @@ from tests.cli.terminal.test_full_screen import at_terminal, me, server  # noqa:
 from tests.cli.terminal.test_terminal_alerts import others  # noqa: F401
 from tests.client.wires import until
 from tests.rig import thera
+from thera_cli.terminal.full_screen.destinations import ToTournament
 from thera_cli.terminal.full_screen.dialogs import Question
 from thera_cli.terminal.full_screen.lobby import Lobby
 from thera_cli.terminal.full_screen.match import MatchScreen
@@ -78,6 +79,38 @@ async def test_a_person_enters_is_called_and_is_led_back_after_a_forfeit(me, oth
         await person.choose("tournament", "lobby")
         await person.reach(Lobby)
     await bobs_lobby.aclose()
+
+
+async def test_an_entrant_is_told_to_stay_until_they_have_no_more_matches(me, others):
+    organiser, names = others[0], [me.name, *(each.name for each in others)]
+
+    async def decide(cup, nth, rank):
+        """Gives the person that rank in their nth match."""
+        async for _ in me.watch_tournament(cup.id):
+            if mine := [each async for each in me.list_pairings(cup.id, player=me.name)][nth:]:
+                ranks = [rank if name == me.name else 3 - rank for name in mine[0].players]
+                await organiser.set_result(cup.id, mine[0].number, ranks)
+                return
+
+    async with at_terminal(me) as person:
+        for form, ranks, advice in [
+            ("knockout", [1], "Stay online"),
+            ("knockout", [2], "no more matches"),
+            ("swiss", [2], "Stay online"),
+            ("round-robin", [2, 2], "Stay online"),
+            ("round-robin", [2, 2, 2], "no more matches"),
+        ]:
+            cup = await organiser.create_tournament(
+                "santorini", names, format=form, matches_per_pair=1
+            )
+            await organiser.start_tournament(cup.id)
+            for nth, rank in enumerate(ranks):
+                await decide(cup, nth, rank)
+            await person.reach(Lobby)
+            await person.app.screen.visit(ToTournament(cup.id))
+            await until(lambda: person.sees("You are"))
+            assert person.sees(advice), (form, ranks)
+            await person.pilot.press("escape")
 
 
 async def test_the_commands_name_the_tournament_and_what_declining_costs(server, me, others):

@@ -1,7 +1,8 @@
 function __thera_complete
     for line in (command thera --complete (commandline -cp | string collect) 2>/dev/null)
         if test "$line" = :files
-            __fish_complete_path (commandline -ct)
+            # A command that does not exist gets fish's own completion of files.
+            complete --do-complete "__thera_files "(commandline -ct)
         else
             printf '%s\n' $line
         end

@@ -131,7 +131,8 @@ def paint_panel(canvas: Canvas, scene: Scene[AkrotiriView]) -> None:
     y = _paint_cards(canvas, y, "Row", view.row, scene, len(view.row))
     canvas.put(0, y, f"{view.supply_size} tiles and {view.deck_size} cards left", FAINT)
     paint_history(canvas, y + 2, legend_top - 1, scene.history)
-    _paint_legend(canvas, legend_top, scene)
+    # In a low window the legend goes below the cards, even if that cuts it off.
+    _paint_legend(canvas, max(legend_top, y + 1), scene)
 
 
 def _paint_cards(

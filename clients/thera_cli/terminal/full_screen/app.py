@@ -62,6 +62,11 @@ class TheraApp(App[None]):
         self._complaint, self._complaint_ends = "", 0.0
         self._rung_for: set[tuple[str, int]] = set()
 
+    @property
+    def calls(self) -> list[OwnMatch]:
+        """The tournaments' matches that the person has yet to take up."""
+        return [each for each in self._own.by_id.values() if each.tournament and each.is_challenge]
+
     async def take_terminal(self) -> None:
         logging.disable(logging.WARNING)  # the title tells of a lost connection
         try:

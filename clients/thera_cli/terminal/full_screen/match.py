@@ -403,10 +403,13 @@ class MatchScreen(Screen[None]):
         seat = self.followed.seat if self.is_playing else None
         offer = self._offered_by and f"{self._offered_by} offers a rematch."
         end = f"{wording.ratings(self.followed.rating_changes, seat)} {offer}".strip()
-        if self._board.canvas.is_cut_off:
+        is_present = self._past is None
+        if is_present and end:
+            frame.paint_aside(canvas, end, "bold")
+        elif self._board.canvas.is_cut_off or self._panel.canvas.is_cut_off:
             frame.paint_aside(canvas, "Cut off: enlarge, or press F2", CURSOR)
-        elif self._past is None and (news := end or self._history.remark):
-            frame.paint_aside(canvas, news, "bold")
+        elif is_present and self._history.remark:
+            frame.paint_aside(canvas, self._history.remark, "bold")
         else:
             frame.paint_aside(canvas, self._position.turn, FAINT)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from copy import copy
 from functools import partial
 from typing import ClassVar
 
@@ -47,8 +48,9 @@ class TournamentScreen(MenuScreen):
         self._client, self._me, self._own = client, me, own
         self._tournament, self._game = tournament, game
         self._chosen_player = ""
-        self._pairings: list[pb.Pairing] = []
-        self._pairings_cause: object = None
+        self._pairings: dict[str, list[pb.Pairing]] = {}
+        """Those of the person and of the entrant whom they chose, newest first."""
+        self._loaded_at: dict[str, object] = {}
         self._title = Label(id="title", markup=False)
         self._standings = Static(markup=False)
         self._place = Static(id="place", markup=False)
@@ -79,10 +81,9 @@ class TournamentScreen(MenuScreen):
         try:
             async with aclosing(self._client.watch_tournament(self._tournament.id)) as changes:
                 async for self._tournament in changes:
-                    await self._load_pairings()
-                    _, *lines = tournaments.as_lines(self._tournament, ())
-                    self._standings.update("\n".join(lines))
-                    self._place.update(_place(self._tournament, self._standing(self._me)))
+                    for player in {self._me, self._player}:
+                        await self._load_pairings(player)
+                    self._describe()
                     self._fill()
         except TheraError as error:
             complain(self, error)
@@ -96,15 +97,23 @@ class TournamentScreen(MenuScreen):
         names = [each.player for each in self._tournament.standings]
         return next((name for name in (self._chosen_player, self._me, *names) if name in names), "")
 
-    async def _load_pairings(self) -> None:
+    async def _load_pairings(self, player: str) -> None:
         """Only after a change that can concern them, since a large tournament changes often."""
-        now, player = self._tournament, self._player
+        now = self._tournament
         if standing := self._standing(player):
             playing = [each.match_id for each in now.under_way if player in each.players]
-            cause = player, standing.played, playing, now.round, now.status, len(now.rulings)
-            if cause != self._pairings_cause:
+            stage = standing.played, playing, now.round, now.status, len(now.rulings)
+            if stage != self._loaded_at.get(player):
                 found = [each async for each in self._client.list_pairings(now.id, player=player)]
-                self._pairings, self._pairings_cause = found[::-1][:_LONGEST_LIST], cause
+                self._pairings[player], self._loaded_at[player] = found[::-1][:_LONGEST_LIST], stage
+
+    def _describe(self) -> None:
+        """The title and the matches under way have places of their own."""
+        rest = copy(self._tournament)
+        rest.ClearField("under_way")
+        self._standings.update("\n".join(tournaments.as_lines(rest, ())[1:]))
+        pairings = self._pairings.get(self._me, [])
+        self._place.update(_place(self._tournament, self._standing(self._me), pairings))
 
     def _fill(self) -> None:
         now, player = self._tournament, self._player
@@ -113,7 +122,11 @@ class TournamentScreen(MenuScreen):
             self._title.update(title)
         mine = [each for each in self._own.by_id.values() if each.match.tournament_id == now.id]
         others = [each for each in now.under_way if self._me not in each.players]
-        past = [each for each in self._pairings if each.status != pb.PAIRING_STATUS_CALLED]
+        past = [
+            each
+            for each in self._pairings.get(player, ())
+            if each.status != pb.PAIRING_STATUS_CALLED
+        ]
         self._menu.fill(
             {
                 "Your match": [self.own_entry(each) for each in mine],
@@ -167,23 +180,49 @@ class TournamentScreen(MenuScreen):
         question = Question("Whose matches?", list(map(printable, names)))
         if (answer := await self.app.push_screen_wait(question)) is not None:
             self._chosen_player = names[answer]
-            await self._load_pairings()
+            await self._load_pairings(self._chosen_player)
             self._fill()
 
 
-def _place(tournament: pb.Tournament, standing: pb.Standing | None) -> str:
+def _place(
+    tournament: pb.Tournament, standing: pb.Standing | None, pairings: list[pb.Pairing]
+) -> str:
     """Where the person stands, and what they must do."""
     setup, is_open = tournament.setup, tournament.status == pb.TOURNAMENT_STATUS_OPEN
+    is_over = tournament.HasField("end_time")
     grace = wording.time_left(setup.grace_ms / 1000)
     terms = f"Each pairing plays {counted(setup.matches_per_pair, 'match', 'matches')}."
+    if standing is None and setup.open and setup.HasField("hand_in") and not is_over:
+        return (
+            f"You are not entered. To hand in a bot: thera submit {printable(tournament.id)} PATH"
+        )
     if standing is None:
         return f"You are not entered. {terms}" if is_open else "You are not entered."
     if standing.withdrawn:
         return f"You are {tournaments.readiness(standing)}."
     place = f"{ordinal(standing.rank - 1)} of {tournament.entrant_count}"
-    if tournament.HasField("end_time"):
+    if is_over:
         return "You won." if standing.player in tournament.winners else f"You ended {place}."
     where = f"You are entered. {terms}" if not tournament.decided_count else f"You are {place}."
     if setup.HasField("hand_in"):
         return where
+    if not is_open and _has_played_all(tournament, standing, pairings):
+        return f"{where} You have no more matches to play."
+    if tournament.status == pb.TOURNAMENT_STATUS_PAUSED:
+        return f"{where} No match starts until the organiser resumes."
     return f"{where} Stay online: a match that you do not take up within {grace} is forfeited."
+
+
+def _has_played_all(
+    tournament: pb.Tournament, standing: pb.Standing, pairings: list[pb.Pairing]
+) -> bool:
+    ended = pb.PAIRING_STATUS_DECIDED, pb.PAIRING_STATUS_BYE, pb.PAIRING_STATUS_ANNULLED
+    if not pairings or any(each.status not in ended for each in pairings):
+        return False
+    match tournament.setup.format:
+        case pb.TOURNAMENT_FORMAT_KNOCKOUT:  # The first tie-break is the round reached.
+            return standing.tie_breaks[0] <= pairings[0].round
+        case pb.TOURNAMENT_FORMAT_SWISS:
+            return pairings[0].round >= tournament.round_count
+    seats_to_fill = tournament.match_count * len(pairings[0].players)
+    return standing.played * tournament.entrant_count >= seats_to_fill

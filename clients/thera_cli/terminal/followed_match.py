@@ -214,7 +214,7 @@ class FollowedMatch:
         left = wording.time_left(seconds)
         if self.is_over:
             return ""
-        if not self.is_waiting and wording.notation(self.update.event):
+        if wording.notation(self.update.event) or self.update.event.back_to_version:
             return "" if self.update.clocks_ms else f"This turn may take {left} more."
         if not self.tournament:
             return f"Aborted in {left} if {'not full' if self.is_waiting else 'nobody acts'}."
@@ -250,6 +250,15 @@ class FollowedMatch:
         with suppress(TheraError):  # Whoever follows the updates reports it.
             return (await self.client.get_match(self.match.id, code=self.access.code)).version
         return None
+
+    async def take_back(self) -> int:
+        """The version that this made."""
+        return await self.client.take_back(self.match.id, self.update.version)
+
+    async def hint(self) -> str:
+        """Empty if the match has moved on meanwhile."""
+        hint = await self.client.hint(self.match.id)
+        return printable(hint.notation) if hint.version == self.update.version else ""
 
     def heading(self) -> str:
         terms = f"{wording.rule_set(self.rules, self.game)}, {wording.terms(self.match)}"

@@ -22,6 +22,8 @@ from thera_system.text import printable, tell
 _COMMANDS = """\
   moves       list what you may do now
   board       draw the board again
+  undo        take your last action back, in an unrated match against house bots
+  hint        ask what the strongest bot would do, in such a match
   resign      give up the match
   quit        leave the match as it stands, to come back later
 At a terminal, Up brings back earlier lines, Ctrl-R searches them, and Ctrl-D quits."""
@@ -34,6 +36,7 @@ _REFUSALS = (
     "VERSION_AHEAD",
     ACTION_LOST,
 )
+_REFUSALS_OF_HELP = (*_REFUSALS, "NO_HELP", "LIMIT_REACHED", "MATCH_NOT_STARTED")
 
 
 def say(text: str) -> None:
@@ -103,7 +106,8 @@ class Dialogue:
         if followed.is_over:
             await _show_end(followed)
             return
-        say("Type ? for help, moves for what you may do, or resign.")
+        training = "hint, undo, " if followed.match.training else ""
+        say(f"Type ? for help, moves for what you may do, {training}or resign.")
         _show(followed)
         self._prompt()
         talk = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
@@ -181,6 +185,9 @@ class Dialogue:
         elif word == "resign":
             await self._resign()
             return
+        elif word in ("undo", "hint"):
+            await self._help(word)
+            return
         elif word and not followed.is_my_turn:
             tell("It is not your turn.")
         elif word == "moves":
@@ -201,6 +208,22 @@ class Dialogue:
         else:
             while self._followed.update.version < version:
                 await self._until_changed()
+
+    async def _help(self, word: str) -> None:
+        followed = self._followed
+        try:
+            if word == "undo":
+                version = await followed.take_back()
+                while followed.update.version < version:
+                    await self._until_changed()
+                return
+            if hint := await followed.hint():
+                say(f"Hint: {hint}")
+        except TheraError as error:
+            if error.reason not in _REFUSALS_OF_HELP:
+                raise
+            tell(error.message)
+        self._prompt()
 
     async def _act(self, line: str) -> None:
         followed = self._followed

@@ -165,6 +165,7 @@ def event(happened: Event, players: Sequence[str]) -> str | None:
         match_pb2.EVENT_KIND_JOINED: f"{who} joins.",
         match_pb2.EVENT_KIND_LEFT: f"{who} leaves.",
         match_pb2.EVENT_KIND_ACTED: f"{who}: {notation(happened)}",
+        match_pb2.EVENT_KIND_TAKEN_BACK: f"{who} takes an action back.",
         match_pb2.EVENT_KIND_RESIGNED: f"{who} resigns.",
         match_pb2.EVENT_KIND_TIMED_OUT: f"{who} runs out of time.",
     }.get(happened.kind)

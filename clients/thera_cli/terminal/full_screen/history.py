@@ -35,6 +35,10 @@ class History:
             self.lines.append(_WENT_BACK)
             self.positions = [p for p in self.positions if p.update.version < update.version]
             self.positions.append(Position(update, len(self.lines)))
+        elif back := event.back_to_version:
+            self.remark = wording.event(event, followed.names) or ""
+            self.positions = [each for each in self.positions if each.update.version <= back]
+            del self.lines[self.positions[-1].lines :]
         elif wording.notation(event) and (turn := wording.event(event, followed.names)):
             self.lines += [turn, *followed.consequences]
             if self.positions and _is_same_turn(self.positions[-1].update, update):

@@ -13,6 +13,7 @@ In the lobby and a tournament
 In your turn
   Click what is marked ●, or reach it with the arrows or Tab and press Enter.
   Or type a square or a whole action. Escape takes a pick back.
+  Unrated against house bots, F3 or undo takes an action back, and F4 hints.
 
 In any match
   ← →              step through it, unless you are picking

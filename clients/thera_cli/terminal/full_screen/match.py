@@ -40,6 +40,8 @@ class MatchScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f1", "help", "Rules"),
         Binding("f2", "details", "Details"),
+        Binding("f3", "undo", "Undo"),
+        Binding("f4", "hint", "Hint"),
         Binding("ctrl+r", "resign", "Resign"),
         Binding("ctrl+t", "tournament", "Tournament"),
         Binding("ctrl+l", "lobby", "Lobby"),
@@ -248,6 +250,8 @@ class MatchScreen(Screen[None]):
             **dict.fromkeys(("quit", "exit"), self.app.exit),
             "board": self.action_details,
             "moves": self._list_moves,
+            "undo": self.action_undo,
+            "hint": self.action_hint,
             "resign": self.action_resign,
             "rematch": self._rematch,
             "lobby": self.action_lobby,
@@ -285,6 +289,8 @@ class MatchScreen(Screen[None]):
             return not self._input.value  # These keys also edit what is typed.
         if action == "tournament":
             return self.followed.tournament is not None
+        if action in ("undo", "hint"):
+            return self._may_resign and self.followed.match.training
         return action != "resign" or self._may_resign
 
     @property
@@ -343,6 +349,24 @@ class MatchScreen(Screen[None]):
 
     def _open_page(self, text: str) -> None:
         self.app.push_screen(Page(text, partial(frame.standing, self.followed)))
+
+    @work(group="undo", exclusive=True)
+    async def action_undo(self) -> None:
+        try:
+            await self.followed.take_back()
+        except TheraError as error:
+            complain(self, error)
+
+    @work(group="hint", exclusive=True)
+    async def action_hint(self) -> None:
+        """The hint is typed for the person, so that Enter plays it."""
+        self._input.placeholder = "thinking of a hint…"
+        try:
+            if hint := await self.followed.hint():
+                self._input.value, self._input.cursor_position = hint, len(hint)
+        except TheraError as error:
+            complain(self, error)
+        self._repaint()
 
     @work(group="leave", exclusive=True)
     async def action_resign(self) -> None:

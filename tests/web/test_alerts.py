@@ -155,6 +155,12 @@ def test_a_player_who_is_blocked_is_told(server, visit, ann, bob):
     expect(me.headline).to_have_text(f"You are out. {bob.name} to move")
     expect(me.page.locator(".prompt")).to_contain_text(f"{ann.name} has no move left, and is out.")
 
+    position = "00300/31300/00000/00000/00000 a5,b5 a1,a2 1"
+    match = start(ann, bob, deal={"santorini": {"start": position}})
+    bob.act(match, "a2-a3+b4")
+    me.go(f"#/match/{match}")
+    me.sees("You had no move left.")
+
 
 def test_a_discarded_tile_and_a_broken_tie_are_said(server, visit, ann, bob):
     unfit = {"akrotiri": deal(["forest-forest-forest", "forest-fish-mountain"], [])}

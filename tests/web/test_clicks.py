@@ -98,7 +98,10 @@ def test_a_slow_start_shows_and_pulls_nobody_away(server, visit, ann):
     held[-1].continue_()
     me.sees("The match that you asked for is ready.")
     assert "#/ladder" in me.page.url
-    assert len(ann.call("MatchService/ListMatches", player=ann.name)["matches"]) == 1
+    (match,) = ann.call("MatchService/ListMatches", player=ann.name)["matches"]
+    me.go(f"#/match/{match['id']}")
+    me.sees("Waiting for players")
+    assert "is ready" not in me.page.locator("#notices").inner_text()
 
 
 def test_a_reload_sends_the_move_that_was_on_its_way(server, visit, ann, bob):

@@ -114,6 +114,7 @@ def test_each_seat_is_shown_its_own_secrets(visit, viewer):
     drawn = vectors.load("akrotiri")[0]["actions"].index("tile") + 1
     author.go(f"viewer/#record=4&at={drawn}")
     expect(author.page.get_by_role("img", name="Drawn: ")).to_be_visible()
+    expect(author.page.get_by_role("timer")).to_have_count(0)
     author.click("To the end")
     expect(author.page.locator(".turns [aria-current=true]")).to_be_in_viewport()
 

@@ -21,7 +21,7 @@ export function timeLeft({ shown, newest, elapsed }, seat) {
   const { clocksMs, toMove, dueMs = 0 } = newest.outcome ? shown : newest;
   if (newest.outcome || toMove !== seat) return clocksMs?.[seat];
   if (clocksMs) return clocksMs[seat] - elapsed;
-  return dueMs - elapsed < IDLE_WARNING_MS ? dueMs - elapsed : undefined;
+  return dueMs && dueMs - elapsed < IDLE_WARNING_MS ? dueMs - elapsed : undefined;
 }
 
 /**

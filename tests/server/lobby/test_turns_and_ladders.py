@@ -5,6 +5,9 @@ import pytest
 from tests.rig import wait_until
 from tests.server.lobby.test_lobby import seek, waiting
 from tests.server.sites import is_listened_to, refused, rules, start
+from thera.v1.lobby_pb2 import SeekMatchRequest, WatchLobbyRequest
+from thera.v1.match_service_pb2 import WatchMatchRequest
+from thera.v1.tournament_pb2 import WatchTournamentRequest
 
 
 def next_turn(lobby):
@@ -47,6 +50,11 @@ def test_heartbeats_come_as_often_as_was_asked(ann, monkeypatch):
     monkeypatch.setattr("thera_server.players.streams.HEARTBEAT_SECONDS", 3600)
     lobby = ann.WatchLobby(heartbeats=True, heartbeat_ms=1000)
     assert [next(lobby).ByteSize() for _ in range(2)] == [0, 0]
+
+
+def test_each_stream_that_the_page_follows_takes_the_heartbeats_pace():
+    for request in (WatchLobbyRequest, SeekMatchRequest, WatchMatchRequest, WatchTournamentRequest):
+        assert "heartbeat_ms" in request.DESCRIPTOR.fields_by_name
 
 
 @pytest.mark.parametrize(

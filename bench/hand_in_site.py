@@ -137,10 +137,10 @@ async def _simulate(leases: Leases) -> None:
     while True:
         lease = await leases.take()
         with contextlib.suppress(LeaseLost):
-            await leases.holding(lease, _pretend(leases, lease))
+            await leases.finish(lease, await leases.holding(lease, _pretend(leases, lease)))
 
 
-async def _pretend(leases: Leases, lease: Lease) -> None:
+async def _pretend(leases: Leases, lease: Lease) -> FinishWorkRequest:
     request, actions = PlayTurnRequest(lease_id=lease.id), 0
     while lease.HasField("match") and not is_over(update := (await leases.play_turn(request))[0]):
         request.version = update.version
@@ -148,4 +148,4 @@ async def _pretend(leases: Leases, lease: Lease) -> None:
             request.cause = "resigned"
         else:
             request.action_id = random.choice(update.legal.ids)
-    await leases.finish(FinishWorkRequest(lease_id=lease.id, built=lease.build.files))
+    return FinishWorkRequest(built=lease.build.files)

@@ -34,9 +34,9 @@ class Leases:
         self._token = token
         self._name = name
         self._slots = slots
-        self._held: dict[str, tuple[float, asyncio.Future[None]]] = {}
+        self._held: dict[str, tuple[float, asyncio.Future[pb.FinishWorkRequest]]] = {}
         """By lease, the seconds between its renewals, and its work."""
-        self._changed = asyncio.Event()
+        self._has_taken = asyncio.Event()
 
     async def renew(self) -> None:
         """Tells the server that this runner is there, and drops the work of leases that it lost."""
@@ -49,12 +49,12 @@ class Leases:
 
     async def keep_renewing(self) -> None:
         while True:
-            await self._changed.wait()
+            await self._has_taken.wait()
             await asyncio.sleep(min((pause for pause, _ in self._held.values()), default=0))
             if self._held:
                 await self.renew()
             else:
-                self._changed.clear()
+                self._has_taken.clear()
 
     async def take(self) -> pb.Lease:
         while True:
@@ -65,13 +65,15 @@ class Leases:
             if response.HasField("lease"):
                 return response.lease
 
-    async def holding(self, lease: pb.Lease, work: Awaitable[None]) -> None:
+    async def holding(
+        self, lease: pb.Lease, work: Awaitable[pb.FinishWorkRequest]
+    ) -> pb.FinishWorkRequest:
         """Does the work while the lease is renewed. Raises `LeaseLost` if it runs out anyway."""
         task = asyncio.ensure_future(work)
         self._held[lease.id] = (lease.renew_within_ms / 1000 / _RENEWALS, task)
-        self._changed.set()
+        self._has_taken.set()
         try:
-            await task
+            return await task
         except asyncio.CancelledError:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
@@ -98,7 +100,8 @@ class Leases:
                 return response.updates
             request.ClearField("answer")
 
-    async def finish(self, report: pb.FinishWorkRequest) -> None:
+    async def finish(self, lease: pb.Lease, report: pb.FinishWorkRequest) -> None:
+        report.lease_id = lease.id
         await self._call(lambda node: node.runners.FinishWork, report)
 
     async def _call(

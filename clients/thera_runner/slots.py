@@ -63,33 +63,42 @@ class _Slot:
     async def run(self) -> None:
         while True:
             lease = await self._leases.take()
-            report = FinishWorkRequest(lease_id=lease.id, stopping=True)
+            report = FinishWorkRequest(stopping=True)
             try:
-                await self._leases.holding(lease, self._work(lease, report))
+                report = await self._leases.holding(lease, self._work(lease))
+                await self._send(lease, report)
             except LeaseLost:
                 log.warning("Dropped %s, whose lease ran out.", _title(lease))
             except asyncio.CancelledError:
                 with contextlib.suppress(TimeoutError, TheraError):
-                    await asyncio.wait_for(self._leases.finish(report), _GIVE_BACK_SECONDS)
+                    await asyncio.wait_for(self._leases.finish(lease, report), _GIVE_BACK_SECONDS)
                 raise
 
-    async def _work(self, lease: Lease, report: FinishWorkRequest) -> None:
-        """Leaves in `report` what to tell the server if the runner stops meanwhile."""
+    async def _work(self, lease: Lease) -> FinishWorkRequest:
         work = build if lease.HasField("build") else play
         try:
-            report.CopyFrom(await work(lease, self._leases, self._folders, self._sandbox))
-            report.lease_id = lease.id
-            await self._leases.finish(report)
+            return await work(lease, self._leases, self._folders, self._sandbox)
         except LeaseLost:
             raise
         except Exception as error:
-            expected = isinstance(error, TheraError | OSError | DamagedPiece)
-            trouble = clip(printable(str(error) if expected else repr(error)), _TROUBLE_BYTES)
-            log.error("Gave %s back: %s", _title(lease), trouble, exc_info=not expected)
-            report.CopyFrom(FinishWorkRequest(lease_id=lease.id, trouble=trouble))
-            await self._leases.finish(report)
+            return _trouble(lease, error)
+
+    async def _send(self, lease: Lease, report: FinishWorkRequest) -> None:
+        try:
+            await self._leases.finish(lease, report)
+        except TheraError as refusal:
+            await self._leases.finish(lease, _trouble(lease, refusal))
         else:
-            log.info("Finished %s.", _title(lease))
+            if not report.trouble:
+                log.info("Finished %s.", _title(lease))
+
+
+def _trouble(lease: Lease, error: Exception) -> FinishWorkRequest:
+    """Logs the error, and makes a report of it."""
+    expected = isinstance(error, TheraError | OSError | DamagedPiece)
+    trouble = clip(printable(str(error) if expected else repr(error)), _TROUBLE_BYTES)
+    log.error("Giving %s back: %s", _title(lease), trouble, exc_info=not expected)
+    return FinishWorkRequest(trouble=trouble)
 
 
 def _title(lease: Lease) -> str:

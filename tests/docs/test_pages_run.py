@@ -93,6 +93,7 @@ def test_reader_notices_a_page_that_is_wrong(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_teacher_gets_from_a_class_list_to_grades(start_server, tmp_path, monkeypatch):
+    require_tool("bwrap")
     server = start_server("--registration", "invitation", "--organisers", "teacher", "--runners=1")
     monkeypatch.setenv("THERA_DATA", str(server.data))
     (folder := tmp_path / "folder").mkdir()

@@ -1,5 +1,6 @@
 """Real runners, on a real server."""
 
+import asyncio
 import contextlib
 import os
 import secrets
@@ -7,11 +8,14 @@ import secrets
 import psutil
 import pytest
 
-from tests.rig import RunnerProcess, runner_token, thera, wait_until
+from tests.rig import RunnerProcess, descendants, require_tool, runner_token, thera, wait_until
 from tests.rig.games import installed
 from thera.v1.match_pb2 import MATCH_STATUS_ABORTED
 from thera.v1.submission_pb2 import VERSION_STATUS_ACCEPTED
-from thera_client import Client
+from thera_client import Client, TheraError
+from thera_runner.machine import usable_slots
+from thera_server.errors import StartupError
+from thera_server.hosting.sources import load_settings
 
 FIRST_ACTION = """\
 #!/bin/sh
@@ -36,6 +40,11 @@ class Noting(Bot):
     def match_ended(self, outcome, seat):
         print("over")
 """
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _sandbox():
+    require_tool("bwrap")
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +93,8 @@ class Contest:
 
     async def outputs(self, pairing):
         """They follow the result by a moment."""
-        while not (outputs := await self.teacher.get_output(pairing.match_id)):
-            pass
+        while not (outputs := await self.teacher.get_output(pairing.match_id)):  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
         return {each.player: each for each in outputs}
 
     async def aborted(self):
@@ -98,6 +107,7 @@ async def test_the_servers_own_runner_builds_bots_plays_them_and_keeps_their_clo
 ):
     server = start_server("--runners", "1")
     async with Contest(server, tmp_path).opened(clock="2s") as contest:
+        assert not any(" runner " in command for command in descendants(server.pid).values())
         noting = await contest.hand_in("bot.py", NOTING, run="")
         build = "mkdir out && cat source >out/bot && chmod +x out/bot && echo built"
         sleepy = await contest.hand_in("source", run="stdio:out/bot 0.8", build=build)
@@ -119,6 +129,7 @@ async def test_the_servers_own_runner_builds_bots_plays_them_and_keeps_their_clo
         assert budgets[1] <= 1.2 / 20
         assert "no answer" in output.fault
 
+    assert any(" runner " in command for command in descendants(server.pid).values())
     family = psutil.Process(server.pid).children(recursive=True)
     assert server.stop() == 0
     assert psutil.wait_procs(family, timeout=30)[1] == []
@@ -178,14 +189,33 @@ def test_without_a_sandbox_nothing_runs_and_the_host_is_told_the_fix(start_serve
         assert "seccomp=unconfined" in said
 
 
+@pytest.mark.parametrize(
+    ("given", "meant"), [("2", 2), (0, 0), ("Auto", "auto"), ("off", None), (False, None)]
+)
+def test_hand_ins_are_on_only_for_a_number_or_auto(given, meant):
+    assert load_settings({"runners": given}).runners == meant
+
+
+def test_more_slots_than_cores_are_refused():
+    cores = len(os.sched_getaffinity(0))
+    assert usable_slots(None) == cores
+    with pytest.raises(TheraError, match=f"can play {cores} at once"):
+        usable_slots(cores + 1)
+
+
+@pytest.mark.parametrize("given", ["-1", "1.5", "yes", True])
+def test_any_other_count_of_runners_is_refused(given):
+    with pytest.raises(StartupError, match="a number of matches, auto or off"):
+        load_settings({"runners": given})
+
+
 @pytest.mark.slow
 def test_a_runner_that_is_set_up_wrongly_stops_with_one_sentence(server):
-    for token, flags, words in [
-        ("", [], "Set THERA_RUNNER_TOKEN"),
-        ("wrong", [], "needs a runner's token"),
-        ("wrong", ["--slots", 5000], "a core of its own"),
+    for token, words in [
+        ("", "Set THERA_RUNNER_TOKEN"),
+        ("wrong", "needs a runner's token"),
     ]:
         env = {"THERA_RUNNER_TOKEN": token}
-        stopped = thera("runner", "--server", server.address, *flags, env=env)
+        stopped = thera("runner", "--server", server.address, env=env)
         (sentence,) = stopped.stderr.splitlines()
         assert (stopped.returncode, words in sentence) == (1, True), sentence

@@ -128,6 +128,8 @@ class HandIns:
         if await self._store.work.is_leased(str(version.id)):
             return "It is playing its trial." if version.built else "It is being built."
         if not await self._store.work.has_runner():
+            if self._limits.runners:
+                return "It waits for the server's runner to start."
             return "It waits for a runner, and none is online: tell the host."
         async with self._tournaments.opened(version.tournament_id) as tournament:
             newest = max(tournament.hand_ins.pending.get(version.player, ()), default=0)

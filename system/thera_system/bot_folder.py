@@ -16,13 +16,12 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from thera_system.decoding import decode_text
+from thera_system.decoding import decode_text, guess_encoding_of_names
 
 PIECE_BYTES = 128 << 10
 MAX_ZIP_BYTES = 100 << 20
@@ -43,9 +42,9 @@ _STRAYS = frozenset(
         *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"),
     }
 )
-_STRAY_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
-"""A folder with one of these is a virtual environment or a cache, such as Cargo's target."""
-_BOT_MARKS = frozenset({"bot.py", "bot.toml"})
+_STRAY_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"})
+"""A folder with one of these is a virtual environment, or a cache such as Cargo's target."""
+_BOT_MARKS = frozenset({"bot.py", "bot.toml", "CMakeLists.txt"})
 """A folder with one of these is the bot's own, even after `python -m venv .`."""
 _LITTER = frozenset({"__MACOSX", ".DS_Store", "Icon\r", "Thumbs.db", "desktop.ini"})
 """A desktop adds these unasked, so nobody is told that they are left out."""
@@ -172,9 +171,7 @@ def _read(entries: list[_Entry], run: str, build: str) -> BotFolder:
     settings = _settings(files)
     run = _command("run", run or settings.get("run", "")) or _usual_run(files)
     build = _command("build", build or settings.get("build", ""))
-    source = re.match(r"(?:\./)?([^:]+\.py)\b", run)
-    if source and not build and all(file.path != source[1] for file in files):
-        raise BadBot(f"The bot is to run {_quoted(source[1])}, but has no such file.")
+    _check_run(run, {file.path for file in files}, is_built=bool(build))
     return BotFolder(files, run, build, sorted(path.removeprefix(enclosing) for path in left_out))
 
 
@@ -212,7 +209,7 @@ def _unzip(archive: _Entry) -> list[_Entry]:
     # Entries that share their packed bytes would each cost the time of unpacking them all.
     if sum(member.compress_size for member in opened.infolist()) > len(data):
         raise BadBot("The zip is damaged, or its files overlap: make it again.")
-    named = ((_name_in_zip(member), member) for member in opened.infolist())
+    named = zip(_names_in_zip(opened.infolist()), opened.infolist(), strict=True)
     return [
         _Entry(name, each.file_size, each.external_attr >> 16, partial(_extract, opened, each))
         for name, each in named
@@ -220,12 +217,23 @@ def _unzip(archive: _Entry) -> list[_Entry]:
     ]
 
 
-def _name_in_zip(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so. Any other name is in the format's own code page."""
-    if not member.flag_bits & _ZIP_HAS_UTF_8:
-        with suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
+def _names_in_zip(members: Sequence[zipfile.ZipInfo]) -> list[str]:
+    """macOS writes UTF-8 without saying so, and Windows the code page of its language."""
+    unmarked = {
+        each: each.filename.encode("cp437")
+        for each in members
+        if not (each.flag_bits & _ZIP_HAS_UTF_8 or each.filename.isascii())
+        and each.filename == each.orig_filename  # Or zipfile has found it in an extra field.
+    }
+    encoding = "utf-8"
+    try:
+        (together := b"\n".join(unmarked.values())).decode(encoding)
+    except UnicodeDecodeError:
+        encoding = guess_encoding_of_names(together)
+    return [
+        unmarked[each].decode(encoding, "replace") if each in unmarked else each.filename
+        for each in members
+    ]
 
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -319,6 +327,27 @@ def _command(name: str, text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
+def _check_run(run: str, paths: Collection[str], *, is_built: bool) -> None:
+    """Only the author's own code may run, and so not a house bot by its name."""
+    if run.startswith("stdio:"):
+        return
+    if run.startswith(("exec:", "llm:")):
+        raise BadBot(
+            f"A sandbox has no network, which a bot that is run as {run.partition(':')[0]}: "
+            "needs: use FILE.py or stdio:COMMAND."
+        )
+    source = re.match(r"(?:\./)?([^:]+\.py)\s*(?:$|[:(])", run, re.IGNORECASE)
+    if source and source[1] in paths:
+        return
+    if not source or " " in source[1]:
+        raise BadBot(
+            f"The bot is to run {_quoted(run)}, which is none of its Python files. For a program "
+            f"that reads turns from its input, write {_quoted('stdio:' + run)}."
+        )
+    if not is_built:
+        raise BadBot(f"The bot is to run {_quoted(source[1])}, but has no such file.")
+
+
 def _is_no_text(character: str) -> bool:
     """A control character, or a byte that was not UTF-8."""
     return unicodedata.category(character) in ("Cc", "Cs")
@@ -334,8 +363,8 @@ def _usual_run(files: Sequence[BotFile]) -> str:
         if only.path.lower().endswith(_OTHER_ARCHIVES):
             raise BadBot(f"Cannot unpack {_quoted(only.path)}: give a zip, or the folder itself.")
     raise BadBot(
-        'The bot has no bot.py, so say what to run: in a file bot.toml, as in run = "main.py" or '
-        'run = "stdio:node bot.js", or with --run.'
+        'The bot has no bot.py, so say what to run: in a file bot.toml, as in run = "main.py", or '
+        'run = "stdio:./bot" and build = "make", or with --run and --build.'
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 _USUAL = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _CODE_PAGES = [*(f"cp125{n}" for n in range(8)), "cp874", "cp932", "cp949", "gb18030", "big5"]
+_NAME_PAGES = ["cp437", "cp850", "cp852", "cp857", "cp866", "cp932", "cp949", "gb18030", "big5"]
 # A short Western list fits other code pages about as well, where Núñez would become Núńez.
 _FAVOUR = {"Windows-1252": 1.15}
 # chardet takes a short file with one control character, such as Word's line break, for binary.
@@ -35,6 +36,17 @@ def decode_text(data: bytes) -> str:
         with suppress(UnicodeDecodeError):
             return data.decode(found["encoding"])
     raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
+
+
+def guess_encoding_of_names(names: bytes) -> str:
+    """Which of its console's code pages Windows has used for the names in a zip.
+
+    A name of one or two letters can be too short to tell.
+    """
+    import chardet
+
+    found = chardet.detect(names, include_encodings=_NAME_PAGES, no_match_encoding="cp437")
+    return found["encoding"] or "cp437"
 
 
 def guess_encoding(data: bytes) -> str:

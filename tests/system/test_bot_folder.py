@@ -73,6 +73,38 @@ def test_a_zip_as_any_system_makes_it_is_the_same_bot_as_its_folder(kind, tmp_pa
     assert read_files(bot.files, bot.run, bot.build) == bot
 
 
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [
+        ("fun\u00e7\u00e3o", "cp850"),
+        ("wagi_\u017c\u00f3\u0142\u0107", "cp852"),
+        ("\u0432\u0435\u0441\u0430", "cp866"),
+        ("\u30bd\u30fc\u30b9", "cp932"),  # Its second byte is a backslash's.
+        ("\u6743\u91cd", "gbk"),
+        ("\uac00\uc911\uce58", "cp949"),
+    ],
+)
+def test_a_zips_names_are_read_in_the_code_page_of_its_authors_windows(name, code_page):
+    stand_in = "x" * len(raw := name.encode(code_page))
+    packed = zip_of({"bot.py": b"", f"{stand_in}.npy": b""}).replace(stand_in.encode(), raw)
+    assert {file.path for file in read_zip(packed).files} == {"bot.py", f"{name}.npy"}
+
+
+@pytest.mark.parametrize(
+    ("run", "words"),
+    [
+        ("./bot", "none of its Python files.* write 'stdio:./bot'"),
+        ("python bot.py", "write 'stdio:python bot.py'"),
+        ("search", "none of its Python files"),
+        ("exec:./bot", "A sandbox has no network"),
+        ("llm:model", "A sandbox has no network"),
+    ],
+)
+def test_a_command_that_cannot_run_the_authors_code_is_refused_before_any_build(run, words):
+    with pytest.raises(BadBot, match=words):
+        read_files([BotFile("bot.py", b"")], run, "make")
+
+
 def test_a_written_bot_reads_back_the_same(tmp_path):
     bot = read_zip(ZIPS["CRLF"])
     bot.write(tmp_path / "new")
@@ -90,12 +122,13 @@ def test_strays_are_left_out_and_named_but_a_node_bots_modules_stay(tmp_path):
     kept = {"bot.py": b"", "node_modules/left-pad/index.js": b""}
     strays = [".git/HEAD", "env/pyvenv.cfg", "env/lib/a.py", "lib/__pycache__/a.pyc"]
     strays += ["node_modules/.bin/tsc", "node_modules/.cache/a", "target/CACHEDIR.TAG"]
+    strays += ["out/CMakeCache.txt"]
     files = kept | dict.fromkeys(strays, b"")
     (folder_of(tmp_path, files) / "env" / "python").symlink_to("lib")
     for bot in read_path(tmp_path), read_zip(zip_of({f"a/{p}": d for p, d in files.items()})):
         assert [file.path for file in bot.files] == list(kept)
         assert " ".join(bot.left_out) == (
-            ".git env lib/__pycache__ node_modules/.bin node_modules/.cache target"
+            ".git env lib/__pycache__ node_modules/.bin node_modules/.cache out target"
         )
 
 

@@ -27,6 +27,8 @@ async def build(
         except BuildFault as fault:
             return _refusal(str(fault), fault.log)
         built = await _store(folder, lease, leases)
+    if not built:
+        return _refusal("Its build left no files.", log)
     report = FinishWorkRequest(built=built, build_log=clip(log, _LOG_BYTES))
     if report.ByteSize() > REPORT_BYTES:
         return _refusal("Its build left too many files: have it remove those not needed.", log)

@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import thera_client
 from thera.v1 import game_pb2
 from thera.v1.match_pb2 import Update
 from thera_bot_host.loading.registry import describe_failure, load_bot
@@ -85,7 +86,7 @@ class _Seat:
         return self._loop.run(awaited(result)) if inspect.isawaitable(result) else result
 
 
-def _failure(error: BaseException) -> dict[str, object]:
+def _failure(error: BaseException, advice: str) -> dict[str, object]:
     """Also prints the traceback of the bot's own code."""
     if isinstance(error, BotFault):
         return {"cause": error.cause, "message": str(error)[:_LONGEST_FAULT]}
@@ -105,11 +106,27 @@ def _failure(error: BaseException) -> dict[str, object]:
 
         names = sorted({each.name for each in distributions()}, key=str.lower)
         message += f" Besides Python's own modules, these are installed: {', '.join(names)}."
+    else:
+        message += advice
     return {"cause": Cause.CRASHED, "message": message[:_LONGEST_FAULT]}
+
+
+def _advice(spec: str) -> str:
+    """For a file that fails to load, and may not be meant as a `Bot` at all."""
+    file = Path(spec)
+    if not file.is_file() or b"thera_client" in file.read_bytes():
+        return ""
+    return (
+        f' If it reads turns from its input, it needs run = "stdio:python {spec}".'
+        " A bot that connects to a server by itself cannot play in a sandbox."
+    )
 
 
 def main() -> None:
     spec = sys.argv.pop()
+    # A file may end in a call of run_bot, whose work is the runner's here. It would load gRPC too.
+    vars(thera_client)["run_bot"] = lambda *_, **__: None
+    seat = None
     lines, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -119,10 +136,10 @@ def main() -> None:
             match json.loads(line):
                 case {"rules": rules, "seed": seed}:
                     seat = _Seat(spec, game_pb2.Rules.FromString(bytes.fromhex(rules)), seed)
-                case {"turn": update, "budget": budget}:
+                case {"turn": update, "budget": budget} if seat:
                     answer = seat.choose(Update.FromString(bytes.fromhex(update)), budget)
-                case {"end": update}:
+                case {"end": update} if seat:
                     seat.end(Update.FromString(bytes.fromhex(update)))
         except (Exception, SystemExit) as error:
-            answer = _failure(error)
+            answer = _failure(error, "" if seat else _advice(spec))
         print(json.dumps(answer), file=answers, flush=True)

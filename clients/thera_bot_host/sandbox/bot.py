@@ -3,7 +3,6 @@
 import asyncio
 import json
 import math
-import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -13,15 +12,13 @@ from thera.v1 import game_pb2
 from thera.v1.match_pb2 import Update
 from thera_bot_host.loading.registry import STDIO
 from thera_bot_host.sandbox.confinement import Confinement, OverLimit
-from thera_bot_host.sandbox.limits import Limits
+from thera_bot_host.sandbox.limits import Limits, SandboxError
 from thera_bot_host.sandbox.turn import UpdateTurn
 from thera_bot_host.stdio.bot import read_answer
 from thera_bot_host.stdio.line import legal_notations, turn_line
-from thera_bot_host.stdio.pool import SHELL_STATUSES
 from thera_client.thoughts import BotFault
 from thera_contests.causes import Cause
 from thera_games import wire
-from thera_system.processes import describe_exit
 from thera_system.text import printable
 
 ADAPTER = "thera_bot_host.sandbox.adapter"
@@ -122,7 +119,7 @@ class SandboxedBot:
     async def end(self, update: Update) -> None:
         """Tells a Python bot how the match went."""
         if self._is_python and not self._program.child.ending:
-            with suppress(BotFault):
+            with suppress(BotFault, SandboxError):
                 async with self._running():
                     await self._ask(_line(end=update.SerializeToString().hex()), _ENDING_SECONDS)
 
@@ -180,14 +177,7 @@ class SandboxedBot:
         return lines
 
     def _ending(self) -> str:
-        return describe_ending(self._program.child.exit.result())
-
-
-def describe_ending(status: int) -> str:
-    """As a predicate. A shell stands between, which adds 128 to the number of a signal."""
-    if why := SHELL_STATUSES.get(status):
-        return f"{describe_exit(status)} (a program {why})"
-    return describe_exit(128 - status if status - 128 in list(signal.Signals) else status)
+        return self._confinement.describe_ending()
 
 
 def _line(**fields: object) -> bytes:

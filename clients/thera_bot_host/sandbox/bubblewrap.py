@@ -126,6 +126,12 @@ def _environment(limits: Limits) -> dict[str, str]:
         "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m",
         "NODE_OPTIONS": f"--max-old-space-size={heap}",
         "GOMEMLIMIT": f"{heap}MiB",
+        # These say at once that they are offline, where they would retry and blame the network.
+        "CARGO_NET_OFFLINE": "true",
+        "GOPROXY": "off",
+        "PIP_NO_INDEX": "1",
+        "npm_config_offline": "true",
+        "CARGO_INCREMENTAL": "0",  # Its cache would count among the files that a build leaves.
     }
 
 

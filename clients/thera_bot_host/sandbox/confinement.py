@@ -13,10 +13,12 @@ from typing import Any
 from thera_bot_host.sandbox.bubblewrap import READY, Bubblewrap
 from thera_bot_host.sandbox.folders import share_folder
 from thera_bot_host.sandbox.limits import Limits, SandboxError, in_units
-from thera_bot_host.sandbox.meter import Meter
+from thera_bot_host.sandbox.meter import Meter, count_kills_for_memory
 from thera_bot_host.sandbox.output import Output
+from thera_bot_host.stdio.pool import SHELL_STATUSES
 from thera_bot_host.stdio.program import Program
 from thera_games.text import with_stop
+from thera_system.processes import describe_exit
 
 _READING_SECONDS = (0.005, 0.035)
 """Readings are this far apart, at random, so that a bot cannot hide its work between them."""
@@ -56,6 +58,7 @@ class Confinement:
         self.meter = meter
         self.output = output
         self._limits = limits
+        self._kills_for_memory = count_kills_for_memory()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -90,6 +93,22 @@ class Confinement:
                 raise OverLimit(excess)
             if is_over or self.meter.seconds > deadline:
                 return self.meter.seconds <= deadline
+
+    def describe_ending(self) -> str:
+        """How it has ended by itself, as a predicate. Raises `SandboxError` if the machine did it.
+
+        A shell stands between, which adds 128 to the number of a signal.
+        """
+        status = self.program.child.exit.result()
+        if status < 0:  # The signal went to bubblewrap, which no bot can reach.
+            raise SandboxError(f"A sandbox {describe_exit(status)} from outside.")
+        if status == 128 + signal.SIGKILL and count_kills_for_memory() > self._kills_for_memory:
+            raise SandboxError(
+                "The machine ran out of memory, and ended a sandbox: play fewer matches at once."
+            )
+        if why := SHELL_STATUSES.get(status):
+            return f"{describe_exit(status)} (a program {why})"
+        return describe_exit(128 - status if status - 128 in list(signal.Signals) else status)
 
     async def end(self) -> None:
         """Returns once all its processes have gone, and all that they printed has been read."""

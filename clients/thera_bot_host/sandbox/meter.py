@@ -4,7 +4,8 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from thera_bot_host.sandbox.bubblewrap import FOLDER, WRITABLE
@@ -15,6 +16,10 @@ FILE_BYTES = 4096
 LONGEST_SLEEP_SECONDS = 0.05
 """The most that one reading charges for sleep. A longer gap is the machine's doing."""
 
+MEMORY_EVENTS = Path("/proc/vmstat")
+
+_TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
+_KILLS = re.compile(rb"^oom_kill (\d+)", re.MULTILINE)
 _OWN_MEMORY = re.compile(rb"^(?:RssAnon|VmSwap|VmPTE):\s+(\d+)", re.MULTILINE)
 _SHARE_OF_MEMORY = re.compile(rb"^(?:Pss_Anon|SwapPss):\s+(\d+)", re.MULTILINE)
 _PAGE_TABLES = re.compile(rb"^VmPTE:\s+(\d+)", re.MULTILINE)
@@ -50,6 +55,8 @@ class Meter:
             self._threads = dict(self._read_threads())
             if not self._threads:
                 raise OSError("the kernel does not tell processes' times in /proc/PID/schedstat")
+            self._paid_for = self._all_computing()
+            """The seconds of computing that have been charged, or came before its start."""
             self._opened = opened.pop_all()
         self.folder = f"/proc/self/fd/{self._writable[FOLDER]}"
         """A path to the sandbox's copy of the bot's folder."""
@@ -70,16 +77,19 @@ class Meter:
         for name, thread in self._threads.items():
             earlier = before.get(name)
             ran += max(0, thread.ran - (earlier.ran if earlier else 0))
-            waited += thread.waited - (earlier.waited if earlier else 0)
+            # Not their sum: many threads that wait for each other would hide any sleep.
+            waited = max(waited, thread.waited - (earlier.waited if earlier else 0))
         gap = self._read_at - began
         if not is_awaited:
-            idle = 0.0
+            ran, idle = max(ran, self._all_computing() - self._paid_for), 0.0
         elif not self._threads.keys() <= before.keys():
-            idle = gap  # Other threads may have come and gone, and taken their times with them.
+            # Other threads may have come and gone, and taken their times with them.
+            ran, idle = max(ran, min(gap, LONGEST_SLEEP_SECONDS)), 0.0
         elif any(b"\nState:\tR" in thread.status for thread in self._threads.values()):
             idle = 0.0
         else:
             idle = gap - waited
+        self._paid_for += ran
         self.seconds += max(ran, min(idle, LONGEST_SLEEP_SECONDS))
 
     def excess(self) -> str | None:
@@ -109,6 +119,15 @@ class Meter:
             except OSError:
                 sizes[name] = 0  # It has ended.
         return sum(sizes.values()) > most
+
+    def _all_computing(self) -> float:
+        """Seconds, rounded down, with those of the threads and children that have ended."""
+        ticks = 0
+        for process in dict.fromkeys(thread.process for thread in self._threads.values()):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                fields = self._text(f"{process}/stat").rpartition(b")")[2].split()
+                ticks += sum(map(int, fields[11:15]))  # utime, stime, cutime and cstime
+        return ticks / _TICKS_A_SECOND
 
     def _files(self) -> int:
         return sum(
@@ -143,6 +162,11 @@ class Meter:
             return os.read(file, 8192)
         finally:
             os.close(file)
+
+
+def count_kills_for_memory() -> int:
+    """How many processes the kernel has killed because the machine or a container had no more."""
+    return sum(map(int, _KILLS.findall(MEMORY_EVENTS.read_bytes())))
 
 
 def _total(sizes: re.Pattern[bytes], text: bytes) -> int:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Self
 
 from thera.v1 import game_pb2
-from thera_bot_host.loading.registry import EXEC, LLM, STDIO
-from thera_bot_host.sandbox.bot import ADAPTER, SandboxedBot, arguments_for, describe_ending
+from thera_bot_host.loading.registry import STDIO
+from thera_bot_host.sandbox.bot import ADAPTER, SandboxedBot, arguments_for
 from thera_bot_host.sandbox.bubblewrap import Bubblewrap
 from thera_bot_host.sandbox.confinement import OverLimit, confine
 from thera_bot_host.sandbox.cores import claim_core
@@ -32,6 +32,8 @@ _FIX = (
 _COMPILE = (
     f"{shlex.quote(sys.executable)} -I -S -m compileall -qqf --invalidation-mode checked-hash ."
 )
+# With all times alike, make could keep a program that the author built from older sources.
+_AGE_BINARY_FILES = "grep -rILZ '' . | xargs -0r touch -t 200001010000"
 
 
 class Sandbox:
@@ -65,14 +67,9 @@ class Sandbox:
 
         The folder then holds what was built, as plain files, with a Python bot's bytecode.
         """
-        if run.startswith((EXEC, LLM)):
-            raise BuildFault(
-                f"A sandbox has no network, which a bot that is run as {run.partition(':')[0]}: "
-                "needs: use FILE.py or stdio:COMMAND."
-            )
         if "\0" in run + command:
             raise BuildFault("The commands that build and run a bot cannot have a NUL character.")
-        script = shlex.join(["sh", "-c", command])
+        script = f"{_AGE_BINARY_FILES}; sh -c {shlex.quote(command)}" if command else "true"
         if not run.startswith(STDIO):
             script += f" || exit; {_COMPILE}; true"
         return await self._run(script, folder, limits.for_build())
@@ -104,7 +101,7 @@ class Sandbox:
                         if not await build.watch(ending, limits.build_seconds):
                             fault = f"took more than {limits.build_seconds:g} s"
                         elif ending.result():
-                            fault = describe_ending(ending.result())
+                            fault = build.describe_ending()
                 except OverLimit as excess:
                     fault = str(excess)
                 await build.end()

@@ -8,7 +8,6 @@ import pytest
 from tests.bot_host.sandbox.seats import LIMITS, STATE, TURN, started, write
 from tests.rig import require_tool
 from thera.v1.match_pb2 import Update
-from thera_bot_host.sandbox.limits import BuildFault
 from thera_bot_host.sandbox.sandbox import Sandbox
 from thera_client.thoughts import BotFault
 from thera_contests.causes import Cause
@@ -17,7 +16,7 @@ FIRST = STATE.legal_ids()[0]
 
 COUNTER = """
     import sys
-    from thera_client import Bot
+    from thera_client import Bot, run_bot
     from wording import WORD
 
     print("loading", "grpc" in sys.modules)
@@ -34,6 +33,9 @@ COUNTER = """
 
         def match_ended(self, outcome, seat):
             print("ended", outcome.ranks, seat)
+
+    assert "grpc" not in sys.modules  # The real run_bot would look for a server.
+    run_bot(Counter)
 """
 
 
@@ -71,6 +73,7 @@ def python_bot(line):
     [
         ("import absent", Cause.CRASHED, "No module named 'absent'.* installed: .*protobuf"),
         (python_bot("1 / 0"), Cause.CRASHED, "^It raised ZeroDivisionError at line 4: division by"),
+        ("while True: print(input())", Cause.CRASHED, 'needs run = "stdio:python bot.py"'),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
@@ -82,7 +85,7 @@ def python_bot(line):
             ]
         ),
     ],
-    ids=["import", "error", "nothing", "illegal", "input", "endless", "exit"],
+    ids=["import", "error", "lines", "nothing", "illegal", "input", "endless", "exit"],
 )
 async def test_a_python_bots_failure_is_explained(sandbox, tmp_path, source, cause, words):
     async def play(bot):
@@ -109,10 +112,12 @@ async def test_a_program_that_does_not_start_is_told_so(sandbox, tmp_path, run, 
             await bot.load()
 
 
-@pytest.mark.parametrize("run", ["exec:./bot", "llm:model"])
-async def test_a_bot_that_needs_the_network_is_refused(sandbox, tmp_path, run):
-    with pytest.raises(BuildFault, match="A sandbox has no network"):
-        await sandbox.build(tmp_path, run, "", LIMITS)
+async def test_make_builds_again_what_the_author_had_built_from_older_sources(sandbox, tmp_path):
+    require_tool("make")
+    rules = "all: a z\na z: source\n\tcp source $@\n"
+    write(tmp_path, {"a": "\0old", "Makefile": rules, "source": "new", "z": "\0old"})
+    await sandbox.build(tmp_path, "stdio:./a", "make", LIMITS)
+    assert [(tmp_path / name).read_text() for name in "az"] == ["new", "new"]
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ import pytest
 
 from tests.bot_host.sandbox.seats import LIMITS, TURN, bots_processes, program, said, write
 from tests.rig import is_running, require_tool, wait_until
-from thera_bot_host.sandbox import seccomp
+from thera_bot_host.sandbox import meter, seccomp
 from thera_bot_host.sandbox.cores import claim_core
 from thera_bot_host.sandbox.limits import MIB, BuildFault, SandboxError
 from thera_bot_host.sandbox.sandbox import Sandbox
@@ -228,6 +228,42 @@ async def test_a_host_that_is_late_to_read_an_answer_does_not_charge_for_that(sa
         await asyncio.sleep(0)
         select.select([], [], [], 0.6)
         assert (await answer).seconds < 0.3
+
+
+async def test_threads_that_end_between_two_readings_are_charged(sandbox, monkeypatch):
+    monkeypatch.setattr("thera_bot_host.sandbox.confinement._READING_SECONDS", (60, 60))
+    turn = """
+        import threading
+        def compute():
+            while time.thread_time() < 0.15: pass
+        (thread := threading.Thread(target=compute)).start()
+        thread.join()
+        time.sleep(0.05)
+    """
+    async with program(sandbox, turn) as bot:
+        assert (await bot.answer(TURN, 1, 30)).seconds > 0.1
+
+
+async def test_a_bot_is_not_to_blame_if_the_machine_runs_out_of_memory(
+    sandbox, tmp_path, monkeypatch
+):
+    events = write(tmp_path, {"vmstat": "oom_kill 3\n"}) / "vmstat"
+    monkeypatch.setattr(meter, "MEMORY_EVENTS", events)
+    killed = "os.kill(os.getpid(), signal.SIGKILL)"
+    with pytest.raises(BotFault, match="was ended by SIGKILL"):
+        await said(sandbox, killed)
+    async with program(sandbox, killed) as bot:
+        events.write_text("oom_kill 4\n")
+        with pytest.raises(SandboxError, match="The machine ran out of memory"):
+            await bot.answer(TURN, 1, 30)
+
+
+async def test_a_bot_is_not_to_blame_if_its_sandbox_is_killed_from_outside(sandbox):
+    async with program(sandbox, "time.sleep(20)") as bot:
+        parents = bots_processes()[0].parents()
+        next(each for each in parents if each.ppid() == os.getpid()).kill()
+        with pytest.raises(SandboxError, match="SIGKILL from outside"):
+            await bot.answer(TURN, 1, 30)
 
 
 def test_matches_get_different_cores_while_there_are_any(monkeypatch):

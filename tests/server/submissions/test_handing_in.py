@@ -268,8 +268,8 @@ def test_submit_gives_the_verdict_and_an_author_can_go_back(contest, people, the
     assert "Left out .venv." in said.err
     said = submit("two", 1, build_log=HOSTILE, cause="crashed")
     assert "Its build printed:\n  | ?[2Jgone\n  | Version 9" in said.out
-    assert "  | turn 1\nVersion 2 is refused. It crashed in its trial" in said.out
-    assert "Version 1 stays in play." in said.err
+    assert "  | turn 1\nVersion 2 is refused. It crashed at action 2 of its trial" in said.out
+    assert "Version 1 stays in play.\nTo see the trial: thera watch " in said.err
     submit("three", 0, cause="resigned")
 
     command = ("submissions", contest.id)

@@ -94,6 +94,5 @@ async def _tell_what_next(
     versions = client.list_versions(tournament_id, player=version.player)
     in_play = [each.number async for each in versions if each.in_play]
     tell(f"Version {in_play[0]} stays in play." if in_play else "No version is in play yet.")
-    # A trial is a private match, which the entrant can watch and a teammate cannot.
-    if version.trial_match_id and (await client.sign_in()).name == version.player:
+    if version.trial_match_id:
         tell(f"To see the trial: {login.command('watch', version.trial_match_id, '--from-start')}")

@@ -5,12 +5,14 @@ from thera_games.generic import (
     IllegalAction,
     Option,
     Picture,
+    SeatLabel,
     ranked,
 )
 
 FACES = range(1, 7)
 MOST_DICE = 12
 BIDS = [f"{count}x{face}" for count in range(1, MOST_DICE + 1) for face in FACES]
+NAMES = [colour.title() for colour in SEAT_COLOURS[:4]]
 
 
 class Bluff(GenericGame):
@@ -32,6 +34,8 @@ class Bluff(GenericGame):
     has_secrets = True
     longest_match = MOST_DICE * (4 + len(BIDS) + 1)
     longest_turn = 2  # A call that was wrong, and then the first choice of the next round.
+    seat_labels = tuple(map(SeatLabel, NAMES, SEAT_COLOURS))
+    starting_seat = 0
 
     def setup(self, rules, chance):
         return new_round([dict(rules.options)["dice"]] * rules.seats, 0, [], "", chance)
@@ -91,19 +95,39 @@ class Bluff(GenericGame):
         return {name: view.data[name] for name in PUBLIC} | {"hands": hands}
 
     def picture(self, view):
-        data = view.data
-        cells = []
-        for seat, count in enumerate(data["counts"]):
-            faces = map(str, data["own"]) if seat == view.seat else "?" * count
-            cells += [
-                Cell(f"seat {seat} die {x + 1}", x, seat, face, SEAT_COLOURS[seat])
-                for x, face in enumerate(faces)
-            ]
-        panels = {"Bid": data["bid"] or "None yet", "Last round": data["shown"]}
-        return Picture(cells, panels={title: text for title, text in panels.items() if text})
+        data, over = view.data, view.to_move is None
+        called, report = last_round(data)
+        counts = enumerate(data["counts"])
+        hands = [data["own"] if seat == view.seat else "?" * count for seat, count in counts]
+        if over:
+            hands = called  # The dice that were rolled for a next round are never played.
+        cells = [
+            Cell(f"seat {seat} die {x + 1}", x, seat, str(face), SEAT_COLOURS[seat])
+            for seat, hand in enumerate(hands)
+            for x, face in enumerate(hand)
+        ]
+        bid = f"{data['bid']}, by {NAMES[data['bidder']]}" if data["bid"] else "None yet"
+        panels = {"Bid": "" if over else bid, "Last round": report}
+        return Picture(
+            cells,
+            panels={title: text for title, text in panels.items() if text},
+            text="The last round was not played out.",
+            out=data["out"],
+        )
 
 
 PUBLIC = ("turn", "choosing", "bid", "bidder", "out", "shown")
+
+
+def last_round(data):
+    """Each seat's dice at the last call, if the round ended in one, and the round in words."""
+    verdict, _, dice = data["shown"].partition("\n")
+    if not dice:
+        return [], verdict
+    hands = [hand.strip("-").split() for hand in dice.split(" / ")]
+    lines = [f"{NAMES[seat]}: {' '.join(hand)}" for seat, hand in enumerate(hands) if hand]
+    loser = next(seat for seat, hand in enumerate(hands) if len(hand) > data["counts"][seat])
+    return hands, "\n".join([verdict, *lines, f"{NAMES[loser]} lost a die."])
 
 
 def roll(count, chance):

@@ -1,4 +1,4 @@
-from thera_games.generic import GenericGame, Picture, grid, ranked
+from thera_games.generic import GenericGame, Picture, SeatLabel, grid, ranked
 
 WIDTH, HEIGHT, DISCS = 7, 6, "xo"
 LINES = [
@@ -20,6 +20,8 @@ class ConnectFour(GenericGame):
     summary = "Drop discs into seven columns, and be the first with four in a line."
     all_actions = "abcdefg"
     longest_match = WIDTH * HEIGHT
+    seat_labels = (SeatLabel("Blue", "blue"), SeatLabel("Red", "red"))
+    starting_seat = 0
 
     def setup(self, rules, chance):
         return {"columns": [""] * WIDTH}  # Each column's discs, from the bottom up.
@@ -45,7 +47,10 @@ class ConnectFour(GenericGame):
 
     def picture(self, view):
         columns = [discs.ljust(HEIGHT, ".")[::-1] for discs in view.data["columns"]]
-        return Picture(grid(zip(*columns, strict=True), {"x": "blue", "o": "red"}))
+        cells = grid(zip(*columns, strict=True), {"x": "blue", "o": "red"})
+        # A click anywhere in a column picks the cell to which the disc would fall.
+        lowest = {cell.x: cell.name for cell in cells if not cell.piece}
+        return Picture([cell._replace(stands_for=lowest.get(cell.x, "")) for cell in cells])
 
     def cells(self, position, action):
         return [f"{action}{len(position['columns'][self.all_actions.index(action)]) + 1}"]

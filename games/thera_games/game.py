@@ -43,6 +43,8 @@ class Option:
     description: str
     values: tuple[OptionValue, ...]
     default: OptionValue
+    formerly: OptionValue | None = None
+    """Its value in matches that were stored before it existed, if that is not the default."""
 
     def read(self, given: object) -> OptionValue:
         """The value that is given, as itself or as text, or `BadRules`."""
@@ -157,6 +159,8 @@ class Game(ABC):
     """The most actions in a match, under any rule set."""
     longest_turn: ClassVar[int] = 4
     """The most actions that one seat takes in a row."""
+    starting_seat: ClassVar[int | None] = 0
+    """The seat that acts first. None if that varies, or is not known."""
 
     @property
     def secret_deal(self) -> bool:
@@ -178,6 +182,11 @@ class Game(ABC):
             counts = listed(map(str, self.seat_counts), "or")
             raise BadRules(f"A match of {self.title} is for {counts} seats, not {quote(seats)}.")
         return Rules(self.name, seats, tuple(values.items()))
+
+    def stored_rules(self, seats: int, options: Mapping[str, object]) -> Rules:
+        """As `rules`, for a stored match or a record, which may be older than some options."""
+        former = {each.name: each.formerly for each in self.options if each.formerly is not None}
+        return self.rules(seats, {**former, **options})
 
     @abstractmethod
     def deal(self, rules: Rules, rng: Random) -> Deal:

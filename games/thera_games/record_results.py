@@ -36,14 +36,19 @@ def check_replay(record: Record) -> None:
     replayed, stated = states[-1].outcome, recorded_outcome(record)
     if stated and is_whole and not replayed:
         raise BadRecord(f"Its replay does not reach the end of the match, {_CAUSE}.")
-    # A walkover has no times, and a reason of its own.
-    if (is_whole and "outcome" in record.extra and replayed != stated) or (
+    # A walkover has no times, and no scores.
+    if (is_whole and "outcome" in record.extra and _result(replayed) != _result(stated)) or (
         replayed and stated and replayed.ranks != stated.ranks
     ):
         raise BadRecord(f"Its replay has another result, {_CAUSE}.")
     is_checked = isinstance(stated_check, str) and (is_whole or (times is None and replayed))
     if is_checked and f"{_position_check(record, states):08x}" != squeeze(str(stated_check)):
         raise BadRecord(f"Its replay goes through other positions than were played, {_CAUSE}.")
+
+
+def _result(outcome: Outcome | None) -> object:
+    """The reason does not count, since a game may find better words for the same ending."""
+    return outcome and (outcome.ranks, outcome.scores)
 
 
 def _position_check(record: Record, states: list[State]) -> int:

@@ -109,7 +109,7 @@ def read_record(fields: object) -> Record:
             f" {game.version} is installed: install the version that made it."
         )
     seats = fields.get("seats")
-    rules = game.rules(min(game.seat_counts) if seats is None else seats, _options(fields))
+    rules = game.stored_rules(min(game.seat_counts) if seats is None else seats, _options(fields))
     if game.is_generic:
         rules = replace(rules, version=game.version)
     return _record(fields, rules, game.deal_fields)

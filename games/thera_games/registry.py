@@ -153,6 +153,8 @@ def check_description(game: Game) -> None:
     for number in ("version", "longest_match", "longest_turn"):
         if type(value := getattr(game, number)) is not int or not 0 < value < 1 << 31:
             raise GameFault(f"The {number} must be a whole number from 1 up, not {quote(value)}.")
+    if game.starting_seat not in (None, *range(min(game.seat_counts))):
+        raise GameFault(f"The starting_seat must be a seat, not {quote(game.starting_seat)}.")
     if not 0 < len(game.actions) <= MOST_ACTIONS:
         raise GameFault(f"A game must list from 1 to {MOST_ACTIONS:,} actions.")
     for option in game.options:

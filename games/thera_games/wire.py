@@ -18,6 +18,7 @@ from thera_games.game import (
     UnreadableAction,
     View,
 )
+from thera_games.generic.wire import seat_label_to_proto
 from thera_games.memo import Memo
 from thera_games.packing import heads
 from thera_games.parts import GENERIC, find_part, form_of
@@ -50,6 +51,8 @@ def game_to_proto(game: Game) -> game_pb2.Game:
         version=game.version,
         longest_match=game.longest_match,
         guide=boards.guide(game),
+        seat_labels=map(seat_label_to_proto, getattr(game, "seat_labels", ())),
+        starting_seat=game.starting_seat,
     )
 
 

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from tests.games.broken import Race
 from tests.games.playing import after, random_match
 from tests.rig.games import EXAMPLES
-from thera_games import wire
+from thera_games import boards, wire
 from thera_games.game import BadRules, GameError, GameFault, IllegalAction, UnreadableAction
-from thera_games.generic import Chance
+from thera_games.generic import Caption, Cell, Chance, Picture, SeatLabel
 from thera_games.generic.structs import pack_struct, read_struct
 from thera_games.records import Record
 from thera_games.registry import registered
@@ -152,3 +152,41 @@ def test_packed_struct_is_what_protobuf_makes(data):
 def test_value_that_the_wire_would_change_is_a_fault(value):
     with pytest.raises(GameFault):
         pack_struct({"value": value})
+
+
+def test_bluff_says_whose_dice_were_called_who_lost_one_and_who_is_out(bluff):
+    state = bluff.start(bluff.rules(3, {"dice": 1}), {"deal": {"seed": "x"}})
+
+    def after_a_false_bid(state):
+        seats = 3 - len(state.position["out"])
+        dice = [str(die) for hand in state.position["hands"] for die in hand]
+        missing = next(face for face in "123456" if face not in dice)
+        for text in [*["keep"] * seats, f"1x{missing}", "call"]:
+            state = state.play(state.view(state.to_move).parse(text))
+        return state, dice
+
+    state, dice = after_a_false_bid(state)
+    picture = state.view(0).picture
+    assert picture.out == [0]
+    assert picture.panels["Last round"].splitlines()[1:] == [
+        *(f"Blue: {dice[0]}", f"Red: {dice[1]}", f"Yellow: {dice[2]}"),
+        "Blue lost a die.",
+    ]
+    assert "  Blue: ann (you), out" in boards.draw(state.view(0), ["ann", "bob", "cy"])
+    state, dice = after_a_false_bid(state)
+    assert state.outcome
+    assert [cell.label for cell in state.view(2).picture.cells] == dice
+
+
+@pytest.mark.parametrize(
+    ("picture", "words"),
+    [
+        (Picture([Cell("a", 0, 0, stands_for="b")]), "stands for 'b', which is no cell"),
+        (Picture(captions=[Caption("long", 0, 0)]), "at most 3 characters"),
+        (Picture(captions=[Caption("a", -2, 0)]), "from -1 to 64"),
+        (Picture(seat_labels=[SeatLabel("Rose", "pink")]), "not 'pink'"),
+    ],
+)
+def test_picture_that_cannot_be_drawn_is_refused(picture, words):
+    with pytest.raises(GameFault, match=words):
+        picture.check()

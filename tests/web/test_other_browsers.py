@@ -20,6 +20,7 @@ from selenium.webdriver.support.expected_conditions import alert_is_present
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.rig import free_port, require_tool, wait_until
+from tests.rig.games import OPENSPIEL, installed
 from tests.rig.machine import PATIENCE_SECONDS
 from tests.web.remote import Remote
 from tests.web.test_clicks import SCORING
@@ -100,10 +101,20 @@ class Person:
         for name in names.split():
             self.press(By.CSS_SELECTOR, f".offered[data-square={name}]")
 
+    def click_cells(self, names):
+        for name in names.split():
+            self.press(By.CSS_SELECTOR, f".offered[data-cell={name}] > .target")
+
     def sees(self, text):
         self.wait.until(
             lambda _: text in self.driver.execute_script("return document.body.innerText"), text
         )
+
+
+@pytest.fixture(scope="module")
+def server(start_module_server, tmp_path_factory):
+    env = installed(tmp_path_factory.mktemp("games"), OPENSPIEL)
+    return start_module_server("--games", "santorini,akrotiri,openspiel_chess", env=env)
 
 
 @pytest.mark.parametrize("browser", [firefox, webkit])
@@ -146,6 +157,13 @@ def test_a_whole_match_of_each_game_and_a_tournament(server, browser, tmp_path):
         person.click_squares("d5")
         person.click("Place", "Stay", "Score red mountain corner (+3)")
         person.sees("The score is 3 to 1.")
+
+        match = rival.challenge(me, rival, game="openspiel_chess")
+        person.click("Accept")
+        for theirs, mine in [("f3", "e7 e5"), ("g4", "d8 h4")]:
+            answer(theirs)
+            person.click_cells(mine)
+        person.sees("The match is over: checkmate.")
 
         # None of a page's code runs while its alert is open, as in a tab that sleeps.
         driver.execute_script("setTimeout(alert)")

@@ -179,7 +179,7 @@ _CLICK_ORDER = [
     ("Climb and win|^Score |^Place$|Draw a tile|Place a worker|Build a", True),
     ("and score$", False),
     ("(temple|fish|gold) in the centre.*Go here", True),
-    ("Go here|Stay here", True),
+    ("Go here|^Stay$", True),
     ("level 2. Move here", False),
     ("level 1. Move here", False),
     ("Move here|Try the tile here", False),

@@ -76,6 +76,7 @@ export type OnlinePlayer = Sent<lobby.OnlinePlayerJson>;
 export type OptionInfo = Sent<game.OptionInfoJson>;
 export type Pairing = Sent<tournament.PairingJson>;
 export type Picture = Sent<picture.PictureJson>;
+export type PictureCaption = Sent<picture.PictureCaptionJson>;
 export type PictureCell = Sent<picture.PictureCellJson>;
 export type Player = Sent<player.PlayerJson>;
 export type Rating = Sent<lobby.RatingJson>;

@@ -4,6 +4,8 @@ import { h } from "../page/dom.js";
 
 /** @import {Attributes, Child} from "../page/dom.js" */
 
+/** @typedef {number | string} Side Its number, or the name of its colour. */
+
 const SIDES = [
   { name: "blue circle", fill: "#1f6fe0", ink: "#fff", d: "M-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0" },
   { name: "red triangle", fill: "#d63c2a", ink: "#fff", d: "M0-8 8 6H-8z" },
@@ -11,6 +13,19 @@ const SIDES = [
   { name: "purple diamond", fill: "#7d3fb8", ink: "#fff", d: "M0-8.5 7.5 0 0 8.5-7.5 0z" },
   { name: "green cross", fill: "#2c7a4b", ink: "#fff", d: "M-3-8H3V-3H8V3H3V8H-3V3H-8V-3H-3z" },
   { name: "orange bar", fill: "#f08a24", ink: "#3d2b00", d: "M-8-3H8V3H-8z" },
+];
+/** An added game may give a seat any of a picture's colours, by name. */
+const OTHER_SIDES = [
+  {
+    name: "black star",
+    fill: "#1d232b",
+    ink: "#fff",
+    d: "M0-9 2.5-2.5 9 0 2.5 2.5 0 9-2.5 2.5-9 0-2.5-2.5z",
+  },
+  { name: "white hexagon", fill: "#fffdf9", ink: "#66707e", d: "M-7 0-3.5-6H3.5L7 0 3.5 6H-3.5z" },
+  { name: "grey pillar", fill: "#66707e", ink: "#fff", d: "M-3-8H3V8H-3z" },
+  { name: "light wedge", fill: "#f0d9b5", ink: "#3d2b00", d: "M0 8 8-6H-8z" },
+  { name: "dark arrow", fill: "#b58863", ink: "#3d2b00", d: "M8 0-6 8V-8z" },
 ];
 const FIGURE = "M-18-3C-18-15-12-26-7-32A11.5 11.5 0 1 1 7-32C12-26 18-15 18-3Q0 6-18-3z";
 
@@ -63,15 +78,21 @@ export function figure(side) {
   ];
 }
 
-/** @param {number} side */
-export function sideColour(side) {
-  return SIDES[side % SIDES.length].fill;
+/** @param {Side} side */
+function lookOf(side) {
+  if (typeof side === "number") return SIDES[side % SIDES.length];
+  return [...SIDES, ...OTHER_SIDES].find(({ name }) => name.startsWith(`${side} `)) ?? SIDES[0];
 }
 
-/** @param {number} side */
+/** @param {Side} side The colour of a line, which must show on a light page and on a dark one. */
+export function sideColour(side) {
+  return { black: "#66707e", white: "#b58863" }[side] ?? lookOf(side).fill;
+}
+
+/** @param {Side} side */
 export function emblem(side) {
-  const { name, fill, ink, d } = SIDES[side % SIDES.length];
-  const disc = h("circle", { r: 14, fill });
+  const { name, fill, ink, d } = lookOf(side);
+  const disc = h("circle", { r: 13.5, fill, stroke: "#8a94a3" });
   return labelledPicture("svg.emblem", "-14 -14 28 28", name, disc, shape(d, ink));
 }
 

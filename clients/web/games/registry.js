@@ -6,7 +6,7 @@ import { akrotiri } from "./akrotiri/ui.js";
 import { genericUI, isCurrent } from "./generic/ui.js";
 import { santorini } from "./santorini/ui.js";
 
-/** @import {Action, Game, Match, Rules, Update, View} from "../api/protocol.js" */
+/** @import {Action, Game, Match, Picture, Rules, Update, View} from "../api/protocol.js" */
 /** @import {Child} from "../page/dom.js" */
 
 /**
@@ -30,6 +30,15 @@ import { santorini } from "./santorini/ui.js";
  */
 
 /**
+ * @typedef {object} SeatInfo
+ * @property {import("./pieces.js").Side} side
+ * @property {string} [label] What the game calls the seat: "White".
+ * @property {boolean} [out]
+ * @property {number} [score]
+ * @property {Child} [detail]
+ */
+
+/**
  * @typedef {object} GameUI
  * @property {string} title
  * @property {string} tagline
@@ -38,10 +47,11 @@ import { santorini } from "./santorini/ui.js";
  * @property {(rules: Rules) => Child} guide The rules on one screen.
  * @property {(rules: Rules) => string[]} variants The options that differ from the defaults.
  * @property {(option: string, seats: number) => boolean} showsOption Whether a menu shows an option.
- * @property {(view: View, seat: number) => {side: number, out?: boolean, score?: number, detail?: Child}} seatInfo
+ * @property {(view: View, seat: number, picture?: Picture) => SeatInfo} seatInfo
+ * @property {(seat: number) => SeatInfo} [seatLabel] What is known of a seat before the match.
  * @property {(action: Action) => string} describeAction Text to follow the player's name.
  * @property {(reason: string, actor: string, second: string) => string | undefined} describeEnding
- * @property {(before: View, update: Update, names: string[]) => string[]} [describeConsequences]
+ * @property {(before: Update, update: Update, names: string[]) => string[]} [describeConsequences]
  *   Sentences on what the rules did by themselves after an event.
  * @property {(view: View) => string} [describeTieBreak] Text to follow "The score is 9 to 9, so".
  * @property {() => (scene: Scene) => Drawing} createRenderer The renderer remembers the

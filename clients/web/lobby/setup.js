@@ -138,7 +138,7 @@ export class Setup {
     const order = Array.from({ length: Number(this.#value(seats)) }, (_, index) => ordinal(index));
     return {
       seats,
-      seat: menu("your_seat", [...order, "random"], "The first seat starts."),
+      seat: menu("your_seat", [...order, "random"], seatWords(this.game, order)),
       clock: menu("clock", CLOCKS.map(clockWords)),
       rated: menu("rated", ["false", "true"], "Whether it counts on the ladder."),
     };
@@ -148,6 +148,15 @@ export class Setup {
   #value({ name, values, defaultValue }) {
     return values.includes(this.#choices[name]) ? this.#choices[name] : defaultValue;
   }
+}
+
+/** @param {Game} game @param {string[]} order "1st is Black, 2nd is White. The 2nd seat starts." */
+function seatWords({ seatLabels = [], startingSeat }, order) {
+  const named = order.flatMap((place, seat) =>
+    seatLabels[seat]?.name ? `${place} is ${seatLabels[seat].name}` : [],
+  );
+  const starts = startingSeat === undefined ? "" : `The ${order[startingSeat]} seat starts.`;
+  return `${named.join(", ")}${named.length ? ". " : ""}${starts}`;
 }
 
 /**

@@ -11,12 +11,11 @@ import { conjunction, seatNames } from "../page/wording.js";
 import { tournamentTitle } from "../tournament/matches.js";
 
 /** @import {Match} from "../api/protocol.js" */
-/** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
-/** @param {Timeline} timeline @param {GameUI} ui */
-export async function resign({ match, newest: { view = {}, seat: mine = 0 } }, ui) {
-  const sideOf = (/** @type {number} */ seat) => ui.seatInfo(view, seat).side;
+/** @param {Timeline} timeline */
+export async function resign({ match, newest: { seat: mine = 0 } }) {
+  const sideOf = (/** @type {number} */ seat) => match.seats[seat].team ?? seat;
   const partners = seatNames(match).filter(
     (_, seat) => seat !== mine && sideOf(seat) === sideOf(mine),
   );

@@ -26,8 +26,8 @@ export function describeEvent({ kind, action, notation, secret }, ui) {
  * @param {string[]} names
  */
 export function consequences(timeline, update, ui, names) {
-  const before = timeline.before(update)?.view;
-  return (before && ui.describeConsequences?.(before, update, names)) ?? [];
+  const before = timeline.before(update);
+  return (before?.view && ui.describeConsequences?.(before, update, names)) ?? [];
 }
 
 /** @param {Timeline} timeline @param {Update} update The time that its event took, if known. */
@@ -122,7 +122,11 @@ export function actionList(timeline, ui, names) {
             consequences(timeline, update, ui, names).map((text) => h("p.quiet", text)),
           ];
         });
-        return h("li", emblem(ui.seatInfo(turn[0].view ?? {}, seat).side), h("div", entries));
+        return h(
+          "li",
+          emblem(ui.seatInfo(shown.view ?? {}, seat, shown.picture).side),
+          h("div", entries),
+        );
       }),
     ),
   );

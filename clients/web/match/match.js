@@ -254,7 +254,9 @@ class MatchScreen {
     const ended = over && shown === newest;
     const seated = newest.seat !== undefined;
     const playing =
-      !over && newest.seat !== undefined && !ui.seatInfo(newest.view ?? {}, newest.seat).out;
+      !over &&
+      newest.seat !== undefined &&
+      !ui.seatInfo(newest.view ?? {}, newest.seat, newest.picture).out;
     const whyNoView =
       timeline.whyNoView && `The match cannot be stepped through. ${timeline.whyNoView}`;
     const behind = mode !== "live" && shown !== newest;
@@ -306,7 +308,7 @@ class MatchScreen {
           ui.howToWin && h("p", h("strong", "To win: "), ui.howToWin),
           buttonRow(
             ui.howToWin && guide,
-            playing && button("Resign", () => resign(timeline, ui)),
+            playing && button("Resign", () => resign(timeline)),
             match.inviteOnly && code && button("Link for watchers", () => shareLink(match, code)),
             over && button("Download record", () => downloadRecord(match, code)),
           ),

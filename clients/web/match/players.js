@@ -30,14 +30,14 @@ export function timeLeft({ shown, newest, elapsed }, seat) {
  * @param {{linked?: boolean}} [options] Whether names lead to their players' pages.
  */
 export function players(timeline, ui, { linked = false } = {}) {
-  const { view = {}, seat: mine } = timeline.shown;
+  const { view = {}, picture, seat: mine } = timeline.shown;
   // Whoever looks back through a live match must still see how it stands.
   const { toMove, outcome } = timeline.lookingBack ? timeline.newest : timeline.shown;
   return h(
     "ol.players",
     { "aria-label": "Players" },
     seatNames(timeline.match).map((name, seat) => {
-      const { side, out, score, detail } = ui.seatInfo(view, seat);
+      const { side, label, out, score, detail } = ui.seatInfo(view, seat, picture);
       const left = timeLeft(timeline, seat);
       const won = outcome?.ranks[seat] === 1 && outcome.ranks.some((rank) => rank > 1);
       const [wins, isOut, moves, waits] =
@@ -54,7 +54,11 @@ export function players(timeline, ui, { linked = false } = {}) {
           emblem(side),
           h(
             "div.name",
-            h("strong", linked && player ? playerLink(player) : name),
+            h(
+              "div",
+              h("strong", linked && player ? playerLink(player) : name),
+              label && ` (${label})`,
+            ),
             h("span", state),
           ),
           left !== undefined &&

@@ -37,7 +37,7 @@ export function status(timeline, ui) {
   if (toMove === undefined) return unplayedWords(match);
   if (timeline.lookingBack) return { headline: lookingBack(timeline), recap };
   if (mode === "paused" && shown !== newest) return { headline: "Looking back", recap };
-  if (seat !== undefined && ui.seatInfo(view, seat).out) {
+  if (seat !== undefined && ui.seatInfo(view, seat, shown.picture).out) {
     return { headline: `You are out. ${names[toMove]} to move`, recap };
   }
   return {
@@ -62,7 +62,12 @@ export function unplayedWords(match) {
 export function earlierConsequences(timeline, ui) {
   const { positions, shown, recent, match } = timeline;
   const { seat, event, outcome, view = {} } = shown;
-  if (seat === undefined || outcome || event.seat === seat || ui.seatInfo(view, seat).out)
+  if (
+    seat === undefined ||
+    outcome ||
+    event.seat === seat ||
+    ui.seatInfo(view, seat, shown.picture).out
+  )
     return [];
   const earlier = positions.filter(({ version }) => version < (recent[0] ?? shown).version);
   const since = earlier.findLastIndex((update) => update.event.seat === seat);

@@ -59,8 +59,9 @@ export function waitingScreen({ match, newest, elapsed }, ui, code, guideButton,
   const seats = match.seats.map(({ player, reservedFor, team }, seat) =>
     h(
       "li",
-      emblem(team ?? seat),
+      emblem(ui.seatLabel?.(seat).side ?? team ?? seat),
       h("strong", playerName(player ?? reservedFor ?? "Free seat")),
+      ui.seatLabel?.(seat).label,
       h("span.quiet", player ? (player === me ? "you" : "seated") : reservedFor && "invited"),
       mayJoin &&
         !challenged &&

@@ -9,7 +9,7 @@ const SHIELD_MS = 500;
 const AIMED_PX = 8;
 /** How long after a tap the finger may come down on the same spot again. */
 const FINGER_MS = 1200;
-const CONTROLS = "button, a, summary, select, input, label";
+const CONTROLS = "button, [role=button], a, summary, select, input, label";
 
 /** @type {{x: number, y: number, until: number} | undefined} */
 let pointer;

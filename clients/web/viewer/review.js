@@ -82,7 +82,7 @@ function chancesOf(review) {
 
 /** @param {Moment} moment @param {number} seat */
 function sideOf({ ui, timeline }, seat) {
-  return ui.seatInfo(timeline.shown.view ?? {}, seat).side;
+  return ui.seatInfo(timeline.shown.view ?? {}, seat, timeline.shown.picture).side;
 }
 
 /** @param {Moment} moment @param {Review} review */

@@ -1,84 +1,24 @@
-"""Pictures of the board games, read from the text that OpenSpiel prints for a state."""
+"""The games that have a board to click, and how each is read from OpenSpiel's text."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from string import ascii_lowercase as letters
-from typing import Any, NamedTuple
 
-from thera_games.generic import SEAT_COLOURS, Cell, Picture
+from thera_games.generic import SEAT_COLOURS
+from thera_openspiel import details, picks
+from thera_openspiel.grids import Board, downwards, found, numbered, pair
 
-
-class Spot(NamedTuple):
-    """A cell as it is found in the text."""
-
-    row: int
-    column: int
-    """How many cells of its row come before it."""
-    rows: int
-    number: int
-    """How many cells of the board come before it."""
-    glyph: str
+_PAIRS, _NUMBERS = found(r"\d+,\d+"), found(r"\d+")
 
 
-Picks = Callable[[Any, int, str], Iterable[str]]
-"""The cells of an action, from the state, the action's id and its notation."""
+def _letters(first: str, second: str) -> dict[str, tuple[str, str]]:
+    """Blue and red pieces, labelled as OpenSpiel prints them so that they differ without colour."""
+    return {first: ("blue", first), second: ("red", second)}
 
 
-def _found(pattern: str) -> Picks:
-    return lambda state, action, notation: re.findall(pattern, notation.replace(", ", ","))
-
-
-_SQUARES, _PAIRS, _NUMBERS = map(_found, (r"[a-t]\d+", r"\d+,\d+", r"\d+"))
-
-
-def _upwards(spot: Spot) -> str:
-    return f"{letters[spot.column]}{spot.rows - spot.row}"
-
-
-def _downwards(spot: Spot) -> str:
-    return f"{letters[spot.column]}{spot.row + 1}"
-
-
-def _pair(spot: Spot) -> str:
-    return f"{spot.row},{spot.column}"
-
-
-@dataclass(frozen=True)
-class Board:
-    row: str
-    """A pattern for a line of the board, whose first group has the cells."""
-    pieces: Mapping[str, tuple[str, str]]
-    """The colour and the label for each glyph that is a piece."""
-    name: Callable[[Spot], str] = _upwards
-    picks: Picks = _SQUARES
-    empty: str = "."
-    step: int = 0
-    """Characters from one cell to the next, if the text's spacing gives the board its shape."""
-    grounds: tuple[str, ...] = ("",)
-    prepare: Callable[[str], str] = str
-
-    def draw(self, text: str) -> Picture:
-        glyph = "|".join(map(re.escape, [*self.pieces, self.empty]))
-        lines = self.prepare(text).splitlines()
-        rows = [found for line in lines if (found := re.fullmatch(self.row, line))]
-        rows_of_glyphs = [list(re.compile(glyph).finditer(r.string, *r.span(1))) for r in rows]
-        left = min(row[0].start() for row in rows_of_glyphs)
-        cells: list[Cell] = []
-        for y, row in enumerate(rows_of_glyphs):
-            for column, found in enumerate(row):
-                name = self.name(Spot(y, column, len(rows), len(cells), found[0]))
-                x = (found.start() - left) / self.step if self.step else column
-                colour, label = self.pieces.get(found[0], ("", ""))
-                ground = self.grounds[(y + column) % len(self.grounds)]
-                cells.append(Cell(name, x, y, label, colour, ground))
-        notes = [line for line in lines if re.search("[:=]", line)]
-        return Picture(cells, panels={"State": "\n".join(notes)} if notes else {})
-
-
-def _two(first: str, second: str, colours: str = "blue red") -> dict[str, tuple[str, str]]:
-    """Pieces are labelled as OpenSpiel prints them, so that they differ without colour too."""
-    return {g: (colour, g) for g, colour in zip((first, second), colours.split(), strict=True)}
+def _stones(black: str, white: str) -> dict[str, tuple[str, str]]:
+    return {black: ("black", ""), white: ("white", "")}
 
 
 def _armies(kinds: Iterable[str], colours: str) -> dict[str, tuple[str, str]]:
@@ -88,39 +28,9 @@ def _armies(kinds: Iterable[str], colours: str) -> dict[str, tuple[str, str]]:
 
 
 def _from_fen(text: str) -> str:
-    """The ranks as lines with a full stop for each empty square, and then the other fields."""
-    ranks, rest = re.split(r"(?=[ \[])", text.strip(), maxsplit=1)
-    board = re.sub(r"\d", lambda digit: "." * int(digit[0]), ranks).replace("/", "\n")
-    return f"{board}\nFEN: {rest.strip()}"
-
-
-def _chess_picks(ways: int) -> Picks:
-    """An id is the square of origin, as its player sees it, times the ways to move from there."""
-
-    def picks(state: Any, action: int, notation: str) -> Iterable[str]:
-        white = " w " in str(state)
-        if notation.startswith("O-O"):
-            rank = 1 if white else 8
-            return f"e{rank}", f"{'c' if notation.startswith('O-O-O') else 'g'}{rank}"
-        target = re.findall("[a-h][1-8]", notation)[-1]
-        if "@" in notation:
-            return (target,)
-        file, rank = divmod(action // ways, 8)
-        return f"{letters[file]}{rank + 1 if white else 8 - rank}", target
-
-    return picks
-
-
-def _lowest_free(state: Any, action: int, notation: str) -> Iterable[str]:
-    column = [line[action] for line in str(state).split()]
-    return (f"{letters[action]}{len(column) - column.count('.') + 1}",)
-
-
-def _in_local_board(state: Any, action: int, notation: str) -> Iterable[str]:
-    if notation.startswith("Choose"):
-        return ()
-    board, row, column = map(int, re.findall(r"\d", notation))
-    return (f"{board // 3 * 3 + row},{board % 3 * 3 + column}",)
+    """The ranks as lines, with a full stop for each empty square."""
+    ranks = re.split(r"[ \[]", text.strip())[0]
+    return re.sub(r"\d", lambda digit: "." * int(digit[0]), ranks).replace("/", "\n")
 
 
 def _edges(text: str) -> str:
@@ -135,11 +45,6 @@ def _edges(text: str) -> str:
     return "\n".join(lines)
 
 
-def _edge(state: Any, action: int, notation: str) -> Iterable[str]:
-    way, row, column = notation[3:-1].split(",")
-    return (f"{2 * int(row) + (way == 'v')},{2 * int(column) + (way == 'h')}",)
-
-
 _CHEQUERED = ("light", "dark")
 _WOOD = ("light",)
 _CHESSMEN = {
@@ -150,108 +55,156 @@ _CHESSMEN = {
 _PROMOTED = {
     promoted: _CHESSMEN[plain] for promoted, plain in zip("HACEhace", "NBRQnbrq", strict=True)
 }
+_SHOGI_PIECES = _armies(["+R", "+B", "+S", "+N", "+L", "+P", *"KRBGSNLP"], "black white")
+_CHINESE_PIECES = _armies("GAERHCS", "red black")
 
-
-def _chess(ways: int) -> Board:
-    pieces, picks = _CHESSMEN | _PROMOTED, _chess_picks(ways)
-    return Board(r"([\w.]{8})", pieces, picks=picks, grounds=_CHEQUERED, prepare=_from_fen)
-
-
+_CHESS = Board(
+    r"([\w.]{8})",
+    _CHESSMEN | _PROMOTED,
+    picks=picks.chess(73),
+    grounds=_CHEQUERED,
+    prepare=_from_fen,
+    top_seat=0,
+)
 _GO = Board(
     r" ?\d+ ([XO+]+)",
-    _two("X", "O", "black white"),
-    lambda spot: f"{letters.replace('i', '')[spot.column]}{spot.rows - spot.row}",
+    _stones("X", "O"),
+    lambda spot: f"{picks.GO_COLUMNS[spot.column]}{spot.rows - spot.row}",
     empty="+",
-    grounds=_WOOD,
+    details=(details.crossed_lines,),
 )
-_HEXAGONS = r" *\d+([ .O@\[\]]*[.O@\]])[ a-z]*"
+_Y = Board(
+    r" *\d+([ .O@\[\]]*[.O@\]])[ a-z]*",
+    _letters("O", "@"),
+    downwards,
+    step=2,
+    details=(details.slanted_coordinates,),
+)
+_NOUGHTS = Board(r"([xo.]+)", _letters("x", "o"), pair, _PAIRS)
 
 BOARDS = {
     "amazons": Board(
         r"([.XO#]+)",
-        _two("X", "O") | {"#": ("grey", "#")},
+        _letters("X", "O") | {"#": ("grey", "#")},
         lambda spot: f"{spot.row + 1},{spot.column + 1}",
         _PAIRS,
         grounds=_CHEQUERED,
+        top_seat=1,
+        details=(details.amazons_step,),
     ),
-    "antichess": _chess(76),
+    "antichess": replace(_CHESS, picks=picks.chess(76)),
     "banqi": Board(
         r"((?:[\w?.] ?){8})",
-        _armies("GAERHCS", "red black") | {"?": ("grey", "?")},
-        _pair,
+        _CHINESE_PIECES | {"?": ("grey", "?")},
+        pair,
         _PAIRS,
         grounds=_WOOD,
+        details=(details.banqi_colours,),
     ),
-    "breakthrough": Board(r"\d([bw.]+)", _two("b", "w", "black white"), grounds=_CHEQUERED),
+    "breakthrough": Board(r"\d([bw.]+)", _stones("b", "w"), grounds=_CHEQUERED, top_seat=0),
     "checkers": Board(
         r"\d([o+8*.]+)",
-        _two("o", "+", "white black") | {"8": ("white", "♔"), "*": ("black", "♚")},
+        _stones("+", "o") | {"8": ("white", "♔"), "*": ("black", "♚")},
         grounds=_CHEQUERED,
+        top_seat=1,
     ),
-    "chess": _chess(73),
+    "chess": _CHESS,
     "chinese_checkers": Board(
         r"( *[1-6.][ 1-6.]*)",
         {str(seat): (colour, str(seat)) for seat, colour in enumerate(SEAT_COLOURS, 1)},
-        lambda spot: str(spot.number),
+        numbered,
         _NUMBERS,
         step=2,
+        top_seat=0,
+        details=(details.first_numbers,),
     ),
-    "clobber": Board(r"\d([ox.]+)", _two("o", "x", "white black"), grounds=_CHEQUERED),
-    "connect_four": Board(r"([xo.]+)", _two("x", "o"), picks=_lowest_free),
-    "crazyhouse": _chess(73),
-    "cursor_go": _GO,
+    "clobber": Board(r"\d([ox.]+)", _stones("x", "o"), grounds=_CHEQUERED),
+    "connect_four": Board(
+        r"([xo.]+)",
+        _letters("x", "o"),
+        picks=picks.lowest_free,
+        details=(details.columns_as_targets,),
+    ),
+    "crazyhouse": replace(_CHESS, details=(details.hands("PNBRQ", _CHESSMEN, r"\[(.*)\]", 1),)),
+    "cursor_go": replace(
+        _GO, picks=picks.beside_cursor, details=(details.crossed_lines, details.go_cursor)
+    ),
     "dots_and_boxes": Board(
         r"(.+)",
-        _two("1", "2") | {"+": ("", "•"), "-": ("grey", "─"), "|": ("grey", "│"), " ": ("", "")},
-        _pair,
-        _edge,
+        _letters("1", "2") | {"+": ("", "•"), "-": ("", "─"), "|": ("", "│"), " ": ("", " ")},
+        pair,
+        picks.edge,
         prepare=_edges,
+        details=(details.dots,),
     ),
     "einstein_wurfelt_nicht": Board(
         r"(\|.*)",
         {
-            f"{side[0]}{number}": (side, f"{side[0]}{number}")
+            f"{side[0]}{number}": (side, f"{side[0].upper()}{number}")
             for side in ("black", "white")
             for number in range(1, 7)
         },
-        lambda spot: _pair(spot) if spot.glyph == "__" else spot.glyph.upper(),
-        _found(r"^[BW]\d"),
+        pair,
+        picks.cube_and_target,
         empty="__",
         grounds=_CHEQUERED,
+        details=(details.die_and_goals,),
     ),
     "go": _GO,
-    "gomoku": Board(r"([bw.]{2,})", _two("b", "w", "black white"), _pair, _PAIRS, grounds=_WOOD),
-    "havannah": Board(
-        _HEXAGONS,
-        _two("O", "@"),
-        lambda spot: f"{letters[spot.column + max(0, spot.row - spot.rows // 2)]}{spot.row + 1}",
-        step=2,
+    "gomoku": Board(
+        r"([bw.]{2,})", _stones("b", "w"), pair, _PAIRS, details=(details.crossed_lines,)
     ),
-    "hex": Board(r"([ xo.]+)", _two("x", "o"), _downwards, step=2),
-    "lines_of_action": Board(r"\d([xo.]+)", _two("x", "o", "black white"), grounds=_CHEQUERED),
-    "mnk": Board(r"([xo.]+)", _two("x", "o"), _pair, _PAIRS),
+    "havannah": replace(
+        _Y,
+        name=lambda spot: (
+            f"{letters[spot.column + max(0, spot.row - spot.rows // 2)]}{spot.row + 1}"
+        ),
+    ),
+    "hex": Board(r"([ xo.]+)", _letters("x", "o"), downwards, step=2, details=(details.hex_edges,)),
+    "lines_of_action": Board(r"\d([xo.]+)", _stones("x", "o"), grounds=_CHEQUERED),
+    "mnk": _NOUGHTS,
     "nine_mens_morris": Board(
         r"([-| ]*[.WB][-| .WB]*)",
-        _two("W", "B", "white black"),
-        lambda spot: str(spot.number),
+        _stones("B", "W"),
+        numbered,
         _NUMBERS,
-        step=2,
-        grounds=_WOOD,
+        step=1,
+        details=(details.mills,),
     ),
     "othello": Board(
-        r"\d ([-xo ]+)\d", _two("x", "o", "black white"), _downwards, empty="-", grounds=("green",)
+        r"\d ([-xo ]+)\d", _stones("x", "o"), downwards, empty="-", grounds=("green",)
     ),
-    "pentago": Board(r". \d ([.O@ ]+).?", _two("O", "@"), _downwards),
+    "pentago": Board(
+        r". \d ([.O@ ]+).?",
+        _stones("@", "O"),
+        downwards,
+        picks.marble_and_turn,
+        details=(details.quarters,),
+    ),
     "shogi": Board(
         r"([A-Za-z+.]{9,})",
-        _armies(["+R", "+B", "+S", "+N", "+L", "+P", *"KRBGSNLP"], "black white"),
+        _SHOGI_PIECES,
         lambda spot: f"{9 - spot.column}{letters[spot.row]}",
-        _found(r"\d[a-i]"),
+        picks.shogi,
         grounds=_WOOD,
         prepare=_from_fen,
+        top_seat=1,
+        details=(
+            details.shogi_coordinates,
+            details.hands("PLNSGBR", _SHOGI_PIECES, r" [bw] (\S+)", 0),
+        ),
     ),
-    "tic_tac_toe": Board(r"([xo.]+)", _two("x", "o"), _pair, _PAIRS),
-    "ultimate_tic_tac_toe": Board(r"([xo. ]{11})", _two("x", "o"), _pair, _in_local_board, step=1),
-    "xiangqi": Board(r"([\w.]{9})", _armies("GAERHCS", "red black"), _pair, _PAIRS, grounds=_WOOD),
-    "y": Board(_HEXAGONS, _two("O", "@"), _downwards, step=2),
+    "tic_tac_toe": _NOUGHTS,
+    "ultimate_tic_tac_toe": replace(
+        _NOUGHTS, row=r"([xo. ]{11})", picks=picks.in_local_board, details=(details.local_boards,)
+    ),
+    "xiangqi": Board(
+        r"([\w.]{9})",
+        _CHINESE_PIECES,
+        pair,
+        _PAIRS,
+        top_seat=1,
+        details=(details.river_and_palaces,),
+    ),
+    "y": _Y,
 }

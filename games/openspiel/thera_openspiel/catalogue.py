@@ -11,7 +11,10 @@ class Entry:
     longest_turn: int = 1
     seat_counts: tuple[int, ...] = (2,)
     options: tuple[Option, ...] = ()
-    """Each is the OpenSpiel parameter of the same name. Its last value makes the largest game."""
+    """Each is the OpenSpiel parameter of the same name, except for `REPETITION`.
+
+    An option's last value makes the largest game.
+    """
     fixed: Mapping[str, object] = field(default_factory=dict)
     """Parameters that differ from OpenSpiel's defaults."""
     largest_count: int = 1
@@ -20,6 +23,16 @@ class Entry:
     """Whether the tensor's last number counts the moves, and so is divided by their limit."""
     longest_match: int = 0
     """For a game whose rules do not hold it to OpenSpiel's `max_game_length`."""
+    starting_seat: int | None = 0
+
+
+REPETITION = Option(
+    "repetition",
+    "Whether a stone that brings back an earlier board is forbidden, or draws the match.",
+    ("forbidden", "draws"),
+    "forbidden",
+    formerly="draws",
+)
 
 
 def _board_size(*sizes: int) -> tuple[Option, ...]:
@@ -28,20 +41,20 @@ def _board_size(*sizes: int) -> tuple[Option, ...]:
 
 GAMES = {
     "amazons": Entry(longest_turn=3),
-    "antichess": Entry(),
-    "backgammon": Entry(longest_turn=2, largest_count=15),
+    "antichess": Entry(starting_seat=1),
+    "backgammon": Entry(longest_turn=2, largest_count=15, starting_seat=None),
     "banqi": Entry(),
     "breakthrough": Entry(),
     "checkers": Entry(longest_turn=12),
-    "chess": Entry(),
+    "chess": Entry(starting_seat=1),
     "chinese_checkers": Entry(longest_turn=60, seat_counts=(2, 3, 4, 6)),
     "clobber": Entry(),
     "connect_four": Entry(),
-    "crazyhouse": Entry(),
-    "cursor_go": Entry(longest_turn=101),
+    "crazyhouse": Entry(starting_seat=1),
+    "cursor_go": Entry(longest_turn=101, options=(REPETITION,)),
     "dots_and_boxes": Entry(longest_turn=5),
-    "einstein_wurfelt_nicht": Entry(),
-    "go": Entry(options=_board_size(9, 13, 19)),
+    "einstein_wurfelt_nicht": Entry(starting_seat=1),
+    "go": Entry(options=(*_board_size(9, 13, 19), REPETITION)),
     "gomoku": Entry(),
     "havannah": Entry(),
     "hex": Entry(options=_board_size(7, 9, 11)),

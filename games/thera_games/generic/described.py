@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from thera.v1 import game_pb2
 from thera_games.game import Deal, Game, GameError, Option, Rules
+from thera_games.generic.wire import seat_label_from_proto
 from thera_games.text import quote
 
 
@@ -25,6 +26,8 @@ class DescribedGame(Game):
             {name: getattr(message, name) for name in _AS_THEY_ARE},
             seat_counts=tuple(message.seat_counts),
             options=tuple(options),
+            seat_labels=tuple(map(seat_label_from_proto, message.seat_labels)),
+            starting_seat=message.starting_seat if message.HasField("starting_seat") else None,
         )
 
     def deal(self, rules: Rules, rng: Random) -> NoReturn:

@@ -14,7 +14,10 @@ from thera_games.game import Deal
 from thera_games.generic.state import GenericState
 from thera_games.generic.structs import pack_struct
 
-_NO_RULES = frozenset({"title", "summary", "picture", "cells", "features", "sample"})
+_NO_RULES = frozenset(
+    {"title", "summary", "seat_labels", "starting_seat"}
+    | {"picture", "cells", "other_notations", "features", "sample"}
+)
 """Members of a game's class that cannot change how a match goes."""
 
 

@@ -4,7 +4,8 @@ import copy
 import inspect
 import json
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Generic, TypeVar
@@ -24,7 +25,7 @@ from thera_games.game import (
 )
 from thera_games.generic.agreement import check_legal, is_same_package, warn_of_other_code
 from thera_games.generic.chance import Chance, new_seed
-from thera_games.generic.picture import Picture
+from thera_games.generic.picture import Picture, SeatLabel, coordinates
 from thera_games.generic.state import GenericState, fault
 from thera_games.generic.view import GenericAction, GenericView
 from thera_games.text import as_clause, quote, squeeze
@@ -57,6 +58,9 @@ class GenericGame(Game, Generic[Position]):
     """Whether `view` or `is_secret` keeps anything from anyone."""
     has_chance: ClassVar[bool] = False
     longest_turn: ClassVar[int] = 1
+    seat_labels: ClassVar[Sequence[SeatLabel]] = ()
+    """What the seats are called, in order."""
+    starting_seat: ClassVar[int | None] = None
     deal_fields = ("deal",)
     is_generic = True
 
@@ -110,6 +114,10 @@ class GenericGame(Game, Generic[Position]):
     def notation(self, position: Position, action: Any) -> str:
         return str(action)
 
+    def other_notations(self, position: Position) -> Mapping[str, Any]:
+        """What else a person may type here, and the legal action that each text means."""
+        return {}
+
     def is_secret(self, position: Position, action: Any, seat: int | None) -> bool:
         """Whether another seat, or a spectator, is told only that some action was taken."""
         return False
@@ -162,12 +170,15 @@ class GenericGame(Game, Generic[Position]):
         # If its id is legal, the server means another action by that id.
         return known if known not in view.legal and is_same_package(self, view.rules) else None
 
-    def describe(self, position: Position, action_id: int) -> GenericAction:
+    def describe(
+        self, position: Position, action_id: int, other_notations: tuple[str, ...] = ()
+    ) -> GenericAction:
         """A legal action, with its notation and cells in that position."""
         action = self.all_actions[action_id]
         try:
             cells = tuple(map(str, self.cells(position, action)))
-            return GenericAction(action_id, str(self.notation(position, action)), cells)
+            notation = str(self.notation(position, action))
+            return GenericAction(action_id, notation, cells, other_notations)
         except Exception as error:
             raise fault("notation` or `cells", error) from error
 
@@ -178,6 +189,11 @@ class GenericGame(Game, Generic[Position]):
     def draw(self, view: GenericView) -> Picture:
         try:
             picture = self.picture(view)
+            picture = replace(
+                picture,
+                captions=picture.captions or coordinates(picture.cells),
+                seat_labels=(picture.seat_labels or self.seat_labels)[: view.rules.seats],
+            )
             picture.check()
         except Exception as error:
             raise fault("picture", error) from error

@@ -1,9 +1,6 @@
 """A generic game in plain text. All that it says is a stranger's text."""
 
-import re
 from collections.abc import Sequence
-from itertools import groupby
-from operator import attrgetter
 
 from thera_games.game import Action
 from thera_games.generic import Cell, GenericView, Picture
@@ -11,8 +8,6 @@ from thera_system.text import printable
 
 GUIDE = ""
 """Each generic game brings its own."""
-
-_SQUARE = re.compile(r"([a-z])(\d+)")
 
 
 def lines_of(text: str) -> list[str]:
@@ -23,31 +18,25 @@ def glyph(cell: Cell) -> str:
     return printable(cell.label) or cell.piece[:1].upper() or "."
 
 
-def axes(cells: Sequence[Cell]) -> tuple[dict[float, str], dict[float, str]]:
-    """The letter of each column and the number of each row, where the cells' names have them."""
-    squares = [(cell, found) for cell in cells if (found := _SQUARE.fullmatch(cell.name))]
-    if len(squares) < len(cells):
-        return {}, {}
-    files = {(cell.x, found[1]) for cell, found in squares}
-    ranks = {(cell.y, found[2]) for cell, found in squares}
-    across, down = (
-        dict(pairs) if len(dict(pairs)) == len(pairs) else {} for pairs in (files, ranks)
-    )
-    return across, down
-
-
 def picture_lines(picture: Picture) -> list[str]:
-    lines = [*(_board(picture.cells) if picture.cells else lines_of(picture.text)), ""]
+    lines = [*(_board(picture) if picture.cells else lines_of(picture.text)), ""]
     for title, text in picture.panels.items():
         lines += [f"{printable(title)}:", *(f"  {line}" for line in lines_of(text))]
     return lines
 
 
+def labelled(picture: Picture, names: Sequence[str]) -> list[str]:
+    """The players' names, each after what the game calls their seat: "White: ann"."""
+    labels = dict(enumerate(printable(label.name) for label in picture.seat_labels))
+    return [f"{labels[n]}: {name}" if labels.get(n) else name for n, name in enumerate(names)]
+
+
 def draw(view: GenericView, names: Sequence[str], legal: Sequence[Action]) -> list[str]:
-    lines = picture_lines(view.picture)
-    for seat, name in enumerate(names):
-        you = " (you)" if seat == view.seat else ""
-        lines.append(f"{'>' if seat == view.to_move else ' '} {name}{you}")
+    picture = view.picture
+    lines = picture_lines(picture)
+    for seat, name in enumerate(labelled(picture, names)):
+        notes = " (you)" * (seat == view.seat) + ", out" * (seat in picture.out)
+        lines.append(f"{'>' if seat == view.to_move else ' '} {name}{notes}")
     return lines
 
 
@@ -56,21 +45,32 @@ def ask(view: GenericView, legal: Sequence[Action]) -> str:
 
 
 def consequences(before: GenericView, after: GenericView, names: Sequence[str]) -> list[str]:
-    return []
+    if after.to_move is None:
+        return []
+    gone = set(after.picture.out) - set(before.picture.out)
+    return [f"{name} is out. The others play on." for n, name in enumerate(names) if n in gone]
 
 
-def _board(cells: Sequence[Cell]) -> list[str]:
-    width = 2 if all(len(cell.label) < 2 for cell in cells) else 4
-    files, ranks = axes(cells)
+def _board(picture: Picture) -> list[str]:
+    marks = _strokes(picture) | {
+        (each.y, each.x): printable(each.text) for each in picture.captions
+    }
+    marks |= {(cell.y, cell.x): glyph(cell) for cell in picture.cells}
+    width = 2 if all(len(mark) < 2 for (_, x), mark in marks.items() if x >= 0) else 4
+    rows: dict[float, str] = {}
+    for (y, x), mark in sorted(marks.items()):
+        rows[y] = f"{mark:>3}" if x == -1 else rows.get(y, "").ljust(4 + round(x * width)) + mark
+    return list(rows.values())
 
-    def line(margin: str, marks: list[tuple[float, str]]) -> str:
-        text = ""
-        for x, mark in sorted(marks):
-            text = text.ljust(round(x * width)) + mark
-        return f"{margin:>3} {text}"
 
-    rows = [
-        line(ranks.get(y, ""), [(cell.x, glyph(cell)) for cell in row])
-        for y, row in groupby(sorted(cells, key=attrgetter("y")), attrgetter("y"))
-    ]
-    return [*rows, line("", list(files.items()))] if files else rows
+def _strokes(picture: Picture) -> dict[tuple[float, float], str]:
+    """The level and upright lines, as a mark for each whole step between their ends, by y and x."""
+    cells = {cell.name: cell for cell in picture.cells}
+    marks: dict[tuple[float, float], str] = {}
+    for ends in picture.lines:
+        (top, left), (bottom, right) = sorted((cells[name].y, cells[name].x) for name in ends)
+        if top == bottom:
+            marks |= {(top, left + step): "-" for step in range(1, int(right - left))}
+        elif left == right:
+            marks |= {(top + step, left): "|" for step in range(1, int(bottom - top))}
+    return marks

@@ -66,8 +66,8 @@ class GenericState:
         return self._legal
 
     def legal_actions(self) -> Sequence[GenericAction]:
-        describe, position = self.game.describe, self.position
-        return [describe(position, action_id) for action_id in self.legal_ids()]
+        describe, position, others = self.game.describe, self.position, self._other_notations()
+        return [describe(position, number, others.get(number, ())) for number in self.legal_ids()]
 
     def legal_notations(self) -> list[str]:
         """The notations of `legal_actions`, without the cost of working out their cells."""
@@ -145,6 +145,20 @@ class GenericState:
             return bool(game.is_secret(self.before, game.all_actions[action_id], seat))
         except Exception as error:
             raise fault("is_secret", error) from error
+
+    def _other_notations(self) -> dict[int, tuple[str, ...]]:
+        """By action id."""
+        game = self.game
+        found: dict[int, tuple[str, ...]] = {}
+        try:
+            for text, action in (
+                {} if self.outcome else game.other_notations(self.position)
+            ).items():
+                number = game.ids[action]
+                found[number] = (*found.get(number, ()), str(text))
+        except Exception as error:
+            raise fault("other_notations", error) from error
+        return found
 
     def _judge(self) -> Outcome | None:
         try:

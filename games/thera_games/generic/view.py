@@ -26,6 +26,8 @@ class GenericAction:
     notation: str = field(default="", compare=False)
     cells: tuple[str, ...] = field(default=(), compare=False)
     """The names of the picture's cells that a person picks for it, in order."""
+    other_notations: tuple[str, ...] = field(default=(), compare=False)
+    """What else a person may type for it."""
 
     def __str__(self) -> str:
         return self.notation
@@ -57,6 +59,12 @@ class GenericView:
         for simplify in (str.strip, squeeze):
             typed = simplify(text)
             found = [action for action in self.legal if simplify(action.notation) == typed]
+            if not found or simplify is squeeze:
+                found += [
+                    action
+                    for action in self.legal
+                    if typed in map(simplify, action.other_notations) and action not in found
+                ]
             if len(found) == 1:
                 return found[0]
             if found:

@@ -8,7 +8,7 @@ from google.protobuf.struct_pb2 import Struct
 from thera.v1 import game_pb2, match_pb2, picture_pb2
 from thera_games.codec import Codec
 from thera_games.game import Deal, OptionValue, Rules, UnreadableAction
-from thera_games.generic.picture import COLOURS, Cell, Picture
+from thera_games.generic.picture import COLOURS, Caption, Cell, Picture, SeatLabel, check_colours
 from thera_games.generic.structs import pack_struct, read_struct
 from thera_games.generic.view import GenericAction, GenericView
 from thera_games.packing import heads
@@ -38,9 +38,11 @@ class GenericCodec(Codec):
         fields = read_struct(message)
         if type(number := fields.get("id")) is not int:
             raise UnreadableAction(f'The action\'s "id" is a whole number, not {quote(number)}.')
-        cells = fields.get("cells")
-        cells = tuple(map(str, cells)) if isinstance(cells, list) else ()
-        return GenericAction(number, str(fields.get("notation", number)), cells)
+        cells, others = (
+            tuple(map(str, texts)) if isinstance(texts, list) else ()
+            for texts in map(fields.get, ("cells", "other_notations"))
+        )
+        return GenericAction(number, str(fields.get("notation", number)), cells, others)
 
     def pack_view(self, view: GenericView) -> bytes:
         return pack_struct(view.data)
@@ -56,12 +58,15 @@ CODEC = GenericCodec()
 
 def pack_action(action: GenericAction) -> bytes:
     """A serialized `thera.v1.Action`."""
-    return _pack_action(action.id, action.notation, action.cells)
+    return _pack_action(action.id, action.notation, action.cells, action.other_notations)
 
 
 @lru_cache(maxsize=1 << 14)
-def _pack_action(number: int, notation: str, cells: tuple[str, ...]) -> bytes:
-    packed = pack_struct({"id": number, "notation": notation, "cells": cells})
+def _pack_action(
+    number: int, notation: str, cells: tuple[str, ...], others: tuple[str, ...]
+) -> bytes:
+    fields = {"id": number, "notation": notation, "cells": cells}
+    packed = pack_struct(fields | {"other_notations": others} if others else fields)
     return _ACTION[len(packed)] + packed
 
 
@@ -80,7 +85,15 @@ def complete_view(view: GenericView, update: match_pb2.Update) -> GenericView:
 
 def pack_picture(picture: Picture) -> bytes:
     """A serialized `thera.v1.Picture`."""
-    rest = picture_pb2.Picture(text="" if picture.cells else picture.text)
+    rest = picture_pb2.Picture(
+        text="" if picture.cells else picture.text,
+        ground=_number(picture.ground),
+        seat_labels=map(seat_label_to_proto, picture.seat_labels),
+        out=picture.out,
+        prompt=picture.prompt,
+    )
+    for text, x, y, ground in picture.captions:
+        rest.captions.add(text=text, x=x, y=y, ground=_number(ground))
     for start, end in picture.lines:
         rest.lines.add(start=start, end=end)
     for title, text in picture.panels.items():
@@ -90,21 +103,42 @@ def pack_picture(picture: Picture) -> bytes:
 
 @lru_cache(maxsize=1 << 14)
 def _pack_cell(cell: Cell) -> bytes:
-    picture, number = picture_pb2.Picture(), picture_pb2.PictureColour.ValueType
-    piece, ground = (number(_COLOURS.index(colour)) for colour in (cell.piece, cell.ground))
+    picture = picture_pb2.Picture()
     picture.cells.add(
-        name=cell.name, x=cell.x, y=cell.y, label=cell.label, piece=piece, ground=ground
+        **cell._asdict() | {"piece": _number(cell.piece), "ground": _number(cell.ground)}
     )
     return picture.SerializeToString()
 
 
 def picture_from_proto(message: picture_pb2.Picture) -> Picture:
-    def colour(number: int) -> str:
-        return _COLOURS[number] if 0 <= number < len(_COLOURS) else "grey"
-
     return Picture(
-        [Cell(c.name, c.x, c.y, c.label, colour(c.piece), colour(c.ground)) for c in message.cells],
+        [
+            Cell(c.name, c.x, c.y, c.label, _colour(c.piece), _colour(c.ground), c.stands_for)
+            for c in message.cells
+        ],
         [(line.start, line.end) for line in message.lines],
         {panel.title: panel.text for panel in message.panels},
         message.text,
+        [Caption(c.text, c.x, c.y, _colour(c.ground)) for c in message.captions],
+        _colour(message.ground),
+        list(map(seat_label_from_proto, message.seat_labels)),
+        list(message.out),
+        message.prompt,
     )
+
+
+def seat_label_to_proto(label: SeatLabel) -> picture_pb2.SeatLabel:
+    check_colours(label.colour)
+    return picture_pb2.SeatLabel(name=label.name, colour=_number(label.colour))
+
+
+def seat_label_from_proto(message: picture_pb2.SeatLabel) -> SeatLabel:
+    return SeatLabel(message.name, _colour(message.colour))
+
+
+def _number(colour: str) -> "picture_pb2.PictureColour.ValueType":
+    return picture_pb2.PictureColour.ValueType(_COLOURS.index(colour))
+
+
+def _colour(number: int) -> str:
+    return _COLOURS[number] if 0 <= number < len(_COLOURS) else "grey"

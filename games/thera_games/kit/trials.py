@@ -160,6 +160,12 @@ class _Trial:
     def _play(self) -> None:
         state = self.game.start(self.rules, self.deal)
         self.states.append(state)
+        if self.game.starting_seat not in (None, state.to_move):
+            raise _Found(
+                "turn",
+                f"Seat {state.to_move} starts, but the game's starting_seat is"
+                f" {self.game.starting_seat}: correct it, or say None if it varies.",
+            )
         while not state.outcome:
             before = _snapshot(state) if len(self.actions) < _WATCHED else None
             action = self.game.actions[self.rng.choice(state.legal_ids())]
@@ -228,6 +234,13 @@ class _Trial:
                     f"The notation {quote(text)} does not read back as its action: give each legal"
                     " action a notation of its own.",
                 )
+            for other in getattr(action, "other_notations", ()):
+                if any(other == str(each) for each in legal if each != action):
+                    raise _Found(
+                        "notation",
+                        f"The game's `other_notations` has {quote(other)} for {quote(text)}, but"
+                        " that is the notation of another legal action.",
+                    )
 
     def _check_views(self, state: State) -> None:
         for seat in self._each(self.viewers):

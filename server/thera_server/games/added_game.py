@@ -49,8 +49,8 @@ class AddedGame:
         self._has_chance, self._judges_rules = facts["has_chance"], facts["judges_rules"]
         self.described = DescribedGame(message)
         vars(self.described)["options"] = tuple(
-            Option(name, text, tuple(values), default)
-            for name, text, values, default in facts["options"]
+            Option(name, text, tuple(values), *defaults)
+            for name, text, values, *defaults in facts["options"]
         )
         self._rule_sets: dict[object, asyncio.Future[RuleSet]] = {}
         self._failed: dict[object, float] = {}

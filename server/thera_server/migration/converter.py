@@ -130,7 +130,7 @@ class Converter:
         is_unknown = not (known.abort_reason or known.under_way or setup.rules.digest)
         setup = replace(setup, result_unknown=bool(abort_reason) and is_unknown)
         facts = [Facts(each.to_move, each.check, each.notation.decode()) for each in replayed]
-        can_be_stepped = bool(replayed) and replayed[-1].outcome == outcome
+        can_be_stepped = bool(replayed) and _result(replayed[-1].outcome) == _result(outcome)
         if not can_be_stepped:
             facts = _unsteppable(moves, facts)
         if outcome:
@@ -246,13 +246,20 @@ def _ending(known: Known, replayed: Sequence[_Replayed]) -> tuple[bytes, int]:
         return b"", known.abort_reason
     if (stored := known.outcome) is not None:
         found = game_pb2.Outcome.FromString(outcome)
-        if not stored.scores:  # A tournament stores none.
-            found.ClearField("scores")
-        return outcome if found == stored else stored.SerializeToString(), 0
+        # A tournament stores no scores.
+        if not stored.scores and found.ranks == stored.ranks:
+            stored = game_pb2.Outcome(ranks=stored.ranks, reason=stored.reason, scores=found.scores)
+        return stored.SerializeToString(), 0
     # The replay must end if the match had ended, and must not if it was under way.
     if not replayed or known.under_way == bool(outcome):
         return b"", pb.ABORT_REASON_RULES_CHANGED
     return outcome, 0
+
+
+def _result(outcome: bytes) -> object:
+    """The reason does not count, since a game may find better words for the same ending."""
+    message = game_pb2.Outcome.FromString(outcome)
+    return list(message.ranks), list(message.scores)
 
 
 def _unsteppable(moves: Sequence[Event], replayed: Sequence[Facts]) -> list[Facts]:

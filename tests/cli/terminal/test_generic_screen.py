@@ -4,6 +4,8 @@ from random import Random
 
 import pytest
 from bluff import Bluff
+from connect_four import ConnectFour
+from rich.style import Style
 
 import thera_openspiel
 from tests.games.broken import MarkedUp
@@ -54,3 +56,25 @@ def test_every_legal_action_can_be_clicked(kind):
                 view = state.view(state.to_move)
                 assert clickable(view) == set(view.legal)
             state = state.play(game.actions[rng.choice(state.legal_ids())])
+
+
+def painted(view, width=47, paint=GAME_UI.paint_board):
+    canvas, step = Canvas(width, 20), GAME_UI.first_step(view, view.legal)
+    paint(canvas, Scene(view, ["ann", "bob"], [], step, None, None, []))
+    rows = ("".join(each.text for each in canvas.segments(y, Style())) for y in range(20))
+    return canvas, step, [row.strip() for row in rows if row.strip()]
+
+
+def test_black_is_named_and_has_the_board_turned_round():
+    with registered(thera_openspiel.chess()) as game:
+        view = game.start(game.rules(), {}).view(0)
+        *_, rows = painted(view)
+        assert (rows[0][0], rows[-1].split()) == ("1", list("hgfedcba"))
+        *_, rows = painted(view, 31, GAME_UI.paint_panel)
+        assert rows == ["1  Black: ann (you)", "►  2  White: bob"]
+
+
+def test_a_click_anywhere_in_a_column_drops_a_disc_there():
+    with registered(ConnectFour()) as game:
+        canvas, step, _ = painted(game.start(game.rules(), {}).view(0))
+        assert {str(step.squares[square]) for square in canvas.targets.values()} == set("abcdefg")

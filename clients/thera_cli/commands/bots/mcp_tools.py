@@ -136,7 +136,7 @@ class _Tools:
             tuple[str, ...], Field(description="Whom to challenge. Other seats are open to anyone.")
         ] = (),
         seats: Annotated[int | None, Field(description="By default, the fewest.")] = None,
-        seat: Annotated[int, Field(ge=0, description="Your seat. Seat 0 moves first.")] = 0,
+        seat: Annotated[int, Field(ge=0, description="Your seat, from 0.")] = 0,
         options: dict[str, str | int | bool] | None = None,
         clock: Annotated[str, Field(description="Such as 30m+10s or 5m/turn.")] = "none",
     ) -> str:

@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import (
@@ -18,9 +19,9 @@ from thera_cli.terminal.full_screen.scene import (
 )
 from thera_cli.terminal.full_screen.steps import Next, Step
 from thera_games.game import Action
-from thera_games.generic import SEAT_COLOURS, Cell
+from thera_games.generic import SEAT_COLOURS, Cell, Picture
 from thera_games.generic.picture import LARGEST_SIDE
-from thera_games.generic.plain import axes, glyph, lines_of
+from thera_games.generic.plain import glyph, labelled, lines_of
 from thera_games.generic.view import GenericAction, GenericView
 from thera_system.text import printable
 
@@ -80,8 +81,9 @@ def first_step(view: GenericView, legal: Sequence[Action]) -> Step:
         room = _LIST_ROWS * _columns([str(action) for action in here])
         pages = -(-len(here) // room)
         wanted = " or ".join(["a marked cell"] * bool(offers) + ["a listed action"] * bool(here))
+        opening = view.picture.prompt or f"Pick {wanted}."
         return Step(
-            printable(f"{' '.join(picked)}, then {wanted}." if picked else f"Pick {wanted}."),
+            printable(f"{' '.join(picked)}, then {wanted}." if picked else opening),
             buttons={MORE: partial(step, picked, (page + 1) % pages)} if pages > 1 else {},
             squares=offers,
             cards={str(action): action for action in here[page * room : (page + 1) * room]},
@@ -100,43 +102,70 @@ def paint_board(canvas: Canvas, scene: Scene[GenericView]) -> None:
         return
     across = 1 + max(cell.x for cell in picture.cells)
     down = 1 + max(cell.y for cell in picture.cells)
-    fitting = (
-        s for s in _CELL_SIZES if across * s[0] + 3 <= canvas.width and down * s[1] < canvas.height
-    )
+    # A caption outside the cells takes one row, or three columns, however large a cell is.
+    above = any(each.y < 0 for each in picture.captions)
+    rows = canvas.height - above - any(each.y > down - 1 for each in picture.captions)
+    columns = canvas.width - 3 - 3 * any(each.x > across - 1 for each in picture.captions)
+    fitting = (s for s in _CELL_SIZES if across * s[0] <= columns and down * s[1] <= rows)
     width, height = next(fitting, _CELL_SIZES[-1])
-    left = max(3, int(canvas.width - across * width) // 2)
-    top = max(0, int(canvas.height - down * height - 1) // 2)
-    middles = {}
+    left = 3 + max(0, int(columns - across * width) // 2 - 1)
+    top = above + max(0, int(rows - down * height) // 2)
+    right, bottom = left + round(across * width), top + round(down * height)
+
+    def box(x: float, y: float) -> _Box:
+        return _Box(left + round(x * width), top + round(y * height), width, height)
+
+    boxes = {cell.name: box(cell.x, cell.y) for cell in picture.cells}
+    if picture.ground:
+        _Box(left, top, right - left, bottom - top).fill(canvas, picture.ground)
+    else:
+        _paint_lines(canvas, picture, boxes, FAINT)
+    squares = {cell.name: square_of(cell) for cell in picture.cells}
     for cell in picture.cells:
-        x, y = left + round(cell.x * width), top + round(cell.y * height)
-        middles[cell.name] = x + width // 2, y + height // 2
+        square = squares[cell.stands_for or cell.name]
+        boxes[cell.name].fill(canvas, cell.ground or picture.ground, square)
+    if picture.ground:
+        _paint_lines(canvas, picture, boxes, _SHADES[picture.ground][1])
+    for cell in picture.cells:
+        _paint_cell(canvas, boxes[cell.name], cell, scene)
+    for caption in picture.captions:
+        x, y = box(caption.x, caption.y).middle
+        text = printable(caption.text) or " "
+        x = min(max(x, left - 2), right + 1) - len(text) // 2
+        style = "{1} on {0}".format(*_SHADES[caption.ground]) if caption.ground else FAINT
+        canvas.put(x, min(max(y, top - 1), bottom), text, style)
+
+
+class _Box(NamedTuple):
+    """The characters that a cell takes up."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def middle(self) -> tuple[int, int]:
+        return self.x + (self.width - 1) // 2, self.y + (self.height - 1) // 2
+
+    def fill(self, canvas: Canvas, colour: str, square: int | None = None) -> None:
+        shade = _SHADES[colour][0] if colour else _BARE
+        for y in range(self.y, self.y + self.height):
+            canvas.put(self.x, y, " " * self.width, f"on {shade}", square)
+
+
+def _paint_lines(canvas: Canvas, picture: Picture, boxes: dict[str, _Box], style: str) -> None:
     for start, end in picture.lines:
-        _paint_line(canvas, middles[start], middles[end])
-    for cell in picture.cells:
-        x, y = middles[cell.name]
-        _paint_cell(canvas, x - width // 2, y - height // 2, width, height, cell, scene)
-    files, ranks = axes(picture.cells)
-    bottom = top + round(down * height)
-    for place, letter in files.items():
-        canvas.put(left + round(place * width) + (width - 1) // 2, bottom, letter, FAINT)
-    for place, number in ranks.items():
-        canvas.put(left - 3, top + round(place * height) + (height - 1) // 2, f"{number:>2}", FAINT)
+        (x, y), (to_x, to_y) = boxes[start].middle, boxes[end].middle
+        right, down = to_x - x, to_y - y
+        mark = "│" if not right else "─" if not down else "·"
+        for n in range(length := max(abs(right), abs(down))):
+            canvas.put(x + right * n // length, y + down * n // length, mark, style)
 
 
-def _paint_line(canvas: Canvas, start: tuple[int, int], end: tuple[int, int]) -> None:
-    right, down = end[0] - start[0], end[1] - start[1]
-    mark = "│" if not right else "─" if not down else "·"
-    for n in range(length := max(abs(right), abs(down))):
-        canvas.put(start[0] + right * n // length, start[1] + down * n // length, mark, FAINT)
-
-
-def _paint_cell(
-    canvas: Canvas, x: int, y: int, width: int, height: int, cell: Cell, scene: Scene[GenericView]
-) -> None:
-    square, middle = square_of(cell), y + (height - 1) // 2
-    ground = _SHADES[cell.ground][0] if cell.ground else _BARE
-    for row in range(height):
-        canvas.put(x, y + row, " " * width, f"on {ground}", square)
+def _paint_cell(canvas: Canvas, box: _Box, cell: Cell, scene: Scene[GenericView]) -> None:
+    x, y, width, _ = box
+    square, (_, middle) = square_of(cell), box.middle
     text = glyph(cell) if cell.piece or cell.label else "·"
     if cell.piece and width > 4:
         text = text.center(3)
@@ -154,15 +183,21 @@ def _paint_cell(
 
 
 def paint_panel(canvas: Canvas, scene: Scene[GenericView]) -> None:
-    for seat in range(len(scene.names)):
-        shade, _ = _SHADES[SEAT_COLOURS[seat % len(SEAT_COLOURS)]]
-        paint_seat(canvas, 1 + seat, scene, seat, 0, str(seat))
-        canvas.put(2, 1 + seat, f" {seat} ", shade)
+    picture, seats = scene.view.picture, range(len(scene.names))
+    colours = dict(enumerate(label.colour for label in picture.seat_labels))
+    clocks = dict(enumerate(scene.clocks)) | dict.fromkeys(picture.out, "out")
+    named = replace(
+        scene, names=labelled(picture, scene.names), clocks=[clocks.get(n, "") for n in seats]
+    )
+    for seat in seats:
+        shade, ink = _SHADES[colours.get(seat) or SEAT_COLOURS[seat % len(SEAT_COLOURS)]]
+        paint_seat(canvas, 1 + seat, named, seat, 0, str(seat + 1))
+        canvas.put(2, 1 + seat, f" {seat + 1} ", f"{shade} on {ink}")
     labels = list(scene.step.cards)
     columns = _columns(labels)
     bottom = canvas.height - -(-len(labels) // columns)
     lines: list[tuple[str, str]] = []
-    for title, text in scene.view.picture.panels.items():
+    for title, text in picture.panels.items():
         lines.append((printable(title), "bold"))
         for line in lines_of(text):
             lines += [(part, "") for part in textwrap.wrap(line, max(1, canvas.width))]

@@ -2,6 +2,7 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
+import { withConfirmation } from "../confirmation.js";
 import {
   at,
   betterArrow,
@@ -18,12 +19,13 @@ import { goalName, points, priceWords, tileWords } from "./words.js";
 
 /** @import {Action, AkrotiriView, Tile} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
+/** @import {Picking} from "../confirmation.js" */
 /** @import {Drawing, Scene} from "../registry.js" */
 
 /** @typedef {{square?: number, turns?: number, take?: Action}} Draft */
 /** @typedef {Map<number, {words: string, art: Child, choose: () => void}>} Offers */
 /** @typedef {Omit<Drawing, "board"> & {offers?: Offers}} Step */
-/** @typedef {Scene & {view: AkrotiriView, draft: Draft, revise: (next: Draft) => void}} Turn */
+/** @typedef {Scene & Picking & {view: AkrotiriView, draft: Draft, revise: (next: Draft) => void}} Turn */
 
 export const GRID = new Grid(9);
 const MIN_VIEWPORT = 5;
@@ -33,8 +35,8 @@ export function createRenderer() {
   let draft = {};
   let version = 0;
 
-  /** @param {Scene} scene @returns {Drawing} */
-  return (scene) => {
+  /** @param {Scene & Picking} scene @returns {Drawing} */
+  function draw(scene) {
     const view = /** @type {AkrotiriView} */ (scene.update.view?.akrotiri);
     if (version !== scene.update.version) draft = {};
     version = scene.update.version;
@@ -53,7 +55,14 @@ export function createRenderer() {
       board: drawBoard(turn, offers),
       panel: panel(scene, view, draft.take, (take) => revise({ take })),
     };
-  };
+  }
+  return withConfirmation(draw, question);
+}
+
+/** @param {Action} action */
+function question({ akrotiri: { swap, explore: walk } = {} }) {
+  if (swap) return `Swap the tile for ${priceWords(swap)}?`;
+  return walk?.square === undefined ? "Stay here?" : `Walk to ${GRID.name(walk.square)}?`;
 }
 
 /** @param {Turn} turn @returns {Step} */
@@ -77,7 +86,7 @@ function choose({ legal, act, draft: { take }, revise }) {
 }
 
 /** @param {Turn} turn @param {Tile} tile @returns {Step} */
-function place({ legal, act, draft, revise }, tile) {
+function place({ legal, act, pick, draft, revise }, tile) {
   const fits = bySquare(legal, ({ akrotiri: it }) => it?.place && (it.place.square ?? 0));
   const rotation = (/** @type {Action | undefined} */ action) => action?.akrotiri?.place?.rotation;
   const rotations = fits.get(draft.square ?? -1) ?? [];
@@ -111,7 +120,7 @@ function place({ legal, act, draft, revise }, tile) {
   }
   const swaps = legal.map((action) => {
     const price = action.akrotiri?.swap;
-    return price && button(`Swap for ${priceWords(price)}`, () => act(action), { class: "small" });
+    return price && button(`Swap for ${priceWords(price)}`, () => pick(action), { class: "small" });
   });
   const advice = turnIt ? "Turn it if you like, then place it." : "It fits there one way only.";
   return {
@@ -137,13 +146,15 @@ const TURN_MARK = at(
 );
 
 /** @param {Turn} turn @returns {Step} */
-function explore({ legal, act, update, view, draft, revise }) {
+function explore({ legal, act, pick, propose, update, view, draft, revise }) {
   const here = view.players[update.toMove ?? 0].explorer ?? 0;
   const steps = bySquare(legal, ({ akrotiri: it }) => it?.explore && (it.explore.square ?? here));
   /** @type {Offers} */
   const offers = new Map();
   for (const [square, actions] of steps) {
     const scores = actions.length > 1;
+    // Players click their explorer to select it, and click away to close the choice of goals.
+    const walk = square === here || draft.square !== undefined ? propose : pick;
     offers.set(square, {
       words: (square === here ? "Stay here" : "Go here") + (scores ? " and score" : ""),
       art: [
@@ -151,7 +162,7 @@ function explore({ legal, act, update, view, draft, revise }) {
         scores && at(80, 20, 0.85, STAR),
         square !== here && entryArrow(90 * [GRID.size, 1, -GRID.size, -1].indexOf(square - here)),
       ],
-      choose: scores ? () => revise({ square }) : () => act(actions[0]),
+      choose: scores ? () => revise({ square }) : () => walk(actions[0]),
     });
   }
   const choices = steps.get(draft.square ?? -1);
@@ -174,7 +185,8 @@ function explore({ legal, act, update, view, draft, revise }) {
       keys: { escape: back },
     };
   }
-  const stay = offers.get(here)?.choose;
+  const staying = steps.get(here);
+  const stay = staying?.length === 1 ? () => act(staying[0]) : offers.get(here)?.choose;
   const starred = legal.length > steps.size ? " A star marks where you can score." : "";
   return {
     offers,

@@ -66,11 +66,11 @@ export const akrotiri = {
     return goal ? `${step} and scored ${goalName(goal)} for ${points(goal)}` : step;
   },
 
-  describeConsequences(before, { view, event }) {
+  describeConsequences({ view: before }, { view, event }) {
     const swapped = event.action?.akrotiri?.swap ? 1 : 0;
     const count =
       (view?.akrotiri?.discarded?.length ?? 0) -
-      (before.akrotiri?.discarded?.length ?? 0) -
+      (before?.akrotiri?.discarded?.length ?? 0) -
       swapped;
     if (count < 1) return [];
     return [

@@ -2,11 +2,11 @@
 // the game, all of which is shown as text.
 
 import { h } from "../../page/dom.js";
-import { picture, shape } from "../pieces.js";
-import { cellArt } from "./art.js";
+import { picture, shape, sideColour } from "../pieces.js";
+import { colourName } from "./art.js";
 import { createRenderer } from "./renderer.js";
 
-/** @import {Game, Match, Rules} from "../../api/protocol.js" */
+/** @import {Game, Match, Picture, Rules} from "../../api/protocol.js" */
 
 /**
  * @param {Game} game
@@ -14,18 +14,30 @@ import { createRenderer } from "./renderer.js";
  * @returns {import("../registry.js").GameUI}
  */
 export function genericUI(game, match) {
-  const { name, title, summary = "", guide = "" } = game;
+  const { title, summary = "", guide = "" } = game;
+  /** @param {number} seat @param {Picture} [picture] */
+  function seatLabel(seat, { seatLabels = game.seatLabels, out } = {}) {
+    const { name: label, colour } = seatLabels?.[seat] ?? {};
+    const side = colourName(colour) || (match?.seats[seat].team ?? seat);
+    return { side, label, out: out?.includes(seat) };
+  }
   return {
     title,
     tagline: summary,
     howToWin: summary || (guide && "See how to play."),
     createRenderer,
     showsOption: () => true,
-    seatInfo: (_, seat) => ({ side: match?.seats[seat].team ?? seat }),
     describeAction: (action) => `played ${action.generic?.notation}`,
     guide: () => (guide || summary).split(/\n\s*\n/).map((paragraph) => h("p", paragraph)),
-    cover: () => cover(name),
+    cover: () => cover(title),
     variants: (rules) => genericVariants(rules, game),
+    seatLabel,
+    seatInfo: (_, seat, drawn) => seatLabel(seat, drawn),
+
+    describeConsequences: (before, { picture: after, outcome }, names) =>
+      (after?.out ?? [])
+        .filter((seat) => !outcome && !before.picture?.out?.includes(seat))
+        .map((seat) => `${names[seat]} is out. The others play on.`),
 
     describeEnding: (reason, actor) =>
       ({ resign: `${actor} resigned.`, timeout: `${actor} ran out of time.` })[reason] ??
@@ -56,17 +68,14 @@ export function genericVariants(rules, game) {
   return gameVersion > 1 || !current ? [`version ${gameVersion}`, ...chosen] : chosen;
 }
 
-/** @param {string} name Pieces on a board, in a pattern that follows from it. */
-function cover(name) {
-  const pieces = /** @type {const} */ (["PICTURE_COLOUR_BLUE", "PICTURE_COLOUR_RED"]);
-  const cells = Array.from({ length: 21 }, (_, place) =>
-    cellArt({
-      name: String(place),
-      x: place % 7,
-      y: Math.floor(place / 7),
-      piece: pieces.at((name.charCodeAt(place % name.length) + place) % 4),
-      ground: `PICTURE_COLOUR_${place % 2 ? "DARK" : "LIGHT"}`,
-    }),
+/** @param {string} title Its initials, since any drawing of pieces would be of some other game. */
+function cover(title) {
+  const words = title.match(/[\p{L}\p{N}][\p{L}\p{N}']*/gu) ?? [];
+  const initials = words.slice(0, 3).map(([first]) => first.toUpperCase());
+  return picture(
+    "0 0 480 200",
+    shape("M0 0H480V200H0z", "#2b4565"),
+    h("circle", { cx: 240, cy: 100, r: 78, fill: sideColour([0, 1, 3, 4][title.length % 4]) }),
+    h("text", { x: 240, y: 102, fill: "#fff", "font-size": 60 }, initials.join("")),
   );
-  return picture("0 0 700 292", shape("M0 0H700V300H0z", "#b58863"), cells);
 }

@@ -2,11 +2,13 @@
 
 import { button, h } from "../../page/dom.js";
 import { Grid } from "../board.js";
+import { withConfirmation } from "../confirmation.js";
 import { at, betterArrow, figure, line, outline, picture, STAR, STEP } from "../pieces.js";
 import { building, buildMark, FLOOR, lawn } from "./art.js";
 
 /** @import {Action, SantoriniView} from "../../api/protocol.js" */
 /** @import {Child} from "../../page/dom.js" */
+/** @import {Picking} from "../confirmation.js" */
 /** @import {Drawing, Scene} from "../registry.js" */
 
 /** @typedef {{words: string, mark?: Child, choose: () => void}} Offer */
@@ -29,8 +31,8 @@ export function createRenderer() {
   /** @type {number[][]} Each side's workers, in an order that lasts, so that a moved one glides. */
   let workersBySide = [];
 
-  /** @param {Scene} scene @returns {Drawing} */
-  return (scene) => {
+  /** @param {Scene & Picking} scene @returns {Drawing} */
+  function draw(scene) {
     const view = /** @type {SantoriniView} */ (scene.update.view?.santorini);
     if (version !== scene.update.version) draft = {};
     version = scene.update.version;
@@ -75,7 +77,16 @@ export function createRenderer() {
       panel: legend(view),
       keys: { escape: back, b: choose(false), d: choose(true) },
     };
-  };
+  }
+  return withConfirmation(draw, question);
+}
+
+/** @param {Action} action */
+function question(action) {
+  const move = moveOf(action);
+  if (!move) return `Place a worker on ${GRID.name(action.santorini?.place ?? 0)}?`;
+  if (move.build === undefined) return `Climb to ${GRID.name(move.target)}?`;
+  return `Build a ${move.dome ? "dome" : "block"} on ${GRID.name(move.build)}?`;
 }
 
 /** @param {number[]} before @param {number[]} now */
@@ -87,11 +98,11 @@ function keepOrder(before, now) {
 
 /**
  * Narrow the legal actions to those that fit the draft, and say what a click on each square does.
- * @param {Scene} scene
+ * @param {Scene & Picking} scene
  * @param {Draft} draft
  * @param {(next: Draft) => void} revise
  */
-function listOffers({ legal, act }, draft, revise) {
+function listOffers({ legal, update, pick, propose }, draft, revise) {
   /** @type {Map<number, Offer>} */
   const offers = new Map();
   /** @type {Set<boolean>} Whether a dome, a block or both can be built. */
@@ -99,7 +110,7 @@ function listOffers({ legal, act }, draft, revise) {
   let instruction = "Choose one of your workers.";
   for (const action of legal) {
     const move = moveOf(action);
-    const choose = () => act(action);
+    const choose = () => pick(action);
     if (!move) {
       instruction = "Place a worker on any free square.";
       offers.set(action.santorini?.place ?? 0, {
@@ -130,7 +141,10 @@ function listOffers({ legal, act }, draft, revise) {
       // While blocks are chosen, a square that takes only a dome still offers it.
       if (draft.dome ? dome : !dome || !offers.has(build)) {
         const words = dome ? "Build a dome" : "Build a block";
-        offers.set(build, { words, mark: buildMark(dome), choose });
+        // Below level 3 a player expects a block, although none may be left.
+        const unexpected = dome && !draft.dome && update.view?.santorini?.levels[build] !== 3;
+        const mark = buildMark(dome);
+        offers.set(build, { words, mark, choose: unexpected ? () => propose(action) : choose });
       }
     }
   }

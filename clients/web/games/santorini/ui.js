@@ -47,10 +47,10 @@ export const santorini = {
     return `moved ${step} and built a ${move.dome ? "dome" : "block"} on ${GRID.name(move.build)}`;
   },
 
-  describeConsequences(before, { view, event, outcome }, names) {
+  describeConsequences({ view: before }, { view, event, outcome }, names) {
     if (outcome) return [];
     return (view?.santorini?.sides ?? []).flatMap(({ out }, side) => {
-      if (!out || before.santorini?.sides[side].out) return [];
+      if (!out || before?.santorini?.sides[side].out) return [];
       const withdrew = !event.action && (event.seat ?? 0) === side;
       return `${names[side]} ${withdrew ? "is" : "has no move left, and is"} out. The others play on.`;
     });

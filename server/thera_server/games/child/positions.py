@@ -53,7 +53,7 @@ def first_position(game: GenericGame[Any], origin: Origin) -> Position:
     if digest not in ("", code_digest(type(game))):
         raise RulesChanged(f"The code of {game.name} has changed since the match began.")
     try:
-        state = game.start(game.rules(seats, dict(options)), deal)
+        state = game.start(game.stored_rules(seats, dict(options)), deal)
     except BadRules as error:
         raise RulesChanged(f"The game no longer starts this match: {as_clause(error)}") from None
     return _arrive(state, first_check(deal))

@@ -63,6 +63,15 @@ class CallsAnActionResign(Race):
         return "Resign" if action == 1 else "two"
 
 
+class MisreadsAnAction(Race):
+    def other_notations(self, position):
+        return {"1": 2}
+
+
+class NamesAnotherStarter(Race):
+    starting_seat = 1
+
+
 class PicksNoCell(Race):
     def picture(self, view):
         return Picture([Cell("one", 0, 0)])

@@ -28,6 +28,8 @@ def test_sound_game_passes(game):
         (broken.ForgetsToDeclareChance, "fault", "has_chance = True"),
         (broken.WritesTwoActionsAlike, "notation", "'step' does not read back"),
         (broken.CallsAnActionResign, "notation", "cannot stand in a record"),
+        (broken.MisreadsAnAction, "notation", "notation of another legal action"),
+        (broken.NamesAnotherStarter, "turn", "Seat 0 starts"),
         (broken.PicksNoCell, "picture", "'two', which is no cell"),
         (broken.PaintsWithMarkup, "picture", "A colour is"),
         (broken.KeepsTheTurn, "turn", "longest_turn is 1"),

@@ -19,7 +19,7 @@ from thera_cli.terminal.listing import match_to_json, print_columns, print_list
 from thera_cli.terminal.tournament_match import Titles
 from thera_client import Client
 from thera_games.parts import BUILT_IN
-from thera_games.text import listed, quote
+from thera_games.text import listed, ordinal, quote
 from thera_system.text import printable, tell
 
 _RATING_FIELDS = (
@@ -37,12 +37,24 @@ def games(login: Login, as_json: flags.Json = False) -> None:
             continue
         seats = listed([str(count) for count in game.seat_counts], "or")
         print(("\n" if index else "") + printable(f"{game.name}, for {seats}: {game.summary}"))
+        if labels := _seat_labels(game):
+            print(f"  Seats: {labels}")
         rows = []
         for option in game.options:
             others = [value for value in option.values if value != option.default_value]
             rows.append(("", f"{option.name}={option.default_value}", option.description))
             rows.append(("", "", f"Also: {', '.join(others)}"))
         print_columns(rows)
+
+
+def _seat_labels(game: Game) -> str:
+    """Such as "1st Black, 2nd White (starts)". Empty if the game has no names for its seats."""
+    starts = game.starting_seat if game.HasField("starting_seat") else None
+    return ", ".join(
+        f"{ordinal(seat)} {printable(label.name)}{' (starts)' * (seat == starts)}"
+        for seat, label in enumerate(game.seat_labels)
+        if label.name
+    )
 
 
 def _game_to_json(game: Game) -> dict[str, object]:

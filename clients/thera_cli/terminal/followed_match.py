@@ -182,6 +182,11 @@ class FollowedMatch:
         return may_leave and await joining.leave_before_start(self.client, self.match.id)
 
     @property
+    def is_out(self) -> bool:
+        """Whether an added game says that the others play on without this seat."""
+        return self.seat in self.update.picture.out
+
+    @property
     def is_my_turn(self) -> bool:
         return self.update.HasField("legal") and self.update.version > self._answered
 

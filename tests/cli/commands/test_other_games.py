@@ -101,6 +101,7 @@ def test_chosen_game_that_fails_to_load_does_not_stop_the_others(env, start_serv
     server = start_server("--games", "bluff,missing", env=env)
     listed = thera("games", "--server", server.address).stdout
     assert ("bluff" in listed, "missing" in listed) == (True, False)
+    assert "Seats: 1st Blue (starts), 2nd Red, 3rd Yellow, 4th Purple" in listed
 
 
 def test_new_game_writes_a_game_that_passes_and_overwrites_nothing(tmp_path):

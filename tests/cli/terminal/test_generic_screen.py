@@ -27,6 +27,7 @@ def clickable(view):
         board, panel = Canvas(47, 20), Canvas(31, 20)
         GAME_UI.paint_board(board, scene)
         GAME_UI.paint_panel(panel, scene)
+        assert not (view.picture.cells and board.is_cut_off)
         for target in {*board.targets.values(), *panel.targets.values(), *step.buttons}:
             if callable(offer := step.offers.get(target)):
                 queue.append(offer())

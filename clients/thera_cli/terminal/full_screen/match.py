@@ -141,9 +141,11 @@ class MatchScreen(Screen[None]):
         elif followed.is_my_turn and self.is_playing:
             step = self._game_ui.first_step(followed.view, followed.legal)
         else:
-            step = Step(f"{followed.names[followed.to_move or 0]} is thinking…")
+            out = "You are out. " * followed.is_out
+            step = Step(f"{out}{followed.names[followed.to_move or 0]} is thinking…")
         self._panel.display = followed.view is not None
-        if self._may_resign != (self.is_playing and followed.to_move is not None):
+        is_in = self.is_playing and followed.to_move is not None and not followed.is_out
+        if self._may_resign != is_in:
             self._may_resign = not self._may_resign
             self.refresh_bindings()
         self._show(step)

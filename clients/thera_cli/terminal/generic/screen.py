@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import floor
 from typing import NamedTuple, cast
 
 from thera_cli.terminal.full_screen.canvas import Canvas
@@ -113,7 +114,7 @@ def paint_board(canvas: Canvas, scene: Scene[GenericView]) -> None:
     right, bottom = left + round(across * width), top + round(down * height)
 
     def box(x: float, y: float) -> _Box:
-        return _Box(left + round(x * width), top + round(y * height), width, height)
+        return _Box(left + floor(x * width), top + floor(y * height), width, height)
 
     boxes = {cell.name: box(cell.x, cell.y) for cell in picture.cells}
     if picture.ground:
@@ -131,6 +132,8 @@ def paint_board(canvas: Canvas, scene: Scene[GenericView]) -> None:
     for caption in picture.captions:
         x, y = box(caption.x, caption.y).middle
         text = printable(caption.text) or " "
+        if caption.y > down - 1:
+            text = text[1 - width :]  # The numbers of narrow columns would run together.
         x = min(max(x, left - 2), right + 1) - len(text) // 2
         style = "{1} on {0}".format(*_SHADES[caption.ground]) if caption.ground else FAINT
         canvas.put(x, min(max(y, top - 1), bottom), text, style)
@@ -159,6 +162,8 @@ def _paint_lines(canvas: Canvas, picture: Picture, boxes: dict[str, _Box], style
         (x, y), (to_x, to_y) = boxes[start].middle, boxes[end].middle
         right, down = to_x - x, to_y - y
         mark = "│" if not right else "─" if not down else "·"
+        if mark == "·" and picture.ground:
+            continue  # On a board of points, its dots would pass for points.
         for n in range(length := max(abs(right), abs(down))):
             canvas.put(x + right * n // length, y + down * n // length, mark, style)
 

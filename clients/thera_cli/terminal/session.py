@@ -96,7 +96,7 @@ async def _say_goodbye(followed: FollowedMatch, login: Login) -> None:
     match = followed.match
     if followed.is_over and followed.tournament:
         command = login.command("tournament", "show", match.tournament_id, "--watch")
-        tell(f"Follow {followed.tournament.title}, and stay online for it, with `{command}`.")
+        tell(f"`{command}` shows {followed.tournament.title}, and calls you to any next match.")
     elif followed.is_over:
         if followed.has_result:
             tell(f"Play again with `{login.command('rematch', match.id)}`.")

@@ -71,9 +71,11 @@ def result(match: Match, tournament: TournamentMatch | None) -> str:
 def _verdict(pairing: Pairing) -> str:
     names = list(map(printable, pairing.players))
     best = [name for name, points in zip(names, pairing.points, strict=False) if points > 0.5]
-    who = f"{listed(best)} {'wins' if len(best) == 1 else 'win'}" if best else "Nobody wins"
     causes = [f"{names[each.seat]} {printable(each.description)}" for each in pairing.forfeits]
-    return f"{who} by forfeit: {listed(causes)}." if causes else f"{who}, by a ruling."
+    if not best:
+        return f"Nobody wins: {listed(causes) if causes else 'a referee has ruled so'}."
+    who = f"{listed(best)} {'wins' if len(best) == 1 else 'win'}"
+    return f"{who} by forfeit: {listed(causes)}." if causes else f"{who} by a ruling."
 
 
 async def _title(client: Client, tournament_id: str) -> str:

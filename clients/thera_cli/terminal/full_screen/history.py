@@ -34,7 +34,8 @@ class History:
         if followed.went_back:
             self.lines.append(_WENT_BACK)
             self.positions = [p for p in self.positions if p.update.version < update.version]
-            self.positions.append(Position(update, len(self.lines)))
+            if update.HasField("view"):
+                self.positions.append(Position(update, len(self.lines)))
         elif back := event.back_to_version:
             self.remark = wording.event(event, followed.names) or ""
             self.positions = [each for each in self.positions if each.update.version <= back]

@@ -71,6 +71,7 @@ class MatchScreen(Screen[None]):
         self._history = History()
         self._past: int | None = None
         """Which of the history's positions is shown in place of the present one."""
+        self._has_whole_past = False
         self._ticked: object = None
         self._offered_by = ""
         self._may_resign = False
@@ -112,6 +113,7 @@ class MatchScreen(Screen[None]):
             async with aclosing(self.followed.updates(with_past=True)) as updates:
                 async for update in updates:
                     self._history.note(update, self.followed)
+                    self._has_whole_past = update.version == self.followed.update.version
                     if update is self.followed.update:
                         complain(self, "")  # What was refused may be possible now.
                         self._begin_turn()
@@ -297,7 +299,8 @@ class MatchScreen(Screen[None]):
 
     @property
     def _may_step(self) -> bool:
-        return len(self._history.positions) > 1 and not self.followed.why_no_view
+        has_views = self._has_whole_past and not self.followed.why_no_view
+        return has_views and len(self._history.positions) > 1
 
     def action_step(self, by: int) -> None:
         newest = len(self._history.positions) - 1

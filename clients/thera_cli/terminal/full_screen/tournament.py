@@ -121,7 +121,7 @@ class TournamentScreen(MenuScreen):
         if (title := printable(f" {now.setup.title}{where}")) != self._title.content:
             self._title.update(title)
         mine = [each for each in self._own.by_id.values() if each.match.tournament_id == now.id]
-        others = [each for each in now.under_way if self._me not in each.players]
+        others = [each for each in now.under_way if each.match_id not in self._own.by_id]
         past = [
             each
             for each in self._pairings.get(player, ())
@@ -161,7 +161,7 @@ class TournamentScreen(MenuScreen):
 
     async def _look(self, pairing: pb.Pairing) -> None:
         if pairing.match_id:
-            await self.visit(MatchAccess(pairing.match_id))
+            await self.visit(self._own.by_id.get(pairing.match_id) or MatchAccess(pairing.match_id))
         else:
             complain(self, "That pairing has no match to show.")
 

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from bench.programs import PATIENCE_SECONDS, BenchError, Program
-from bench.servers import Site
+from bench.servers import Redis, Site
 from thera.v1.runner_pb2 import FinishWorkRequest, Lease, PlayTurnRequest
 from thera.v1.submission_pb2 import VERSION_STATUS_ACCEPTED
 from thera.v1.tournament_pb2 import Tournament
@@ -27,13 +27,22 @@ SIMULATED_ACTIONS = 10
 
 
 class HandInSite:
-    def __init__(self, site: Site, env: Mapping[str, str] = {}) -> None:
+    def __init__(
+        self,
+        site: Site,
+        env: Mapping[str, str] = {},
+        stores: Sequence[Redis] = (),
+        flags: Sequence[object] = (),
+    ) -> None:
         self._site = site
         self._env = env
         # Simulated runners share one event loop, so their renewals can be late.
-        self.server = site.thera(flags=["--runners", 0, "--lease-seconds", 60], env=env)
+        self.server = site.thera(
+            stores, flags=["--runners", 0, "--lease-seconds", 60, *flags], env=env
+        )
         (self._address,) = self.server.addresses
-        command = [*THERA, "admin", "runner-token", "--data", "data"]
+        where = ["--redis", stores[0].url] if stores else ["--data", "data"]
+        command = [*THERA, "admin", "runner-token", *where]
         folder = self.server.nodes[0].folder
         made = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
         self._token = made.stdout.strip()

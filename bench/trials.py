@@ -45,10 +45,28 @@ class Sizes:
     runner_matches: int = 2000
     search_bots: bool = True
     """Whether a first start has them to compile."""
+    league_entrants: int = 1000
 
 
 FULL = Sizes()
-QUICK = Sizes(0.5, 10, 10, 100, 200, 200, 20, 1000, 5, 50, 40, 2, 20, 20, search_bots=False)
+QUICK = Sizes(
+    0.5,
+    10,
+    10,
+    100,
+    200,
+    200,
+    20,
+    1000,
+    5,
+    50,
+    40,
+    2,
+    20,
+    20,
+    search_bots=False,
+    league_entrants=40,
+)
 
 
 @dataclass(frozen=True)

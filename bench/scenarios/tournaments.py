@@ -2,13 +2,17 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from random import Random
+from typing import TypeVar
 
 from bench.report import Result, Trial
 from bench.trials import CPU, Contender, Run, loaded, metered
 from thera_contests import events, schedule
 from thera_contests.shape import Format, Shape
 from thera_contests.tournament import Tournament
+
+T = TypeVar("T")
 
 _RATE, _MATCH_CPU = "actions a second", "CPU for a match, ms"
 _PAIRING, _HELD = "slowest round to pair, s", "most CPU while the event loop waited, ms"
@@ -72,20 +76,26 @@ def swiss(run: Run) -> Result:
     return result
 
 
+async def beside_event_loop(work: Callable[[], T]) -> tuple[T, float, float]:
+    """Does it in a thread. Also returns its CPU seconds, and the most while the loop waited."""
+    began = woken = time.process_time()
+    task, held = asyncio.create_task(asyncio.to_thread(work)), 0.0
+    while not task.done():
+        await asyncio.sleep(0.001)
+        held, woken = max(held, time.process_time() - woken), time.process_time()
+    return task.result(), time.process_time() - began, held
+
+
 async def _pair_swiss() -> Trial:
     tournament, rng = Tournament(Shape(Format.SWISS, ((0,), (1,)), 1)), Random()
     tournament.apply(events.Started([f"p{n}" for n in range(_SWISS_ENTRANTS)], fide=True))
     slowest = dearest = held = 0.0
     for _ in range(tournament.rounds):
         began = time.perf_counter()
-        spent = woken = time.process_time()
-        pairing = asyncio.create_task(asyncio.to_thread(schedule.next_tables, tournament))
-        while not pairing.done():
-            await asyncio.sleep(0.001)
-            held, woken = max(held, time.process_time() - woken), time.process_time()
+        tables, spent, waited = await beside_event_loop(lambda: schedule.next_tables(tournament))
         slowest = max(slowest, time.perf_counter() - began)
-        dearest = max(dearest, time.process_time() - spent)
-        tournament.apply(events.Paired(pairing.result()))
+        dearest, held = max(dearest, spent), max(held, waited)
+        tournament.apply(events.Paired(tables))
         for number in list(tournament.waiting):
             tournament.apply(events.Decided(number, [rng.randint(1, 2), rng.randint(1, 2)]))
     return {_PAIRING: slowest, _PAIRING_CPU: dearest, _HELD: 1000 * held}

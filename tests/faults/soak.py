@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.faults.failovers import LOSSES, STORES, FailoverStorm
 from tests.faults.hand_ins import FAULTS, HandInStorm
+from tests.faults.league import LeagueRun
 from tests.faults.storm import Storm
 from tests.rig import ServerProcess
 from thera.v1.match_pb2 import TimeControl
@@ -90,6 +91,14 @@ async def soak(options, folder):
     return not report.findings
 
 
+async def league_soak(options, folder):
+    baselines, students = ("random", "greedy"), options.league
+    report = await LeagueRun(folder, students, 50, 50, baselines, runners=2).run(120 * students)
+    print(*report.shown, f"Kendall's tau between skills and ranks: {report.tau:.2f}", sep="\n")
+    print(*report.findings or ["Each grade rests on a whole final, and on that alone."], sep="\n")
+    return not report.findings
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -109,10 +118,13 @@ def main():
     handed_in = parser.add_argument_group("a Swiss of handed-in bots, in place of the above")
     handed_in.add_argument("--hand-ins", type=int, metavar="BOTS", help="a tenth are broken")
     handed_in.add_argument("--rounds", type=int, default=3)
+    league = parser.add_argument_group("a league of handed-in bots, in place of the above")
+    league.add_argument("--league", type=int, metavar="STUDENTS", help="a third improve their bots")
     logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(message)s")
     logging.getLogger("tests").setLevel(logging.INFO)
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="thera-soak-"))
-    if not asyncio.run((hand_in_soak if options.hand_ins else soak)(options, folder)):
+    chosen = league_soak if options.league else hand_in_soak if options.hand_ins else soak
+    if not asyncio.run(chosen(options, folder)):
         sys.exit(f"The logs and the store are in {folder}")
     shutil.rmtree(folder)
 

@@ -36,7 +36,6 @@ def how_far(tournament: pb.Tournament) -> str:
 
 def columns(standings: Iterable[pb.Standing]) -> dict[str, list[object]]:
     return {
-        "VERSION": ["baseline" if each.baseline else each.version or "" for each in standings],
         "RATING": [_rating(each) for each in standings],
         "95%": [_margin(each) for each in standings],
         "": [_CLOSE * each.close_to_next for each in standings],

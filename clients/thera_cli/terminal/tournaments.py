@@ -137,7 +137,7 @@ def _table(tournament: pb.Tournament) -> list[str]:
         for n, name in enumerate(tournament.tie_breaks):
             columns[_SHORT.get(name, name).upper()] = [_number(s.tie_breaks[n]) for s in standings]
     if tournament.setup.HasField("hand_in"):
-        columns["VERSION"] = [each.version or "" for each in standings]
+        columns["VERSION"] = [each.version or "baseline" * each.baseline for each in standings]
     if any(map(readiness, standings)):
         columns["NOW"] = [readiness(each) for each in standings]
     if tournament.league.phase:

@@ -27,10 +27,11 @@ _ITEMS_FOR_EACH_NEW_RESULT = 200
 _ITEMS_AT_ONCE, _NUMBERS_AT_ONCE = 500, 40_000
 
 
-def is_due(tournament: Tournament, league: League) -> bool:
+def interval(tournament: Tournament, league: League) -> int:
+    """After how many results a new one is due."""
     rows = sum(len(board.ratings.results) for board in league.boards.values())
     size = rows + len(tournament.pairings)
-    return league.unfolded >= max(_FEWEST_RESULTS, size // _ITEMS_FOR_EACH_NEW_RESULT)
+    return max(_FEWEST_RESULTS, size // _ITEMS_FOR_EACH_NEW_RESULT)
 
 
 class Checkpoint:

@@ -173,7 +173,7 @@ class Driver:
         if (
             league
             and running
-            and checkpoint.is_due(tournament, league)
+            and league.unfolded >= checkpoint.interval(tournament, league)
             and not self._store.memory.full
         ):
             await self._folding.fold(tournament, league)

@@ -62,6 +62,8 @@ def test_a_league_rates_new_versions_rests_and_ends_in_a_final_and_grades(site, 
     assert first.rating_low < first.rating < first.rating_high
     assert (second.played, third.player, third.HasField("rating")) == (16, idle.name, False)
     assert "It rests until a new version comes." in " ".join(tournaments.as_lines(now, []))
+    now.standings[2].baseline = True
+    assert "baseline" in "".join(tournaments.as_lines(now, []))
 
     progress = contest.GetProgress(player=ann.name.upper())
     assert [(e.number, e.in_play, e.played) for e in progress.versions] == [
@@ -133,6 +135,17 @@ def test_a_checkpoint_drops_old_matches_and_is_whole_for_watchers_nodes_and_back
 
     with RedisProcess() as empty:
         assert results(site.run(copy_to(empty.url))) == results(now)
+
+
+def test_partners_change_in_a_league_of_teams(site, runner):
+    contest = new_league(site, seats=4)
+    *_, weak = [contest.accepted(runner, each) for each in ("a", "b", "c", "crashed later")]
+    contest.EditTournament(deadline={"seconds": int(time.time()) - 1})
+    contest.StartTournament()
+    standings = contest.play_out(runner).standings
+    assert [(each.rank, each.wins) for each in standings] == [(1, 4), (1, 4), (1, 4), (4, 0)]
+    losses = contest.GetProgress(player=weak.name)
+    assert [(each.played, len(each.pairings)) for each in losses.by_rival] == [(4, 4)] * 3
 
 
 def test_terms_that_do_not_suit_a_league_are_refused(site):

@@ -6,6 +6,9 @@ import { TheraError } from "./api/connect.js";
 import { identity, identityEvents } from "./api/identity.js";
 import { load, save } from "./api/storage.js";
 import { line, picture, shape } from "./games/pieces.js";
+import { showVersions } from "./hand-in/versions.js";
+import { showProgress } from "./league/progress.js";
+import { showProjector } from "./league/projector.js";
 import { showLobby } from "./lobby/lobby.js";
 import { showSeek } from "./lobby/seek.js";
 import { showMatch } from "./match/match.js";
@@ -25,8 +28,8 @@ import { showTournament } from "./tournament/tournament.js";
 /** @import {Child} from "./page/dom.js" */
 
 /**
- * The screens at `#/NAME/REST`, besides a match's. Any other address shows the lobby.
- * @type {Map<string, (root: HTMLElement, signal: AbortSignal, rest: string) => Promise<void>>}
+ * The screens at `#/NAME/PART/PART`, besides a match's. Any other address shows the lobby.
+ * @type {Map<string, (root: HTMLElement, signal: AbortSignal, ...parts: string[]) => Promise<void>>}
  */
 const SCREENS = new Map([
   ["seek", showSeek],
@@ -34,6 +37,9 @@ const SCREENS = new Map([
   ["ladder", showLadder],
   ["tournaments", showTournaments],
   ["tournament", showTournament],
+  ["versions", showVersions],
+  ["progress", showProgress],
+  ["projector", showProjector],
 ]);
 
 const BELL = shape(
@@ -58,10 +64,10 @@ async function route() {
   drawHeader();
   render(root, h("p.loading", { role: "status" }, "Connecting…"));
   const match = parseMatchRoute(location.hash);
-  const { name, rest } = parseRoute(location.hash);
+  const { name, parts } = parseRoute(location.hash);
   try {
     if (match) await showMatch(root, signal, match);
-    else await (SCREENS.get(name) ?? showLobby)(root, signal, rest);
+    else await (SCREENS.get(name) ?? showLobby)(root, signal, ...parts);
   } catch (error) {
     if (signal.aborted) return;
     if (!(error instanceof TheraError)) throw error;

@@ -45,17 +45,17 @@ export function isOver({ status }) {
   return status === "MATCH_STATUS_FINISHED" || status === "MATCH_STATUS_ABORTED";
 }
 
-/** @param {Match} match */
+/** @param {Match} match A seat that the player's handed-in bot plays is not theirs: they only watch. */
 export function mySeat({ seats }) {
   const seat = seats.findIndex(({ player }) => player && player === identity()?.name);
-  return seat < 0 ? undefined : seat;
+  return seat < 0 || seats[seat].version !== undefined ? undefined : seat;
 }
 
 /** @param {Match} match The seat that the player has, or that is kept for them. */
 export function myPlace({ seats }) {
   const me = identity()?.name;
   const seat = seats.findIndex(({ player, reservedFor }) => me && (player ?? reservedFor) === me);
-  return seat < 0 ? undefined : seat;
+  return seat < 0 || seats[seat].version !== undefined ? undefined : seat;
 }
 
 /** @param {Match} match */

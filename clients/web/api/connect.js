@@ -49,18 +49,19 @@ function asSentence(text) {
  * @template {Method} M
  * @param {M} method
  * @param {RequestOf<M>} request
- * @param {{token?: string, retryForMs?: number, signal?: AbortSignal}} [options]
+ * @param {{token?: string, retryForMs?: number, takesMs?: number, signal?: AbortSignal}} [options]
+ *   `takesMs` is how long the call may take even when all is well.
  * @returns {Promise<ResponseOf<M>>}
  */
 export async function call(method, request, options = {}) {
-  const { token = identity()?.token, retryForMs = RETRY_FOR_MS, signal } = options;
-  const deadline = performance.now() + retryForMs;
+  const { token = identity()?.token, retryForMs = RETRY_FOR_MS, takesMs = 0, signal } = options;
+  const deadline = performance.now() + takesMs + retryForMs;
   const setTrouble = troubleReporter();
   try {
     for (let failures = 0; ; failures++) {
       signal?.throwIfAborted();
       const limit = new AbortController();
-      const timer = setTimeout(() => limit.abort(), timeLimit(ATTEMPT_MS, failures));
+      const timer = setTimeout(() => limit.abort(), takesMs + timeLimit(ATTEMPT_MS, failures));
       const stop = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal;
       try {
         return await (await post(method, "json", JSON.stringify(request), token, stop)).json();

@@ -9,6 +9,7 @@ import type * as matchService from "../generated/thera/v1/match_service_pb.js";
 import type * as picture from "../generated/thera/v1/picture_pb.js";
 import type * as player from "../generated/thera/v1/player_pb.js";
 import type * as santorini from "../generated/thera/v1/santorini_pb.js";
+import type * as submission from "../generated/thera/v1/submission_pb.js";
 import type * as tournament from "../generated/thera/v1/tournament_pb.js";
 
 /** JSON leaves out zero values, so every generated field is optional. These are never zero. */
@@ -39,9 +40,13 @@ type AlwaysSet =
   | [player.PlayerJson, "name"]
   | [player.RegisterResponseJson, "player"]
   | [santorini.SantoriniViewJson, "levels" | "sides"]
+  | [submission.GetVersionResponseJson, "version"]
+  | [submission.TurnOutputJson, "matchVersion"]
+  | [submission.VersionJson, "player" | "number" | "createTime" | "status"]
+  | [tournament.GetProgressResponseJson, "player"]
   | [tournament.GetTournamentResponseJson, "tournament"]
   | [tournament.PairingJson, "number" | "round" | "table" | "players" | "changeTime"]
-  | [tournament.StandingJson, "rank" | "player" | "tieBreaks"]
+  | [tournament.StandingJson, "rank" | "player"]
   | [tournament.TournamentJson, "id" | "setup" | "organiser" | "status"]
   | [tournament.TournamentSetupJson, "title" | "format" | "rules"];
 
@@ -65,10 +70,12 @@ type Sent<T> = T extends (infer Item)[]
 export type Action = Sent<game.ActionJson>;
 export type AkrotiriPlayer = Sent<akrotiri.AkrotiriPlayerJson>;
 export type AkrotiriView = Sent<akrotiri.AkrotiriViewJson>;
+export type BotOutput = Sent<submission.BotOutputJson>;
 export type Format = Sent<tournament.TournamentFormatJson>;
 export type Game = Sent<game.GameJson>;
 export type Goal = Sent<akrotiri.AkrotiriGoalJson>;
 export type Ladder = Sent<lobby.LadderJson>;
+export type LossCount = Sent<tournament.LossCountJson>;
 export type Match = Sent<match.MatchJson>;
 export type MatchEvent = Sent<match.EventJson>;
 export type MatchTurn = Sent<lobby.MatchTurnJson>;
@@ -79,6 +86,8 @@ export type Picture = Sent<picture.PictureJson>;
 export type PictureCaption = Sent<picture.PictureCaptionJson>;
 export type PictureCell = Sent<picture.PictureCellJson>;
 export type Player = Sent<player.PlayerJson>;
+export type Progress = Sent<tournament.GetProgressResponseJson>;
+export type RatedVersion = Sent<tournament.RatedVersionJson>;
 export type Rating = Sent<lobby.RatingJson>;
 export type RatingChange = Sent<match.RatingChangeJson>;
 export type Rules = Sent<game.RulesJson>;
@@ -89,7 +98,9 @@ export type Status = Sent<match.MatchStatusJson>;
 export type Tile = Sent<akrotiri.AkrotiriTileJson>;
 export type TimeControl = Sent<match.TimeControlJson>;
 export type Tournament = Sent<tournament.TournamentJson>;
+export type TurnOutput = Sent<submission.TurnOutputJson>;
 export type Update = Sent<match.UpdateJson>;
+export type Version = Sent<submission.VersionJson>;
 export type View = Sent<game.ViewJson>;
 
 type Methods<Service extends string, Described> = {
@@ -99,6 +110,7 @@ type AllMethods = Methods<"GameService", typeof game.GameService.method> &
   Methods<"LobbyService", typeof lobby.LobbyService.method> &
   Methods<"MatchService", typeof matchService.MatchService.method> &
   Methods<"PlayerService", typeof player.PlayerService.method> &
+  Methods<"SubmissionService", typeof submission.SubmissionService.method> &
   Methods<"TournamentService", typeof tournament.TournamentService.method>;
 
 /** Such as "MatchService/Act". */

@@ -84,14 +84,18 @@ export class Setup {
     return seat === "random" ? Math.floor(Math.random() * this.seatCount) : parseInt(seat) - 1;
   }
 
-  /** @param {() => void} changed @param {{seated?: boolean}} [player] Whether they take a seat. */
-  form(changed, { seated = true } = {}) {
+  /**
+   * @param {() => void} changed
+   * @param {{seated?: boolean, given?: Partial<Seek>}} [options] Whether the player takes a seat, and
+   *   the terms that are settled elsewhere.
+   */
+  form(changed, { seated = true, given = {} } = {}) {
     const { seats, seat, clock, rated } = this.#menus;
     const menus = [
       ...(seats.values.length > 1 ? [seats] : []),
       ...(seated ? [seat] : []),
-      clock,
-      rated,
+      ...("timeControl" in given ? [] : [clock]),
+      ...("rated" in given ? [] : [rated]),
       ...this.#options,
     ];
     return h(
@@ -99,7 +103,7 @@ export class Setup {
       h(
         "summary",
         h("strong", "Settings"),
-        h("span.quiet", `${this.seatCount} players · ${termsWords(this.terms)}`),
+        h("span.quiet", `${this.seatCount} players · ${termsWords({ ...this.terms, ...given })}`),
       ),
       h(
         "div.fields",

@@ -18,6 +18,7 @@ import { setTitle } from "../page/title.js";
 import { seatNames, termsWords } from "../page/wording.js";
 import { learnPairing, learnTournaments, tournamentLink } from "../tournament/matches.js";
 import { Aftermath } from "./aftermath.js";
+import { BotOutputs } from "./bot-output.js";
 import { downloadRecord, resign, shareLink } from "./commands.js";
 import { CONFETTI } from "./confetti.js";
 import { actionList, revealCurrent } from "./history.js";
@@ -139,6 +140,7 @@ class MatchScreen {
     this.drawGame = ui.createRenderer();
     this.timeline = new Timeline(update, replay, () => this.#redrawSoon());
     this.training = new Training(this.timeline, ui, () => this.#redrawSoon());
+    this.outputs = new BotOutputs(this.timeline, signal, () => this.#redrawSoon());
     this.#wentBackTo = goneBack.delete(update.match.id) ? update.version : undefined;
     this.aftermath = new Aftermath(code, signal, () => this.#redrawSoon());
     let second = 0;
@@ -161,6 +163,7 @@ class MatchScreen {
     if (isOver(match) && !this.#followsAftermath) {
       this.#followsAftermath = true;
       this.aftermath.follow(match, newest.seat !== undefined).catch(report);
+      this.outputs.load().catch(report);
     }
     if (update.whyNoView && (this.#rewinding || this.timeline.mode === "playing")) {
       // A replay would have no boards to show, so the result is not kept back.
@@ -301,6 +304,7 @@ class MatchScreen {
             ended && this.aftermath.controls(match, seated),
           ),
         ),
+        this.outputs.draw(),
         drawing.panel,
         h(
           "section.card.stack.how-to-win",

@@ -45,7 +45,7 @@ export function players(timeline, ui, { linked = false } = {}) {
           ? ["★ you win", "you are out", "▸ your turn", "you"]
           : ["★ winner", "out", "▸ to move", `${ordinal(seat)} seat`];
       const state = won ? wins : out ? isOut : seat === toMove ? moves : waits;
-      const { player } = timeline.match.seats[seat];
+      const { player, version } = timeline.match.seats[seat];
       return h(
         "li.card.player",
         { class: (won || seat === toMove) && "active" },
@@ -56,7 +56,11 @@ export function players(timeline, ui, { linked = false } = {}) {
             "div.name",
             h(
               "div",
-              h("strong", linked && player ? playerLink(player) : name),
+              h(
+                "strong",
+                linked && player ? playerLink(player) : name,
+                !!version && h("small", ` v${version}`),
+              ),
               label && ` (${label})`,
             ),
             h("span", state),

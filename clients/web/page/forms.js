@@ -11,7 +11,7 @@ export function field(label, attributes, tag = "input") {
 
 /** @param {string} label @param {Attributes} attributes */
 export function checkbox(label, attributes) {
-  return h("label.tick", h("input", { type: "checkbox", ...attributes }), label);
+  return h("label.tick", { key: label }, h("input", { type: "checkbox", ...attributes }), label);
 }
 
 /**

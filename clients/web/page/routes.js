@@ -66,13 +66,13 @@ export function isOnScreen(route) {
   return screen(route) === screen(location.hash);
 }
 
-/** @param {string} fragment The NAME and the REST of `#/NAME/REST`. */
+/** @param {string} fragment The NAME and the PARTs of `#/NAME/PART/PART`. */
 export function parseRoute(fragment) {
-  const [, name = "", rest = ""] = /^#\/(\w+)\/?([^/?]*)/.exec(fragment) ?? [];
+  const [, name = "", path = ""] = /^#\/(\w+)\/?([^?]*)/.exec(fragment) ?? [];
   try {
-    return { name, rest: decodeURIComponent(rest) };
+    return { name, parts: path.split("/").map(decodeURIComponent) };
   } catch {
-    return { name, rest };
+    return { name, parts: path.split("/") };
   }
 }
 

@@ -1,6 +1,8 @@
 // What an entrant and the organiser can do on a tournament's page.
 
 import { identity } from "../api/identity.js";
+import { changeDeadline } from "../hand-in/deadline.js";
+import { versionsRoute } from "../hand-in/words.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
@@ -8,7 +10,7 @@ import { playerName } from "../page/names.js";
 import { confirmed } from "../page/notices.js";
 import { attemptCall } from "../page/requests.js";
 import { admit, disqualify, editTerms, redoForfeits, redoMatch, setResult } from "./rulings.js";
-import { hasFailed, hasStarted, isForfeit, readNames, SEATED_UNASKED } from "./words.js";
+import { counted, hasFailed, hasStarted, isForfeit, readNames, SEATED_UNASKED } from "./words.js";
 
 /** @import {Pairing, Tournament} from "../api/protocol.js" */
 
@@ -31,7 +33,9 @@ async function enter(tournament, players, done = () => {}) {
 
 /** @param {Tournament} tournament @param {string} player */
 async function withdraw(tournament, player) {
-  const consequence = "Results so far stand, and the matches that are due are forfeited.";
+  const consequence = tournament.league
+    ? "Results so far stand, and the bot plays no more. One who leaves before the final is unranked."
+    : "Results so far stand, and the matches that are due are forfeited.";
   const question = `Withdraw ${playerName(player)}?`;
   if (hasStarted(tournament) && !(await confirmed(question, consequence, "Withdraw"))) return;
   const request = { tournamentId: tournament.id, player };
@@ -43,11 +47,13 @@ export function entrantControls(tournament, bots) {
   const { setup, status, organiser, standings = [], endTime } = tournament;
   if (endTime) return undefined;
   const me = identity()?.name ?? "";
-  const mayEnter = me === organiser || (setup.open && status === "TOURNAMENT_STATUS_OPEN");
+  // To hand in is to enter.
+  const mayEnter =
+    !setup.handIn && (me === organiser || (setup.open && status === "TOURNAMENT_STATUS_OPEN"));
   const isIn = (/** @type {string} */ name) =>
     standings.some(({ player, withdrawn }) => player === name && !withdrawn);
   return [
-    isIn(me) && me === organiser && h("p.quiet", SEATED_UNASKED),
+    isIn(me) && me === organiser && !setup.handIn && h("p.quiet", SEATED_UNASKED),
     buttonRow(
       isIn(me)
         ? button("Withdraw", () => withdraw(tournament, me))
@@ -107,13 +113,21 @@ export function pairingControls(tournament, pairing) {
 /** @param {Tournament} tournament @param {Pairing[] | undefined} pairings If the page has them all. */
 export function organiserCard(tournament, pairings) {
   if (!mayRule(tournament)) return undefined;
-  const { id: tournamentId, status, standings = [], endTime } = tournament;
+  const { id: tournamentId, setup, status, standings = [], endTime } = tournament;
   const owed = owedAMatch(tournament, pairings);
 
   /** @param {"Start" | "Pause" | "Resume" | "Cancel"} verb */
   function change(verb) {
     const what = { doing: "Telling the server", key: verb };
     return attemptCall(what, `TournamentService/${verb}Tournament`, { tournamentId });
+  }
+  async function start() {
+    const lacking = standings.filter((each) => each.readiness === "READINESS_NO_VERSION").length;
+    const forfeits = ` ${counted(lacking, "entrant has", "entrants have")} no accepted version yet.`;
+    const consequence = `That ends handing in.${lacking ? forfeits : ""}`;
+    const endsHandingIn = setup.handIn && !setup.handIn.deadline;
+    if (!endsHandingIn || (await confirmed("Start now?", consequence, "Start it")))
+      await change("Start");
   }
   async function cancel() {
     const consequence = "No more matches start, and it cannot be resumed.";
@@ -138,13 +152,16 @@ export function organiserCard(tournament, pairings) {
     { key: "organiser", "aria-label": "Organiser" },
     h("h2", "Organiser"),
     buttonRow(
-      status === "TOURNAMENT_STATUS_OPEN" &&
-        button("Start", () => change("Start"), { class: "primary" }),
+      status === "TOURNAMENT_STATUS_OPEN" && button("Start", start, { class: "primary" }),
       status === "TOURNAMENT_STATUS_RUNNING" && button("Pause", () => change("Pause")),
       status === "TOURNAMENT_STATUS_PAUSED" &&
         button("Resume", () => change("Resume"), { class: "primary" }),
       owed.length > 0 && button("Redo forfeits", () => redoForfeits(tournament, owed)),
       hasStarted(tournament) && button("Disqualify", () => disqualify(tournament)),
+      setup.handIn && [
+        h("a.button", { href: versionsRoute(tournamentId) }, "Versions and code"),
+        button("Change the deadline", () => changeDeadline(tournament)),
+      ],
       button("Edit the terms", () => editTerms(tournament)),
       !endTime && button("Cancel the tournament", cancel),
     ),

@@ -1,6 +1,7 @@
 // The form that makes a tournament.
 
 import { randomText } from "../api/identity.js";
+import { HandInTerms } from "../hand-in/terms.js";
 import { listOnline } from "../lobby/online.js";
 import { Setup } from "../lobby/setup.js";
 import { ensureNamed } from "../page/account.js";
@@ -15,15 +16,16 @@ import { FORMATS, GRACES, readNames, tournamentRoute } from "./words.js";
 
 /** @import {Format} from "../api/protocol.js" */
 
-/** A league needs handed-in bots, which this form does not ask about. */
-const OFFERED = Object.entries(FORMATS).filter(([format]) => format !== "TOURNAMENT_FORMAT_LEAGUE");
-
 /** @param {HTMLElement} root @param {AbortSignal} signal */
 export async function showForm(root, signal) {
   const setup = await Setup.load(signal, "tournament-setup");
   const online = await listOnline(signal);
+  const handIn = await HandInTerms.load(signal, draw);
   let entrants = "";
+  let isHandInTicked = false;
   const chosen = { format: "TOURNAMENT_FORMAT_ROUND_ROBIN", grace: "120000" };
+  const isLeague = () => chosen.format === "TOURNAMENT_FORMAT_LEAGUE";
+  const takesHandIns = () => isLeague() || isHandInTicked;
   setTitle("New tournament");
 
   /** @param {SubmitEvent & {target: HTMLFormElement}} event */
@@ -31,17 +33,19 @@ export async function showForm(root, signal) {
     event.preventDefault();
     const form = new FormData(event.target);
     const typed = (/** @type {string} */ name) => String(form.get(name) ?? "");
+    const start = typed("start") ? new Date(typed("start")) : isLeague() ? new Date() : undefined;
     const request = {
       requestId: randomText(),
       entrants: readNames(entrants),
       setup: {
         ...setup.terms,
+        ...(takesHandIns() && handIn.read(typed, isLeague())),
         title: typed("title"),
         format: /** @type {Format} */ (chosen.format),
         rounds: Number(typed("rounds")),
         matchesPerPair: Number(typed("matches")),
         randomOpenings: form.has("openings"),
-        startTime: typed("start") ? new Date(typed("start")).toISOString() : undefined,
+        startTime: start?.toISOString(),
         graceMs: Number(chosen.grace),
         entriesPerAuthor: Number(typed("entries")),
         open: form.has("open"),
@@ -80,6 +84,7 @@ export async function showForm(root, signal) {
   function picker() {
     const named = new Set(readNames(entrants).map((name) => name.toLowerCase()));
     const buttons = online
+      .filter(({ player }) => player.house || !takesHandIns())
       .filter(({ games }) => games?.includes(setup.game.name) ?? true)
       .filter(({ player }) => !named.has(player.name.toLowerCase()))
       .map(({ player }) => playerName(player.name))
@@ -94,6 +99,7 @@ export async function showForm(root, signal) {
 
   function draw() {
     const games = setup.games.map(({ name, title }) => [name, title]);
+    const given = takesHandIns() ? handIn.matchTerms(isLeague()) : {};
     const number = { type: "number", min: 1 };
     render(
       root,
@@ -107,7 +113,7 @@ export async function showForm(root, signal) {
           h(
             "div.fields",
             select("Game", games, setup.game.name, chooseGame),
-            menu("Format", OFFERED, "format"),
+            menu("Format", Object.entries(FORMATS), "format"),
             chosen.format === "TOURNAMENT_FORMAT_SWISS" &&
               field("Rounds", {
                 ...number,
@@ -115,17 +121,34 @@ export async function showForm(root, signal) {
                 max: 100,
                 placeholder: "Enough for one winner",
               }),
-            field("Matches per pair", {
-              ...number,
-              name: "matches",
-              max: 1000,
-              placeholder: "One from each seat",
-            }),
+            !isLeague() &&
+              field("Matches per pair", {
+                ...number,
+                name: "matches",
+                max: 1000,
+                placeholder: "One from each seat",
+              }),
             field("Entries per author", { ...number, name: "entries", placeholder: "One" }),
-            menu("Wait for the absent", GRACES, "grace"),
-            field("Start time, unless by hand", { name: "start", type: "datetime-local" }),
+            !takesHandIns() && menu("Wait for the absent", GRACES, "grace"),
+            field(`Start time, unless ${isLeague() ? "now" : "by hand"}`, {
+              name: "start",
+              type: "datetime-local",
+            }),
           ),
-          setup.form(draw, { seated: false }),
+          isLeague()
+            ? h(
+                "p.quiet",
+                "Entrants hand in bots, which play on a ladder until the deadline. Then a final decides the ranks. House bots that you enter serve as baselines.",
+              )
+            : checkbox("Entrants hand in bots, which the host's machines play", {
+                checked: isHandInTicked,
+                onchange({ target }) {
+                  isHandInTicked = target.checked;
+                  draw();
+                },
+              }),
+          takesHandIns() && handIn.fields(setup.game.name, isLeague()),
+          setup.form(draw, { seated: false, given }),
           field(
             "Entrants",
             {
@@ -139,7 +162,7 @@ export async function showForm(root, signal) {
           picker(),
           // In capitals, CHECKED is the attribute, which sets only how the box begins.
           checkbox("Let players enter themselves", { name: "open", CHECKED: true }),
-          checkbox("Start matches from random openings", { name: "openings" }),
+          !isLeague() && checkbox("Start matches from random openings", { name: "openings" }),
           buttonRow(h("button.primary", "Create the tournament")),
         ),
       ),

@@ -3,12 +3,12 @@
 import { isOver } from "../alerts/my-matches.js";
 import { callUntilAnswered, TheraError } from "../api/connect.js";
 import { h } from "../page/dom.js";
-import { forfeitWords, tournamentRoute, verdictWords } from "./words.js";
+import { forfeitWords, roundWords, tournamentRoute, verdictWords } from "./words.js";
 
-/** @import {Match, Pairing} from "../api/protocol.js" */
+/** @import {Match, Pairing, Tournament} from "../api/protocol.js" */
 
-/** @type {Map<string, string>} By the tournament's id. */
-const titles = new Map();
+/** @type {Map<string, Tournament>} By their ids. */
+const tournaments = new Map();
 /** @type {Map<string, Pairing | undefined>} By the match's id. One that was replaced has none. */
 const pairings = new Map();
 /** @type {Map<string, Promise<void>>} Each screen asks anew, since a referee may change either. */
@@ -31,7 +31,7 @@ export async function learnTournaments(matches) {
     if (!tournamentId) continue;
     await askOnce(tournamentId, async () => {
       const answer = await callUntilAnswered("TournamentService/GetTournament", { tournamentId });
-      titles.set(tournamentId, answer.tournament.setup.title);
+      tournaments.set(tournamentId, answer.tournament);
     });
     if (match.status === "MATCH_STATUS_ABORTED") await learnPairing(match);
   }
@@ -56,7 +56,7 @@ export function isCounted({ id }) {
 
 /** @param {Match} match */
 export function tournamentTitle({ tournamentId = "" }) {
-  return titles.get(tournamentId) ?? "a tournament";
+  return tournaments.get(tournamentId)?.setup.title ?? "a tournament";
 }
 
 /** @param {Match} match Nothing, unless it is a tournament's. */
@@ -64,7 +64,8 @@ export function tournamentLink(match) {
   if (!match.tournamentId) return undefined;
   const round = pairings.get(match.id)?.round;
   const link = h("a", { href: tournamentRoute(match.tournamentId) }, tournamentTitle(match));
-  return h("p.part-of", link, round && ` · round ${round}`);
+  const stage = round && roundWords(tournaments.get(match.tournamentId) ?? {}, round);
+  return h("p.part-of", link, stage && ` · ${stage.toLowerCase()}`);
 }
 
 /** @param {Match} match */

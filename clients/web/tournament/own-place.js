@@ -1,6 +1,6 @@
 // Where the viewer stands in a tournament: their place, their last result, and what comes next.
 
-import { identity } from "../api/identity.js";
+import { placeWords, progressRoute } from "../league/words.js";
 import { h } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
@@ -13,11 +13,15 @@ import { counted, forfeitWords, hasStarted, isForfeit, pointWords, verdictWords 
 /** @type {Record<string, string>} */
 const PAST = { "You win": "you won", "You lose": "you lost", "A draw": "a draw" };
 
-/** @param {Tournament} tournament @param {Pairing[]} pairings Those that the page has. */
-export function ownPlace(tournament, pairings) {
+/**
+ * @param {Tournament} tournament @param {Pairing[]} pairings Those that the page has.
+ * @param {string} [entrant] The viewer's.
+ */
+export function ownPlace(tournament, pairings, entrant) {
   const { standings = [], underWay = [] } = tournament;
-  const own = standings.find(({ player }) => player === identity()?.name);
+  const own = standings.find(({ player }) => player === entrant);
   if (!own) return undefined;
+  if (tournament.league) return leaguePlace(tournament, own);
   const isMine = (/** @type {Pairing} */ { players }) => players.includes(own.player);
   const mine = pairings.filter(isMine);
   const now = underWay.find(isMine);
@@ -41,10 +45,25 @@ export function ownPlace(tournament, pairings) {
     last && h("p", lastWords(last, own.player)),
     now?.matchId
       ? buttonRow(
-          h("a.button.primary", { href: matchRoute(now.matchId) }, "Go to your match"),
+          h(
+            "a.button.primary",
+            { href: matchRoute(now.matchId) },
+            own.version ? "Watch your bot" : "Go to your match",
+          ),
           against(now, own.player),
         )
       : h("p", nextWords(tournament, own, mine)),
+  );
+}
+
+/** @param {Tournament} tournament @param {Standing} own */
+function leaguePlace(tournament, own) {
+  const href = progressRoute(tournament.id, own.player);
+  return h(
+    "section.buttons.own-place",
+    { "aria-label": "Your place" },
+    h("p", h("strong", placeWords(tournament, own))),
+    !!own.version && h("a.button", { href }, "Your progress and losses"),
   );
 }
 
@@ -74,8 +93,16 @@ function nextWords(tournament, own, mine) {
     status === "TOURNAMENT_STATUS_PAUSED" && "No match starts during the pause.",
     hasBye && "You sit this round out.",
     next && `Your next match is ${against(next, own.player)}.`,
-    "Keep this page open and your device awake, and it tells you when a match is ready.",
-    `If you keep one waiting for ${duration(setup.graceMs ?? 0)}, you lose it.`,
+    ...(setup.handIn
+      ? [
+          own.version
+            ? "Your bot plays without you, so you need not stay online."
+            : "Without an accepted version, you forfeit your matches.",
+        ]
+      : [
+          "Keep this page open and your device awake, and it tells you when a match is ready.",
+          `If you keep one waiting for ${duration(setup.graceMs ?? 0)}, you lose it.`,
+        ]),
   ]
     .filter(Boolean)
     .join(" ");
@@ -84,7 +111,9 @@ function nextWords(tournament, own, mine) {
 /** @param {Tournament} tournament @param {Standing} own @param {Pairing[]} mine */
 function isKnockedOut({ standings = [] }, own, mine) {
   // A knockout's first tie-break is the round that the entrant has reached.
-  const [reached] = own.tieBreaks;
+  const [reached = 0] = own.tieBreaks ?? [];
   const rivals = mine.filter((each) => each.round === reached).flatMap(({ players }) => players);
-  return standings.some((each) => rivals.includes(each.player) && each.tieBreaks[0] > reached);
+  return standings.some(
+    (each) => rivals.includes(each.player) && (each.tieBreaks?.[0] ?? 0) > reached,
+  );
 }

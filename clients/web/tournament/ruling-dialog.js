@@ -3,12 +3,13 @@
 import { button, h } from "../page/dom.js";
 import { field } from "../page/forms.js";
 import { buttonRow } from "../page/layout.js";
+import { playerName } from "../page/names.js";
 import { openDialog } from "../page/notices.js";
 import { attempt } from "../page/requests.js";
 import { counted, pairingDetails, playersWords } from "./words.js";
 
 /** @import {Child} from "../page/dom.js" */
-/** @import {Pairing} from "../api/protocol.js" */
+/** @import {Pairing, Tournament} from "../api/protocol.js" */
 
 /**
  * @typedef {object} Draft A ruling as the referee has filled it in.
@@ -21,7 +22,7 @@ import { counted, pairingDetails, playersWords } from "./words.js";
 const MOST_LISTED = 200;
 
 /**
- * @template {{annulled?: Pairing[]}} Answer
+ * @template {{tournament?: Tournament, annulled?: Pairing[]}} Answer
  * @param {object} ruling
  * @param {string} ruling.title
  * @param {Child} ruling.content
@@ -38,14 +39,14 @@ export function openRuling({ title, content, verb, send, done }) {
     const typed = (/** @type {string} */ name) => String(form.get(name) ?? "");
     const sender = (/** @type {boolean} */ dryRun) => (/** @type {AbortSignal} */ signal) =>
       send({ typed, reason: typed("reason"), dryRun, options: { signal } });
-    attempt("Checking the ruling", sender(true), async ({ annulled = [] }) => {
+    attempt("Checking the ruling", sender(true), async ({ tournament, annulled = [] }) => {
       const known = new Set(agreed.map(({ number }) => number));
       if (annulled.every(({ number }) => known.has(number))) {
         await attempt("Sending the ruling", sender(false), (answer) => {
           close();
           done(answer);
         });
-      } else if (await agreesToAnnul(annulled)) {
+      } else if (await agreesToAnnul(tournament ?? {}, annulled)) {
         propose(form, close, annulled);
       }
     });
@@ -70,12 +71,14 @@ export function openRuling({ title, content, verb, send, done }) {
   });
 }
 
-/** @param {Pairing[]} annulled */
-async function agreesToAnnul(annulled) {
+/** @param {Partial<Tournament>} tournament @param {Pairing[]} annulled */
+async function agreesToAnnul(tournament, annulled) {
   const matches = counted(annulled.length, "match", "matches");
   const rows = annulled
     .slice(0, MOST_LISTED)
-    .map((each) => h("li", h("strong", playersWords(each)), h("span.quiet", pairingDetails(each))));
+    .map((each) =>
+      h("li", h("strong", playersWords(each)), h("span.quiet", pairingDetails(tournament, each))),
+    );
   const answer = await openDialog(`Annul ${matches}?`, (close) => [
     h("ul.matches.annulled", { tabindex: 0, "aria-label": "What would no longer count" }, rows),
     annulled.length > MOST_LISTED && h("p.quiet", `And ${annulled.length - MOST_LISTED} more.`),
@@ -85,4 +88,24 @@ async function agreesToAnnul(annulled) {
     ),
   ]);
   return answer === "yes";
+}
+
+/**
+ * @param {string} label @param {string} name @param {string[][]} choices Values and their names.
+ * @param {string} [first] The value that it begins with.
+ */
+export function menu(label, name, choices, first) {
+  const options = choices.map(([value, words]) =>
+    h("option", { key: value, VALUE: value, selected: value === first }, words),
+  );
+  return h("label.field", { key: label }, label, h("select", { name }, options));
+}
+
+/** @param {string[]} players */
+export const named = (players) => players.toSorted().map((name) => [name, playerName(name)]);
+
+/** @param {string} time As a field of the type datetime-local takes it. */
+export function localMinute(time) {
+  const date = new Date(time);
+  return new Date(+date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }

@@ -8,7 +8,7 @@ import { card } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { notify } from "../page/notices.js";
 import { conjunction, duration } from "../page/wording.js";
-import { openRuling } from "./ruling-dialog.js";
+import { localMinute, menu, named, openRuling } from "./ruling-dialog.js";
 import {
   counted,
   GRACES,
@@ -35,29 +35,17 @@ export function rulingsCard({ rulings = [] }) {
   return card("Rulings", [h("ul.rulings", { tabindex: 0 }, rows.reverse())]);
 }
 
-/**
- * @param {string} label @param {string} name @param {string[][]} choices Values and their names.
- * @param {string} [first] The value that it begins with.
- */
-function menu(label, name, choices, first) {
-  const options = choices.map(([value, words]) =>
-    h("option", { key: value, VALUE: value, selected: value === first }, words),
-  );
-  return h("label.field", { key: label }, label, h("select", { name }, options));
-}
-
-/** @param {string[]} players */
-const named = (players) => players.toSorted().map((name) => [name, playerName(name)]);
-
-/** @param {Pairing} pairing */
-const about = (pairing) => h("p", `${playersWords(pairing)} · ${pairingDetails(pairing)}`);
+/** @param {Tournament} tournament @param {Pairing} pairing */
+const about = (tournament, pairing) =>
+  h("p", `${playersWords(pairing)} · ${pairingDetails(tournament, pairing)}`);
 
 /** @param {Tournament} tournament @param {Pairing} pairing */
-export function redoMatch({ id: tournamentId }, pairing) {
+export function redoMatch(tournament, pairing) {
+  const tournamentId = tournament.id;
   const request = { tournamentId, match: String(pairing.number), requestId: randomText() };
   return openRuling({
     title: "Play this match again",
-    content: about(pairing),
+    content: about(tournament, pairing),
     verb: "Play it again",
     send: ({ reason, dryRun, options }) =>
       call("TournamentService/RedoMatch", { ...request, reason, dryRun }, options),
@@ -66,7 +54,8 @@ export function redoMatch({ id: tournamentId }, pairing) {
 }
 
 /** @param {Tournament} tournament @param {Pairing} pairing */
-export function setResult({ id: tournamentId }, pairing) {
+export function setResult(tournament, pairing) {
+  const tournamentId = tournament.id;
   const names = pairing.players.map(playerName);
   const ofTwo = [
     ["1 2", `${names[0]} wins`],
@@ -80,7 +69,7 @@ export function setResult({ id: tournamentId }, pairing) {
       : names.map((name, seat) => field(`Place of ${name}`, { ...place, name: `rank${seat}` }));
   return openRuling({
     title: "Set the result",
-    content: [about(pairing), fields],
+    content: [about(tournament, pairing), fields],
     verb: "Set it",
     send({ typed, reason, dryRun, options }) {
       const ranks = names.map(
@@ -129,14 +118,14 @@ export function disqualify({ id: tournamentId, standings = [] }) {
 }
 
 /** @param {Tournament} tournament @param {string[]} players @param {() => void} done */
-export function admit({ id: tournamentId, organiser, endTime }, players, done) {
+export function admit({ id: tournamentId, setup, organiser, endTime }, players, done) {
   const names = conjunction.format(players.map(playerName));
   return openRuling({
     title: "Admit late",
     content: h(
       "p",
       `The tournament has ${endTime ? "ended, and goes on for" : "started without"} ${names}.`,
-      players.includes(organiser) && ` ${SEATED_UNASKED}`,
+      players.includes(organiser) && !setup.handIn && ` ${SEATED_UNASKED}`,
     ),
     verb: "Admit",
     send({ reason, dryRun, options }) {
@@ -148,12 +137,6 @@ export function admit({ id: tournamentId, organiser, endTime }, players, done) {
       notify(`${names} ${players.length > 1 ? "are" : "is"} entered.`);
     },
   });
-}
-
-/** @param {string} time As a field of the type datetime-local takes it. */
-function localMinute(time) {
-  const date = new Date(time);
-  return new Date(+date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
 /** @param {Tournament} tournament */
@@ -176,7 +159,7 @@ export function editTerms({ id: tournamentId, setup, status }) {
       field("Title", { ...filled("title"), maxlength: 100, required: true }),
       canStart &&
         field("Start time, unless by hand", { ...filled("start"), type: "datetime-local" }),
-      menu("Wait for the absent", "grace", graces, before.grace),
+      !setup.handIn && menu("Wait for the absent", "grace", graces, before.grace),
       field("Entries per author", { ...filled("entries"), type: "number", min: 1, required: true }),
     ],
     verb: "Save",
@@ -190,7 +173,7 @@ export function editTerms({ id: tournamentId, setup, status }) {
         title: changed("title") ? typed("title") : undefined,
         startTime: start ? new Date(start).toISOString() : undefined,
         startByHand: start === "",
-        graceMs: changed("grace") ? Number(typed("grace")) : undefined,
+        graceMs: typed("grace") && changed("grace") ? Number(typed("grace")) : undefined,
         entriesPerAuthor: changed("entries") ? Number(typed("entries")) : undefined,
       };
       await call("TournamentService/EditTournament", request, options);

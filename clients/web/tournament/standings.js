@@ -1,11 +1,10 @@
 // The standings, or before the start the entrants, and whether each could play now.
 
-import { identity } from "../api/identity.js";
 import { h } from "../page/dom.js";
 import { card, columnHeadings, table } from "../page/layout.js";
 import { playerLink } from "../page/routes.js";
 import { downloadButtons } from "./downloads.js";
-import { hasStarted, pointWords } from "./words.js";
+import { hasStarted, momentWords, pointWords } from "./words.js";
 
 /** @import {Standing, Tournament} from "../api/protocol.js" */
 
@@ -22,6 +21,7 @@ const READINESS = {
 const CAUSES = {
   illegal: "chose illegally",
   slow: "out of time",
+  no_version: "had no version",
   no_first_action: "no first action",
   terms: "terms did not fit",
   unanswered: "did not take the seat",
@@ -40,8 +40,8 @@ const TIE_BREAKS = {
   ],
 };
 
-/** @param {Tournament} tournament */
-export function standingsCard(tournament) {
+/** @param {Tournament} tournament @param {string} [own] The viewer's entrant. */
+export function standingsCard(tournament, own) {
   const { standings = [], tieBreaks = [] } = tournament;
   const started = hasStarted(tournament);
   const headings = started && [
@@ -49,7 +49,7 @@ export function standingsCard(tournament) {
     columnHeadings(["Played", "W–D–L", "Forfeits"], "spare"),
     columnHeadings(tieBreaks.map((name) => TIE_BREAKS[name]?.[0] ?? name)),
   ];
-  const rows = standings.map((each, place) => row(tournament, each, place));
+  const rows = standings.map((each, place) => row(tournament, each, place, each.player === own));
   return card(
     started ? "Standings" : "Entrants",
     [
@@ -63,48 +63,64 @@ export function standingsCard(tournament) {
   );
 }
 
-/** @param {Standing} standing */
-function causeWords({ causes = {} }) {
+/**
+ * Whether they could play now, or which version does.
+ * @param {Standing} standing @param {boolean} [tellsReady] Whether to say so of a bot that is ready.
+ */
+export function stateBadge(standing, tellsReady = false) {
+  const { readiness, version, baseline, withdrawn, disqualified } = standing;
+  /** @param {string} words @param {string} [tone] */
+  const badge = (words, tone) => [" ", h("span.state", { class: tone }, words)];
+  if (withdrawn) return badge(disqualified ? "disqualified" : "withdrawn");
+  if (version) return badge(`v${version}`, "plain");
+  const isAble = readiness === "READINESS_BOT" || readiness === "READINESS_PERSON";
+  const isTold = readiness && (readiness !== "READINESS_BOT" || (tellsReady && !baseline));
+  return [
+    baseline && badge("baseline", "able"),
+    isTold && badge(READINESS[readiness], isAble ? "able" : undefined),
+  ];
+}
+
+/** @param {Standing} standing How they have lost off the board, and whether they have longer. */
+export function remarks({ causes, deadline }) {
+  return [
+    causes && h("p.quiet.causes", `Lost: ${causeWords(causes)}`),
+    deadline &&
+      Date.parse(deadline) > Date.now() &&
+      h("p.quiet.causes", `May hand in until ${momentWords(deadline)}`),
+  ];
+}
+
+/** @param {Record<string, number>} causes */
+function causeWords(causes) {
   return Object.entries(causes)
     .sort(([one, count], [other, more]) => more - count || one.localeCompare(other))
     .map(([cause, count]) => `${CAUSES[cause] ?? cause} ×${count}`)
     .join(", ");
 }
 
-/** @param {Tournament} tournament @param {Standing} standing @param {number} above */
-function row(tournament, standing, above) {
+/** @param {Tournament} tournament @param {Standing} standing @param {number} above @param {boolean} isOwn */
+function row(tournament, standing, above, isOwn) {
   const started = hasStarted(tournament);
   const wonFinal =
     tournament.tieBreaks?.[0] === "Round" && tournament.winners?.includes(standing.player);
   const { player, played = 0, wins = 0, draws = 0, losses = 0, forfeits = 0 } = standing;
-  const able = ["READINESS_BOT", "READINESS_PERSON", "READINESS_HANDED_IN"].includes(
-    standing.readiness ?? "",
-  );
-  const state = standing.withdrawn
-    ? standing.disqualified
-      ? "disqualified"
-      : "withdrawn"
-    : standing.readiness && READINESS[standing.readiness];
   return h(
     "tr",
-    { key: player, class: player === identity()?.name && "own" },
+    { key: player, class: isOwn && "own" },
     h("td", started ? standing.rank : above + 1),
     h(
       "th",
       { scope: "row" },
       playerLink(player),
-      state &&
-        !(started && state === "ready") && [
-          " ",
-          h("span.state", { class: able && !standing.withdrawn && "able" }, state),
-        ],
+      stateBadge(standing, !started),
       standing.misfit && h("p.quiet", standing.misfit),
-      standing.causes && h("p.quiet.causes", `Lost: ${causeWords(standing)}`),
+      remarks(standing),
     ),
     started && [
       h("td.points", pointWords(standing.points)),
       [played, `${wins}–${draws}–${losses}`, forfeits].map((value) => h("td.spare", String(value))),
-      standing.tieBreaks.map((value) => h("td", wonFinal ? "Won" : pointWords(value))),
+      standing.tieBreaks?.map((value) => h("td", wonFinal ? "Won" : pointWords(value))),
     ],
   );
 }

@@ -4,7 +4,7 @@ import { button, h } from "../page/dom.js";
 import { card, table } from "../page/layout.js";
 import { playerName } from "../page/names.js";
 import { matchRoute } from "../page/routes.js";
-import { forfeitWords, hasFailed, playersWords, pointWords } from "./words.js";
+import { failureWords, forfeitWords, hasFailed, playersWords, pointWords } from "./words.js";
 
 /** @import {Child} from "../page/dom.js" */
 /** @import {Pairing, Tournament} from "../api/protocol.js" */
@@ -34,7 +34,7 @@ export function overviewCard(tournament, pairings, listResults) {
     h(
       "p.quiet",
       "Each result leads to its replay. + and − are forfeits, and ● is under way.",
-      pairings.some(hasFailed) && " ! has no result, because the game failed.",
+      pairings.some(hasFailed) && ` ! has no result, because ${failureWords(tournament)}.`,
     ),
   ]);
 }
@@ -73,8 +73,7 @@ function mark(player, pairing) {
   const kind = pairing.points && (points > 0.5 ? "won" : points < 0.5 && "lost");
   const title = [playersWords(pairing), forfeitWords(pairing)].filter(Boolean).join(": ");
   if (pairing.status === "PAIRING_STATUS_BYE") return h("span.quiet", "bye");
-  if (hasFailed(pairing))
-    return h("span.mark.problem", { title: `${title}: the game failed` }, "!");
+  if (hasFailed(pairing)) return h("span.mark.problem", { title: `${title}: no result` }, "!");
   if (pairing.matchId) {
     const href = matchRoute(pairing.matchId, { replay: !!pairing.points });
     return h("a.mark", { href, title, class: kind }, pairing.points ? pointWords(points) : "●");
@@ -140,7 +139,7 @@ function bracket({ roundCount = 0, standings = [] }, pairings, marks) {
     const lines = found?.[0].players.map((player) =>
       h(
         "div",
-        { class: (entrants.get(player)?.tieBreaks[0] ?? 0) > round && "through" },
+        { class: (entrants.get(player)?.tieBreaks?.[0] ?? 0) > round && "through" },
         h("span.entrant", h("span.quiet", `${entrants.get(player)?.seed} `), playerName(player)),
         h("span", marks(player, found)),
       ),

@@ -1,13 +1,17 @@
 // A tournament's live page.
 
-import { allPages, callUntilAnswered, follow } from "../api/connect.js";
+import { allPages, call, callUntilAnswered, follow, TheraError } from "../api/connect.js";
 import { identity, identityEvents } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
+import { deadlineWords } from "../hand-in/deadline.js";
+import { OwnBot } from "../hand-in/own-bot.js";
+import { leagueCard } from "../league/table.js";
 import { button, h, render } from "../page/dom.js";
 import { select } from "../page/forms.js";
 import { card, linkRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
-import { report } from "../page/notices.js";
+import { notify, report } from "../page/notices.js";
+import { attempt } from "../page/requests.js";
 import { matchRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { conjunction, duration, termsWords } from "../page/wording.js";
@@ -19,16 +23,18 @@ import { overviewCard } from "./tables.js";
 import {
   hasFailed,
   hasStarted,
+  isFinal,
   kindWords,
   pairingDetails,
   playersWords,
   progressWords,
   scheduleWords,
+  winnerWords,
 } from "./words.js";
 
 /** @import {Pairing, Tournament} from "../api/protocol.js" */
 
-/** Above this many pairings, the page loads only one entrant's results at a time. */
+/** Above this many pairings, and in a league, the page loads only one entrant's results at a time. */
 const MOST_PAIRINGS = 6000;
 const LISTED = 10;
 const [ALL, FORFEITS, WAITING] = ["*all", "*forfeits", "*waiting"];
@@ -38,7 +44,8 @@ export async function showTournament(root, signal, id) {
   const ids = { tournamentId: id.toLowerCase() };
   let { tournament } = await callUntilAnswered("TournamentService/GetTournament", ids, signal);
   await learnGames([tournament.setup.rules]);
-  const loadsAll = (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
+  const ownBot = tournament.setup.handIn && new OwnBot(tournament, signal, draw);
+  const loadsAll = !tournament.league && (tournament.matchCount ?? 0) <= MOST_PAIRINGS;
   /** @type {Map<number, Pairing>} */
   const pairings = new Map();
   /** @type {string[]} */
@@ -51,6 +58,17 @@ export async function showTournament(root, signal, id) {
   /** The browser's Back then returns to the row from which a link was followed. */
   function keepPlace() {
     history.replaceState({ filter, shown, top: scrollY, left: overview()?.scrollLeft ?? 0 }, "");
+  }
+  /** @param {MouseEvent & {target: Element}} event */
+  function onclick(event) {
+    keepPlace();
+    const href = event.target.closest("a")?.hash;
+    const matchId = tournament.underWay?.find(
+      (each) => matchRoute(each.matchId ?? "") === href,
+    )?.matchId;
+    if (!ownBot || !matchId || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    watchOnceTaken(matchId);
   }
   async function returnToPlace() {
     if (!place) return;
@@ -137,23 +155,28 @@ export async function showTournament(root, signal, id) {
       ({ status }) => status !== "PAIRING_STATUS_ANNULLED",
     );
     const all = loadsAll ? counting : undefined;
+    const own = ownBot?.entrant ?? identity()?.name;
+    const isLeagueTable = tournament.league && hasStarted(tournament);
     render(
       root,
       h(
         "div.tournament",
-        { onclick: keepPlace },
-        headCard(tournament, bots, counting),
+        { onclick, ...ownBot?.dropTarget(tournament) },
+        headCard(tournament, bots, counting, own),
+        ownBot?.draw(tournament),
         h(
-          "div.stack",
-          standingsCard(tournament),
+          "div.stack.tables",
+          isLeagueTable ? leagueCard(tournament, own) : standingsCard(tournament, own),
           loadsAll && overviewCard(tournament, counting, listResults),
         ),
         h(
-          "div.stack",
+          "div.stack.lists",
           organiserCard(tournament, all),
-          underWayCard(tournament, all),
+          !tournament.league && underWayCard(tournament, all),
           rulingsCard(tournament),
           hasStarted(tournament) && resultsCard(counting),
+          // A league's list changes all the time, and would keep moving whatever came after it.
+          tournament.league && underWayCard(tournament, all),
         ),
       ),
     );
@@ -161,6 +184,7 @@ export async function showTournament(root, signal, id) {
 
   draw();
   loadBots().catch(report);
+  ownBot?.follow().catch(report);
   identityEvents.addEventListener("chosen", draw, { signal });
   await follow("TournamentService/WatchTournament", {
     signal,
@@ -176,16 +200,28 @@ export async function showTournament(root, signal, id) {
   });
 }
 
-/** @param {Tournament} tournament */
-function winnerWords({ winners = [] }) {
-  if (!winners.length) return ", with no winner";
-  const names = winners.length < 4 ? conjunction.format(winners.map(playerName)) : winners.length;
-  return `: ${names} ${winners.length > 1 ? "share first place" : "wins"}`;
+/** @param {string} matchId A match of handed-in bots exists only once a runner has taken it. */
+function watchOnceTaken(matchId) {
+  /** @param {AbortSignal} signal */
+  const find = (signal) =>
+    call("MatchService/GetMatch", { matchId }, { signal }).catch((error) => {
+      if (!(error instanceof TheraError && error.code === "not_found")) throw error;
+    });
+  return attempt("Opening the match", find, (found) =>
+    found ? location.assign(matchRoute(matchId)) : notify("That match still waits for a runner."),
+  );
 }
 
-/** @param {Tournament} tournament @param {string[]} bots @param {Pairing[]} pairings */
-function headCard(tournament, bots, pairings) {
-  const { setup, status, decidedCount = 0, matchCount } = tournament;
+/**
+ * @param {Tournament} tournament @param {string[]} bots @param {Pairing[]} pairings
+ * @param {string} [own] The viewer's entrant.
+ */
+function headCard(tournament, bots, pairings, own) {
+  const { setup, status, league, standings = [] } = tournament;
+  const [decidedCount = 0, matchCount] = league
+    ? [league.finalDecidedCount, league.finalMatchCount]
+    : [tournament.decidedCount, tournament.matchCount];
+  const standing = standings.find(({ player }) => player === own);
   return h(
     "section.card.head",
     h(
@@ -197,14 +233,15 @@ function headCard(tournament, bots, pairings) {
         playerLink(tournament.organiser),
       ),
       h("p.quiet", scheduleWords(tournament)),
+      setup.handIn && h("p.due", deadlineWords(tournament, standing)),
     ),
     h(
       "p.progress",
       { role: status === "TOURNAMENT_STATUS_RUNNING" ? undefined : "status" },
       progressWords(tournament),
-      status === "TOURNAMENT_STATUS_FINISHED" && winnerWords(tournament),
+      winnerWords(tournament),
     ),
-    hasStarted(tournament) &&
+    (league ? isFinal(tournament) : hasStarted(tournament)) &&
       !tournament.endTime &&
       h("progress", {
         max: matchCount || 1,
@@ -212,15 +249,16 @@ function headCard(tournament, bots, pairings) {
         "aria-label": "Matches played",
       }),
     tournament.trouble && h("p.problem", { key: "trouble", role: "alert" }, tournament.trouble),
-    ownPlace(tournament, pairings),
+    ownPlace(tournament, pairings, own),
     entrantControls(tournament, bots),
   );
 }
 
 /** @param {Tournament} tournament @param {Pairing[] | undefined} pairings If the page has them all. */
 function underWayCard(tournament, pairings) {
-  const { underWay = [], status, trouble } = tournament;
-  if (!underWay.length && (trouble || status !== "TOURNAMENT_STATUS_RUNNING")) return undefined;
+  const { underWay = [], status, trouble, league } = tournament;
+  if (!underWay.length && (trouble || league || status !== "TOURNAMENT_STATUS_RUNNING"))
+    return undefined;
   const more = underWay.length - LISTED;
   const rows = underWay.slice(0, LISTED).map((each) => pairingRow(tournament, each));
   return card("Under way", [
@@ -237,6 +275,8 @@ function waitingWords({ setup, standings = [] }, pairings) {
     .filter(({ readiness = "" }) => ["READINESS_OFFLINE", "READINESS_MISFIT"].includes(readiness))
     .filter(({ player, withdrawn }) => !withdrawn && (due?.has(player) ?? true))
     .map(({ player }) => playerName(player));
+  if (!absent.length && setup.handIn)
+    return "Matches wait for their entrants' deadlines and verdicts.";
   if (!absent.length) return "Waiting for the next players to be ready.";
   const others = absent.length > LISTED ? [`${absent.length - LISTED} more`] : [];
   const names = conjunction.format([...absent.slice(0, LISTED), ...others]);
@@ -251,7 +291,10 @@ function isWaiting({ status }) {
 /** @param {Tournament} tournament @param {Pairing} pairing */
 function pairingRow(tournament, pairing) {
   const { number, matchId, points } = pairing;
-  const words = [h("strong", playersWords(pairing)), h("span.quiet", pairingDetails(pairing))];
+  const words = [
+    h("strong", playersWords(pairing)),
+    h("span.quiet", pairingDetails(tournament, pairing)),
+  ];
   const href = matchId && matchRoute(matchId, { replay: !!points });
   const controls = pairingControls(tournament, pairing);
   if (href) return linkRow(number, href, points ? "Replay" : "Watch", words, controls);

@@ -1,5 +1,6 @@
 // Tournaments in words, and their addresses.
 
+import { sizeWords } from "../hand-in/words.js";
 import { playerName, trueName } from "../page/names.js";
 import { conjunction, duration, gameTitle } from "../page/wording.js";
 
@@ -64,6 +65,16 @@ export function hasStarted({ status, round }) {
   );
 }
 
+/** @param {Tournament} tournament Whether it is a league whose final has begun. */
+export function isFinal({ league }) {
+  return league?.phase === "LEAGUE_PHASE_FINAL";
+}
+
+/** @param {Partial<Tournament>} tournament @param {number} round */
+export function roundWords({ league }, round) {
+  return league ? ["Ladder", "Final"][round - 1] : `Round ${round}`;
+}
+
 /** @param {Tournament} tournament */
 export function kindWords({ setup, entrantCount = 0 }) {
   const entrants = counted(entrantCount, "entrant", "entrants");
@@ -71,16 +82,20 @@ export function kindWords({ setup, entrantCount = 0 }) {
 }
 
 /** @param {Tournament} tournament */
-export function scheduleWords({ setup, roundCount }) {
-  const { rules, format, matchesPerPair = 0, graceMs = 0 } = setup;
+export function scheduleWords({ setup, league, roundCount }) {
+  const { rules, format, matchesPerPair = 0, graceMs = 0, finalMatches = 0, handIn } = setup;
   const rounds = format === "TOURNAMENT_FORMAT_SWISS" && (setup.rounds ?? roundCount);
   const table = rules.seatCount > 2 ? "table" : "pair";
   return [
     `${rules.seatCount} seats`,
     rounds && counted(rounds, "round", "rounds"),
-    `${counted(matchesPerPair, "match", "matches")} for each ${table}`,
+    league
+      ? `a final of ${counted(finalMatches, "match", "matches")} each`
+      : `${counted(matchesPerPair, "match", "matches")} for each ${table}`,
     setup.randomOpenings && "random openings",
-    `waits ${duration(graceMs)} for the absent`,
+    handIn
+      ? `handed-in bots, with ${sizeWords(handIn.memoryBytes ?? 0)} of memory`
+      : `waits ${duration(graceMs)} for the absent`,
   ]
     .filter(Boolean)
     .join(" · ");
@@ -90,13 +105,14 @@ export function scheduleWords({ setup, roundCount }) {
 export function progressWords({
   setup,
   status,
+  league,
   round,
   roundCount,
   decidedCount = 0,
   matchCount = 0,
 }) {
-  const byRounds = round && setup.format !== "TOURNAMENT_FORMAT_ROUND_ROBIN";
-  const done = `${decidedCount} of ${matchCount} matches`;
+  const byRounds = round && !league && setup.format !== "TOURNAMENT_FORMAT_ROUND_ROBIN";
+  const done = league ? leagueWords(league, status) : `${decidedCount} of ${matchCount} matches`;
   const starts = setup.startTime && `Starts ${momentWords(setup.startTime)}`;
   return {
     TOURNAMENT_STATUS_OPEN: starts || (setup.open ? "Open to all" : "Not started"),
@@ -107,14 +123,39 @@ export function progressWords({
   }[status];
 }
 
-/** @param {Pairing} pairing */
-export function playersWords({ players }) {
-  return players.map(playerName).join(" vs ");
+/** @param {Tournament["league"] & {}} league @param {Tournament["status"]} status */
+function leagueWords(league, status) {
+  const { phase, ladderDecidedCount = 0, finalDecidedCount = 0, finalMatchCount = 0 } = league;
+  if (phase === "LEAGUE_PHASE_FINAL")
+    return `Final · ${finalDecidedCount} of ${finalMatchCount} matches`;
+  const rests = phase === "LEAGUE_PHASE_RESTING" && status === "TOURNAMENT_STATUS_RUNNING";
+  const played = `Ladder · ${counted(ladderDecidedCount, "match", "matches")}`;
+  return rests ? `${played} · resting until a new version comes` : played;
 }
 
-/** @param {Pairing} pairing Whether it has no result because its game failed. */
+/** @param {Tournament} tournament To follow its progress. */
+export function winnerWords({ status, winners = [] }) {
+  if (status !== "TOURNAMENT_STATUS_FINISHED") return "";
+  if (!winners.length) return ", with no winner";
+  const names = winners.length < 4 ? conjunction.format(winners.map(playerName)) : winners.length;
+  return `: ${names} ${winners.length > 1 ? "share first place" : "wins"}`;
+}
+
+/** @param {Pairing} pairing */
+export function playersWords({ players, versions = [] }) {
+  return players
+    .map((name, seat) => playerName(name) + (versions[seat] ? ` v${versions[seat]}` : ""))
+    .join(" vs ");
+}
+
+/** @param {Pairing} pairing Whether it has no result because its game, or its runners, failed. */
 export function hasFailed({ status }) {
   return status === "PAIRING_STATUS_GAME_FAILED";
+}
+
+/** @param {Partial<Tournament>} tournament Why a pairing that has failed has no result. */
+export function failureWords({ setup }) {
+  return setup?.handIn ? "the game or its runners failed" : "the game failed";
 }
 
 /** @param {Pairing} pairing Who forfeited it, and why. */
@@ -139,14 +180,17 @@ export function isForfeit({ cause = "" }) {
   return !LOST_IN_PLAY.has(cause);
 }
 
-/** @param {Pairing} pairing Its round, its result, and how that came about. */
-export function pairingDetails(pairing) {
+/**
+ * Its round, its result, and how that came about.
+ * @param {Partial<Tournament>} tournament @param {Pairing} pairing
+ */
+export function pairingDetails(tournament, pairing) {
   const { round, status, points, forfeits, onlyFor, rulings } = pairing;
   return [
-    `Round ${round}`,
+    roundWords(tournament, round),
     points?.map(pointWords).join("–"),
     status === "PAIRING_STATUS_CALLED" && "under way",
-    hasFailed(pairing) && "no result: the game failed",
+    hasFailed(pairing) && `no result: ${failureWords(tournament)}`,
     forfeits && `${forfeits.some(isForfeit) ? "forfeit: " : ""}${forfeitWords(pairing)}`,
     onlyFor && `counts only for ${playerName(onlyFor)}`,
     rulings && `${rulings.length > 1 ? "rulings" : "ruling"} ${rulings.join(", ")}`,

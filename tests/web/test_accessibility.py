@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.rig import require_tool
 from tests.rig.games import EXAMPLES, installed
 from tests.rig.machine import skip_unless_in_ci
+from tests.web.authors import Contest, bot, in_days
 from tests.web.remote import Remote, start
 from tests.web.test_clicks import ready_to_score
 
@@ -22,12 +24,14 @@ SERIOUS = """async (options) => (await axe.run({resultTypes: ["violations"], ...
 
 @pytest.fixture(scope="module")
 def server(start_module_server, tmp_path_factory):
-    return start_module_server(env=installed(tmp_path_factory.mktemp("games"), EXAMPLES))
+    require_tool("bwrap")
+    games = installed(tmp_path_factory.mktemp("games"), EXAMPLES)
+    return start_module_server("--runners", "1", env=games)
 
 
 def tournament_screens(server, me, ann, bob):
     me.go("#/tournaments/new")
-    me.sees("Create the tournament")
+    me.page.get_by_label("Entrants hand in bots").check()
     yield "new tournament"
     players = [bob, Remote(server), Remote(server)]
     for form in ("ROUND_ROBIN", "KNOCKOUT"):
@@ -47,6 +51,40 @@ def tournament_screens(server, me, ann, bob):
     me.go("#/tournaments")
     me.sees("New tournament")
     yield "tournaments"
+
+
+def league_screens(me, ann, bob):
+    terms = {"format": "TOURNAMENT_FORMAT_LEAGUE", "hand_in": {"deadline": in_days(1)}}
+    league = Contest(ann, **terms)
+    league.hand_in(bob, bot("rival"))
+    league.hand_in(ann, bot())
+    league.hand_in(ann, "#!/bin/sh\necho broken >&2")
+    league.tell("Start")
+    league.play_until_crashed(ann)
+    me.go(league.route)
+    me.sees("Version 2 is refused")
+    file = {"name": "bot.py", "mimeType": "text/plain", "buffer": b"pass"}
+    yield "league"
+    me.page.get_by_label("Choose a file").set_input_files(file)
+    me.page.get_by_text("Commands, if").click()
+    yield "chosen bot"
+    me.page.get_by_role("link", name="Your progress and losses").click()
+    me.page.locator("summary", has_text="crashed").click()
+    me.sees("Replay")
+    yield "progress"
+    me.page.get_by_role("link", name="Replay").first.click()
+    me.click("To the end")
+    me.sees("All output")
+    yield "bots' output"
+    me.go(f"#/versions/{league.id}")
+    me.sees("downloads the code")
+    yield "versions"
+    me.click(f"Details of {ann.name}, version 2")
+    me.sees("To download it")
+    yield "version dialog"
+    me.go(f"#/projector/{league.id}")
+    me.sees("Hand in by")
+    yield "projector"
 
 
 def generic_screens(me, ann, bob):
@@ -117,6 +155,7 @@ def screens(server, me, ann, bob):
     yield "finished match"
     yield from generic_screens(me, ann, bob)
     yield from tournament_screens(server, me, ann, bob)
+    yield from league_screens(me, ann, bob)
     me.tolerate("status of 404")
     for route, text in (
         (f"player/{bob.name}", "Ratings"),

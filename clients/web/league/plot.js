@@ -31,7 +31,7 @@ export function ratingPlot(versions, chosen) {
     { role: "img", "aria-label": `Rating by version. The latest: ${told.join("; ")}.` },
     grid.map((elo) => [
       h("line.grid", { x1: 0, x2: "100%", y1: y(elo), y2: y(elo) }),
-      h("text", { x: -6, y: y(elo), dy: "0.35em", "text-anchor": "end" }, elo),
+      h("text.scale", { x: -6, y: y(elo), dy: "0.35em" }, elo),
     ]),
     versions
       .slice(1)
@@ -51,7 +51,7 @@ export function ratingPlot(versions, chosen) {
         }),
         h("circle", { cx: x(n), cy: y(rating), r: radius + 1 }),
         (versions.length - 1 - n) % labelEvery === 0 &&
-          h("text", { x: x(n), y: "100%", dy: "1.4em", "text-anchor": "middle" }, `v${number}`),
+          h("text", { x: x(n), y: "100%", dy: "1.4em" }, `v${number}`),
       ),
     ),
   );

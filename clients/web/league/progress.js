@@ -13,7 +13,7 @@ import { conjunction } from "../page/wording.js";
 import { isFinal, tournamentRoute } from "../tournament/words.js";
 import { lossesCard } from "./losses.js";
 import { ratingPlot } from "./plot.js";
-import { isRated, placeWords, ratingWords } from "./words.js";
+import { isRated, placeLine, ratingWords } from "./words.js";
 
 /** @import {Progress, Tournament} from "../api/protocol.js" */
 
@@ -93,7 +93,7 @@ function headCard(tournament, { player }) {
         h("a", { href: tournamentRoute(id) }, setup.title),
       ),
     ),
-    standing && h("p", h("strong", placeWords(tournament, standing))),
+    standing && placeLine(tournament, standing),
     above && h("p", `It is clearly above ${above}.`),
     identity()?.name === organiser &&
       !standing?.baseline &&

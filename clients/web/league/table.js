@@ -95,7 +95,7 @@ function barsFor(rated) {
   const high = Math.max(
     ...rated.map((each) => (each.placing ? each.rating + 50 : each.ratingHigh)),
   );
-  const x = (/** @type {number} */ elo) => `${(2 + (96 * (elo - low)) / (high - low)).toFixed(1)}%`;
+  const x = (/** @type {number} */ elo) => `${(8 + (84 * (elo - low)) / (high - low)).toFixed(1)}%`;
   return (/** @type {Estimate} */ { rating, ratingLow, ratingHigh }) =>
     h(
       "svg",

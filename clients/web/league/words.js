@@ -1,6 +1,7 @@
 // A league's ratings in words, and its addresses.
 
-import { counted, hasStarted, isFinal } from "../tournament/words.js";
+import { h } from "../page/dom.js";
+import { counted, isFinal } from "../tournament/words.js";
 
 /** @import {Standing, Tournament} from "../api/protocol.js" */
 
@@ -41,24 +42,26 @@ export function phaseWords(tournament) {
   return "The ladder is practice: only the final, after the deadline, decides the ranks.";
 }
 
-/** @param {Tournament} tournament @param {Standing} standing Where it stands, in sentences. */
-export function placeWords(tournament, standing) {
+/** @param {Tournament} tournament @param {Standing} standing */
+export function placeLine(tournament, standing) {
+  const [headline, ...rest] = placeSentences(tournament, standing);
+  return h("p", h("strong", headline), " ", rest.filter(Boolean).join(" "));
+}
+
+/** @param {Tournament} tournament @param {Standing} standing */
+function placeSentences(tournament, standing) {
   const { rank, version, played = 0, placing, withdrawn, disqualified, baseline } = standing;
-  if (disqualified) return "Disqualified.";
-  if (!version && !baseline) return withdrawn ? "Withdrawn." : "No version is in play.";
-  if (!isRated(standing)) {
-    if (withdrawn) return "Withdrawn, and unranked.";
-    const stage = !hasStarted(tournament) ? "" : isFinal(tournament) ? " in the final" : "";
-    return `${baseline ? "It" : `Version ${version}`} has not played${stage} yet.`;
-  }
-  const ranked = tournament.standings?.filter(isRated).length;
   const stage = isFinal(tournament) ? "in the final" : "on the ladder";
+  const bot = version ? `Version ${version}` : "It";
+  if (disqualified) return ["Disqualified."];
+  if (!isRated(standing)) {
+    if (withdrawn) return ["Withdrawn, and unranked."];
+    return [version || baseline ? `${bot} has not played ${stage} yet.` : "No version is in play."];
+  }
   return [
-    `Place ${rank} of ${ranked} ${stage}${version ? `, with version ${version}` : ""}:`,
-    `rated ${ratingWords(standing)} after ${counted(played, "match", "matches")}.`,
+    `Place ${rank} of ${tournament.standings?.filter(isRated).length} ${stage}.`,
+    `${bot} is rated ${ratingWords(standing)} after ${counted(played, "match", "matches")}.`,
     placing && "It is still being placed, and may move far.",
-    withdrawn && "Withdrawn.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+    withdrawn && "It has been withdrawn.",
+  ];
 }

@@ -1,6 +1,6 @@
 // Where the viewer stands in a tournament: their place, their last result, and what comes next.
 
-import { placeWords, progressRoute } from "../league/words.js";
+import { placeLine, progressRoute } from "../league/words.js";
 import { h } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
@@ -62,7 +62,7 @@ function leaguePlace(tournament, own) {
   return h(
     "section.buttons.own-place",
     { "aria-label": "Your place" },
-    h("p", h("strong", placeWords(tournament, own))),
+    placeLine(tournament, own),
     !!own.version && h("a.button", { href }, "Your progress and losses"),
   );
 }

@@ -108,12 +108,15 @@ export function progressWords({
   league,
   round,
   roundCount,
+  entrantCount = 0,
   decidedCount = 0,
   matchCount = 0,
 }) {
   const byRounds = round && !league && setup.format !== "TOURNAMENT_FORMAT_ROUND_ROBIN";
   const done = league ? leagueWords(league, status) : `${decidedCount} of ${matchCount} matches`;
-  const starts = setup.startTime && `Starts ${momentWords(setup.startTime)}`;
+  const waitsFor = entrantCount < setup.rules.seatCount ? "it has enough entrants" : "all versions are in";
+  const isDue = Date.parse(setup.startTime ?? "") <= Date.now() && (setup.handIn || entrantCount < setup.rules.seatCount);
+  const starts = setup.startTime && (isDue ? `Starts once ${waitsFor}` : `Starts ${momentWords(setup.startTime)}`);
   return {
     TOURNAMENT_STATUS_OPEN: starts || (setup.open ? "Open to all" : "Not started"),
     TOURNAMENT_STATUS_RUNNING: byRounds ? `Round ${round} of ${roundCount} · ${done}` : done,

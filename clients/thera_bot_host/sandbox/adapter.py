@@ -101,12 +101,7 @@ def _failure(error: BaseException, advice: str) -> dict[str, object]:
     message = str(error)
     if origin is error:
         message = with_stop(f"It raised {describe_failure(error, own[-1] if own else None)}")
-    if isinstance(origin, ModuleNotFoundError):
-        from importlib.metadata import distributions
-
-        names = sorted({each.name for each in distributions()}, key=str.lower)
-        message += f" Besides Python's own modules, these are installed: {', '.join(names)}."
-    else:
+    if not isinstance(origin, ModuleNotFoundError):
         message += advice
     return {"cause": Cause.CRASHED, "message": message[:_LONGEST_FAULT]}
 

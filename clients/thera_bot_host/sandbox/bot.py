@@ -13,6 +13,7 @@ from thera.v1.match_pb2 import Update
 from thera_bot_host.loading.registry import STDIO
 from thera_bot_host.sandbox.confinement import Confinement, OverLimit
 from thera_bot_host.sandbox.limits import Limits, SandboxError
+from thera_bot_host.sandbox.software import python_packages
 from thera_bot_host.sandbox.turn import UpdateTurn
 from thera_bot_host.stdio.bot import read_answer
 from thera_bot_host.stdio.line import legal_notations, turn_line
@@ -131,8 +132,10 @@ class SandboxedBot:
         except OverLimit as excess:
             await self._confinement.end()
             raise BotFault(Cause.CRASHED, f"It {excess}.") from None
-        except BotFault:
+        except BotFault as fault:
             await self._confinement.end()
+            if self._confinement.output.last_line.startswith(b"ModuleNotFoundError"):
+                raise BotFault(fault.cause, f"{fault} {_what_is_installed()}") from None
             raise
         except asyncio.CancelledError:
             self._program.discard()  # Its answer would be taken for that of its next turn.
@@ -178,6 +181,13 @@ class SandboxedBot:
 
     def _ending(self) -> str:
         return self._confinement.describe_ending()
+
+
+def _what_is_installed() -> str:
+    return (
+        "Nothing is installed for a bot, not even from a requirements.txt. Besides Python's own "
+        f"modules, these are installed: {', '.join(python_packages())}."
+    )
 
 
 def _line(**fields: object) -> bytes:

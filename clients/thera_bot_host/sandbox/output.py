@@ -27,6 +27,11 @@ class Output:
     def is_cut(self) -> bool:
         return self.size > self._kept
 
+    @property
+    def last_line(self) -> bytes:
+        """Of what has not been taken."""
+        return bytes(self._untaken.rstrip().rpartition(b"\n")[2])
+
     def take(self) -> str:
         """What is kept of all that was printed since the last call."""
         self.read()

@@ -9,7 +9,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import distributions, entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -70,6 +71,11 @@ def find_software(programs: Iterable[Path]) -> Software:
         roots.append(Path(site.getusersitepackages()))  # The sandbox has another home.
     environment = {"PATH": _joined(path_folders)}
     return Software(tuple(mounts), environment | ({"PYTHONPATH": _joined(roots)} if roots else {}))
+
+
+@cache
+def python_packages() -> list[str]:
+    return sorted({each.name for each in distributions() if each.name}, key=str.lower)
 
 
 def _joined(folders: Iterable[Path]) -> str:

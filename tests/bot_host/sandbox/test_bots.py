@@ -103,11 +103,13 @@ async def test_a_python_bots_failure_is_explained(sandbox, tmp_path, source, cau
     ("run", "words"),
     [
         ("stdio:./absent", r"status 127 \(a program was not found: check its path\)"),
+        ("stdio:exec python -S -c 'import absent'", "requirements.txt.* installed: .*protobuf"),
         ("stdio:sleep 60", r"did not begin to read its input within 0\.2 s"),
     ],
 )
 async def test_a_program_that_does_not_start_is_told_so(sandbox, tmp_path, run, words):
-    async with started(sandbox, tmp_path, run, replace(LIMITS, load_seconds=0.2)) as bot:
+    limits = replace(LIMITS, load_seconds=0.2) if "sleep" in run else LIMITS
+    async with started(sandbox, tmp_path, run, limits) as bot:
         with pytest.raises(BotFault, match=words):
             await bot.load()
 

@@ -58,6 +58,19 @@ async def test_a_bot_sees_no_file_token_or_process_of_the_host(sandbox, tmp_path
     assert await said(sandbox, turn) == [*["False"] * 4, "2", "False", "4", *["False"] * 5]
 
 
+async def test_a_build_has_the_same_sandbox(sandbox, tmp_path, monkeypatch):
+    secret = write(tmp_path, {"token": "hunter2"}) / "token"
+    monkeypatch.setenv("THERA_TOKEN", "hunter2")
+    (folder := tmp_path / "bot").mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"import _socket; _socket.socket().connect({listener.getsockname()})"
+        command = f'env; cat {secret}; touch {secret}.new; python -S -c "{connect}"; true'
+        log = await sandbox.build(folder, "stdio:./bot", command, LIMITS)
+    assert "Network is unreachable" in log
+    assert "hunter2" not in log
+    assert sorted(tmp_path.iterdir()) == [folder, secret]
+
+
 async def test_what_a_bot_writes_reaches_no_rival_and_no_later_match(sandbox):
     turn = """
         for name in ("kept", "/tmp/kept", "/dev/shm/kept"):

@@ -134,8 +134,11 @@ class Limits(BaseModel):
     max_versions_per_day: int = Field(
         30, ge=1, description="Versions that one entrant hands in to a tournament in any 24 hours."
     )
-    max_unused_upload_mb: int = Field(
-        512, ge=1, description="MiB that one author has uploaded and that no version uses."
+    max_stored_mb: int = Field(
+        4096,
+        ge=1,
+        description="MiB of one author's handed-in and built files, in all tournaments. What "
+        "versions have in common counts once.",
     )
     max_streams: int = Field(
         1024,

@@ -55,6 +55,7 @@ from thera_server.tasks import Batcher, Tasks
 from thera_server.tournaments import driver, lost_results, reader
 from thera_server.tournaments.cache import TournamentCache
 from thera_server.tournaments.entries import Entries
+from thera_server.tournaments.handed_in import Trials
 from thera_server.tournaments.league.folding import Folding
 from thera_server.tournaments.matches import TournamentMatches
 from thera_server.tournaments.organising import Organising
@@ -125,9 +126,13 @@ class Node:
         self.tournaments = reader.TournamentReader(store, tournaments, cache, catalogue)
         matches = partial(TournamentMatches, store, limits, catalogue, cache, referee, listings)
         folding = Folding(store.tournaments, listings, self.outputs.drop)
-        new_driver = partial(driver.Driver, store, limits, catalogue, tournaments, matches, folding)
+        trials = Trials(store.work, referee)
+        new_driver = partial(
+            driver.Driver, store, limits, catalogue, tournaments, matches, folding, trials
+        )
         self._agenda = driver.Agenda(store, tasks, self.streams, tournaments, new_driver)
-        self.hand_ins = hand_ins = HandIns(store, limits, tournaments, entries, self.versions)
+        hand_ins = HandIns(store, limits, tournaments, entries, self.versions, trials)
+        self.hand_ins = hand_ins
         self.uploads = Uploads(store, limits, accounts, self.files, self.versions, hand_ins)
         self.submissions = SubmissionReader(
             accounts, cache, self.files, self.versions, self.outputs, hand_ins
@@ -215,6 +220,7 @@ class Node:
                 limits,
                 self.catalogue,
                 self.tournament_cache,
+                self.files,
                 versions,
                 self.hand_ins,
                 matches,

@@ -238,7 +238,7 @@ def versions(tournament_id: str, player: str) -> str:
 
 
 def pieces(author: str) -> str:
-    """Hash: a piece's digest -> "name size uses", and unused -> the bytes that no version uses."""
+    """Hash: a piece's digest -> "name size uses", and bytes -> what they take in all."""
     return f"{_D}pieces:{author.lower()}"
 
 

@@ -30,6 +30,13 @@ class MissingPiece(Refused):
         super().__init__(ERROR_REASON_VERSION_NOT_FOUND, message)
 
 
+def past_quota(quota_mb: int) -> str:
+    return (
+        f"The files of all your versions may take {quota_mb} MiB on the server: "
+        "ask the host to raise max_stored_mb."
+    )
+
+
 class Files:
     """Each author has their own pieces, so nobody learns what another has stored."""
 
@@ -38,15 +45,12 @@ class Files:
         self._file_store = file_store
 
     async def put(self, author: str, data: bytes, *, quota_mb: int = 0) -> str:
-        """Returns its digest. The quota is on the author's pieces that no version uses."""
+        """Returns its digest. The quota is on all the author's pieces."""
         digest = hashlib.sha256(data).hexdigest()
         piece = Piece(digest, secrets.token_hex(16), len(data))
         match await self._index.begin(author, piece, quota_mb << 20):
             case Need.QUOTA:
-                raise LimitReached(
-                    f"You have uploaded {quota_mb} MiB that no version uses "
-                    "(max_unused_upload_mb). That is dropped after a day."
-                )
+                raise LimitReached(past_quota(quota_mb))
             case Need.WRITE:
                 await self._file_store.write(_path(piece.name), data)
                 await self._index.add(author, piece)
@@ -75,13 +79,18 @@ class Files:
             raise BadRequest("A piece's digest is its SHA-256, in lower-case hexadecimal.")
         return await self._index.find(author, wanted)
 
-    async def put_whole(self, author: str, data: bytes) -> list[str]:
+    async def put_whole(self, author: str, data: bytes, *, quota_mb: int = 0) -> list[str]:
         """Stores a file of any size. Returns the digests of its pieces."""
-        return await _several(lambda piece: self.put(author, piece), pieces_of(data))
+        return await _several(
+            lambda piece: self.put(author, piece, quota_mb=quota_mb), pieces_of(data)
+        )
 
     async def put_each(self, pieces: Iterable[tuple[str, bytes]]) -> None:
         """Takes each one's author and bytes."""
         await _several(lambda piece: self.put(*piece), pieces)
+
+    async def is_past(self, author: str, quota_mb: int) -> bool:
+        return await self._index.size(author) > quota_mb << 20
 
     async def check_room(self) -> None:
         await self._file_store.check_room()

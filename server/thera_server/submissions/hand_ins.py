@@ -18,7 +18,7 @@ from thera_server.submissions.versions import Version, VersionId, Versions
 from thera_server.tournaments import terms
 from thera_server.tournaments.cache import StoredTournament, TournamentCache
 from thera_server.tournaments.entries import Entries
-from thera_server.tournaments.handed_in import queue_newest
+from thera_server.tournaments.handed_in import Trials
 from thera_server.tournaments.permissions import (
     check_hand_ins_are_on,
     check_not_cancelled,
@@ -43,6 +43,7 @@ class HandIns:
     _tournaments: TournamentCache
     _entries: Entries
     _versions: Versions
+    _trials: Trials
 
     async def check(self, tournament_id: str, player: str) -> str:
         """The entrant for whom a player may hand in now, or a refusal. Nothing changes."""
@@ -79,7 +80,7 @@ class HandIns:
 
         if version.pending:
             tournament, _ = await self._tournaments.change(version.tournament_id, decide)
-            await queue_newest(self._store.work, tournament, [version.player])
+            await self._trials.queue_newest(tournament, [version.player])
 
     async def field(self, version: Version) -> None:
         """Puts an accepted version back in play, before the deadline."""
@@ -121,7 +122,7 @@ class HandIns:
             if refusal.reason != why.ERROR_REASON_TOURNAMENT_NOT_FOUND:  # Retention has deleted it.
                 raise
         else:
-            await queue_newest(self._store.work, tournament, [player])
+            await self._trials.queue_newest(tournament, [player])
 
     async def waiting_for(self, version: Version) -> str:
         """What a pending version waits for, in a sentence."""

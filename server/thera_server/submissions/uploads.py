@@ -61,7 +61,7 @@ class Uploads:
             raise BadRequest(f"A piece has from 1 byte to {PIECE_BYTES >> 10} KiB.")
         await self._hand_ins.check(tournament_id, player)
         await self._check_room()
-        quota_mb = self._limits.max_unused_upload_mb
+        quota_mb = self._limits.max_stored_mb
         return await self._files.put(await self._author(player), data, quota_mb=quota_mb)
 
     async def submit(self, player: str, request: pb.SubmitRequest) -> Version:
@@ -87,11 +87,12 @@ class Uploads:
             return repeated
         self._check_allowance(now_ms, earlier)
         await self._check_room()
+        quota_mb = self._limits.max_stored_mb
         async with self._places:
             bot, digest = await self._read(author, request)
             details = pb.Version(left_out=_some([*request.left_out, *bot.left_out]))
             for path, data, executable in bot.files:
-                pieces = await self._files.put_whole(author, data)
+                pieces = await self._files.put_whole(author, data, quota_mb=quota_mb)
                 details.files.add(path=path, pieces=pieces, size=len(data), executable=executable)
         draft = Version(
             request.tournament_id,
@@ -104,7 +105,7 @@ class Uploads:
             size=sum(file.size for file in details.files),
             run=bot.run,
             build=bot.build,
-            details=await self._files.put(author, details.SerializeToString()),
+            details=await self._files.put(author, details.SerializeToString(), quota_mb=quota_mb),
         )
         version = await self._versions.add(draft, partial(self._check_allowance, now_ms))
         # A zip's own pieces have served, and would otherwise count against the author's quota.

@@ -126,6 +126,7 @@ class Driver:
         cache: TournamentCache,
         new_matches: Callable[[StoredTournament, Attendance], TournamentMatches],
         folding: Folding,
+        trials: handed_in.Trials,
         tournament: StoredTournament,
     ) -> None:
         self._store = store
@@ -133,6 +134,7 @@ class Driver:
         self._catalogue = catalogue
         self._cache = cache
         self._folding = folding
+        self._trials = trials
         self._tournament = tournament
         self._fresh_starts = tournament.fresh_starts
         self._director = Director(tournament)
@@ -152,7 +154,7 @@ class Driver:
             hand_ins.arriving = await self._store.arrivals.entrants(tournament.id, now_ms)
         if hand_ins.pending and time.monotonic() > self._requeue_at:
             self._requeue_at = time.monotonic() + _REQUEUE_EVERY_SECONDS
-            await handed_in.queue_newest(self._store.work, tournament, hand_ins.pending)
+            await self._trials.queue_newest(tournament, hand_ins.pending)
         try:
             if tournament.status is not Status.OPEN:
                 await self._attendance.refresh()

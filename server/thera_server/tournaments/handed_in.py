@@ -2,11 +2,18 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
+from thera.v1.match_pb2 import ABORT_REASON_CANCELLED
 from thera_contests.causes import Cause
 from thera_contests.director import Turnout
 from thera_games.text import counted, listed
-from thera_server.store.submissions.work import Census, Work, WorkQueue
+from thera_server.errors import Refused
+from thera_server.matches import decisions
+from thera_server.matches.referee import Referee
+from thera_server.store.submissions.work import Census, Work, WorkQueue, trial_id
 from thera_server.tournaments import terms
 from thera_server.tournaments.cache import StoredTournament
 
@@ -34,21 +41,30 @@ def with_handed_in(
     return house_bots._replace(room=room, most=most, overdue=overdue, closed=closed)
 
 
-async def queue_newest(
-    queue: WorkQueue, tournament: StoredTournament, players: Iterable[str]
-) -> None:
-    """Only an entrant's newest version has work, and the others wait until that one is refused.
+@dataclass(frozen=True)
+class Trials:
+    _queue: WorkQueue
+    _referee: Referee
 
-    So no author takes more than one slot, and a stuck build gives way to its successor.
-    """
-    memory_bytes = tournament.setup.message.hand_in.memory_bytes
-    for player in list(players):
-        numbers = sorted(tournament.hand_ins.pending.get(player, ()))
-        work = [Work(tournament.id, memory_bytes, player=player, number=n) for n in numbers]
-        for older in work[:-1]:
-            await queue.drop(older.id)
-        if work:
-            await queue.add(work[-1])
+    async def queue_newest(self, tournament: StoredTournament, players: Iterable[str]) -> None:
+        """Only an entrant's newest version has work. The others wait until that one is refused.
+
+        So no author takes more than one slot, and a stuck build gives way to its successor.
+        """
+        memory_bytes = tournament.setup.message.hand_in.memory_bytes
+        for player in list(players):
+            numbers = sorted(tournament.hand_ins.pending.get(player, ()))
+            work = [Work(tournament.id, memory_bytes, player=player, number=n) for n in numbers]
+            for older in work[:-1]:
+                await self._drop(older)
+            if work:
+                await self._queue.add(work[-1])
+
+    async def _drop(self, work: Work) -> None:
+        if lease_id := await self._queue.drop(work.id):
+            cancel = partial(decisions.abort, reason=ABORT_REASON_CANCELLED)
+            with suppress(Refused):  # A build has no match, and a trial may have just ended.
+                await self._referee.change(trial_id(lease_id), cancel, any_time=True)
 
 
 def what_waits(tournament: StoredTournament, has_runner: bool, now_ms: int) -> list[str]:

@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from copy import copy
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, islice
 
 from thera.v1 import tournament_pb2 as pb
 from thera.v1.error_pb2 import ERROR_REASON_MATCH_NOT_FOUND
@@ -36,6 +36,7 @@ class _Feed:
 
     tournament: StoredTournament
     response: bytes
+    begun: set[str]
     watchers: set[Stream] = field(default_factory=set)
 
 
@@ -93,7 +94,8 @@ class TournamentReader:
             matching = await search(
                 wanted, lambda p: not forfeited or (p.result and p.result.forfeits), size + 1
             )
-            found = [views.pairing_message(tournament, each) for each in matching]
+            begun = await self._begun(tournament, matching)
+            found = [views.pairing_message(tournament, each, begun) for each in matching]
         return found[:size], str(found[size - 1].number) if len(found) > size else ""
 
     async def progress(
@@ -128,10 +130,10 @@ class TournamentReader:
             tournament, seen, sent = feed.tournament, len(feed.tournament.changes), b""
             news = tournament.open_pairings() if tournament.league else list(tournament.pairings)
             while True:
-                response = feed.response
+                response, begun = feed.response, feed.begun
                 for start in range(0, len(news) * with_pairings, _PAIRINGS_AT_ONCE):
                     some = news[start : start + _PAIRINGS_AT_ONCE]
-                    messages = [views.pairing_message(tournament, each) for each in some]
+                    messages = [views.pairing_message(tournament, each, begun) for each in some]
                     part = pb.WatchTournamentResponse(pairings=messages).SerializeToString()
                     if start + _PAIRINGS_AT_ONCE >= len(news):
                         response += part
@@ -146,6 +148,9 @@ class TournamentReader:
                 if feed.tournament is not tournament:
                     news = _across_checkpoint(news, tournament, feed.tournament) * with_pairings
                     tournament = feed.tournament
+                if with_pairings and (taken := feed.begun - begun):
+                    called = tournament.called.values()
+                    news += (p for p in called if tournament.match_id(p) in taken and p not in news)
                 seen = len(tournament.changes)
         finally:
             feed.watchers.discard(stream)
@@ -165,9 +170,10 @@ class TournamentReader:
 
     async def _refresh(self, tournament_id: str) -> _Feed:
         tournament, message = await self._look(tournament_id)
+        begun = {each.match_id for each in message.under_way if each.match_id and each.versions}
         response = pb.WatchTournamentResponse(tournament=message).SerializeToString()
         if (feed := self._feeds.get(tournament_id)) is None:
-            return _Feed(tournament, response)
+            return _Feed(tournament, response, begun)
         before, now = feed.tournament.league, tournament.league
         if before and now and now.folds > before.folds:
             feed.tournament = tournament
@@ -176,9 +182,9 @@ class TournamentReader:
                 stream.end(
                     StoreUnavailable("The store has lost events of this tournament: reconnect.")
                 )
-            return _Feed(tournament, response)
+            return _Feed(tournament, response, begun)
         if response != feed.response:
-            feed.response = response
+            feed.response, feed.begun = response, begun
             for stream in feed.watchers:
                 stream.wake()
         return feed
@@ -195,7 +201,13 @@ class TournamentReader:
                 waits = handed_in.what_waits(
                     tournament, await self._store.work.has_runner(), now_ms
                 )
-            return tournament, views.tournament_message(tournament, readiness, lack, waits)
+            begun = await self._begun(tournament, tournament.called.values())
+            return tournament, views.tournament_message(tournament, readiness, lack, waits, begun)
+
+    async def _begun(self, tournament: StoredTournament, pairings: Iterable[Pairing]) -> set[str]:
+        """The ids of their matches that runners have taken."""
+        ids = [tournament.match_id(each) for each in pairings if views.is_for_runners(each)]
+        return set(compress(ids, await self._store.directory.summaries(ids)))
 
     async def _lack(self, tournament: StoredTournament) -> str:
         """Why no node can start the tournament's matches, if none can."""

@@ -1,6 +1,6 @@
 """The way from a tournament's state to a client: standings, pairings and records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -31,6 +31,7 @@ def tournament_message(
     readiness: Mapping[str, Readiness],
     lack: str,
     waits: Sequence[str],
+    begun: Collection[str],
 ) -> pb.Tournament:
     """`lack` says why the server cannot play the game, and `waits` why handed-in bots do not."""
     message = tournament.summary()
@@ -71,7 +72,8 @@ def tournament_message(
         set_rating(standing, place.rating)
         if deadline_ms := tournament.hand_ins.extensions.get(entrant.name):
             standing.deadline.FromMilliseconds(deadline_ms)
-    message.under_way.extend(pairing_message(tournament, p) for p in tournament.called.values())
+    called = tournament.called.values()
+    message.under_way.extend(pairing_message(tournament, each, begun) for each in called)
     return message
 
 
@@ -130,14 +132,23 @@ def has_match(pairing: Pairing) -> bool:
     return pairing.stage in (Stage.CALLED, Stage.GAME_FAILED) or pairing.was_played
 
 
-def pairing_message(tournament: StoredTournament, pairing: Pairing) -> pb.Pairing:
+def is_for_runners(pairing: Pairing) -> bool:
+    """Whether it is called, and has a match only once a runner has taken it."""
+    return pairing.stage is Stage.CALLED and any(pairing.versions)
+
+
+def pairing_message(
+    tournament: StoredTournament, pairing: Pairing, begun: Collection[str] = ()
+) -> pb.Pairing:
+    """`begun` has the ids of the matches that runners have taken."""
+    match_id = tournament.match_id(pairing) if has_match(pairing) else ""
     message = pb.Pairing(
         number=pairing.number,
         round=pairing.round,
         table=pairing.table,
         players=pairing.players,
         status=pb.PairingStatus.Value(f"PAIRING_STATUS_{pairing.stage.name}"),
-        match_id=tournament.match_id(pairing) if has_match(pairing) else "",
+        match_id="" if is_for_runners(pairing) and match_id not in begun else match_id,
         points=pairing.points,
         rulings=pairing.rulings,
         only_for=pairing.only_for,

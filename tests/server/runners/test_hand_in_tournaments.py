@@ -1,6 +1,7 @@
 """Tournaments of handed-in bots, on a real node with a scripted runner."""
 
 import json
+import os
 
 import pytest
 from bluff import Bluff
@@ -184,6 +185,48 @@ def test_a_stuck_build_gives_way_to_a_newer_version(site, runner):
     assert contest.version(ann, 1).status == versions.VERSION_STATUS_SUPERSEDED
     assert contest.standing(ann).version == 3
     assert not contest.has_work()
+
+
+def test_a_trial_that_gives_way_to_a_newer_version_ends_at_once(site, runner):
+    contest, ann = Contest(site), site.person()
+    contest.hand_in(ann)
+    runner.do(runner.take())
+    trial = runner.take().match.match_id
+    contest.hand_in(ann)
+    assert ann.update(trial).match.abort_reason == match_pb2.ABORT_REASON_CANCELLED
+
+
+def test_builds_count_against_an_authors_room_on_the_server(host):
+    site = host(max_stored_mb=1)
+    contest, ann, runner = Contest(site), site.person(), ScriptedRunner(site)
+    contest.hand_in(ann)
+    contest.hand_in(ann, "large")
+    lease = runner.take()
+    pieces = [runner.StorePiece(lease_id=lease.id, data=os.urandom(1 << 17)) for _ in range(8)]
+    runner.FinishWork(
+        lease_id=lease.id, built=[{"path": "x", "pieces": [p.digest for p in pieces]}]
+    )
+    trial = runner.take()
+    runner.turn(trial, runner.turn(trial).version, cause="crashed")
+    runner.FinishWork(lease_id=trial.id)
+    contest.accepted(runner)
+    assert "may take 1 MiB" in contest.version(ann, 1).verdict
+    with refused("RESOURCE_EXHAUSTED", "LIMIT_REACHED", "max_stored_mb"):
+        contest.hand_in(ann, "more")
+
+
+def test_a_pairing_names_its_match_only_once_a_runner_has_taken_it(site, runner):
+    contest, *_ = duel(site, runner)
+    wait_until(contest.has_work)
+    watching = contest.WatchTournament(pairings=True)
+    first = next(watching)
+    for (queued,) in first.pairings, first.tournament.under_way, contest.pairings():
+        assert (queued.status, queued.match_id) == (pb.PAIRING_STATUS_CALLED, "")
+    match_id = runner.take().match.match_id
+    news = next(each for each in watching if each.pairings)
+    for (taken,) in news.pairings, news.tournament.under_way, contest.pairings():
+        assert taken.match_id == match_id
+    watching.cancel()
 
 
 def test_the_start_waits_for_the_verdicts_on_versions_that_were_in_time(site):

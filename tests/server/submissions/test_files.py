@@ -86,18 +86,18 @@ async def test_unchanged_weights_are_stored_once_and_go_with_their_last_version(
     assert await node.store.redis.call("KEYS", "*") == [b"thera:{d}:meta"]
 
 
-async def test_only_unused_pieces_count_against_the_quota_and_are_dropped_when_old(node):
-    version = await hand_in(node, "t", b"code")
-    unused = [await node.files.put("ann", os.urandom(PIECE_BYTES), quota_mb=1) for _ in range(8)]
-    with pytest.raises(LimitReached, match="1 MiB that no version uses"):
-        await node.files.put("ann", b"more", quota_mb=1)
-    await node.files.put("bob", b"more", quota_mb=1)
+async def test_all_pieces_count_against_the_quota_and_unused_ones_are_dropped_when_old(node):
+    version, more = await hand_in(node, "t", b"code"), bytes(PIECE_BYTES)
+    unused = [await node.files.put("ann", os.urandom(PIECE_BYTES), quota_mb=1) for _ in range(5)]
+    with pytest.raises(LimitReached, match="may take 1 MiB"):
+        await node.files.put("ann", more, quota_mb=1)
+    await node.files.put("bob", more, quota_mb=1)
     await node.files.drop_unused()
     assert list(await node.files.find("ann", unused)) == unused
 
     await node.files.drop_unused(age_ms=0)
     assert (await node.files.find("ann", unused), await count_files(node)) == ({}, 5)
-    await node.files.put("ann", b"more", quota_mb=1)
+    await node.files.put("ann", more, quota_mb=1)
     assert await contents(node, version) == {"bot.py": b"code", "weights": WEIGHTS}
 
 

@@ -15,8 +15,8 @@ local function weight(size)
   return math.max(size, 4096)
 end
 
-local function count_unused(size, sign)
-  if redis.call('HINCRBY', KEYS[1], 'unused', string.format('%d', sign * weight(size))) == 0 then
-    redis.call('HDEL', KEYS[1], 'unused')
+local function count_bytes(size, sign)
+  if redis.call('HINCRBY', KEYS[1], 'bytes', string.format('%d', sign * weight(size))) == 0 then
+    redis.call('HDEL', KEYS[1], 'bytes')
   end
 end

@@ -7,6 +7,6 @@
 if redis.call('HSETNX', KEYS[1], ARGV[2], ARGV[3] .. ' ' .. ARGV[4] .. ' 0') == 1 then
   redis.call('ZREM', KEYS[3], ARGV[3])
   redis.call('ZADD', KEYS[2], wall, member(ARGV[2]))
-  count_unused(ARGV[4], 1)
+  count_bytes(ARGV[4], 1)
 end
 return 1

@@ -11,7 +11,7 @@ if since and tonumber(since) <= tonumber(ARGV[3]) then
   if name then
     redis.call('HDEL', KEYS[1], ARGV[2])
     redis.call('ZADD', KEYS[3], 0, name)
-    count_unused(size, -1)
+    count_bytes(size, -1)
   end
 end
 return 1

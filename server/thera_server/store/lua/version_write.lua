@@ -29,11 +29,9 @@ local function use(digest, change)
   redis.call('HSET', KEYS[1], digest, string.format('%s %d %d', name, size, uses + change))
   if uses == 0 then
     redis.call('ZREM', KEYS[2], member(digest))
-    count_unused(size, -1)
   elseif uses + change == 0 then
     -- What a deleted version leaves goes at once. What a change leaves may still have a reader.
     redis.call('ZADD', KEYS[2], after == '' and 0 or wall, member(digest))
-    count_unused(size, 1)
   end
 end
 

@@ -45,7 +45,11 @@ class PieceIndex:
 
     async def digests(self, author: str) -> list[str]:
         fields = await self._redis.call("HKEYS", keys.pieces(author))
-        return [field.decode() for field in fields if field != b"unused"]
+        return [field.decode() for field in fields if field != b"bytes"]
+
+    async def size(self, author: str) -> int:
+        """The bytes of all their pieces."""
+        return int(await self._redis.call("HGET", keys.pieces(author), "bytes") or 0)
 
     async def begin(self, author: str, piece: Piece, quota: int) -> Need:
         script_keys = [*piece_keys(author), keys.STRAY_FILES]

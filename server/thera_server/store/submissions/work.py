@@ -61,6 +61,11 @@ class Lease(NamedTuple):
         return cls(lease_id.decode(), runner.decode(), failures, Work(**fields))
 
 
+def trial_id(lease_id: str) -> str:
+    """Each lease on a built version has a match of its own."""
+    return keys.match_id(lease_id.encode())
+
+
 class Runner(NamedTuple):
     name: str
     slots: int
@@ -91,9 +96,10 @@ class WorkQueue:
         description = json.dumps(asdict(work))
         self.wake(await self._redis.call(*_ADD(keys.WORK, work.id, work.lane, description)))
 
-    async def drop(self, work_id: str) -> None:
-        """A runner that has it loses its lease."""
-        await self._redis.call(*_RELEASE(keys.WORK, work_id, "", 0, 0))
+    async def drop(self, work_id: str) -> str | None:
+        """A runner that has it loses its lease, whose id is returned."""
+        lease_id: bytes | None = await self._redis.call(*_RELEASE(keys.WORK, work_id, "", 0, 0))
+        return lease_id.decode() if lease_id else None
 
     async def is_leased(self, work_id: str) -> bool:
         place = await self._redis.call("HGET", keys.WORK.places, work_id)

@@ -18,8 +18,8 @@ from thera_server.limits import Limits
 from thera_server.matches import updates
 from thera_server.matches.setup import SeatVersion, Setup
 from thera_server.matches.state import FINISHED
-from thera_server.store import keys
-from thera_server.store.submissions.work import ATTEMPTS, Lease, WorkQueue
+from thera_server.store.submissions.work import ATTEMPTS, Lease, WorkQueue, trial_id
+from thera_server.submissions.files import Files, past_quota
 from thera_server.submissions.hand_ins import HandIns
 from thera_server.submissions.runners.leased_work import Failure, RunnersMatches
 from thera_server.submissions.versions import Version, Versions
@@ -37,6 +37,7 @@ class VersionWork:
     _limits: Limits
     _catalogue: Catalogue
     _tournaments: TournamentCache
+    _files: Files
     _versions: Versions
     _hand_ins: HandIns
     _matches: RunnersMatches
@@ -58,7 +59,12 @@ class VersionWork:
         elif version is None or not version.pending:
             await self._refuse(lease, "")
         elif not version.built:
-            return pb.Lease(build=await self._matches.bot(version))
+            # A build may go past the quota, since its size is known only afterwards.
+            if not await self._files.is_past(
+                version.author, quota_mb := self._limits.max_stored_mb
+            ):
+                return pb.Lease(build=await self._matches.bot(version))
+            await self._refuse(lease, past_quota(quota_mb))
         else:
             setup = await self._trial(terms, version)
             match = await self._matches.referee.create(await self.match_id(lease), setup)
@@ -70,8 +76,7 @@ class VersionWork:
         return [version] if version else []
 
     async def match_id(self, lease: Lease) -> str:
-        """Each lease has a trial of its own."""
-        return keys.match_id(lease.id.encode())
+        return trial_id(lease.id)
 
     async def report(self, lease: Lease, report: pb.FinishWorkRequest) -> Failure | None:
         version = await self._versions.get(lease.work.version_id)

@@ -88,8 +88,8 @@ def _read_workbook(data: bytes) -> Sheet:
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = (s for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible)
-        sheets = (book.get_sheet_by_name(s.name).to_python(skip_empty_area=False) for s in shown)
-        rows = next(filter(None, sheets), [])
+        sheets = (book.get_sheet_by_name(s.name, load_merged_cells=False) for s in shown)
+        rows = next(filter(None, (s.to_python(skip_empty_area=False) for s in sheets)), [])
     except calamine.CalamineError:
         raise ValueError("it is damaged, locked or no spreadsheet, so save it as CSV") from None
     return Sheet([[f"{c:.15g}" if isinstance(c, float) else str(c) for c in row] for row in rows])

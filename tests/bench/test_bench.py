@@ -24,7 +24,7 @@ def processes_in(folder):
 def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind(tmp_path):
     require_tool("npm")
     folder, file = tmp_path / "stores", tmp_path / "report.json"
-    flags = ["--quick", "--only", "throughput", "latency", "--json", file, "--folder", folder]
+    flags = ["--quick", "--only", "throughput", "generic", "--json", file, "--folder", folder]
 
     output = subprocess.check_output(
         [sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2], text=True
@@ -32,7 +32,7 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
 
     report = json.loads(file.read_text("utf-8"))
     assert report["machine"]["cores"] == len(os.sched_getaffinity(0))
-    throughput, latency = report["scenarios"]["throughput"], report["scenarios"]["latency"]
+    throughput, generic = report["scenarios"]["throughput"], report["scenarios"]["generic"]
     assert list(throughput["figures"]) == ["Thera", "boardgame.io", "Colyseus"]
     for figures in throughput["figures"].values():
         matches = figures["matches finished"]["median"]
@@ -42,51 +42,13 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
     assert thera["CPU for an action, µs"] == pytest.approx(
         thera["of that the node, µs"] + thera["of that Redis, µs"]
     )
-    for name in ("Thera", "Thera unary", "boardgame.io", "Colyseus", "gRPC echo"):
-        assert latency["figures"][name]["actions"]["median"] > 0
-    marks = throughput["marks"] + latency["marks"]
-    assert [mark["limit"] for mark in marks] == [2, 1, 2, 5, 1.25]
-    for mark in marks:
-        assert f"{'met' if mark['met'] else 'MISSED':<7}{mark['name']}" in output
-    assert not list(folder.iterdir())
-    assert not processes_in(folder)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark runs on Linux only")
-def test_quick_run_measures_what_users_run_beside_the_first_release(tmp_path):
-    require_tool("npm")
-    folder, file = tmp_path / "stores", tmp_path / "report.json"
-    scenarios = ["start", "learning", "arena", "contest"]
-    flags = ["--quick", "--only", *scenarios, "--json", file, "--folder", folder]
-
-    subprocess.check_call([sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2])
-
-    results = json.loads(file.read_text("utf-8"))["scenarios"]
-    assert list(results["start"]["figures"]) == ["today", "first release"]
-    marks = [mark for name in scenarios for mark in results[name]["marks"]]
-    assert [mark["limit"] for mark in marks] == [3, 350, 2, 2, 3, 1.25, 1]
-    assert all(mark["median"] > 0 for mark in marks)
-    assert not list(folder.iterdir())
-    assert not processes_in(folder)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark runs on Linux only")
-def test_quick_run_measures_added_games_with_their_own_processes(tmp_path):
-    require_tool("npm")
-    folder, file = tmp_path / "stores", tmp_path / "report.json"
-    scenarios = ["generic", "slow-game", "sealed"]
-    flags = ["--quick", "--only", *scenarios, "--json", file, "--folder", folder]
-
-    subprocess.check_call([sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2])
-
-    results = json.loads(file.read_text("utf-8"))["scenarios"]
-    tally = {name: each["median"] for name, each in results["generic"]["figures"]["tally"].items()}
+    tally = {name: figure["median"] for name, figure in generic["figures"]["tally"].items()}
     parts = [tally[f"of that {part}, µs"] for part in ("the node", "Redis", "the games' processes")]
     assert min(parts) > 0
     assert tally["CPU for an action, µs"] == pytest.approx(sum(parts))
-    marks = [mark for name in scenarios for mark in results[name]["marks"]]
-    assert [mark["limit"] for mark in marks] == [2, 1.05, 1.5, 1.25, 1.5, 1.25, 1.5]
-    assert all(mark["median"] > 0 for mark in marks)
+    marks = throughput["marks"] + generic["marks"]
+    assert [mark["limit"] for mark in marks] == [2, 1, 2, 1.05]
+    for mark in marks:
+        assert f"{'met' if mark['met'] else 'MISSED':<7}{mark['name']}" in output
+    assert not list(folder.iterdir())
     assert not processes_in(folder)

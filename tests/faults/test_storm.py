@@ -34,6 +34,7 @@ def broken_server(folder, edit):
     return {"PYTHONPATH": str(copy.parent)}
 
 
+@pytest.mark.slow
 async def test_checker_fails_when_the_version_check_is_taken_out(tmp_path):
     check = "redis.pcall('GETRANGE'"
     edit = ("store/lua/commit.lua", f"if {check}", f"if length == 0 and {check}")

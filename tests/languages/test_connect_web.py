@@ -73,7 +73,7 @@ async def run_module(browser, site, module):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 async def test_connect_web_plays_a_match_over_each_protocol(start_server, tmp_path):
-    chromium = require_tool("chromium")
+    chromium = require_tool("chromium-headless-shell")
     install(tmp_path)
     [source] = [b.text for b in blocks(ROOT / "docs/protocol.md") if b.file_name == "match.ts"]
     with other_site(tmp_path) as site:

@@ -33,10 +33,11 @@ def test_floor_of_grpcio_is_the_generators_version():
 @pytest.mark.timeout(600)
 def test_wheel_built_from_the_sdist_runs_an_arena(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
+    pip = (sys.executable, "-m", "pip", "--python", "venv/bin/python")
     pins = [f"{name}=={version}" for name, version in floors().items()]
-    run("venv/bin/pip", "install", "--no-compile", *tmp_path.glob("*.whl"), *pins, cwd=tmp_path)
-    assert "numba" not in run("venv/bin/pip", "list", cwd=tmp_path)
+    run(*pip, "install", "--no-compile", *tmp_path.glob("*.whl"), *pins, cwd=tmp_path)
+    assert "numba" not in run(*pip, "list", cwd=tmp_path)
 
     thera = tmp_path / "venv" / "bin" / "thera"
     arena = ("arena", "santorini", "greedy", "random", "--matches", "20", "--out", "m.jsonl")

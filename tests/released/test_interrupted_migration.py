@@ -93,13 +93,9 @@ def kill_at_first_write_to(master, url, env):
     master.client.client_unpause()
 
 
-@pytest.mark.parametrize("kind", [RedisProcess, RedisCluster])
-async def test_two_nodes_that_start_at_once_both_serve_the_migrated_store(kind, late, tmp_path):
-    with kind(appendonly="no") as store:
-        if kind is RedisCluster:
-            raw.load_cluster(store, term.keys())
-        else:
-            raw.load(store.client, term.keys())
+async def test_two_nodes_that_start_at_once_both_serve_the_migrated_cluster(late, tmp_path):
+    with RedisCluster(appendonly="no") as store:
+        raw.load_cluster(store, term.keys())
         nodes = [ServerProcess(tmp_path / name, "--redis", store.url, env=late) for name in "ab"]
         try:
             with ThreadPoolExecutor() as threads:

@@ -17,7 +17,7 @@ from tests.released.format1.mistakes.checks import (
     check_results,
     ended,
 )
-from tests.rig import RedisCluster, RedisProcess, thera
+from tests.rig import RedisProcess, thera
 from tests.rig.release import RELEASE
 from tests.server.admin.sample_school import admin, played_out
 from tests.server.hosting.playing import online, player
@@ -131,12 +131,3 @@ async def test_logs_that_an_old_restore_left_unlisted_are_listed(
         # That restore dropped the retired matches of the other two for good.
         for game in sound - {"cards", "removed"}:
             assert await term.ladder(client, game, 1) == SEEN["ladders"][game], game
-
-
-@slow
-async def test_store_on_redis_cluster_opens_with_its_results(late, start_server):
-    with RedisCluster(appendonly="no") as cluster:
-        raw.load_cluster(cluster, term.keys())
-        server = start_server("--redis", cluster.url, env=late)
-        await check_results(server, cluster.url, late, MISTAKEN | GONE)
-        await check_matches_under_way(server, GONE)

@@ -12,7 +12,7 @@ from tests.docs.reader import online_bots
 from tests.released.format1 import raw
 from tests.rig import THERA, RedisCluster, RedisProcess, thera, wait_until
 from tests.rig.games import EXAMPLES, installed
-from tests.rig.release import FIRST_RELEASE, RELEASE, on_one_path
+from tests.rig.release import FIRST_RELEASE, RELEASE, on_one_path, source_of
 from tests.server.hosting.playing import online, play_on, player, start_match
 from thera.v1.match_pb2 import MATCH_STATUS_FINISHED
 
@@ -41,8 +41,12 @@ def output(server, env, *words, **options):
     ("commit", "game"),
     [(FIRST_RELEASE, "santorini"), (RELEASE, "akrotiri"), (RELEASE, "bluff")],
 )
-def test_released_arena_plays_on_todays_server(released, commit, game, games, start_server):
-    server, env = start_server(env=games), on_one_path(released(commit), games)
+def test_released_arena_plays_on_todays_server(
+    released, commit, game, games, start_server, tmp_path
+):
+    server, env = start_server(env=games), released(commit)
+    if commit == RELEASE:
+        env = on_one_path(env, installed(tmp_path, source_of(env) / "games" / "examples"))
     table = output(server, env, "arena", game, "random", "random", "--matches", 4, "--json")
     rows = json.loads(table)["standings"]
     assert [(row["matches"], row["forfeits"]) for row in rows] == [(4, {})] * 2

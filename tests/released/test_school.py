@@ -26,7 +26,7 @@ def one_row_each(seen):
     return seen | {"tournaments": [t | {"grades": best(t["grades"])} for t in seen["tournaments"]]}
 
 
-@pytest.mark.parametrize("source", ["store", "backup"])
+@pytest.mark.parametrize("source", ["store", pytest.param("backup", marks=pytest.mark.slow)])
 async def test_school_opens_whole(source, start_server, tmp_path):
     games = installed(tmp_path, EXAMPLES)
     with RedisProcess(appendonly="no") as store:

@@ -90,6 +90,7 @@ def fields(value, path=""):
     return set()
 
 
+@pytest.mark.slow
 def test_json_fields_are_still_there(tmp_path):
     results, opening, spoiled = (tmp_path / name for name in ("results", "opening", "spoiled"))
     opening.write_text('{"format": 1, "game": "santorini", "actions": ["b2", "d4", "b4", "d2"]}')

@@ -3,10 +3,10 @@
 import os
 
 from bench import release
-from bench.release import FIRST_RELEASE, RELEASE
+from bench.release import FIRST_RELEASE, RELEASE, source_of
 from tests.rig.machine import skip_unless_in_ci
 
-__all__ = ["FIRST_RELEASE", "RELEASE", "install_release", "on_one_path"]
+__all__ = ["FIRST_RELEASE", "RELEASE", "install_release", "on_one_path", "source_of"]
 
 
 def install_release(folder, commit=RELEASE):

@@ -10,7 +10,7 @@ from tests.web.visitor import Visitor, chromium
 @pytest.fixture(scope="module")
 def browser():
     # Playwright runs an event loop while it is open, so it must not outlive a test module.
-    with chromium(require_tool("chromium")) as launched:
+    with chromium(require_tool("chromium-headless-shell")) as launched:
         yield launched
 
 

@@ -74,6 +74,7 @@ async def test_they_play_under_tls_survive_a_crash_and_a_ban_of_one_and_die_with
         assert probe.connect_ex(("127.0.0.1", server.port)) != 0
 
 
+@pytest.mark.slow
 async def test_a_challenger_is_told_that_a_bot_is_compiling_while_others_play(
     start_server, compiling
 ):

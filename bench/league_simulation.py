@@ -5,9 +5,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from random import Random
-from statistics import fmean
+from statistics import fmean, stdev
+from typing import NamedTuple
 
 from openskill.models import PlackettLuce
 
@@ -21,8 +22,24 @@ from thera_contests.tournament import Tournament
 
 Teams = tuple[tuple[int, ...], ...]
 TWO_SEATS: Teams = ((0,), (1,))
+THREE_SEATS: Teams = ((0,), (1,), (2,))
 FOUR_SEATS: Teams = ((0,), (1,), (2,), (3,))
 PARTNERS: Teams = ((0, 2), (1, 3))
+
+
+class Placement(NamedTuple):
+    error: float
+    held: bool
+    """Whether the interval holds the true rating."""
+
+
+class Gains(NamedTuple):
+    """In Elo, over those who hand in once. The last is a share of the copies."""
+
+    newest_on_ladder: float
+    luckiest_on_ladder: float
+    luckiest_in_final: float
+    told_apart: float
 
 
 class SimulatedLeague:
@@ -42,8 +59,11 @@ class SimulatedLeague:
         """Each version's strength in Elo, by its index."""
         self.circle = 0.0
         """The most Elo that a bot gains or loses by how its style suits its rival's."""
+        self.draw_margin = 0.0
+        """A match of two sides is drawn if what they show differs by less Elo than this."""
         self.at_once = 8
         self.closed = False
+        self.absent: set[str] = set()
         names = [str(number) for number in range(len(strengths))]
         self.tournament.apply(events.Entered(names))
         self.tournament.apply(events.Started(names))
@@ -64,9 +84,8 @@ class SimulatedLeague:
         while not until():
             if self.league.board.ratings.is_due_for_fit(at_rest=False):
                 self.fit()
-            turnout = Turnout(
-                dict.fromkeys(tournament.entrants, 1), self.at_once, closed=self.closed
-            )
+            room = {name: int(name not in self.absent) for name in tournament.entrants}
+            turnout = Turnout(room, self.at_once, closed=self.closed)
             while orders := self._director.orders(turnout):
                 for order in orders:
                     tournament.apply(order)
@@ -98,7 +117,8 @@ class SimulatedLeague:
         ]
         shown[0] += self.circle * math.sin(versions[0] - versions[1])
         by_seat = {seat: own for team, own in zip(teams, shown, strict=True) for seat in team}
-        return [1 + sum(other > by_seat[seat] for other in shown) for seat in sorted(by_seat)]
+        bars = (by_seat[seat] + self.draw_margin for seat in sorted(by_seat))
+        return [1 + sum(other > bar for other in shown) for bar in bars]
 
     def true_rating(self, version: int) -> float:
         return MEAN_RATING + self.true[version] - fmean(self.true.values())
@@ -112,6 +132,13 @@ class SimulatedLeague:
         """The share of the intervals that hold the true rating."""
         found = ((ratings.estimate(index), self.true_rating(index)) for index in self.true)
         return fmean(each is not None and each.low <= true <= each.high for each, true in found)
+
+    def false_leads(self, ratings: Ratings) -> float:
+        """The share of all pairs in which one is said to be clearly above, and is no stronger."""
+        pairs = permutations(self.true, 2)
+        return 2 * fmean(
+            self.true[a] <= self.true[b] and ratings.is_clearly_above(a, b) for a, b in pairs
+        )
 
 
 def spread_league(
@@ -145,16 +172,46 @@ def openskill_ladder(bots: SimulatedLeague, matches: int) -> float:
     return bots.tau(lambda version: ratings[version].mu)
 
 
-def placement_errors(settled: SimulatedLeague, versions: int) -> list[float]:
-    """How far each new version is from its true rating once it is placed, as the standings say."""
-    errors, board = [], settled.league.board
+def placements(settled: SimulatedLeague, versions: int) -> list[Placement]:
+    """Of each new version once it is placed, as the standings then say."""
+    found, board = [], settled.league.board
     for _ in range(versions):
         name = settled.rng.choice(list(settled.tournament.entrants))
         new = settled.hand_in(name, settled.rng.gauss(0, 400))
         settled.play(lambda new=new: board.played(new) >= PLACING_MATCHES)
-        errors.append(abs(board.ratings.elo(new) - settled.true_rating(new)))
+        shown, true = board.ratings.estimate(new), settled.true_rating(new)
+        assert shown is not None
+        found.append(Placement(abs(shown.elo - true), shown.low <= true <= shown.high))
         settled.play()
-    return errors
+    return found
+
+
+def hand_in_often(bots: SimulatedLeague, versions: int) -> Gains:
+    """Half the entrants hand in the same bot again and again, and go back to its luckiest copy."""
+    league, names = bots.league, list(bots.tournament.entrants)
+    often, once = names[::2], names[1::2]
+
+    def gain() -> float:
+        ratings = bots.fit()
+        errors = {name: ratings.elo(v) - bots.true[v] for name, v in league.in_play.items()}
+        return fmean(map(errors.__getitem__, often)) - fmean(map(errors.__getitem__, once))
+
+    bots.play()
+    told_apart = []
+    for _ in range(versions - 1):
+        before = [league.in_play[name] for name in often]
+        after = [bots.hand_in(name, bots.true[league.in_play[name]]) for name in often]
+        bots.play()
+        above = bots.fit().is_clearly_above
+        told_apart += [above(a, b) or above(b, a) for a, b in zip(before, after, strict=True)]
+    of_newest = gain()
+    for name in often:
+        elo = {n: league.board.ratings.elo(v) for n, v in league.versions[name].items() if n}
+        luckiest = max(elo, key=elo.__getitem__)
+        bots.tournament.apply(events.Fielded(name, luckiest, f"digest {luckiest}"))
+    of_luckiest, bots.closed = gain(), True
+    bots.play()
+    return Gains(of_newest, of_luckiest, gain(), fmean(told_apart))
 
 
 def _row(name: str, cells: Iterable[str]) -> None:
@@ -164,38 +221,59 @@ def _row(name: str, cells: Iterable[str]) -> None:
 def _compare_pairings(seeds: range) -> None:
     lengths, leagues = (50, 100, LADDER_MATCHES), list(map(spread_league, seeds))
     _row("Kendall's tau after matches each", map(str, lengths))
-    taus = (fmean(each.tau(each.play_each(n).elo) for each in leagues) for n in lengths)
-    _row("league", (f"{tau:.3f}" for tau in taus))
+    taus = [[each.tau(each.play_each(n).elo) for each in leagues] for n in lengths]
+    _row("league", map(_with_range, taus))
     for name, method in (("random pairing", random_pairing), ("OpenSkill", openskill_ladder)):
-        _row(name, (f"{fmean(method(each, n) for each in leagues):.3f}" for n in lengths))
-    errors = [error for each in leagues for error in placement_errors(each, 30)]
-    print(f"Placed within 100 Elo: {fmean(error <= 100 for error in errors):.1%} of {len(errors)}")
+        _row(name, (_with_range([method(each, n) for each in leagues]) for n in lengths))
+    placed = [each for league in leagues for each in placements(league, 30)]
+    near, held = fmean(each.error <= 100 for each in placed), fmean(each.held for each in placed)
+    print(f"Of {len(placed)} new versions, {near:.1%} are placed within 100 Elo.")
+    print(f"The interval holds the truth for {held:.1%}.")
+
+
+def _with_range(taus: Sequence[float]) -> str:
+    return f"{fmean(taus):.3f} ({min(taus):.3f}–{max(taus):.3f})"
 
 
 def _check_intervals() -> None:
-    _row("after 100 matches each", ("tau", "intervals that hold the truth"))
-    kinds: dict[str, tuple[int, float, Teams, float]] = {
-        "200 bots spread by 400 Elo": (200, 400, TWO_SEATS, 0),
-        "30 bots spread by 400": (30, 400, TWO_SEATS, 0),
-        "100 bots spread by 150": (100, 150, TWO_SEATS, 0),
-        "100 bots spread by 800": (100, 800, TWO_SEATS, 0),
-        "100 bots, four seats": (100, 400, FOUR_SEATS, 0),
-        "100 bots, two teams of two": (100, 400, PARTNERS, 0),
-        "100 bots, a circle of 200 Elo": (100, 400, TWO_SEATS, 200),
-        "100 bots, a circle of 400 Elo": (100, 400, TWO_SEATS, 400),
-        "30 equal bots, a circle of 400 Elo": (30, 0, TWO_SEATS, 400),
+    _row("after 100 matches each", ("tau", "intervals that hold the truth", "false leads"))
+    kinds: dict[str, tuple[int, float, Teams, float, float]] = {
+        "200 bots spread by 400 Elo": (200, 400, TWO_SEATS, 0, 0),
+        "30 bots spread by 400": (30, 400, TWO_SEATS, 0, 0),
+        "100 bots spread by 150": (100, 150, TWO_SEATS, 0, 0),
+        "100 bots spread by 800": (100, 800, TWO_SEATS, 0, 0),
+        "30 equal bots": (30, 0, TWO_SEATS, 0, 0),
+        "100 bots, three seats": (100, 400, THREE_SEATS, 0, 0),
+        "100 bots, four seats": (100, 400, FOUR_SEATS, 0, 0),
+        "100 bots, two teams of two": (100, 400, PARTNERS, 0, 0),
+        "100 bots, equals draw a fifth": (100, 400, TWO_SEATS, 0, 70),
+        "100 bots, a circle of 200 Elo": (100, 400, TWO_SEATS, 200, 0),
+        "100 bots, a circle of 400 Elo": (100, 400, TWO_SEATS, 400, 0),
+        "30 equal bots, a circle of 400 Elo": (30, 0, TWO_SEATS, 400, 0),
     }
-    for name, (bots, spread, teams, circle) in kinds.items():
-        taus, held = [], []
-        for seed in range(max(5, 500 // bots)):
+    for name, (bots, spread, teams, circle, draw_margin) in kinds.items():
+        taus, held, false = [], [], []
+        for seed in range(2000 // bots):
             league = spread_league(seed, bots, spread, teams)
-            league.circle = circle
+            league.circle, league.draw_margin = circle, draw_margin
             ratings = league.play_each(100)
             taus.append(league.tau(ratings.elo))
             held.append(league.coverage(ratings))
-        _row(name, (f"{fmean(taus):.3f}" if spread else "", f"{fmean(held):.1%}"))
+            false.append(league.false_leads(ratings))
+        tau = f"{fmean(taus):.3f}" if spread else ""
+        _row(name, (tau, f"{fmean(held):.1%}", f"{fmean(false):.2%}"))
+
+
+def _check_handing_in_often(seeds: range) -> None:
+    gains = [hand_in_often(spread_league(seed, 30), 5) for seed in seeds]
+    *in_elo, told_apart = zip(*gains, strict=True)
+    for name, found in zip(Gains._fields, in_elo, strict=False):
+        margin = 2 * stdev(found) / math.sqrt(len(found))
+        print(f"Five copies gain {fmean(found):+.0f} Elo (+-{margin:.0f}): {name}")
+    print(f"A copy is said to be clearly better or worse than the last: {fmean(told_apart):.1%}")
 
 
 if __name__ == "__main__":
-    _compare_pairings(range(5))
+    _compare_pairings(range(10))
     _check_intervals()
+    _check_handing_in_often(range(20))

@@ -13,7 +13,7 @@ from bench.league_simulation import (
     PARTNERS,
     TWO_SEATS,
     SimulatedLeague,
-    placement_errors,
+    placements,
     spread_league,
 )
 from thera_contests import events
@@ -187,6 +187,36 @@ def test_an_absent_baseline_and_an_entrant_with_no_version_hold_up_no_final():
     assert [each.rank for each in standings(tournament, tournament.league)][2:] == [3, 3]
 
 
+def test_a_final_waits_for_a_baseline_that_has_played_on_the_ladder():
+    bots = SimulatedLeague([0, 0], 1, final=2)
+    bots.tournament.apply(events.Entered(["house"]))
+    bots.true[bots.league.in_play["house"]] = 0
+    bots.play_each(4)
+    bots.closed, bots.absent = True, {"house"}
+    bots.play()
+    assert (bots.tournament.status, bots.league.board.decided) == (Status.RUNNING, 2)
+    bots.absent = set()
+    bots.play()
+    assert (bots.tournament.status, table(bots)["house"].score.played) == (Status.FINISHED, 2)
+
+
+def test_latecomers_to_a_final_are_rated_against_the_field_and_not_only_each_other():
+    bots = finished([0, 0, 200, 400, 600, 800], final=60)
+    bots.hand_in("0", 1500)
+    bots.hand_in("1", 1500)
+    bots.play()
+    assert set(list(table(bots))[:2]) == {"0", "1"}
+    assert bots.tournament.status is Status.FINISHED
+
+
+def test_a_finals_ratings_have_the_same_digits_whatever_was_fitted_before():
+    bots = finished([0, 100, 200, 300])
+    other = Ratings(TWO_SEATS, repeatable=True)
+    for pairing in (each for each in bots.tournament.pairings if each.round == FINAL):
+        other.add([bots.league.in_play[name] for name in pairing.players], pairing.ranks)
+    assert bots.fit().fit.strengths == pytest.approx(other.fitted().strengths, abs=1e-12)
+
+
 def test_a_game_that_always_fails_is_not_paired_for_ever():
     tournament = SimulatedLeague([0, 0], 1).tournament
     director = Director(tournament)
@@ -309,4 +339,4 @@ def test_one_simulated_league_comes_near_the_marks_for_order_intervals_and_place
     assert bots.tau(ratings.elo) >= 0.92
     assert bots.coverage(ratings) >= 0.88
     (settled := spread_league(3, 20)).play()
-    assert fmean(error <= 100 for error in placement_errors(settled, 10)) >= 0.7
+    assert fmean(each.error <= 100 for each in placements(settled, 10)) >= 0.7

@@ -121,6 +121,11 @@ class LeagueRun:
         async for version in self._teacher.list_versions(self._id):
             if version.status != VERSION_STATUS_ACCEPTED and version.number == 2:
                 findings.append(f"{version.player} was refused: {version.verdict}")
+        for each in (await self._teacher.get_tournament(self._id)).standings:
+            if each.player in self._baselines and each.played < self._final:
+                findings.append(f"The baseline {each.player} has not had a whole final: {each}")
+        async for each in self._teacher.list_pairings(self._id, forfeited=True):
+            findings.append(f"A sound bot was blamed: {each}")
         grades = await self._thera("admin", "grades", self._id)
         self.report.shown.append(grades)
         rows = {row["Name"]: row for row in csv.DictReader(io.StringIO(grades))}

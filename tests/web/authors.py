@@ -9,7 +9,7 @@ RUN = "stdio:./bot.sh"
 
 
 def bot(remark="thinking"):
-    """It resigns from the first seat, which passes a trial, and crashes in the second."""
+    """It plays on from the first seat, which passes a trial, and crashes in the second."""
     return f"""\
 #!/bin/sh
 read -r turn
@@ -17,8 +17,10 @@ echo "{remark}" >&2
 case $turn in *'"seat":1'*) exit 3;; esac
 legal=${{turn#*\\"legal\\":[\\"}}
 echo '{{"action": "'"${{legal%%\\"*}}"'", "note": "<i>first</i> will do"}}'
-read -r turn
-echo resign
+while read -r turn; do
+    legal=${{turn#*\\"legal\\":[\\"}}
+    echo "${{legal%%\\"*}}"
+done
 """
 
 

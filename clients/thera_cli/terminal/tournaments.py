@@ -66,7 +66,6 @@ def as_lines(
     setup, standings = tournament.setup, tournament.standings
     game = wording.game_of(Match(rules=setup.rules))
     kind = f"{game}, {format_of(tournament)}, {format_clock(setup.time_control)}"
-    failing = "the game or its runners" if setup.HasField("hand_in") else "the game"
     sections = [
         [
             setup.title,
@@ -78,7 +77,8 @@ def as_lines(
         [*_table(tournament), *leagues.legend(tournament)],
         [_misfit(each) for each in standings if each.misfit],
         _pairings("Under way:", tournament.under_way),
-        _pairings(f"No result, because {failing} failed:", failed),
+        _pairings("No result, because the game failed:", [e for e in failed if not e.reason]),
+        _pairings("No result, because runners failed:", [e for e in failed if e.reason]),
         _forfeits(
             leagues.causes(standings) if tournament.HasField("league") else _causes(forfeited)
         ),
@@ -203,6 +203,8 @@ def pairing_row(pairing: pb.Pairing) -> tuple[object, ...]:
     result = [_stage(pairing).replace("_", " ").replace("called", "under way")]
     if pairing.status == pb.PAIRING_STATUS_DECIDED:
         result = ["-".join(str(_number(points)) for points in pairing.points)]
+    elif pairing.reason == "runner_lost":
+        result = ["runners failed"]
     result += [f"{pairing.players[each.seat]} {each.description}" for each in pairing.forfeits]
     if pairing.reason == "ruling" and not pairing.forfeits:
         result.append("by a ruling")

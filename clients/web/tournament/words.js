@@ -156,9 +156,10 @@ export function hasFailed({ status }) {
   return status === "PAIRING_STATUS_GAME_FAILED";
 }
 
-/** @param {Partial<Tournament>} tournament Why a pairing that has failed has no result. */
-export function failureWords({ setup }) {
-  return setup?.handIn ? "the game or its runners failed" : "the game failed";
+/** @param {Pairing[]} failed Why they have no result. */
+export function failureWords(failed) {
+  const culprits = failed.map(({ reason }) => (reason === "runner_lost" ? "runners" : "the game"));
+  return `${[...new Set(culprits)].sort().join(" or ")} failed`;
 }
 
 /** @param {Pairing} pairing Who forfeited it, and why. */
@@ -193,7 +194,7 @@ export function pairingDetails(tournament, pairing) {
     roundWords(tournament, round),
     points?.map(pointWords).join("–"),
     status === "PAIRING_STATUS_CALLED" && "under way",
-    hasFailed(pairing) && `no result: ${failureWords(tournament)}`,
+    hasFailed(pairing) && `no result: ${failureWords([pairing])}`,
     forfeits && `${forfeits.some(isForfeit) ? "forfeit: " : ""}${forfeitWords(pairing)}`,
     onlyFor && `counts only for ${playerName(onlyFor)}`,
     rulings && `${rulings.length > 1 ? "rulings" : "ruling"} ${rulings.join(", ")}`,

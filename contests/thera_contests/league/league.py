@@ -4,7 +4,7 @@ import math
 from array import array
 from base64 import b64decode
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import get_args
 
 from thera_contests import events
@@ -37,8 +37,8 @@ def shows_strength(pairing: Pairing) -> bool:
 class Scoreboard:
     """Of the ladder or of the final. Versions are known by their index."""
 
-    def __init__(self, teams: Sequence[Sequence[int]]) -> None:
-        self.ratings = Ratings(teams)
+    def __init__(self, ratings: Ratings) -> None:
+        self.ratings = ratings
         self.scores: defaultdict[int, Score] = defaultdict(Score)
         self.decided = 0
 
@@ -61,7 +61,10 @@ class League:
     def __init__(self, shape: Shape, entrants: Mapping[str, Entrant]) -> None:
         self._shape = shape
         self._entrants = entrants
-        self.boards = {LADDER: Scoreboard(shape.teams), FINAL: Scoreboard(shape.teams)}
+        self.boards = {
+            LADDER: Scoreboard(Ratings(shape.teams)),
+            FINAL: Scoreboard(Ratings(shape.teams, repeatable=True)),
+        }
         self.round = LADDER
         self.last_of_ladder = math.inf
         """The number of the ladder's last pairing, once the final has begun."""
@@ -119,9 +122,9 @@ class League:
 
     def is_baseline(self, name: str) -> bool:
         """Nobody else can play without a version."""
-        index = self.in_play[name]
-        has_played = any(board.played(index) for board in self.boards.values())
-        return has_played and not self._entrants[name].version
+        return not self._entrants[name].version and any(
+            board.played(self.in_play[name]) for board in self.boards.values()
+        )
 
     def field_of_play(self, present: Iterable[str] = ()) -> list[str]:
         """Who can be given matches: those with a version, and the house bots that are `present`."""
@@ -133,14 +136,12 @@ class League:
         ]
 
     def has_played_its_share(self, present: Iterable[str] = ()) -> bool:
-        """A house bot that is not `present` is waited for only if no table is full without it."""
-        field, board, share = self.field_of_play(present), self.board, self.share
-        if all(board.played(self.in_play[name]) >= share for name in field):
-            return True
-        return len(field) < self._shape.seats and (
-            len(self.field_of_play([*field, *filter(self.is_baseline, self._entrants)]))
-            < self._shape.seats
-        )
+        """A house bot that is not `present` is waited for if it has ever played."""
+        field = self.field_of_play([*present, *filter(self.is_baseline, self._entrants)])
+        return len(field) < self._shape.seats or not any(map(self.is_owed_matches, field))
+
+    def is_owed_matches(self, name: str) -> bool:
+        return self.board.played(self.in_play[name]) < self.share
 
     def final_match_count(self) -> int:
         shape, final = self._shape, self.boards[FINAL]

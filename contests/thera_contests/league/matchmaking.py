@@ -18,6 +18,9 @@ _SCATTER = 100
 _CANDIDATES = 3
 """Of so many nearest to a seat's rating, the one who has played least gets the seat."""
 _RIVALS_NOT_REPEATED = 6
+_LAST_STRETCH = 0.2
+"""In this last part of a final, those who have had their matches only fill the last tables. Before
+it they play on, since latecomers who met only each other could not be compared with the rest."""
 
 
 def next_tables(
@@ -32,8 +35,9 @@ def next_tables(
         for name in league.field_of_play(room)
     }
     owed = [name for name, matches in booked.items() if matches < share]
-    # In the final, one who has had their matches plays on only to fill the last tables.
-    field = owed if league.round == FINAL and len(owed) >= shape.seats else booked
+    last_stretch = share - max(_LAST_STRETCH * share, shape.matches_per_pair)
+    is_ending = league.round == FINAL and all(each >= last_stretch for each in booked.values())
+    field = owed if is_ending and len(owed) >= shape.seats else booked
     free = [name for name in field if room.get(name, 0) > 0] if owed else []
     elo = {name: board.ratings.elo(league.in_play[name]) for name in free}
     rng = Random(tournament.pairings.last_number)

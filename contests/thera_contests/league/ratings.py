@@ -16,7 +16,9 @@ _ROWS_OF_A_QUICK_FIT = 50_000
 
 
 class Ratings:
-    def __init__(self, teams: Sequence[Sequence[int]]) -> None:
+    def __init__(self, teams: Sequence[Sequence[int]], *, repeatable: bool = False) -> None:
+        """A `repeatable` fit does not start from the last, so every node gets the same digits."""
+        self._repeatable = repeatable
         self.results = Results(teams)
         self.fit = Fit()
         """The latest, with each result since worked in as Glicko would."""
@@ -44,7 +46,8 @@ class Ratings:
         """A new fit of all the results. This changes nothing, so a thread may do it."""
         from thera_contests.league import fitting
 
-        return fitting.fit(self.results, len(self.fit.strengths), left_out, self.fit)
+        start = Fit() if self._repeatable else self.fit
+        return fitting.fit(self.results, len(self.fit.strengths), left_out, start)
 
     def adopt(self, fit: Fit) -> None:
         fit.make_room_for(len(self.fit.strengths) - 1)

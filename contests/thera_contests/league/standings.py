@@ -13,9 +13,8 @@ def standings(tournament: Tournament, league: League) -> list[Place]:
 
     def is_ranked(entrant: Entrant) -> bool:
         """Nobody can keep a lucky start by withdrawing."""
-        version = in_play[entrant.name]
-        left_early = entrant.withdrawn and board.played(version) < league.share
-        return ratings.is_rated(version) and not (left_early or entrant.disqualified)
+        left_early = entrant.withdrawn and league.is_owed_matches(entrant.name)
+        return ratings.is_rated(in_play[entrant.name]) and not (left_early or entrant.disqualified)
 
     def merit(entrant: Entrant) -> tuple[float, ...]:
         if is_ranked(entrant):
@@ -23,7 +22,7 @@ def standings(tournament: Tournament, league: League) -> list[Place]:
         return () if entrant.disqualified else (0,)
 
     ranked = sorted(tournament.entrants.values(), key=merit, reverse=True)
-    baselines = [each.name for each in ranked if not each.version and league.is_baseline(each.name)]
+    baselines = [each.name for each in ranked if league.is_baseline(each.name)]
     found: list[Place] = []
     for number, (entrant, below) in enumerate(zip_longest(ranked, ranked[1:]), 1):
         version = in_play[entrant.name]

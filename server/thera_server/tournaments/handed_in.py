@@ -9,6 +9,7 @@ from functools import partial
 from thera.v1.match_pb2 import ABORT_REASON_CANCELLED
 from thera_contests.causes import Cause
 from thera_contests.director import Turnout
+from thera_contests.league.league import LADDER
 from thera_games.text import counted, listed
 from thera_server.errors import Refused
 from thera_server.matches import decisions
@@ -31,14 +32,19 @@ def with_handed_in(
     sharing = len(entrants) if hand_ins.is_league else sum(e.due > 0 for e in entrants.values())
     share = math.ceil(most * tournament.shape.seats / max(1, sharing))
     room, overdue = dict(house_bots.room), dict(house_bots.overdue)
-    awaited = hand_ins.awaited(now_ms)
+    # In a final, one who could still hand in would try version after version and keep the luckiest.
+    awaited, is_practice = hand_ins.awaited(now_ms), _is_on_ladder(tournament)
     for name in entrants.keys() - room.keys():
         has_version, is_awaited = entrants[name].version > 0, name in awaited
-        room[name] = share if has_version and (hand_ins.is_league or not is_awaited) else 0
+        room[name] = share if has_version and (is_practice or not is_awaited) else 0
         if not (has_version or is_awaited):
             overdue[name] = Cause.NO_VERSION
     closed = hand_ins.is_settled(now_ms)
     return house_bots._replace(room=room, most=most, overdue=overdue, closed=closed)
+
+
+def _is_on_ladder(tournament: StoredTournament) -> bool:
+    return tournament.league is not None and tournament.league.round == LADDER
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,11 @@ def what_waits(tournament: StoredTournament, has_runner: bool, now_ms: int) -> l
             f"{'has' if count == 1 else 'have'} no result: the server's log says how. The"
             " organiser's redo tries again."
         )
-    if hand_ins.is_league or not (tournament.rounds or tournament.is_due_to_start(now_ms)):
+    if not (tournament.rounds or tournament.is_due_to_start(now_ms)):
         return sentences
     if hand_ins.is_open_for("", now_ms):
+        if hand_ins.is_league:
+            return sentences
         until = terms.as_text(hand_ins.deadline_ms or now_ms)
         wait = f"Its matches wait for the deadline, {until}, which the organiser can edit."
         return [*sentences, wait]
@@ -94,5 +102,8 @@ def what_waits(tournament: StoredTournament, has_runner: bool, now_ms: int) -> l
     ):
         names = listed(late) if len(late) <= _MOST_NAMED else f"{len(late)} entrants"
         until = terms.as_text(max(hand_ins.extensions[name] for name in late))
-        sentences.append(f"The matches of {names} wait: they may hand in until {until}.")
+        waits = f"The matches of {names} wait"
+        if _is_on_ladder(tournament):
+            waits = f"The final waits for {names}"
+        sentences.append(f"{waits}: they may hand in until {until}.")
     return sentences

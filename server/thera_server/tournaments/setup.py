@@ -169,6 +169,11 @@ def _completed(asked: pb.TournamentSetup, rule_set: RuleSet, game_title: str) ->
     if not 0 <= asked.matches_per_pair <= _MOST_MATCHES_PER_PAIR:
         raise BadRequest(f"A pair plays 1 to {_MOST_MATCHES_PER_PAIR} matches.")
     usual_matches = rules.seats if teams == rules.seats else _MATCHES_OF_TEAMS
+    if form is Format.LEAGUE and asked.matches_per_pair not in (0, usual_matches):
+        raise BadRequest(
+            f"To balance seats and vary rivals, a league plays {usual_matches} matches at each "
+            "table: set the matches of its final instead."
+        )
     name = "Swiss" if form is Format.SWISS else form.replace("-", " ")
     clock, hand_in = read_clock(asked.time_control), asked.HasField("hand_in")
     return pb.TournamentSetup(

@@ -11,6 +11,7 @@ from google.protobuf.json_format import MessageToDict
 from thera.v1 import tournament_pb2 as pb
 from thera_contests.causes import describe
 from thera_contests.events import RulingKind
+from thera_contests.league.league import FINAL
 from thera_contests.pairings import Pairing, Ruling, Stage
 from thera_contests.places import Place
 from thera_contests.ranking import TIE_BREAKS, rank, winners
@@ -18,7 +19,7 @@ from thera_contests.statistics import Estimate
 from thera_games.game import Deal, GameError
 from thera_games.records import Record
 from thera_games.registry import find_game
-from thera_games.text import counted
+from thera_games.text import counted, listed
 from thera_server.games.catalogue import random_deal
 from thera_server.games.rule_sets import RuleSet
 from thera_server.store.tournaments import Position
@@ -120,7 +121,22 @@ def _trouble(
             f"The matches of {counted(stuck, 'bot', 'bots')} wait, on a node that lacks the game:"
             " the host can install it there."
         )
+    if missed := _missed_baselines(tournament, readiness):
+        sentences.append(
+            f"The final needs {listed(missed)}, which cannot play now: the host can bring a house"
+            " bot back, or the organiser withdraw it."
+        )
     return " ".join(sentences)
+
+
+def _missed_baselines(
+    tournament: StoredTournament, readiness: Mapping[str, Readiness]
+) -> list[str]:
+    if (league := tournament.league) is None or league.round != FINAL:
+        return []
+    ready = {name for name, each in readiness.items() if each.kind == pb.READINESS_BOT}
+    absent = (each.name for each in tournament.staying() if each.name not in ready)
+    return [name for name in absent if league.is_baseline(name) and league.is_owed_matches(name)]
 
 
 @lru_cache(maxsize=4)
@@ -157,6 +173,8 @@ def pairing_message(
     message.change_time.FromMilliseconds(pairing.changed_ms)
     if pairing.stage is Stage.BYE and tournament.entrants[pairing.players[0]].never_came:
         message.points[:] = [0]
+    if pairing.stage is Stage.GAME_FAILED and pairing.number in tournament.hand_ins.lost_by_runners:
+        message.reason = "runner_lost"
     if pairing.result:
         message.reason = pairing.result.reason
         for seat, cause in pairing.result.forfeits:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.rig import RedisProcess, wait_until
-from tests.server.runners.scripted import Contest
+from tests.server.runners.scripted import Contest, in_seconds
 from tests.server.sites import refused
 from thera.v1 import tournament_pb2 as pb
 from thera_cli.terminal import leagues, tournaments
@@ -137,8 +137,34 @@ def test_a_checkpoint_drops_old_matches_and_is_whole_for_watchers_nodes_and_back
         assert results(site.run(copy_to(empty.url))) == results(now)
 
 
+def test_one_who_is_given_longer_plays_no_final_until_their_last_version_is_known(site, runner):
+    contest = new_league(site, final_matches=2)
+    ann, _ = contest.accepted(runner, "crashed later"), contest.accepted(runner, "slow later")
+
+    def give_ann(seconds):
+        contest.EditTournament(deadline_for=ann.name, deadline=in_seconds(seconds))
+
+    give_ann(3600)
+    contest.EditTournament(deadline=in_seconds(-1))
+    contest.StartTournament()
+    assert contest.now().trouble.startswith(f"The final waits for {ann.name}: they may hand in")
+    give_ann(-1)
+    assert contest.play_out(runner).league.final_decided_count == 2
+    give_ann(3600)
+    contest.accepted(runner, "good", ann)
+    now = contest.until(lambda now: now.trouble.startswith(f"The matches of {ann.name} wait"))
+    for version in ("better", "best"):
+        contest.accepted(runner, version, ann)
+    assert (contest.now().decided_count, contest.has_work()) == (now.decided_count, 0)
+    give_ann(-1)
+    first = contest.play_out(runner).standings[0]
+    assert (first.player, first.version, first.wins) == (ann.name, 4, 2)
+
+
 def test_partners_change_in_a_league_of_teams(site, runner):
-    contest = new_league(site, seats=4)
+    contest = new_league(
+        site, rules={"game": "santorini", "seat_count": 4, "santorini": {"teams": True}}
+    )
     *_, weak = [contest.accepted(runner, each) for each in ("a", "b", "c", "crashed later")]
     contest.EditTournament(deadline={"seconds": int(time.time()) - 1})
     contest.StartTournament()
@@ -152,6 +178,7 @@ def test_terms_that_do_not_suit_a_league_are_refused(site):
     for setup, words in [
         ({"hand_in": {}}, "needs a deadline"),
         ({"rated": True}, "ratings of its own"),
+        ({"matches_per_pair": 1}, "plays 2 matches at each table"),
         ({"final_matches": 1001}, "1 to 1000"),
         ({"format": pb.TOURNAMENT_FORMAT_SWISS}, "Only a league"),
     ]:

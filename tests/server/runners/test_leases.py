@@ -14,6 +14,7 @@ from tests.server.sites import Person, refused
 from thera.v1 import match_pb2
 from thera.v1 import submission_pb2 as versions
 from thera.v1 import tournament_pb2 as pb
+from thera_cli.terminal import tournaments
 from thera_server.admin import restore
 from thera_server.admin.backup import back_up
 from thera_server.errors import StoreUnavailable
@@ -141,7 +142,10 @@ def test_a_match_that_kills_every_runner_waits_for_a_redo_and_costs_no_points(si
     now = contest.until(lambda now: now.trouble)
     assert now.trouble.startswith("Runners have failed again and again in 1 match")
     assert "game" not in now.trouble
-    assert [each.status for each in contest.pairings()] == [pb.PAIRING_STATUS_GAME_FAILED]
+    (pairing,) = contest.pairings()
+    assert (pairing.status, pairing.reason) == (pb.PAIRING_STATUS_GAME_FAILED, "runner_lost")
+    assert tournaments.pairing_row(pairing)[-1] == "runners failed"
+    assert "No result, because runners failed:" in tournaments.as_lines(now, [], [pairing])
     assert (now.decided_count, contest.has_work()) == (0, 0)
     contest.RedoForfeits()
     assert contest.play_out(runner).decided_count == 1

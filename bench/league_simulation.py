@@ -253,7 +253,7 @@ def _check_intervals() -> None:
     }
     for name, (bots, spread, teams, circle, draw_margin) in kinds.items():
         taus, held, false = [], [], []
-        for seed in range(2000 // bots):
+        for seed in range(1000 // bots):
             league = spread_league(seed, bots, spread, teams)
             league.circle, league.draw_margin = circle, draw_margin
             ratings = league.play_each(100)

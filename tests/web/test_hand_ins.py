@@ -81,6 +81,7 @@ def test_a_dropped_or_picked_folder_and_its_zip_are_the_bot_that_the_terminal_re
     server, visit, ann, bob, tmp_path
 ):
     own = {"bot.toml": f'run = "{RUN}"', "bot.sh": bot(), "data/é #1.txt": "", "pyvenv.cfg": "."}
+    own |= {f"of-{name}/{n}": "" for name in bot_folder._BOT_MARKS for n in (name, "pyvenv.cfg")}
     strays = {f"{name}/a": "stray" for name in (*bot_folder._STRAYS, "node_modules/.bin")}
     strays |= {f"{name}-folder/{name}": "stray" for name in bot_folder._STRAY_MARKS}
     strays |= dict.fromkeys((".DS_Store", "data/._x", "data/Thumbs.db"), "stray")
@@ -93,7 +94,7 @@ def test_a_dropped_or_picked_folder_and_its_zip_are_the_bot_that_the_terminal_re
     shutil.make_archive(folder, "zip", tmp_path, "mine")
     for number, (choose, path) in enumerate([(drop, folder), (pick, folder), (drop, zipped)], 1):
         choose(me, path)
-        me.sees("mine.zip · 1 file" if path == zipped else "mine · 5 files · 257 KiB")
+        me.sees("mine.zip · 1 file" if path == zipped else "mine · 11 files · 257 KiB")
         me.click("Hand it in")
         me.sees(f"Version {number} is accepted, and in play.")
         me.sees("Left out: .cache, .git,")

@@ -24,9 +24,9 @@ const STRAYS = new Set([
   ...["__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"],
 ]);
 /** A folder with one of these is a virtual environment or a cache, such as Cargo's target. */
-const STRAY_MARKS = new Set(["pyvenv.cfg", "CACHEDIR.TAG"]);
+const STRAY_MARKS = new Set(["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"]);
 /** A folder with one of these is the bot's own, even after `python -m venv .`. */
-const BOT_MARKS = new Set(["bot.py", "bot.toml"]);
+const BOT_MARKS = new Set(["bot.py", "bot.toml", "CMakeLists.txt"]);
 /** A desktop adds these unasked, so nobody is told that they are left out. */
 const LITTER = new Set(["__MACOSX", ".DS_Store", "Icon\r", "Thumbs.db", "desktop.ini"]);
 

@@ -111,6 +111,16 @@ def test_between_fits_a_young_versions_interval_is_near_the_exact_one(count):
     assert before.high - before.low == pytest.approx(exact.high - exact.low, rel=0.25)
 
 
+def test_a_new_version_far_from_the_mean_is_near_its_exact_rating_before_the_next_fit():
+    bots = SimulatedLeague(range(-900, 1000, 100), 1)
+    ratings, new = bots.play_each(60), bots.hand_in("0", 700)
+    rivals = sorted(set(bots.true) - {new}, key=ratings.elo)
+    for rival in (*rivals[10:14], *rivals[14:] * 6):
+        ratings.add((new, rival), bots.ranks((new, rival)))
+    before, exact = ratings.lead(new, rivals[9]), bots.fit().lead(new, rivals[9])
+    assert before.elo == pytest.approx(exact.elo, abs=10)
+
+
 def test_only_the_final_decides_the_ranks():
     bots = SimulatedLeague([3000, 0, -3000], 1, final=10)
     bots.play_each(40)

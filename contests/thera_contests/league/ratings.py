@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from thera_contests.league.fit import ELO, NO_GROUP, Fit
+from thera_contests.league.fit import ELO, Fit
 from thera_contests.league.results import Duel, Results
 from thera_contests.statistics import Estimate
 
@@ -13,6 +14,29 @@ _Z_95 = 1.959964
 _FEWEST_NEW_RESULTS, _ROWS_FOR_EACH_NEW_RESULT = 10, 30
 """A fit's work grows with the rows. They come as seldom, so a match's share of it stays level."""
 _ROWS_OF_A_QUICK_FIT = 50_000
+_MOST_RECENT_DUELS = 100
+
+
+class _Recent(NamedTuple):
+    """What was known of a version, and its duels since.
+
+    Each new duel has them all weighed again. The first were played when its rating was far off, and
+    to weigh them only then would make its interval too narrow.
+    """
+
+    strength: float
+    information: float
+    duels: list[tuple[float, float, float]]
+    """Each a factor and an offset, which turn its strength into log odds, and the result."""
+
+    def weigh(self, guess: float, weight: float) -> tuple[float, float]:
+        """Its strength and information, by one of Newton's steps from the guess."""
+        slope, information = self.information * (self.strength - guess), self.information
+        for factor, offset, points in self.duels:
+            odds = (1 + math.tanh((factor * guess + offset) / 2)) / 2
+            slope += weight * factor * (points - odds)
+            information += weight * factor * factor * odds * (1 - odds)
+        return guess + max(-1.0, min(1.0, slope / information)), information
 
 
 class Ratings:
@@ -21,11 +45,12 @@ class Ratings:
         self._repeatable = repeatable
         self.results = Results(teams)
         self.fit = Fit()
-        """The latest, with each result since worked in as Glicko would."""
+        """The latest, with each result since worked in. A rival's doubt counts as in Glicko."""
         self.unfitted: float = 0
         """How many results those are. Infinite once one has been taken back."""
         self._at_fit: dict[int, float] = {}
         """For each version that has played since, the information that the fit gave it."""
+        self._recent: dict[int, _Recent] = {}
 
     def add(self, versions: Sequence[int], ranks: Sequence[int], sign: int = 1) -> None:
         """A match's versions and ranks, by seat. A sign of -1 takes it back."""
@@ -51,7 +76,7 @@ class Ratings:
 
     def adopt(self, fit: Fit) -> None:
         fit.make_room_for(len(self.fit.strengths) - 1)
-        self.fit, self.unfitted, self._at_fit = fit, 0, {}
+        self.fit, self.unfitted, self._at_fit, self._recent = fit, 0, {}, {}
 
     def is_rated(self, version: int) -> bool:
         return version < len(self.fit.information) and self.fit.information[version] > 0
@@ -97,17 +122,18 @@ class Ratings:
                 fit.information[version] = fit.spread**-2
         lead = sum(share * fit.strengths[version] for version, share in shares.items())
         doubts = {version: share**2 / fit.information[version] for version, share in shares.items()}
-        doubt, group = sum(doubts.values()), max(fit.groups[version] for version in shares)
+        doubt = sum(doubts.values())
+        groups = [fit.groups[version] for version in shares if self._at_fit[version]]
         for version, share in shares.items():
             damping = (1 + 3 * (doubt - doubts[version]) / math.pi**2) ** -0.5
-            odds = (1 + math.tanh(damping * lead / 2)) / 2
-            pull = damping * share
-            fit.information[version] += weight * pull**2 * odds * (1 - odds)
-            fit.strengths[version] += (
-                weight * pull * (duel.points - odds) / fit.information[version]
-            )
-            if fit.groups[version] == NO_GROUP:
-                fit.groups[version] = group
+            pull, strength = damping * share, fit.strengths[version]
+            recent = self._recent.get(version)
+            if recent is None or len(recent.duels) == _MOST_RECENT_DUELS:
+                recent = self._recent[version] = _Recent(strength, fit.information[version], [])
+            recent.duels.append((pull, damping * lead - pull * strength, duel.points))
+            fit.strengths[version], fit.information[version] = recent.weigh(strength, weight)
+            if groups and not self._at_fit[version]:  # It shares the doubt of its latest rivals.
+                fit.groups[version] = groups[0]
 
 
 def _interval(elo: float, variance: float) -> Estimate:

@@ -87,7 +87,10 @@ export function redoForfeits({ id: tournamentId }, players) {
   return openRuling({
     title: "Redo forfeits",
     content: [
-      h("p", "Matches that were forfeited, or in which the game or runners failed, are played again."),
+      h(
+        "p",
+        "Matches that were forfeited, or in which the game or runners failed, are played again.",
+      ),
       menu("Whose", "player", [["", "Everyone's"], ...named(players)]),
     ],
     verb: "Play them again",

@@ -34,7 +34,8 @@ export function overviewCard(tournament, pairings, listResults) {
     h(
       "p.quiet",
       "Each result leads to its replay. + and − are forfeits, and ● is under way.",
-      pairings.some(hasFailed) && ` ! has no result, because ${failureWords(pairings.filter(hasFailed))}.`,
+      pairings.some(hasFailed) &&
+        ` ! has no result, because ${failureWords(pairings.filter(hasFailed))}.`,
     ),
   ]);
 }

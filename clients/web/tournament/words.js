@@ -114,9 +114,14 @@ export function progressWords({
 }) {
   const byRounds = round && !league && setup.format !== "TOURNAMENT_FORMAT_ROUND_ROBIN";
   const done = league ? leagueWords(league, status) : `${decidedCount} of ${matchCount} matches`;
-  const waitsFor = entrantCount < setup.rules.seatCount ? "it has enough entrants" : "all versions are in";
-  const isDue = Date.parse(setup.startTime ?? "") <= Date.now() && (setup.handIn || entrantCount < setup.rules.seatCount);
-  const starts = setup.startTime && (isDue ? `Starts once ${waitsFor}` : `Starts ${momentWords(setup.startTime)}`);
+  const waitsFor =
+    entrantCount < setup.rules.seatCount ? "it has enough entrants" : "all versions are in";
+  const isDue =
+    Date.parse(setup.startTime ?? "") <= Date.now() &&
+    (setup.handIn || entrantCount < setup.rules.seatCount);
+  const starts =
+    setup.startTime &&
+    (isDue ? `Starts once ${waitsFor}` : `Starts ${momentWords(setup.startTime)}`);
   return {
     TOURNAMENT_STATUS_OPEN: starts || (setup.open ? "Open to all" : "Not started"),
     TOURNAMENT_STATUS_RUNNING: byRounds ? `Round ${round} of ${roundCount} · ${done}` : done,

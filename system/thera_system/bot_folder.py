@@ -308,10 +308,17 @@ def _settings(files: Sequence[BotFile]) -> dict[str, str]:
     if len(file.data) > _MAX_SETTINGS_BYTES:
         raise BadBot(f"The file {file.path} has over {_MAX_SETTINGS_BYTES >> 10} KiB.")
     example = 'run = "stdio:./bot" and build = "make"'
+    text = ""
     try:
-        settings = tomllib.loads("\n".join(decode_text(file.data).splitlines()))
+        text = decode_text(file.data).replace("\xa0", " ")  # As pasted from a web page.
+        settings = tomllib.loads("\n".join(text.splitlines()))
     except (ValueError, RecursionError) as error:
-        raise BadBot(f"Cannot read {file.path}: {error}. It has lines like {example}.") from None
+        advice = f"It has lines like {example}."
+        if curly := re.search("[\u2018-\u201e]", text):  # TextEdit and Word type these unasked.
+            advice = f'Write the straight quote " in place of {curly[0]}.'
+        elif "\\" in text:
+            advice = "Write paths with /, since a backslash begins an escape."
+        raise BadBot(f"Cannot read {file.path}: {error}. {advice}") from None
     for key, value in settings.items():
         if key not in ("run", "build") or not isinstance(value, str):
             raise BadBot(f"Cannot use {_quoted(key)} in {file.path}: it takes only {example}.")

@@ -148,6 +148,7 @@ def test_a_bot_that_lives_in_its_virtual_environment_is_not_left_out_whole(tmp_p
         ({"climber.py": b""}, {}, ("climber.py", "")),
         ({"a.py": b"", "Bot.toml.txt": 'run = "a.py:A"\r\n'.encode("utf-16")}, {}, ("a.py:A", "")),
         ({"\u00e9.py": b""}, {"run": "e\u0301.py", "build": "make\xa0x"}, ("\u00e9.py", "make x")),
+        ({"a.py": b"", "bot.toml": 'run\xa0=\xa0"a.py:A"'.encode()}, {}, ("a.py:A", "")),
         (BOT, {"run": "stdio:./other"}, ("stdio:./other", "make")),
     ],
 )
@@ -200,6 +201,8 @@ REFUSED = {
     "Cannot unpack 'a.rar'": zip_of({"a.rar": b""}),
     "run 'main.py', but has no such file": zip_of({"bot.toml": b'run = "main.py:A"'}),
     "Cannot read bot.toml: Invalid value": zip_of({"bot.toml": b"run = bot.py"}),
+    'the straight quote "': zip_of({"bot.toml": "run = \u201cbot.py\u201d".encode()}),
+    "a backslash begins an escape": zip_of({"bot.toml": b'build = "javac src\\Bot.java"'}),
     "Cannot use 'biuld' in bot.toml": zip_of({"bot.py": b"", "bot.toml": b'biuld = "make"'}),
     "write paths with /": zip_of({"bot.toml": b'run = "stdio:.\\bot"'}),
 }

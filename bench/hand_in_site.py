@@ -103,27 +103,29 @@ class Contest:
             return time.monotonic() - began
 
     async def play(self) -> AsyncIterator[Tournament]:
-        """Starts it, and gives it as it stands until it has finished."""
+        """Starts it, and gives it as it stands until it has finished.
+
+        It watches, since polling would add to the server's cost.
+        """
         await self._organiser.start_tournament(self._id)
-        decided, since = 0, time.monotonic()
-        while True:
-            yield (now := await self._organiser.get_tournament(self._id))
-            if now.HasField("end_time"):
-                break
-            if now.decided_count > decided:
-                decided, since = now.decided_count, time.monotonic()
-            elif time.monotonic() > since + PATIENCE_SECONDS:
-                raise BenchError(f"The tournament is stuck. {now.trouble}")
-            await asyncio.sleep(0.1)
+        async with contextlib.aclosing(self._organiser.watch_tournament(self._id)) as news:
+            while True:
+                try:
+                    now = await asyncio.wait_for(anext(news), PATIENCE_SECONDS)
+                except TimeoutError:
+                    stuck = await self._organiser.get_tournament(self._id)
+                    raise BenchError(f"The tournament is stuck. {stuck.trouble}") from None
+                yield now
+                if now.HasField("end_time"):
+                    break
         if causes := {cause for each in now.standings for cause in each.causes} - {"resigned"}:
             raise BenchError(f"Bots lost off the board: {', '.join(causes)}.")
 
     async def finish(self) -> float:
-        """Returns the seconds from its start to its end."""
-        began = time.monotonic()
-        async for _ in self.play():
-            pass
-        return time.monotonic() - began
+        """Returns the seconds from its start to its end, of which a watcher hears late."""
+        began = time.time()
+        *_, last = [each async for each in self.play()]
+        return last.end_time.ToMilliseconds() / 1000 - began
 
     async def last_words(self) -> Sequence[str]:
         """What each bot printed last in each match, if all print something."""

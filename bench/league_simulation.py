@@ -59,8 +59,8 @@ class SimulatedLeague:
         """Each version's strength in Elo, by its index."""
         self.circle = 0.0
         """The most Elo that a bot gains or loses by how its style suits its rival's."""
-        self.draw_margin = 0.0
-        """A match of two sides is drawn if what they show differs by less Elo than this."""
+        self.draws = 0.0
+        """The share of matches that equals draw, up to a half. Mean scores stay as they were."""
         self.at_once = 8
         self.closed = False
         self.absent: set[str] = set()
@@ -108,6 +108,12 @@ class SimulatedLeague:
         return ratings
 
     def ranks(self, versions: Sequence[int]) -> list[int]:
+        ranks = self._ranks(versions)
+        if self.draws and self.rng.random() < 2 * self.draws and self._ranks(versions) != ranks:
+            return [1] * len(ranks)
+        return ranks
+
+    def _ranks(self, versions: Sequence[int]) -> list[int]:
         """Gumbel noise on each side's strength gives Elo's odds between any two sides."""
         teams = self.tournament.shape.teams
         shown = [
@@ -117,8 +123,7 @@ class SimulatedLeague:
         ]
         shown[0] += self.circle * math.sin(versions[0] - versions[1])
         by_seat = {seat: own for team, own in zip(teams, shown, strict=True) for seat in team}
-        bars = (by_seat[seat] + self.draw_margin for seat in sorted(by_seat))
-        return [1 + sum(other > bar for other in shown) for bar in bars]
+        return [1 + sum(other > by_seat[seat] for other in shown) for seat in sorted(by_seat)]
 
     def true_rating(self, version: int) -> float:
         return MEAN_RATING + self.true[version] - fmean(self.true.values())
@@ -246,16 +251,16 @@ def _check_intervals() -> None:
         "100 bots, three seats": (100, 400, THREE_SEATS, 0, 0),
         "100 bots, four seats": (100, 400, FOUR_SEATS, 0, 0),
         "100 bots, two teams of two": (100, 400, PARTNERS, 0, 0),
-        "100 bots, equals draw a fifth": (100, 400, TWO_SEATS, 0, 70),
+        "100 bots, equals draw a fifth": (100, 400, TWO_SEATS, 0, 0.2),
         "100 bots, a circle of 200 Elo": (100, 400, TWO_SEATS, 200, 0),
         "100 bots, a circle of 400 Elo": (100, 400, TWO_SEATS, 400, 0),
         "30 equal bots, a circle of 400 Elo": (30, 0, TWO_SEATS, 400, 0),
     }
-    for name, (bots, spread, teams, circle, draw_margin) in kinds.items():
+    for name, (bots, spread, teams, circle, draws) in kinds.items():
         taus, held, false = [], [], []
         for seed in range(1000 // bots):
             league = spread_league(seed, bots, spread, teams)
-            league.circle, league.draw_margin = circle, draw_margin
+            league.circle, league.draws = circle, draws
             ratings = league.play_each(100)
             taus.append(league.tau(ratings.elo))
             held.append(league.coverage(ratings))

@@ -21,6 +21,8 @@ from thera_contests.tournament import Tournament
 ANY_NUMBER = 1 << 30
 
 _FORFEITS_AT_ONCE = 500
+_PLACING_AT_ONCE = 4
+"""With more, a new version's rivals would be chosen before its results could guide that."""
 
 
 class Turnout(NamedTuple):
@@ -64,6 +66,8 @@ class Director:
             name: ANY_NUMBER if entrant.withdrawn else turnout.room[name] - entrant.playing
             for name, entrant in tournament.entrants.items()
         }
+        if league:
+            self._hurry_new_versions(league, turnout, room)
         most = turnout.most - len(tournament.called)
         if chosen := self._queue.take(room, most):
             return [self._forfeit(each, turnout) or _call(each, turnout) for each in chosen]
@@ -79,6 +83,13 @@ class Director:
         if is_idle and tournament.waiting:
             return self._forfeits(turnout)
         return [] if tournament.has_open_pairings else self._finish()
+
+    def _hurry_new_versions(self, league: League, turnout: Turnout, room: dict[str, int]) -> None:
+        """An author waits for the rating, so their version may take up to half the matches."""
+        at_once = min(_PLACING_AT_ONCE, turnout.most // 2)
+        for name in {name for each in self._tournament.called.values() for name in each.players}:
+            if league.is_placing(name) and 0 < turnout.room[name] < at_once:
+                room[name] += at_once - turnout.room[name]
 
     def _league_orders(
         self, league: League, turnout: Turnout, room: Mapping[str, int], most: int

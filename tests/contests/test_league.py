@@ -157,6 +157,19 @@ def test_a_new_version_goes_before_those_that_are_still_being_rated():
     assert all("7" in each.players for each in bots.tournament.pairings.after(before))
 
 
+def test_a_new_version_plays_several_matches_at_once_but_no_more_than_half():
+    for most, at_once in ((20, 4), (4, 2)):
+        bots = spread_league(1, 6)
+        bots.play()
+        bots.hand_in("3", 0)
+        director, entrants = Director(bots.tournament), bots.tournament.entrants
+        while orders := director.orders(Turnout(dict.fromkeys(entrants, 1), most)):
+            for order in orders:
+                bots.tournament.apply(order)
+        assert entrants.pop("3").playing == at_once
+        assert max(each.playing for each in entrants.values()) == 1
+
+
 def test_a_bot_that_always_loses_gets_no_more_than_its_share():
     bots = SimulatedLeague([-9000, *range(0, 700, 100)], 1)
     bots.play()

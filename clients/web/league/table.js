@@ -66,7 +66,7 @@ export function ratingTable({ id, standings = [] }, shown, { own, projected }) {
         { scope: "row" },
         projected ? name : h("a.player-link", { href: progressRoute(id, player) }, name),
         stateBadge(standing),
-        standing.placing && [" ", h("span.state.plain", "placing")],
+        standing.placing && !projected && [" ", h("span.state.plain", "placing")],
         !projected && remarks(standing),
       ),
       h(

@@ -140,6 +140,11 @@ class League:
         field = self.field_of_play([*present, *filter(self.is_baseline, self._entrants)])
         return len(field) < self._shape.seats or not any(map(self.is_owed_matches, field))
 
+    def is_placing(self, name: str) -> bool:
+        entrant = self._entrants[name]
+        is_new = self.round == LADDER and self.board.played(self.in_play[name]) < PLACING_MATCHES
+        return is_new and bool(entrant.version) and not entrant.withdrawn
+
     def is_owed_matches(self, name: str) -> bool:
         return self.board.played(self.in_play[name]) < self.share
 

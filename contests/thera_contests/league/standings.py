@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from thera_contests.entrants import Entrant, Score
-from thera_contests.league.league import LADDER, PLACING_MATCHES, League
+from thera_contests.league.league import League
 from thera_contests.places import Place
 from thera_contests.tournament import Tournament
 
@@ -31,7 +31,6 @@ def standings(tournament: Tournament, league: League) -> list[Place]:
         lead = ratings.lead(version, in_play[below.name]) if below and is_ranked(below) else None
         beaten = [name for name in baselines if ratings.is_clearly_above(version, in_play[name])]
         is_level = found and merit(found[-1].entrant) == merit(entrant)
-        is_new = league.round == LADDER and score.played < PLACING_MATCHES
         place = Place(
             rank=found[-1].rank if is_level else number,
             entrant=entrant,
@@ -39,7 +38,7 @@ def standings(tournament: Tournament, league: League) -> list[Place]:
             points=abs(round(score.match_points, 9)),
             rating=rating,
             baseline=entrant.name in baselines,
-            placing=is_new and bool(entrant.version) and not entrant.withdrawn,
+            placing=league.is_placing(entrant.name),
             close_to_next=lead is not None and lead.low <= 0,
             above_baselines=beaten if rating else [],
         )

@@ -1,7 +1,6 @@
 """The `thera` command. It imports only the module of the command that is run, to start quickly."""
 
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from thera_cli.errors import CommandError
+from thera_cli.streams import tolerate_any_text
 from thera_client.errors import TheraError
 from thera_system.importing import lasting_imports
 from thera_system.text import tell
@@ -81,9 +81,7 @@ INTERRUPTED, READER_GONE = 130, 141
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # gRPC's own log lines would land among the sentences meant for people.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    for stream in (sys.stdin, sys.stdout):
-        if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
-            stream.reconfigure(errors="replace")
+    tolerate_any_text()
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

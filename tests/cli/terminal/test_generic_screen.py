@@ -1,5 +1,6 @@
 """Whatever a generic game's picture, every legal action can be clicked in 80x24."""
 
+import io
 from random import Random
 
 import pytest
@@ -9,9 +10,11 @@ from rich.style import Style
 
 import thera_openspiel
 from tests.games.broken import MarkedUp
+from thera_cli.streams import tolerate_any_text
 from thera_cli.terminal.full_screen.canvas import Canvas
 from thera_cli.terminal.full_screen.scene import Scene
 from thera_cli.terminal.generic.screen import GAME_UI
+from thera_games import boards
 from thera_games.registry import registered
 from thera_openspiel.catalogue import GAMES
 
@@ -73,6 +76,22 @@ def test_black_is_named_and_has_the_board_turned_round():
         assert (rows[0][0], rows[-1].split()) == ("1", list("hgfedcba"))
         *_, rows = painted(view, 31, GAME_UI.paint_panel)
         assert rows == ["1  Black: ann (you)", "►  2  White: bob"]
+
+
+def test_a_free_point_is_not_marked_with_what_looks_like_a_stone():
+    with registered(thera_openspiel.go()) as game:
+        *_, rows = painted(game.start(game.rules(), {}).view(0))
+        assert ("".join(rows).count("+"), "".join(rows).count("●")) == (19 * 19, 0)
+
+
+def test_a_board_can_be_read_in_an_encoding_that_lacks_its_pieces(monkeypatch):
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "latin-1"))
+    tolerate_any_text()
+    with registered(thera_openspiel.chess()) as game:
+        print(boards.draw(game.start(game.rules(), {}).view(1), ["Zoë", "李"]), flush=True)
+    shown = stream.buffer.getvalue().decode("latin-1")
+    for text in ("8 r n b q k b n r", "1 R N B Q K B N R", "Black: Zoë", "White: ?"):
+        assert text in shown
 
 
 def test_a_click_anywhere_in_a_column_drops_a_disc_there():

@@ -11,7 +11,7 @@ In the lobby and a tournament
   Tab              the next field, or the standings
 
 In your turn
-  Click what is marked ●, or reach it with the arrows or Tab and press Enter.
+  Click what is marked ● or +, or reach it with the arrows or Tab, then Enter.
   Or type a square or a whole action. Escape takes a pick back.
   Unrated against house bots, F3 or undo takes an action back, and F4 hints.
 

@@ -181,6 +181,8 @@ def _paint_cell(canvas: Canvas, box: _Box, cell: Cell, scene: Scene[GenericView]
         style = CURSOR if square == scene.cursor else OFFERED
         canvas.put(x + width - 1, middle, "]" if width > 2 else "◂", style)
         canvas.put(x, middle, "[" if width > 2 else "", style)
+    elif square in scene.step.squares and text == "·" and scene.view.picture.lines:
+        canvas.put(x + (width - 1) // 2, middle, "+", OFFERED)  # A ● would pass for a stone.
     elif square in scene.step.squares:
         canvas.put(x + width - 1, y, "●", OFFERED)
     elif last and cell.name in last.cells:

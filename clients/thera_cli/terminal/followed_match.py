@@ -261,9 +261,10 @@ class FollowedMatch:
         return await self.client.take_back(self.match.id, self.update.version)
 
     async def hint(self) -> str:
-        """Empty if the match has moved on meanwhile."""
+        """Empty if the person has acted meanwhile, or the match has moved on."""
         hint = await self.client.hint(self.match.id)
-        return printable(hint.notation) if hint.version == self.update.version else ""
+        is_current = self.is_my_turn and hint.version == self.update.version
+        return printable(hint.notation) if is_current else ""
 
     def heading(self) -> str:
         terms = f"{wording.rule_set(self.rules, self.game)}, {wording.terms(self.match)}"

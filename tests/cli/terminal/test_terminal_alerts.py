@@ -129,7 +129,7 @@ async def test_the_end_of_a_match_shows_the_rating_the_past_and_a_rematch(me, ot
         assert re.search(rf"{me.name} beat {bob.name}, \d+[sm] ago", listed)
 
 
-async def test_a_double_click_does_not_reach_the_next_button(me, others):
+async def test_a_double_click_reaches_no_other_button_and_sends_no_second_action(me, others):
     access = await start(me, others[0], game="akrotiri")
     async with at_terminal(me, await FollowedMatch.open(me, access)) as person:
         screen = await person.reach(MatchScreen)
@@ -142,6 +142,10 @@ async def test_a_double_click_does_not_reach_the_next_button(me, others):
             prompt.on_click(type("Click", (), {"x": spot[0], "y": spot[1], "chain": chain}))
         prompt.post_message = post
         assert [each.target for each in picked] == ["Draw", "Turn", "Turn"]
+
+        assert [each.again for each in picked] == [False, False, True]
+        screen.on_picture_pointed(prompt.Pointed("Draw a tile", clicked=True, again=True))
+        assert "Draw a tile" in screen.step.buttons
 
 
 async def test_resigning_in_teams_names_the_partner(me, others):

@@ -33,19 +33,22 @@ def test_a_script_takes_two_actions_back_and_is_told_when_none_is_left(server):
     assert record["actions"] == ["c3", "resign:0"]
 
 
-async def test_a_hint_is_typed_for_the_person_and_can_be_played_and_undone(server):
+async def test_a_hint_can_be_played_and_undone_and_goes_with_its_turn(server):
     async with Client(server.address, name="learner") as me:
         match = (await me.create_match("santorini", ["learner", "random"])).match
         followed = await FollowedMatch.open(me, MatchAccess(match.id))
         async with at_terminal(me, followed) as person:
-            await person.reach(MatchScreen)
+            screen = await person.reach(MatchScreen)
             await person.get_turn()
             start = followed.update
-            await person.pilot.press("f4")
-            await until(lambda: person.app.focused.value)
-            hint = person.app.focused.value
-            await person.pilot.press("enter")
+            await person.pilot.press("a", "f4")
+            await until(lambda: screen.cursor)
+            assert person.app.focused.value == "a"
+            hint = screen.cursor.removeprefix("Hint: ")
+            assert person.sees(f"[ Hint: {hint} ]")
+            await person.pilot.press("escape", "enter")
             await until(lambda: followed.update.event.notation == hint)
+            assert not person.sees("Hint: ")
             await person.pilot.press("f3")
             await until(lambda: person.sees("learner takes an action back."))
             assert followed.update.view == start.view

@@ -50,6 +50,8 @@ class Picture(Widget):
     class Pointed(Message):
         target: Target | None
         clicked: bool
+        again: bool = False
+        """Whether it is the second half of a double click."""
 
     def __init__(self, paint: Callable[[Canvas], None], *, id: str) -> None:
         super().__init__(id=id)
@@ -82,4 +84,4 @@ class Picture(Widget):
         # The second half of a double click is not meant for whatever the first has put there.
         if event.chain == 1 or target == self._clicked:
             self._clicked = target
-            self.post_message(self.Pointed(target, True))
+            self.post_message(self.Pointed(target, True, again=event.chain > 1))

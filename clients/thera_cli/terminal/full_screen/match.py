@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -31,6 +32,7 @@ from thera_system.text import printable
 
 BACK, LOBBY, TOURNAMENT = "Back", "Lobby", "Tournament"
 REMATCH, ACCEPT_REMATCH = "Rematch", "Accept rematch"
+_HINT = "Hint: "
 
 _ALL = 10**9
 """More steps than any match has."""
@@ -162,8 +164,8 @@ class MatchScreen(Screen[None]):
 
     def _repaint(self) -> None:
         may_step = self._may_step and not self.step.offers
-        hint = "an action" if self.step.offers else "← → step" if may_step else "lobby, quit"
-        self._input.placeholder = f"{hint}, or ? for keys"
+        other = "an action, or " if self.step.offers else "← → step, or " * may_step
+        self._input.placeholder = f"{other}? for keys"
         if why := self.followed.why_no_view:
             self._why_no_view.update(why)
             self._why_no_view.display = True
@@ -202,6 +204,9 @@ class MatchScreen(Screen[None]):
 
     def on_picture_pointed(self, event: Picture.Pointed) -> None:
         target = event.target if event.target in self._targets else None
+        sends = target in self.step.offers and not callable(self.step.offers[target])
+        if event.again and sends:
+            return  # A quick opponent may have answered, and one double click is one action.
         if event.clicked and target is not None:
             self._pick(target, by_key=False)
         elif event.clicked and event.target in self.step.chosen:
@@ -364,14 +369,21 @@ class MatchScreen(Screen[None]):
 
     @work(group="hint", exclusive=True)
     async def action_hint(self) -> None:
-        """The hint is typed for the person, so that Enter plays it."""
         self._input.placeholder = "thinking of a hint…"
         try:
-            if hint := await self.followed.hint():
-                self._input.value, self._input.cursor_position = hint, len(hint)
-        except TheraError as error:
+            if (hint := await self.followed.hint()) and self.followed.view:
+                self.action_step(_ALL)
+                self._offer_hint(self.followed.view.parse(hint))
+        except (TheraError, GameError) as error:
             complain(self, error)
         self._repaint()
+
+    def _offer_hint(self, action: Action) -> None:
+        """As a button, which goes with the turn. It takes the cursor only if that is not in use."""
+        label = printable(f"{_HINT}{action}")
+        others = {text: to for text, to in self.step.buttons.items() if not text.startswith(_HINT)}
+        step = replace(self.step, buttons={label: action, **others})
+        self._show(step, self.cursor if self.cursor in step.offers else label)
 
     @work(group="leave", exclusive=True)
     async def action_resign(self) -> None:

@@ -191,7 +191,7 @@ def challenges(login: Login, as_json: flags.Json = False) -> None:
             own.match.id,
             wording.age(own.match.create_time),
             own.tournament.title if own.tournament else own.match.creator,
-            wording.game_of(own.match),
+            own.rule_set,
             wording.terms(own.match),
         ),
         if_empty="Nobody has challenged you.",

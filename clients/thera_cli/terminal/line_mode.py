@@ -26,7 +26,7 @@ _COMMANDS = """\
   hint        ask what the strongest bot would do, in such a match
   resign      give up the match
   quit        leave the match as it stands, to come back later
-At a terminal, Up brings back earlier lines, Ctrl-R searches them, and Ctrl-D quits."""
+At a terminal, Up recalls earlier lines, Ctrl-R searches them, and Ctrl-D quits."""
 
 _REFUSALS = (
     *OVERTAKEN,

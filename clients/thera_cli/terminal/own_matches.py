@@ -13,6 +13,7 @@ from thera_cli.match_access import MatchAccess
 from thera_cli.terminal import joining, tournament_match, wording
 from thera_cli.terminal.tournament_match import TournamentMatch
 from thera_client import Client, TheraError, is_over
+from thera_games.game import Game, GameError
 from thera_games.text import listed
 from thera_system.text import printable
 
@@ -29,10 +30,15 @@ class OwnMatch:
     turn: MatchTurn | None = None
     due: float = math.inf
     """When the turn or the tournament's call runs out, by `time.monotonic`."""
+    added_game: Game | None = None
+    """The server's description, which has the game's title and its default options."""
 
     @classmethod
     async def read(cls, client: Client, match: Match, me: str) -> "OwnMatch":
         if not (match.tournament_id and me in _players(match)):
+            with suppress(GameError):  # The host may have removed the game.
+                if match.rules.HasField("generic"):
+                    return cls(match, me, added_game=await client.get_game(match.rules.game))
             return cls(match, me)
         update = await client.get_match(match.id)
         due = time.monotonic() + (update.due_ms - update.elapsed_ms) / 1000
@@ -59,9 +65,14 @@ class OwnMatch:
         return self.due - time.monotonic()
 
     @property
+    def rule_set(self) -> str:
+        return wording.game_of(self.match, self.added_game)
+
+    @property
     def subject(self) -> str:
-        what = self.tournament.name if self.tournament else wording.game_of(self.match)
-        return f"{what}: {' v '.join(wording.names(self.match))}"
+        what = self.tournament.name if self.tournament else self.rule_set
+        players = (printable(name) or "(open)" for name in _players(self.match))
+        return f"{what}: {' v '.join(players)}"
 
     @property
     def request(self) -> str:
@@ -75,7 +86,7 @@ class OwnMatch:
             rivals = listed([printable(name) for name in _players(match) if name != self.me])
             left = wording.time_left(self.seconds_left)
             return f"Play {rivals} within {left}, or forfeit. {self.tournament.name}."
-        what = "a rematch" if match.rematch_of else wording.game_of(match)
+        what = "a rematch" if match.rematch_of else self.rule_set
         return f"{printable(match.creator)} challenges you to {what}."
 
 

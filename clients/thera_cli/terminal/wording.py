@@ -74,9 +74,9 @@ def rule_set(rules: Rules, game: Game | None = None) -> str:
     return printable(f"{title} ({', '.join(parts)})" if parts else title)
 
 
-def game_of(match: Match) -> str:
+def game_of(match: Match, game: Game | None = None) -> str:
     try:
-        return rule_set(read_rules(match))
+        return rule_set(read_rules(match), game)
     except GameError:
         return printable(match.rules.game)
 

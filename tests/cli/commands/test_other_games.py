@@ -206,10 +206,13 @@ async def test_lobby_offers_the_servers_games_with_their_options(players):
     async with at_terminal(players[0]) as person:
         form = (await person.reach(Lobby)).query_one(MatchForm)
         form.query_one("#game").value = "bluff"
+        await until(lambda: person.sees("Game  Bluff"))
         form.query_one("#bluff-dice").value = "2"
         await person.choose("play", "open")
         screen = await person.reach(MatchScreen)
         assert screen.followed.heading().startswith("Bluff (dice=2)")
+        await players[1].create_match("bluff", [each.name for each in players])
+        await until(lambda: "challenges you to Bluff." in person.told())
 
 
 @pytest.mark.parametrize(("game", "bot"), [("bluff", "mcts"), ("akrotiri", "greedy")])

@@ -52,3 +52,4 @@ def test_an_empty_or_missing_file_gets_one_sentence(tmp_path):
     assert thera("replay", "-", input="\n").stderr == "thera: The input holds no record.\n"
     missing = thera("replay", tmp_path / "none.json")
     assert (missing.returncode, missing.stderr.count("\n")) == (1, 1)
+    assert "is no match's id" in thera("replay", "http://localhost/#/tournament/abc").stderr

@@ -264,4 +264,4 @@ async def test_with_no_color_the_lobby_still_shows_its_focus(me, monkeypatch):
 
         await until(lambda: underlined() == "Find an opponent")
         await person.pilot.press("tab")
-        await until(lambda: underlined() == "santorini")
+        await until(lambda: underlined() == "Santorini")

@@ -1,6 +1,7 @@
 """A tournament as a person meets it, on the full screen and in the commands."""
 
 import asyncio
+import subprocess
 
 import pytest
 
@@ -8,7 +9,7 @@ from tests.arena.running import command
 from tests.cli.terminal.test_full_screen import at_terminal, me, server  # noqa: F401
 from tests.cli.terminal.test_terminal_alerts import others  # noqa: F401
 from tests.client.wires import until
-from tests.rig import thera
+from tests.rig import THERA, thera
 from thera_cli.terminal.full_screen.destinations import ToTournament
 from thera_cli.terminal.full_screen.dialogs import Question
 from thera_cli.terminal.full_screen.lobby import Lobby
@@ -76,6 +77,8 @@ async def test_a_person_enters_is_called_and_is_led_back_after_a_forfeit(me, oth
         assert person.sees("Forfeit it")
         await person.pilot.press("down", "down", "enter")
         await until(lambda: person.sees("2 of 2 matches") and person.sees(f"{me.name} declined"))
+        await until(lambda: person.told().startswith(f"{bob.name} wins by forfeit"))
+        assert "?" not in person.told()
         await person.choose("tournament", "lobby")
         await person.reach(Lobby)
     await bobs_lobby.aclose()
@@ -130,10 +133,18 @@ async def test_the_commands_name_the_tournament_and_what_declining_costs(server,
     assert "Cup" in listed.output
     assert organiser.name not in listed.output + listed.errors
     assert f"Play {bob.name} within" in listed.errors
+    watch = [*THERA, "tournament", "show", cup.id, "--watch", *as_me]
+    with subprocess.Popen(watch, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watcher:
+        try:
+            call = (await asyncio.to_thread(watcher.stderr.readline)).decode()
+        finally:
+            watcher.kill()
+    assert call.startswith(f"Play {bob.name} within")
     assert "`thera decline" in (await run("resign", match_id)).errors
     assert "That forfeits it in Cup, round 1." in (await run("decline", match_id, "--yes")).output
     lost = f"{bob.name} wins by forfeit: {me.name} declined."
     assert lost in (await run("watch", match_id)).output
+    assert f"part of Cup, round 1. {lost}" in (await run("replay", match_id)).errors
     row = next(row for row in (await run("matches")).output.splitlines() if match_id in row)
     assert "in Cup" in row
     assert row.endswith(lost)

@@ -9,10 +9,10 @@ from typing import Literal
 from thera.v1.tournament_pb2 import PAIRING_STATUS_GAME_FAILED, Pairing, Tournament
 from thera_cli.login import Login
 from thera_cli.terminal import tournaments
+from thera_cli.terminal.own_matches import OwnMatches
 from thera_client import Client
-from thera_games.text import listed
 from thera_system.spreadsheets import print_csv
-from thera_system.text import printable, tell
+from thera_system.text import tell
 
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
@@ -27,6 +27,8 @@ class Display:
         self._trouble = ""
         self._shown = ""
         self._told_trouble = False
+        self._told_calls: set[str] = set()
+        self._redraws = form == "text" and sys.stdout.isatty()
 
     async def show(self, client: Client, tournament_id: str) -> None:
         tournament = await client.get_tournament(tournament_id)
@@ -39,32 +41,41 @@ class Display:
         player = await client.signed_in_as()
         me = player.name if player else ""
         presence: asyncio.Task[None] | None = None
-        told: set[str] = set()
-        redraws = self._form == "text" and sys.stdout.isatty()
+        own = OwnMatches(client, lambda: None)
+        redraws = self._redraws
         try:
             async with aclosing(client.watch_tournament(tournament_id)) as changes:
                 async for tournament in changes:
                     if presence is None and any(s.player == me for s in tournament.standings):
-                        presence = asyncio.create_task(_stay_online(client))
+                        presence = asyncio.create_task(self._stay_online(own))
                     if self._form != "csv" or tournament.HasField("end_time"):
                         await self._draw(
                             client, tournament, _CLEAR_SCREEN * redraws, with_trouble=redraws
                         )
                     if not redraws:
                         self._tell_trouble(tournament)
-                    for each in tournament.under_way:
-                        if me in each.players and (redraws or each.match_id not in told):
-                            bell = "\a" * (redraws and each.match_id not in told)
-                            command = printable(self._login.command("join", each.match_id))
-                            rivals = printable(
-                                listed([name for name in each.players if name != me])
-                            )
-                            call = f"Play {rivals} now, or forfeit: {command}"
-                            print(bell + call, file=sys.stderr)
-                            told.add(each.match_id)
+                    self._tell_calls(own)
         finally:
             if presence:
                 presence.cancel()
+
+    async def _stay_online(self, own: OwnMatches) -> None:
+        async with aclosing(own.follow()) as changes:
+            async for _ in changes:
+                if self._redraws and self._shown:
+                    print(_CLEAR_SCREEN + self._shown, flush=True)
+                self._tell_calls(own)
+
+    def _tell_calls(self, own: OwnMatches) -> None:
+        """Under each drawing, or else once for each match. A handed-in bot's are not among them."""
+        for each in own.by_id.values():
+            is_new = each.match.id not in self._told_calls
+            if each.tournament and each.request and (is_new or self._redraws):
+                self._told_calls.add(each.match.id)
+                command = self._login.command("join", each.match.id)
+                print(end="\a" * (is_new and self._redraws), file=sys.stderr)
+                tell(each.request)
+                tell(f"Go there with `{command}`.")
 
     def _tell_trouble(self, tournament: Tournament) -> None:
         """Only when it appears, since its words change with each match that it counts."""
@@ -98,9 +109,3 @@ class Display:
         if text != self._shown or before == _CLEAR_SCREEN:
             print(f"{before}{text}", flush=True)
         self._shown = text
-
-
-async def _stay_online(client: Client) -> None:
-    async with aclosing(client.watch_lobby()) as lobby:
-        async for _ in lobby:
-            pass

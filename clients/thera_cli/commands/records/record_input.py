@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
@@ -18,6 +18,10 @@ from thera_games.game import GameError
 from thera_games.record_files import DEFAULT_LIMITS, json_values
 from thera_games.records import Moment, Record, RecordLimits
 from thera_games.text import as_clause, counted
+from thera_system.text import tell
+
+if TYPE_CHECKING:
+    from thera_client import Client
 
 _CHUNK = 2**20
 
@@ -110,15 +114,25 @@ class RecordReader:
             try:
                 access = read_match_access(file, self.code)
             except CommandError:
+                if "://" in file:
+                    raise
                 raise missing from None
         return "match", self._fetch(access).encode()
 
     def _fetch(self, access: MatchAccess) -> str:
         from thera_cli.login import Login  # It loads gRPC, which files do without.
+        from thera_cli.terminal.tournament_match import TournamentMatch
 
-        login = Login(self.server, self.ca, self.name)
+        async def export(client: "Client") -> str:
+            # A match's own record names no tournament, and has a forfeit as an aborted match.
+            match = (await client.get_match(access.match_id, code=access.code)).match
+            if tournament := await TournamentMatch.read(client, match):
+                forfeit = tournament.result(match) if match.abort_reason else ""
+                tell(f"This match is part of {tournament.name}. {forfeit}".rstrip())
+            return await client.export_match(access.match_id, code=access.code)
+
         try:
-            return login.run(lambda client: client.export_match(access.match_id, code=access.code))
+            return Login(self.server, self.ca, self.name).run(export)
         except TheraError as error:
             raise CommandError(
                 f"There is no file {access.match_id}, and as for a match, {as_clause(error)}"

@@ -125,7 +125,7 @@ class TheraApp(App[None]):
     async def _answer(self, own: OwnMatch) -> MatchAccess | ToTournament | None:
         """Puts a challenge to the person. Returns None if they are to stay where they are."""
         match = own.match
-        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        terms = f"{own.rule_set}, {wording.terms(match)}"
 
         def question() -> str:
             return f"{own.request}\n{terms}" if match.id in self._own.by_id else ""

@@ -57,6 +57,7 @@ class Lobby(MenuScreen):
     ) -> None:
         super().__init__(go)
         self._client, self._me, self._own = client, me, own
+        self._games = {game.name: game for game in games}
         self._form = MatchForm(games, request)
         self._opponents: Sequence[Entry] = ()
         self._bots: list[str] = []
@@ -214,8 +215,11 @@ class Lobby(MenuScreen):
         visit = partial(self.visit, ToTournament(tournament.id))
         return f"tournament-{tournament.id}", f"{setup.title}: {status}", visit
 
+    def _rule_set(self, match: Match) -> str:
+        return wording.game_of(match, self._games.get(match.rules.game))
+
     def _entry(self, match: Match, handler: Callable[[Match], Awaitable[None]]) -> Entry:
-        what = self._titles.of(match) or wording.game_of(match)
+        what = self._titles.of(match) or self._rule_set(match)
         finished = match.HasField("outcome")
         who = wording.result_in_brief(match) if finished else " v ".join(wording.names(match))
         age = f", {wording.age(match.end_time)} ago" if finished else ""
@@ -250,7 +254,7 @@ class Lobby(MenuScreen):
         if match.id in self._own.by_id or all(s.player or s.reserved_for for s in match.seats):
             await self._look(match)
             return
-        terms = f"{wording.game_of(match)}, {wording.terms(match)}"
+        terms = f"{self._rule_set(match)}, {wording.terms(match)}"
         answer = await self.app.push_screen_wait(Question(terms, ["Take a seat", "Watch"]))
         if answer == 0:
             await joining.take_seat(self._client, MatchAccess(match.id))

@@ -1,6 +1,7 @@
 """The lobby's form: which game, with which options, seats and clock."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rich.text import Text
@@ -21,6 +22,15 @@ def _field(label: str, values: list[str], value: str, id: str) -> Horizontal:
     choices = [(Text(printable(each)), each) for each in values]
     select = Select(choices, value=value, allow_blank=False, compact=True, id=id)
     return Horizontal(Label(label.replace("_", " ").capitalize()), select, classes="field")
+
+
+def _game_field(games: Collection[Game], chosen: str) -> Horizontal:
+    """Games go by their titles, unless two share one."""
+    uses = Counter(game.title for game in games)
+    names = {game.title if uses[game.title] == 1 else game.name: game.name for game in games}
+    choices = [(Text(printable(shown)), name) for shown, name in names.items()]
+    select = Select(choices, value=chosen, allow_blank=False, compact=True, id="game")
+    return Horizontal(Label("Game"), select, classes="field", id="game-field")
 
 
 def _rule_fields(game: Game, rules: Rules) -> ComposeResult:
@@ -57,7 +67,7 @@ class MatchForm(VerticalScroll, can_focus=False):
     def compose(self) -> ComposeResult:
         first, clock = self._first, format_clock(self._first.clock.to_proto())
         yield Label("New match", classes="heading")
-        yield _field("game", list(self._games), first.rules.game, "game")
+        yield _game_field(self._games.values(), first.rules.game)
         for game in self._games.values():
             rules = first.rules if first.rules.game == game.name else game.rules()
             yield Vertical(*_rule_fields(game, rules), id=f"rules-of-{game.name}", classes="rules")

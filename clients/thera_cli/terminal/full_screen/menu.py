@@ -11,6 +11,7 @@ from textual.screen import Screen
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
+from thera.v1.match_pb2 import MATCH_STATUS_WAITING
 from thera_cli.errors import CommandError
 from thera_cli.terminal.full_screen.destinations import Destination, Go
 from thera_cli.terminal.full_screen.dialogs import Page
@@ -82,8 +83,11 @@ class MenuScreen(Screen[None]):
         await self._go(destination).wait()
 
     def own_entry(self, own: OwnMatch) -> Entry:
-        is_call = own.is_challenge and own.tournament
-        mark = "Your turn. " if own.is_my_turn else "Play now. " if is_call else ""
+        mark = "Your turn. " * own.is_my_turn
+        if own.is_challenge:
+            mark = "Play now. " if own.tournament else ""
+        elif own.match.status == MATCH_STATUS_WAITING:
+            mark = "Not started. "
         return f"match-{own.match.id}", mark + own.subject, partial(self.visit, own)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

@@ -36,6 +36,7 @@ from thera_games.parts import BUILT_IN
 from thera_games.registry import find_game, no_such_game
 from thera_games.text import tidy
 
+_HINT_SECONDS = 60
 _SEEK_LEASE_MS = 5000
 """How long the server keeps a seek whose connection has died, and so cannot cancel it."""
 
@@ -332,7 +333,7 @@ class Client(TournamentClient, SubmissionClient):
     async def hint(self, match_id: str) -> service.GetHintResponse:
         """In a training match, what the game's strongest bot would do now."""
         request = service.GetHintRequest(match_id=match_id)
-        return await self._write(lambda node: node.matches.GetHint, request)
+        return await self._write(lambda node: node.matches.GetHint, request, _HINT_SECONDS)
 
     async def export_match(self, match_id: str, *, code: str = "") -> str:
         """The match's record, as one line of JSON."""

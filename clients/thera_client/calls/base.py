@@ -60,6 +60,7 @@ class BaseClient:
         self,
         method: "Callable[[Node], UnaryUnaryMultiCallable[Request, Response]]",
         request: Request,
+        wait: float = 0,
     ) -> Response:
         await self._identity.sign_in()
-        return await self._connection.call(method, request, self._token())
+        return await self._connection.call(method, request, self._token(), wait)

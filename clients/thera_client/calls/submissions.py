@@ -51,9 +51,7 @@ class SubmissionClient(BaseClient):
             digests = [digest for digest, _ in own]
             request.files.add(path=file.path, pieces=digests, executable=file.executable)
         await self._send_missing(tournament_id, pieces, progress)
-        response = await self._connection.call(
-            lambda n: n.submissions.Submit, request, self._token(), wait=_UNPACKING_SECONDS
-        )
+        response = await self._write(lambda n: n.submissions.Submit, request, _UNPACKING_SECONDS)
         return response.version
 
     async def get_version(self, tournament_id: str, number: int, *, player: str = "") -> pb.Version:

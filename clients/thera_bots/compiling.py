@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -53,6 +54,28 @@ def compiled(*signature: Any) -> Callable[[Function], Function]:
             return cast("Function", _numba.njit(*signature, **options)(function))
 
     return decorate
+
+
+def is_cached(load: Callable[[], object]) -> bool:
+    """Whether `load` needs nothing compiled. It is stopped at the first function that does."""
+    try:
+        with event.install_listener("numba:compile", _Refusal()):
+            load()
+    except _NotCached:
+        return False
+    return True
+
+
+class _NotCached(BaseException):
+    """Not an `Exception`, which numba would catch and report as its own."""
+
+
+class _Refusal(event.Listener):
+    def on_start(self, _: object) -> None:
+        raise _NotCached
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 @cache

@@ -51,6 +51,13 @@ def require_installed() -> None:
         )
 
 
+def is_compiled() -> bool:
+    """Whether the engines can be loaded without the minute that compiling them takes."""
+    from thera_bots.compiling import is_cached
+
+    return is_cached(SearchBot.prepare)
+
+
 def compile_engines() -> None:
     """Fill numba's cache from other processes, side by side.
 

@@ -127,3 +127,10 @@ def test_a_hint_is_the_winning_action_and_plays_nothing(ann, house):
         house.act(match_id, answer)
     hint = ann.GetHint(match_id=match_id)
     assert (hint.notation, hint.action_id, hint.version) == ("c", 2, ann.update(match_id).version)
+
+
+def test_a_hint_does_not_wait_for_the_search_to_be_compiled(ann, house, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    match_id = start(ann, house)
+    ann.act(match_id, ann.GetHint(match_id=match_id).notation)
+    assert not list(tmp_path.rglob("*.nbc"))

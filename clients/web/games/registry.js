@@ -15,7 +15,7 @@ import { santorini } from "./santorini/ui.js";
  * @property {Update[]} recent The updates of the latest turn, oldest first.
  * @property {string[]} names By seat.
  * @property {Action[]} legal Empty unless the viewer may act now.
- * @property {Action} [better] One to mark on the board, as better than what comes next.
+ * @property {Action} [better] One to mark on the board, such as a hint.
  * @property {(action: Action) => void} act
  * @property {() => void} redraw
  */

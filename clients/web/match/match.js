@@ -248,6 +248,7 @@ class MatchScreen {
       recent,
       names,
       legal,
+      better: this.training.hintAmong(legal),
       act,
       redraw: this.redraw,
     });
@@ -304,11 +305,11 @@ class MatchScreen {
             ended && this.aftermath.controls(match, seated),
           ),
         ),
+        this.training.draw(legal, act),
         this.outputs.draw(),
         drawing.panel,
         h(
           "section.card.stack.how-to-win",
-          this.training.draw(legal, act),
           ui.howToWin && h("p", h("strong", "To win: "), ui.howToWin),
           buttonRow(
             ui.howToWin && guide,

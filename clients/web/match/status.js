@@ -10,6 +10,9 @@ import { isPlayed } from "./timeline.js";
 /** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
 
+/** A turn can have a hundred actions, and the prompt must leave room for the board. */
+const MOST_RECAPPED = 5;
+
 /**
  * @param {Timeline} timeline
  * @param {GameUI} ui
@@ -20,7 +23,9 @@ export function status(timeline, ui) {
   const { seat, toMove, outcome, event, view = {} } = shown;
   const names = seatNames(match);
   const actor = event.seat === seat ? "You" : names[event.seat ?? 0];
-  const descriptions = recent.map((update) => describeEvent(update.event, ui));
+  const descriptions = recent
+    .slice(-MOST_RECAPPED)
+    .map((update) => describeEvent(update.event, ui));
   const effects = recent.flatMap((update) => consequences(timeline, update, ui, names));
   const recap = descriptions.length
     ? [`${actor} ${conjunction.format(descriptions)}.`, ...effects].join(" ")

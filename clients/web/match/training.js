@@ -1,13 +1,17 @@
 // Help in a match against house bots: taking an action back, and a hint.
 
+import { call } from "../api/connect.js";
 import { button, h } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
-import { attemptCall } from "../page/requests.js";
+import { attempt, attemptCall } from "../page/requests.js";
 import { describeEvent } from "./history.js";
 
 /** @import {Action} from "../api/protocol.js" */
 /** @import {GameUI} from "../games/registry.js" */
 /** @import {Timeline} from "./timeline.js" */
+
+/** The server starts a bot for each hint, and thinks of one at a time. */
+const THINKING_MS = 60_000;
 
 export class Training {
   /** @type {{version?: number, actionId?: number}} It holds for only that version. */
@@ -20,26 +24,37 @@ export class Training {
     this.changed = changed;
   }
 
+  /** @param {Action[]} legal Those on offer now. */
+  hintAmong(legal) {
+    const { version, legal: { ids = [] } = {} } = this.timeline.newest;
+    return this.#hint.version === version
+      ? legal[ids.indexOf(this.#hint.actionId ?? 0)]
+      : undefined;
+  }
+
   /** @param {Action[]} legal Those on offer now. @param {(action: Action) => void} act */
   draw(legal, act) {
     const { match, newest, positions } = this.timeline;
-    const { seat, toMove, version } = newest;
+    const { seat, toMove } = newest;
     if (!match.training || seat === undefined || toMove === undefined) return undefined;
     const hasActed = positions.some(
       ({ event }) => event.kind === "EVENT_KIND_ACTED" && event.seat === seat,
     );
-    const index = newest.legal?.ids?.indexOf(this.#hint.actionId ?? 0) ?? -1;
-    const action = this.#hint.version === version && legal[index];
+    const action = this.hintAmong(legal);
     const words = action && describeEvent({ kind: "EVENT_KIND_ACTED", action }, this.ui);
-    return [
-      action && h("p.hint", { role: "status" }, `Hint: in your place, the strongest bot ${words}.`),
+    return h(
+      "section.card.stack.training",
+      { "aria-label": "Help" },
       buttonRow(
-        hasActed && button("Take back", () => this.#takeBack()),
+        button("Take back", () => hasActed && this.#takeBack(), { "aria-disabled": !hasActed }),
         action
           ? button("Play the hint", () => act(action))
-          : legal.length > 0 && button("Hint", () => this.#askForHint()),
+          : button("Hint", () => legal.length && this.#askForHint(), {
+              "aria-disabled": !legal.length,
+            }),
       ),
-    ];
+      action && h("p.hint", { role: "status" }, `In your place, a strong bot ${words}.`),
+    );
   }
 
   #takeBack() {
@@ -52,7 +67,9 @@ export class Training {
 
   #askForHint() {
     const request = { matchId: this.timeline.match.id };
-    return attemptCall("Thinking of a hint", "MatchService/GetHint", request, (hint) => {
+    const ask = (/** @type {AbortSignal} */ signal) =>
+      call("MatchService/GetHint", request, { signal, takesMs: THINKING_MS });
+    return attempt("Thinking of a hint", ask, (hint) => {
       this.#hint = hint;
       this.changed();
     });

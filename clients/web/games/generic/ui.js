@@ -34,10 +34,12 @@ export function genericUI(game, match) {
     seatLabel,
     seatInfo: (_, seat, drawn) => seatLabel(seat, drawn),
 
-    describeConsequences: (before, { picture: after, outcome }, names) =>
+    describeConsequences: (before, { picture: after, outcome, seat: mine }, names) =>
       (after?.out ?? [])
         .filter((seat) => !outcome && !before.picture?.out?.includes(seat))
-        .map((seat) => `${names[seat]} is out. The others play on.`),
+        .map(
+          (seat) => `${seat === mine ? "You are" : `${names[seat]} is`} out. The others play on.`,
+        ),
 
     describeEnding: (reason, actor) =>
       ({ resign: `${actor} resigned.`, timeout: `${actor} ran out of time.` })[reason] ??

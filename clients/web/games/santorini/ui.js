@@ -47,12 +47,13 @@ export const santorini = {
     return `moved ${step} and built a ${move.dome ? "dome" : "block"} on ${GRID.name(move.build)}`;
   },
 
-  describeConsequences({ view: before }, { view, event, outcome }, names) {
+  describeConsequences({ view: before }, { view, event, outcome, seat }, names) {
     if (outcome) return [];
     return (view?.santorini?.sides ?? []).flatMap(({ out }, side) => {
       if (!out || before?.santorini?.sides[side].out) return [];
       const withdrew = !event.action && (event.seat ?? 0) === side;
-      return `${names[side]} ${withdrew ? "is" : "has no move left, and is"} out. The others play on.`;
+      const [who, has, is] = side === seat ? ["You", "have", "are"] : [names[side], "has", "is"];
+      return `${who} ${withdrew ? is : `${has} no move left, and ${is}`} out. The others play on.`;
     });
   },
 

@@ -21,10 +21,11 @@ EVENT_BYTES = 14
 OVERLAPS = """() => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     const meet = (a, b) =>
-        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-    return all("#notices, .prompt").flatMap((upper) => all(".clock, .stage")
+        a.height && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    return all("#notices, .prompt").flatMap((upper) => all(".clock, .stage, .prompt button")
+        .filter((lower) => !upper.contains(lower))
         .filter((lower) => meet(upper.getBoundingClientRect(), lower.getBoundingClientRect()))
-        .map((lower) => `${upper.id || "prompt"} over ${lower.className}`));
+        .map((lower) => `${upper.id || "prompt"} over ${lower.className || lower.textContent}`));
 }"""
 COUNT_CHIMES = """
     window.tones = 0;
@@ -153,7 +154,7 @@ def test_a_player_who_is_blocked_is_told(server, visit, ann, bob):
     me.sees(f"{cat.name} to move")
     cat.act(match, "a2-a3+b4")
     expect(me.headline).to_have_text(f"You are out. {bob.name} to move")
-    expect(me.page.locator(".prompt")).to_contain_text(f"{ann.name} has no move left, and is out.")
+    expect(me.page.locator(".prompt")).to_contain_text("You have no move left, and are out.")
 
     position = "00300/31300/00000/00000/00000 a5,b5 a1,a2 1"
     match = start(ann, bob, deal={"santorini": {"start": position}})
@@ -261,9 +262,11 @@ def test_a_private_rematch_has_a_link_and_its_watchers_follow(server, visit, ann
     expect(watcher.headline).to_have_text(f"{bob.name} to move")
 
 
-def test_no_notice_or_prompt_covers_a_clock_or_the_board(server, visit, ann, bob):
+def test_no_notice_covers_a_clock_the_board_or_a_button_of_the_prompt(server, visit, ann, bob):
     match = start(ann, bob, **TIMED)
     me = visit(server, player=ann, at=f"#/match/{match}", **PHONE)
+    me.square("c3").tap()
+    me.sees("Confirm")
     start(ann, Remote(server))
     Remote(server).challenge(ann, bob)
     expect(me.page.locator(".alert")).to_have_count(2)

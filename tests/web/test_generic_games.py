@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.rig.games import EXAMPLES, OPENSPIEL, installed
 from tests.web.remote import Remote, start
+from tests.web.test_alerts import OVERLAPS
 from tests.web.test_clicks import SCORING
 from tests.web.visitor import PHONE
 
@@ -18,7 +19,8 @@ def server(start_module_server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("games")
     env = installed(folder, EXAMPLES, OPENSPIEL, marked_up="tests.games.broken:MarkedUp")
     offered = "santorini,akrotiri,bluff,connect_four,marked_up,"
-    offered += "openspiel_banqi,openspiel_chess,openspiel_crazyhouse,openspiel_go,openspiel_nim"
+    offered += "openspiel_banqi,openspiel_chess,openspiel_crazyhouse,openspiel_go,"
+    offered += "openspiel_quoridor"
     return start_module_server("--games", offered, env=env)
 
 
@@ -60,15 +62,17 @@ def test_connect_four_is_played_by_pointer_and_by_keys(visit, server):
     assert friend.page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_chess_takes_two_cells_and_a_button_for_a_promotion(visit, server):
-    friend, host = sit_down(visit, server, "openspiel_chess")  # White is OpenSpiel's player 1.
-    players = [host, friend]
-    play(players, ["g1 h2 h4", "g7 g5", "h4 g5", "g8 f6", "g5 g6", "f6 e4", "g6 g7", "a7 a6"])
-    cell(host, "g7").click()
-    cell(host, "h8").click()
-    host.click("gxh8=N")
-    friend.sees("played gxh8=N")
-    expect(cell(friend, "h8")).to_have_attribute("aria-label", "h8: white ♘")
+def test_chess_takes_two_cells_and_a_button_for_a_promotion(visit, server, ann, bob):
+    match = start(bob, ann, game="openspiel_chess")  # White is OpenSpiel's player 1.
+    moves = ["h4", "g5", "hxg5", "Nf6", "g6", "Ne4", "g7", "a6"]
+    for player, move in zip([ann, bob] * 4, moves, strict=True):
+        player.act(match, move)
+    me = visit(server, player=ann, at=f"#/match/{match}")
+    for name in ("g1", "g7", "h8"):  # The second takes the place of the first.
+        cell(me, name).click()
+    me.click("gxh8=N")
+    me.sees("played gxh8=N")
+    expect(cell(me, "h8")).to_have_attribute("aria-label", "h8: white ♘")
 
 
 def test_secret_actions_and_dice_stay_hidden(visit, server):
@@ -83,20 +87,25 @@ def test_secret_actions_and_dice_stay_hidden(visit, server):
     host.sees("last with dice")
 
 
-def test_game_with_no_cells_is_played_from_its_text(visit, server):
-    host, friend = sit_down(visit, server, "openspiel_nim")
-    host.click("pile:4, take:7;")
-    expect(friend.page.get_by_label("Board")).to_have_text("(1): 1 3 5 0")
+def test_game_with_no_cells_is_played_from_its_text(visit, server, ann, bob):
+    match = start(ann, bob, game="openspiel_quoridor")
+    me = visit(server, player=ann, at=f"#/match/{match}", **PHONE)
+    me.sees("Choose an action.")
+    assert me.page.evaluate(OVERLAPS) == []
+    tap(me, ":a5v", ":Confirm")
+    expect(me.page.get_by_label("Board")).to_contain_text("walls: 9, 10")
 
 
-def test_what_a_game_says_stays_text(visit, server):
-    host, friend = sit_down(visit, server, "marked_up")
-    host.click("<img src=x>1")
-    friend.sees("played <img src=x>1")
-    friend.sees("<img src=x>panel")
-    friend.click("How to play")
-    friend.sees("<img src=x>guide")
-    expect(friend.page.locator("img[src=x]")).to_have_count(0)
+def test_what_a_game_says_stays_text(visit, server, ann, bob):
+    me = visit(server, player=ann)
+    me.page.get_by_label("All games").select_option("marked_up")
+    me.go(f"#/match/{start(ann, bob, game='marked_up')}")
+    me.click("<img src=x>1")
+    me.sees("played <img src=x>1")
+    me.sees("<img src=x>panel")
+    me.click("How to play")
+    me.sees("<img src=x>guide")
+    expect(me.page.locator("img[src=x]")).to_have_count(0)
 
 
 def tap(visitor, *names):
@@ -186,6 +195,7 @@ def test_a_player_with_no_dice_is_told_that_they_are_out(visit, server, ann, bob
     ann.act(match, f"1x{min({*range(1, 7)} - dice)}")
     bob.act(match, "call")
     expect(me.headline).to_have_text(f"You are out. {bob.name} to move")
+    me.sees("You are out. The others play on.")
     me.sees("Blue lost a die.")
     expect(me.button("Resign")).to_have_count(0)
 

@@ -20,7 +20,8 @@ def test_a_newcomer_plays_a_house_bot_with_help_and_watches_two(start_server, vi
     newcomer.sees("You took an action back.")
     expect(newcomer.page.locator(".turns button")).to_have_count(1)
     newcomer.click("Hint")
-    newcomer.sees("the strongest bot placed a worker")
+    newcomer.sees("a strong bot placed a worker")
+    expect(newcomer.page.locator(".stage .better")).to_have_count(1)
     newcomer.click("Play the hint")
     expect(newcomer.page.locator(".turns button")).to_have_count(4)
 

@@ -135,7 +135,7 @@ def test_the_form_enters_bots_as_the_page_names_them(server, visit, ann, bob):
     me = visit(server, player=ann, at="#/tournaments/new")
     me.page.get_by_label("Title").fill("Named cup")
     me.page.get_by_label("Game").select_option("Akrotiri")
-    me.page.get_by_label("Entrants").fill("Easy, easy (guest); @you")
+    me.page.get_by_role("textbox", name="Entrants").fill("Easy, easy (guest); @you")
     me.click(f"Enter {bob.name}")
     me.click("Create the tournament")
     names = ["Easy", "easy (guest)", "You (guest)", bob.name]

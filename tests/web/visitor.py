@@ -48,9 +48,9 @@ class Visitor:
         self._random = random.Random(1)
         self.context = browser.new_context(**{"reduced_motion": "reduce", **profile})
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        # The page's policy makes any request to another site an error in the console.
         self.context.on("console", self._on_console)
         self.context.on("weberror", lambda failure: self.problems.append(str(failure.error)))
-        self.context.on("request", self._check_address)
         self.page = self.context.new_page()
         self.response = self.page.goto(self.url + at)
 
@@ -62,10 +62,6 @@ class Visitor:
         tolerated = any(re.match(pattern, message.text) for pattern in self._tolerated)
         if message.type in ("error", "warning") and not tolerated:
             self.problems.append(message.text)
-
-    def _check_address(self, request):
-        if not request.url.startswith(self.url):
-            self.problems.append(f"loaded {request.url}")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

@@ -56,13 +56,18 @@ def rank(tournament: Tournament) -> list[Place]:
 
 
 def winners(tournament: Tournament, places: list[Place]) -> list[str]:
-    """Nobody wins without a point, or a knockout without getting through its final."""
+    """Nobody wins without a point, or a knockout without getting through its final.
+
+    A league's baselines are ranked, but do not compete.
+    """
     if tournament.status is not Status.FINISHED:
         return []
     is_knockout = tournament.shape.format is Format.KNOCKOUT
+    competing = [place for place in places if not place.baseline]
     return [
         place.entrant.name
-        for place in places
-        if place.rank == 1 and place.points
+        for place in competing
+        if place.rank == competing[0].rank and place.points
+        if place.rating or not tournament.league
         if not is_knockout or place.tie_breaks[0] > tournament.rounds
     ]

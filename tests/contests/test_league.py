@@ -26,6 +26,7 @@ from thera_contests.league.ratings import Ratings
 from thera_contests.league.standings import standings
 from thera_contests.losses import Played, sum_up
 from thera_contests.pairings import Stage
+from thera_contests.ranking import winners
 from thera_contests.tournament import Tournament
 
 ONE_AGAINST_TWO = ((0,), (1, 2))
@@ -210,10 +211,10 @@ def test_an_absent_baseline_and_an_entrant_with_no_version_hold_up_no_final():
     assert [each.rank for each in standings(tournament, tournament.league)][2:] == [3, 3]
 
 
-def test_a_final_waits_for_a_baseline_that_has_played_on_the_ladder():
-    bots = SimulatedLeague([0, 0], 1, final=2)
+def test_a_final_waits_for_a_baseline_from_the_ladder_which_is_ranked_but_cannot_win():
+    bots = SimulatedLeague([3000, 0], 1, final=2)
     bots.tournament.apply(events.Entered(["house"]))
-    bots.true[bots.league.in_play["house"]] = 0
+    bots.true[bots.league.in_play["house"]] = 9000
     bots.play_each(4)
     bots.closed, bots.absent = True, {"house"}
     bots.play()
@@ -221,6 +222,8 @@ def test_a_final_waits_for_a_baseline_that_has_played_on_the_ladder():
     bots.absent = set()
     bots.play()
     assert (bots.tournament.status, table(bots)["house"].score.played) == (Status.FINISHED, 2)
+    assert list(table(bots)) == ["house", "0", "1"]
+    assert winners(bots.tournament, list(table(bots).values())) == ["0"]
 
 
 def test_latecomers_to_a_final_are_rated_against_the_field_and_not_only_each_other():

@@ -161,8 +161,7 @@ def _misfit(standing: pb.Standing) -> str:
 
 def _pairings(heading: str, pairings: Sequence[pb.Pairing]) -> list[str]:
     lines = [
-        f"  {each.match_id or f'round {each.round}'}  {' v '.join(each.players)}"
-        for each in pairings
+        f"  {each.match_id or 'not begun':14}  {' v '.join(each.players)}" for each in pairings
     ]
     if len(lines) > _MOST_PAIRINGS:
         lines[_MOST_PAIRINGS:] = [f"  and {len(lines) - _MOST_PAIRINGS} more"]

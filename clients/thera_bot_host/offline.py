@@ -11,7 +11,8 @@ from typing import Any, Self, TypeGuard
 
 from thera.v1 import game_pb2
 from thera_bot_host import debugging
-from thera_bot_host.loading.registry import describe_failure, load_bot, strongest_bot
+from thera_bot_host.loading.classes import describe_failure
+from thera_bot_host.loading.registry import load_bot, strongest_bot
 from thera_bot_host.seeding import TurnSeeds, entrant_seed, seed_loading
 from thera_bot_host.stdio.bot import StdioBot, running
 from thera_bots.mcts import MctsBot

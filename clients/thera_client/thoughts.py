@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thera_contests.causes import Cause
-from thera_games.records import Record
+
+if TYPE_CHECKING:
+    from thera_games.records import Record
 
 NOTE_LENGTH = 1000
 """The characters of a note that are kept."""
@@ -47,7 +49,7 @@ def with_note(note: str | None, text: object) -> str:
     return (str(text) if note is None else f"{note}\n{text}")[:NOTE_LENGTH]
 
 
-def annotate(record: Record, first_version: int, thoughts: Iterable[Thought]) -> Record:
+def annotate(record: "Record", first_version: int, thoughts: Iterable[Thought]) -> "Record":
     """The record with `notes`, `think_ms` and `faults`, and `usage` if a language model played.
 
     The match started at `first_version`.

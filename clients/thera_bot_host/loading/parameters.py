@@ -6,7 +6,6 @@ import inspect
 import re
 from typing import Any
 
-from thera_bots.llm import LlmBot
 from thera_client.bot import Bot
 from thera_client.errors import bad_bot
 from thera_games.text import quote
@@ -25,6 +24,8 @@ def split_parameters(spec: str) -> tuple[str, str]:
 
 def with_parameters(bot: type[Bot], text: str) -> type[Bot]:
     """A class whose instances are made with them. With no `__init__`, they set attributes."""
+    from thera_bots.llm import LlmBot  # Late, since a sandbox pays for its imports in each match.
+
     arguments, keywords = _read(text)
     attributes = {}
     if bot.__init__ is object.__init__:

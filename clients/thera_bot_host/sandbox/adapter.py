@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING, Any
 import thera_client
 from thera.v1 import game_pb2
 from thera.v1.match_pb2 import Update
-from thera_bot_host.loading.registry import describe_failure, load_bot
+from thera_bot_host.loading.classes import describe_failure, load_class, split_class
+from thera_bot_host.loading.parameters import split_parameters, with_parameters
 from thera_bot_host.sandbox.turn import UpdateTurn
 from thera_bot_host.seeding import TurnSeeds, seed_loading
 from thera_client.bot import action_id_of, prepare
@@ -48,7 +49,10 @@ class _Seat:
         self._seeds: TurnSeeds | None = None
         if seed:
             seed_loading(seed)
-        kind = load_bot(spec)
+        name, parameters = split_parameters(spec)
+        kind = load_class(*split_class(name))
+        if parameters:
+            kind = with_parameters(kind, parameters)
         if kind.games and rules.game not in kind.games:
             raise BotFault(Cause.DECLINED, f"It does not play {rules.game}.")
         prepare(kind)

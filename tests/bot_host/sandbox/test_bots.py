@@ -19,7 +19,7 @@ COUNTER = """
     from thera_client import Bot, run_bot
     from wording import WORD
 
-    print("loading", "grpc" in sys.modules)
+    print("loading", "grpc" in sys.modules or "thera_bots" in sys.modules)
 
     class Counter(Bot):
         step = 1

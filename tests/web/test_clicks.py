@@ -126,10 +126,12 @@ def test_a_silent_line_is_noticed_and_a_seek_dies_with_it(server, line, visit, a
         seeker.click("Find an opponent")
     open_with_time_stopped(player, f"#/match/{match}")
     line.fall_silent()
-    player.page.clock.run_for(8000)
-    player.sees("Connection lost")
-    player.page.clock.resume()
-    player.click_squares("c3")
+    # The page gives a silent stream up only after the seek's lease has run out.
+    with seeker.page.expect_request("**/SeekMatch"):
+        player.page.clock.run_for(8000)
+        player.sees("Connection lost")
+        player.page.clock.resume()
+        player.click_squares("c3")
 
     seeker.sees("Connection lost")
     seeker.click("Stop looking")

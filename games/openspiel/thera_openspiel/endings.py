@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from thera_games.text import counted
+
 _KOMI = 7.5
 
 Ending = Callable[[Any], str]
@@ -62,7 +64,8 @@ def _go(state: Any) -> str:
     rows = re.findall(r"(?m)^ ?\d+ ([XO+]+)$", str(state))
     board = {(x, y): point for y, row in enumerate(rows) for x, point in enumerate(row)}
     black, white = _reach(board, "X"), _reach(board, "O")
-    return f"Black has {len(black - white)} points, White {len(white - black)} + {_KOMI} komi"
+    points = counted(len(black - white), "point", "points")
+    return f"Black has {points}, White {len(white - black)} + {_KOMI} komi"
 
 
 def _reach(board: dict[tuple[int, int], str], stone: str) -> set[tuple[int, int]]:

@@ -179,16 +179,17 @@ def openskill_ladder(bots: SimulatedLeague, matches: int) -> float:
 
 def placements(settled: SimulatedLeague, versions: int) -> list[Placement]:
     """Of each new version once it is placed, as the standings then say."""
-    found, board = [], settled.league.board
-    for _ in range(versions):
-        name = settled.rng.choice(list(settled.tournament.entrants))
-        new = settled.hand_in(name, settled.rng.gauss(0, 400))
-        settled.play(lambda new=new: board.played(new) >= PLACING_MATCHES)
-        shown, true = board.ratings.estimate(new), settled.true_rating(new)
-        assert shown is not None
-        found.append(Placement(abs(shown.elo - true), shown.low <= true <= shown.high))
-        settled.play()
-    return found
+    return [_place_a_version(settled) for _ in range(versions)]
+
+
+def _place_a_version(settled: SimulatedLeague) -> Placement:
+    board, name = settled.league.board, settled.rng.choice(list(settled.tournament.entrants))
+    new = settled.hand_in(name, settled.rng.gauss(0, 400))
+    settled.play(lambda: board.played(new) >= PLACING_MATCHES)
+    shown, true = board.ratings.estimate(new), settled.true_rating(new)
+    assert shown is not None
+    settled.play()
+    return Placement(abs(shown.elo - true), shown.low <= true <= shown.high)
 
 
 def hand_in_often(bots: SimulatedLeague, versions: int) -> Gains:

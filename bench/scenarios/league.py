@@ -47,11 +47,11 @@ def league(run: Run) -> Result:
     large, small = _Stocked(run, most), _Stocked(run, most // 10)
     matches = min(large.interval, most // 10 * LADDER_MATCHES // 4)
     names = f"{most} entrants", f"{most // 10} entrants"
-    contenders = {
-        name: Contender(lambda each=each: asyncio.run(each.trial(matches)), each.site.server)
-        for name, each in zip(names, (large, small), strict=True)
-    }
-    result = run.compare(contenders, warm_up=False)
+
+    def contender(stocked: _Stocked) -> Contender:
+        return Contender(lambda: asyncio.run(stocked.trial(matches)), stocked.site.server)
+
+    result = run.compare({names[0]: contender(large), names[1]: contender(small)}, warm_up=False)
     result.add(names[0], large.fitting)
     figures = result.figures[names[0]]
     costs = result.ratios(_MATCH_CPU, *names)
@@ -98,6 +98,9 @@ class _Stocked:
             "Redis's data, MB": self._store.client.info("memory")["used_memory"] / 1e6,
         }
 
+    def _node(self) -> Node:
+        return Node(Limits.model_validate({"files": self._files}), self._store.url, serving=False)
+
     async def _seconds_to_answer(self, store: Redis) -> float:
         with Site(self._folder) as site:
             began = time.perf_counter()
@@ -121,7 +124,7 @@ class _Stocked:
                 async for _ in organiser.watch_version(self._id, 1):
                     pass
             await organiser.leave_tournament(self._id)
-        async with Node(Limits(files=self._files), self._store.url, serving=False) as node:
+        async with self._node() as node:
             (self._version,) = await node.versions.of_entrant(self._id, made.organiser)
             cache = node.tournament_cache
             async with cache.opened(self._id) as tournament:
@@ -162,7 +165,7 @@ class _Stocked:
     async def _give_everyone_a_new_version(self) -> None:
         """Otherwise the league would soon rest."""
         number = next(self._numbers)
-        async with Node(Limits(files=self._files), self._store.url, serving=False) as node:
+        async with self._node() as node:
             for name in self._names:
                 await node.versions.restore(replace(self._version, player=name, number=number))
             async with node.tournament_cache.opened(self._id) as tournament:

@@ -199,8 +199,10 @@ def _stage(pairing: pb.Pairing) -> str:
 
 
 def pairing_row(pairing: pb.Pairing) -> tuple[object, ...]:
-    result = [_stage(pairing).replace("_", " ").replace("called", "under way")]
-    if pairing.status == pb.PAIRING_STATUS_DECIDED:
+    result = [_stage(pairing).replace("_", " ")]
+    if pairing.status == pb.PAIRING_STATUS_CALLED:
+        result = ["under way" if pairing.match_id else "waits for a runner"]
+    elif pairing.status == pb.PAIRING_STATUS_DECIDED:
         result = ["-".join(str(_number(points)) for points in pairing.points)]
     elif pairing.reason == "runner_lost":
         result = ["runners failed"]

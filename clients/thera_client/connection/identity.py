@@ -185,7 +185,10 @@ class Identity:
         except TheraError as error:
             advice = {
                 "NAME_TAKEN": "Set a name with --name, or give this one's token as THERA_TOKEN.",
-                "INVITATION_NEEDED": "Give the code with --invitation or THERA_INVITATION.",
+                "INVITATION_NEEDED": (
+                    "Give the code with --invitation or THERA_INVITATION, or the name that you have"
+                    " registered with --name."
+                ),
             }.get(error.reason)
             if advice is None:
                 raise

@@ -1,6 +1,6 @@
 // A tournament's live page.
 
-import { allPages, call, callUntilAnswered, follow, TheraError } from "../api/connect.js";
+import { allPages, callUntilAnswered, follow } from "../api/connect.js";
 import { identity, identityEvents } from "../api/identity.js";
 import { learnGames } from "../games/titles.js";
 import { deadlineWords } from "../hand-in/deadline.js";
@@ -10,8 +10,7 @@ import { button, h, render } from "../page/dom.js";
 import { select } from "../page/forms.js";
 import { card, linkRow } from "../page/layout.js";
 import { playerName } from "../page/names.js";
-import { notify, report } from "../page/notices.js";
-import { attempt } from "../page/requests.js";
+import { report } from "../page/notices.js";
 import { matchRoute, playerLink } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { conjunction, duration, termsWords } from "../page/wording.js";
@@ -58,17 +57,6 @@ export async function showTournament(root, signal, id) {
   /** The browser's Back then returns to the row from which a link was followed. */
   function keepPlace() {
     history.replaceState({ filter, shown, top: scrollY, left: overview()?.scrollLeft ?? 0 }, "");
-  }
-  /** @param {MouseEvent & {target: Element}} event */
-  function onclick(event) {
-    keepPlace();
-    const href = event.target.closest("a")?.hash;
-    const matchId = tournament.underWay?.find(
-      (each) => matchRoute(each.matchId ?? "") === href,
-    )?.matchId;
-    if (!ownBot || !matchId || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    watchOnceTaken(matchId);
   }
   async function returnToPlace() {
     if (!place) return;
@@ -161,7 +149,7 @@ export async function showTournament(root, signal, id) {
       root,
       h(
         "div.tournament",
-        { onclick, ...ownBot?.dropTarget(tournament) },
+        { onclick: keepPlace, ...ownBot?.dropTarget(tournament) },
         headCard(tournament, bots, counting, own),
         ownBot?.draw(tournament),
         h(
@@ -198,18 +186,6 @@ export async function showTournament(root, signal, id) {
       returnToPlace().catch(report);
     },
   });
-}
-
-/** @param {string} matchId A match of handed-in bots exists only once a runner has taken it. */
-function watchOnceTaken(matchId) {
-  /** @param {AbortSignal} signal */
-  const find = (signal) =>
-    call("MatchService/GetMatch", { matchId }, { signal }).catch((error) => {
-      if (!(error instanceof TheraError && error.code === "not_found")) throw error;
-    });
-  return attempt("Opening the match", find, (found) =>
-    found ? location.assign(matchRoute(matchId)) : notify("That match still waits for a runner."),
-  );
 }
 
 /**

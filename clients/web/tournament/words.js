@@ -194,11 +194,11 @@ export function isForfeit({ cause = "" }) {
  * @param {Partial<Tournament>} tournament @param {Pairing} pairing
  */
 export function pairingDetails(tournament, pairing) {
-  const { round, status, points, forfeits, onlyFor, rulings } = pairing;
+  const { round, status, matchId, points, forfeits, onlyFor, rulings } = pairing;
   return [
     roundWords(tournament, round),
     points?.map(pointWords).join("–"),
-    status === "PAIRING_STATUS_CALLED" && "under way",
+    status === "PAIRING_STATUS_CALLED" && (matchId ? "under way" : "waits for a runner"),
     hasFailed(pairing) && `no result: ${failureWords([pairing])}`,
     forfeits && `${forfeits.some(isForfeit) ? "forfeit: " : ""}${forfeitWords(pairing)}`,
     onlyFor && `counts only for ${playerName(onlyFor)}`,

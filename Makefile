@@ -8,7 +8,7 @@ run: .venv/.run ## Start a server with house bots and hand-ins. Pass flags as AR
 	$(BIN)/thera serve --house-bots --runners auto $(ARGS)
 
 # Tests spend much of their time waiting for other processes, so even two cores suit four at once.
-test: .venv/.dev compiled ## Run the tests that need no outside tools.
+test: .venv/.dev compiled ## Run the quick tests, which need no outside tools.
 	$(BIN)/pytest -n 4 --dist worksteal -m "not slow" $(TESTS)
 
 test-slow: .venv/.dev compiled ## Run the other tests.

@@ -202,6 +202,7 @@ def test_contest_of_eight_runs_to_a_correct_table(start_server, tmp_path, out):
     assert "| my last words" in run.errors
 
 
+@pytest.mark.slow
 def test_servers_limit_on_creations_slows_the_arena_and_costs_no_match(start_server):
     server = start_server("--creations-per-minute", 60, "--refusals-per-minute", 5)
     flags = ("--matches", 64, "--server", server.address, "--json")

@@ -31,15 +31,14 @@ LIBRARIES = {
     "go": "/usr/share/gocode/src/google.golang.org/grpc",
     "java": "/usr/share/maven-repo/io/grpc",
 }
-SLOW = [pytest.mark.slow, pytest.mark.timeout(1500)]
 
 # One of seat 0's 100 or so actions wins.
 ONE_STEP_FROM_A_WIN = {"start": "00000/00000/02300/00000/00000 b3,d1 a5,e5 0"}
 
 
-@pytest.mark.parametrize(
-    "language", [pytest.param(name, marks=SLOW if TOOLS[name] else []) for name in TOOLS]
-)
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+@pytest.mark.parametrize("language", TOOLS)
 async def test_example_bot(language, start_server, tmp_path, monkeypatch):
     """One test for all the checks, since the build takes most of the time."""
     require_toolchain(language)

@@ -22,7 +22,7 @@ from tests.rig.release import RELEASE
 from tests.server.admin.sample_school import admin, played_out
 from tests.server.hosting.playing import online, player
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.slow
 
 BACKUP = term.HERE / "backup.gz"
 
@@ -45,7 +45,6 @@ async def test_store_opens_with_its_results_ladders_grades_and_records(store, la
     await check_matches_under_way(server, GONE)
 
 
-@slow
 async def test_backup_opens_with_its_results_ladders_grades_and_records(store, late, start_server):
     admin(store.url, "restore", BACKUP, env=late)
     server = start_server("--redis", store.url, env=late)
@@ -54,7 +53,6 @@ async def test_backup_opens_with_its_results_ladders_grades_and_records(store, l
     await check_matches_under_way(server, GONE)
 
 
-@slow
 async def test_migrated_results_survive_two_backups_where_no_game_is_installed(
     store, late, start_server, tmp_path
 ):
@@ -67,7 +65,6 @@ async def test_migrated_results_survive_two_backups_where_no_game_is_installed(
     await check_results(start_server("--redis", store.url), store.url, None, MISTAKEN | GONE)
 
 
-@slow
 @pytest.mark.parametrize("source", ["store", "backup"])
 async def test_notations_come_back_when_absent_games_are_installed_again(
     source, store, start_server, tmp_path
@@ -96,7 +93,6 @@ async def test_notations_come_back_when_absent_games_are_installed_again(
                 assert list(update.view.generic["taken"]) == played["actions"]
 
 
-@slow
 async def test_paused_tournament_is_played_out_once_its_game_is_back(
     store, late, start_server, tmp_path
 ):
@@ -118,7 +114,6 @@ async def test_paused_tournament_is_played_out_once_its_game_is_back(
         check_record(by_id[played["id"]], played)
 
 
-@slow
 async def test_logs_that_an_old_restore_left_unlisted_are_listed(
     store, released, start_server, tmp_path
 ):

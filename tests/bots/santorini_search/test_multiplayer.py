@@ -46,6 +46,7 @@ def test_the_seat_that_stands_high_and_alone_has_the_best_chance(leader, to_move
 
 @pytest.mark.parametrize("domes", DOMES)
 @pytest.mark.parametrize("seats", [3, 4])
+@pytest.mark.slow
 def test_a_forced_result_comes_true(domes, seats):
     lengths = {0}
     # A win that three rivals cannot stop is rare, so this plays on until it has seen one.

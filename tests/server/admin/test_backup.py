@@ -83,6 +83,7 @@ async def test_a_backup_in_format_1_restores_whole(store):
     await assert_holds_the_fixture(store.url)
 
 
+@pytest.mark.slow
 async def test_a_backup_goes_into_a_cluster_and_comes_out_again(store):
     with RedisCluster() as cluster:
         await restore_into(cluster.url)
@@ -92,6 +93,7 @@ async def test_a_backup_goes_into_a_cluster_and_comes_out_again(store):
     await assert_holds_the_fixture(store.url)
 
 
+@pytest.mark.slow
 async def test_a_backup_taken_during_play_restores_into_a_new_folder(start_server, tmp_path):
     async def keep_playing():
         while True:

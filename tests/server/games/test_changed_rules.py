@@ -35,6 +35,7 @@ def restored(site, new_site, store):
 
 
 @every_edit
+@pytest.mark.slow
 def test_finished_match_outlives_its_rules_and_two_backups(package, redis, new_site, edit):
     first = new_site(redis)
     ann, bob = first.person(), first.person()
@@ -74,6 +75,7 @@ def test_record_has_the_last_position_and_replays_to_its_check(package, redis, n
 
 
 @every_edit
+@pytest.mark.slow
 def test_match_under_way_is_aborted_unasked_and_frees_its_players(package, redis, new_site, edit):
     first = new_site(redis)
     ann, bob = first.person(), first.person()
@@ -99,6 +101,7 @@ def test_match_under_way_is_aborted_unasked_and_frees_its_players(package, redis
         ('[f"c{n}" for n in range(1, 9)]', "[f'c{n}' for n in range(1, 9)]"),
     ],
 )
+@pytest.mark.slow
 def test_match_goes_on_after_an_edit_that_changes_no_rule(package, redis, new_site, edit):
     first = new_site(redis)
     ann, bob = first.person(), first.person()

@@ -55,6 +55,7 @@ def results(person, tournament_id):
 
 
 @pytest.mark.parametrize("form", ["ROUND_ROBIN", "SWISS", "KNOCKOUT"])
+@pytest.mark.slow
 def test_failed_match_has_no_result_and_is_played_once_mended(package, redis, new_site, form):
     package.install(FAILS_AT_THE_END)
     first = new_site(redis)
@@ -106,6 +107,7 @@ def test_tournament_waits_for_its_game_and_is_exported_without_it(package, redis
 
 
 @pytest.mark.parametrize("games", [[], ["cards"]], ids=["any-game", "named"])
+@pytest.mark.slow
 def test_bot_on_a_node_without_the_game_forfeits_nothing(package, redis, new_site, games):
     having = new_site(redis)
     package.install(None)

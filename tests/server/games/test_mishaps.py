@@ -86,6 +86,7 @@ def test_santorini_is_played_and_timed_while_a_game_hangs(package, redis, new_si
         site.stop()
 
 
+@pytest.mark.slow
 def test_games_own_time_is_on_nobodys_clock_whichever_node_looks(package, redis, new_site):
     """The game takes 0.9 s for an action, and again to show it on the other node."""
     one, other = new_site(redis), new_site(redis)
@@ -132,6 +133,7 @@ def test_game_that_changes_positions_in_place_survives_a_repeated_action(package
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])
+@pytest.mark.slow
 def test_server_leaves_no_looping_game_behind(package, start_server, ending):
     server = start_server("--game-seconds", 3600)
     with grpc.insecure_channel(server.address) as channel:

@@ -39,6 +39,7 @@ async def finish_a_match(client, bot):
     assert (await updates_of(client, match_id))[-1].status == match_pb2.MATCH_STATUS_FINISHED
 
 
+@pytest.mark.slow
 async def test_they_play_under_tls_survive_a_crash_and_a_ban_of_one_and_die_with_the_server(
     start_server, tmp_path, compiling
 ):

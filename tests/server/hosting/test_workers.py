@@ -34,6 +34,7 @@ def server(start_server, tmp_path):
     return server
 
 
+@pytest.mark.slow
 async def test_workers_share_the_calls_and_the_metrics_survive_their_death(server):
     refused = 0
     while sum(b"PLAYER_NOT_FOUND" in file.read_bytes() for file in server.metrics_files()) < 2:
@@ -73,6 +74,7 @@ async def test_workers_share_the_calls_and_the_metrics_survive_their_death(serve
     assert not list(server.metrics_files())
 
 
+@pytest.mark.slow
 def test_the_port_is_held_against_a_second_server_and_freed_by_sigkill(server, tmp_path):
     for count in (1, 2):
         flags = ("--listen", server.address, "--web", "off", "--data", tmp_path / "other")

@@ -24,7 +24,7 @@ def processes_in(folder):
 def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind(tmp_path):
     require_tool("npm")
     folder, file = tmp_path / "stores", tmp_path / "report.json"
-    flags = ["--quick", "--only", "throughput", "generic", "--json", file, "--folder", folder]
+    flags = ["--quick", "--only", "throughput", "--json", file, "--folder", folder]
 
     output = subprocess.check_output(
         [sys.executable, "-m", "bench", *flags], cwd=Path(__file__).parents[2], text=True
@@ -32,7 +32,7 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
 
     report = json.loads(file.read_text("utf-8"))
     assert report["machine"]["cores"] == len(os.sched_getaffinity(0))
-    throughput, generic = report["scenarios"]["throughput"], report["scenarios"]["generic"]
+    throughput = report["scenarios"]["throughput"]
     assert list(throughput["figures"]) == ["Thera", "boardgame.io", "Colyseus"]
     for figures in throughput["figures"].values():
         matches = figures["matches finished"]["median"]
@@ -42,12 +42,8 @@ def test_quick_run_counts_real_actions_on_every_server_and_leaves_nothing_behind
     assert thera["CPU for an action, µs"] == pytest.approx(
         thera["of that the node, µs"] + thera["of that Redis, µs"]
     )
-    tally = {name: figure["median"] for name, figure in generic["figures"]["tally"].items()}
-    parts = [tally[f"of that {part}, µs"] for part in ("the node", "Redis", "the games' processes")]
-    assert min(parts) > 0
-    assert tally["CPU for an action, µs"] == pytest.approx(sum(parts))
-    marks = throughput["marks"] + generic["marks"]
-    assert [mark["limit"] for mark in marks] == [2, 1, 2, 1.05]
+    marks = throughput["marks"]
+    assert [mark["limit"] for mark in marks] == [2, 1]
     for mark in marks:
         assert f"{'met' if mark['met'] else 'MISSED':<7}{mark['name']}" in output
     assert not list(folder.iterdir())

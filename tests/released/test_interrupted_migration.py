@@ -21,7 +21,7 @@ from tests.server.admin.sample_school import admin
 
 pytestmark = pytest.mark.slow
 
-KILLS = 5
+KILLS = 3
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,14 @@ from thera.v1.match_service_pb2_grpc import MatchServiceStub
 _UNSYNCED = {"appendfsync": "no"}
 
 
+def pytest_collection_modifyitems(items):
+    def is_needless(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return params.get("store") == "cluster" and item.get_closest_marker("any_store")
+
+    items[:] = [item for item in items if not is_needless(item)]
+
+
 @pytest.fixture(scope="module", params=["single", pytest.param("cluster", marks=pytest.mark.slow)])
 def store(request):
     with (RedisProcess if request.param == "single" else RedisCluster)(**_UNSYNCED) as store:

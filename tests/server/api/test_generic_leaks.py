@@ -10,6 +10,8 @@ from tests.rig.games import hosted
 from tests.server.api.test_leaks import transcript
 from thera_games.registry import find_game
 
+pytestmark = pytest.mark.any_store
+
 BIDS = ["1x2", "1x4", "1x6", "2x1", "2x3", "2x5", "3x1"]
 REFUSED = ["12x6", "7x1", "7x7"]
 

@@ -12,6 +12,8 @@ from thera.v1 import match_pb2 as pb
 from thera_games import wire
 from thera_games.registry import find_game
 
+pytestmark = pytest.mark.any_store
+
 GAME = find_game("akrotiri")
 RULES = GAME.rules()
 ALL_FORMS = {"notations": True, "actions": True}

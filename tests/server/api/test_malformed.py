@@ -11,6 +11,8 @@ from google.protobuf.message_factory import GetMessageClass
 from tests.rig import wait_until
 from tests.server.sites import METHODS, TIMEOUT, Person, reason_of, rules, start
 
+pytestmark = pytest.mark.any_store
+
 NUMBERS = [0, 1, 2, 3, -1, 5, 99, 100_000, 2**31 - 1, -(2**31)]
 TEXTS = ["", " ", "\0", "\x1b[2J", "é" * 300, "{b0}", "٣", "-1", "9" * 5000, "0" * 14, "a b", "*"]
 

@@ -10,6 +10,8 @@ from tests.server.sites import Person, finish, refused, start
 from thera.v1 import match_pb2 as pb
 from thera_games.records import Record
 
+pytestmark = pytest.mark.any_store
+
 GAMES = ["santorini", "connect_four"]
 
 

@@ -7,6 +7,8 @@ from tests.rig.games import hosted
 from tests.server.sites import refused, start
 from thera_client import read_rules
 
+pytestmark = pytest.mark.any_store
+
 GAMES = ["santorini", "akrotiri", "bluff"]
 
 

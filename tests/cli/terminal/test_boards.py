@@ -92,6 +92,7 @@ def test_the_screen_offers_exactly_the_legal_actions_and_has_room_for_them(rule_
         game_ui.paint_panel(panel, scene)
         assert set(step.squares) <= set(board.targets.values())
         assert set(step.cards) <= set(panel.targets.values())
+        assert (board.is_cut_off, panel.is_cut_off) == (False, False)
 
 
 def test_an_arrow_keeps_to_its_line_if_it_can():

@@ -1,6 +1,7 @@
 """Akrotiri on the full screen. Tiles are drawn as large as the island allows."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 
 from thera_cli.terminal.akrotiri.steps import first_step
 from thera_cli.terminal.full_screen.canvas import Canvas
@@ -21,6 +22,7 @@ from thera_games.akrotiri.rules import AkrotiriView
 from thera_games.akrotiri.squares import NAMES, SIZE
 
 _TILE_SIZES = ((11, 5), (9, 4), (7, 3), (5, 2))
+_TILE_NAME_WIDTH = 23
 _LANDS = {
     Terrain.FOREST: ("#3b8549", "#1d5a2b", "#174a23"),
     Terrain.MOUNTAIN: ("#8a8686", "#636060", "#535050"),
@@ -160,7 +162,8 @@ def _paint_legend(canvas: Canvas, y: int, scene: Scene[AkrotiriView]) -> None:
         rotation = preview.rotation if isinstance(preview := scene.preview, Place) else 0
         _paint_tile(canvas, 0, y, (7, 3), drawn, rotation)
         canvas.put(8, y, "Drawn", "bold")
-        canvas.put(8, y + 1, drawn.name)
+        for row, line in enumerate(wrap(drawn.name, _TILE_NAME_WIDTH), y + 1):
+            canvas.put(8, row, line)
         return
     for index, (terrain, texture) in enumerate(TEXTURES.items()):
         x = canvas.put(index % 2 * 12, y + index // 2, texture * 2, _land(terrain))

@@ -185,7 +185,7 @@ class Seating:
                 raise BadRequest("A rated match cannot have a chosen deal.")
             deal = await self._catalogue.read_deal(rule_set, request.deal)
         reserved = await self._read_seats(player, rule_set.rules, request)
-        may_help = not (request.rated or rule_set.secret_deal or rule_set.has_secrets)
+        may_help = not (request.rated or rule_set.has_secrets)
         return Setup(
             rule_set,
             deal if chosen else random_deal(rule_set),

@@ -48,6 +48,6 @@ def _own_seat(match: MatchState, player: str) -> int:
         raise Refused(
             why.ERROR_REASON_NO_HELP,
             "Hints and taking back are for unrated matches against house bots, in games without "
-            "secrets or chance.",
+            "secrets.",
         )
     return seat

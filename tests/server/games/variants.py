@@ -15,3 +15,6 @@ class Counting(Race):
 class Dice(Race):
     name = "dice"
     has_chance = True
+
+    def play(self, position, action, chance):
+        return super().play(position, action, chance) | {"rolled": chance.roll(1000)}

@@ -12,7 +12,7 @@ from thera_games.records import Record
 
 pytestmark = pytest.mark.any_store
 
-GAMES = ["santorini", "connect_four"]
+GAMES = ["santorini", "connect_four", "dice"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -101,6 +101,18 @@ def test_a_repeat_takes_no_second_action_back_and_the_bot_may_have_answered(ann,
         ann.TakeBack(match_id=match_id, version=seen + 2)
 
 
+def test_taking_back_rolls_no_new_dice_and_the_seed_stays_secret(ann, house, other_site):
+    match_id = start(ann, house, game="dice")
+    play(match_id, 2, ann, house)
+    rolled = ann.update(match_id).view
+    take_back(ann, match_id)
+    play(match_id, 2, ann.at(other_site), house.at(other_site))
+    assert ann.update(match_id).view == rolled
+    assert ann.GetHint(match_id=match_id).notation in ("1", "2")
+    with refused("FAILED_PRECONDITION", "MATCH_NOT_OVER"):
+        ann.ExportMatch(match_id=match_id)
+
+
 def test_there_is_no_help_where_it_could_gain_anything(ann, bob, house):
     training = start(ann, house)
     assert ann.update(training).match.training
@@ -109,7 +121,7 @@ def test_there_is_no_help_where_it_could_gain_anything(ann, bob, house):
         (ann, start(ann, house, rated=True)),
         (ann, start(ann, house, bob)),
         (house, training),
-        *((ann, start(ann, house, game=game)) for game in ("akrotiri", "bluff", "dice")),
+        *((ann, start(ann, house, game=game)) for game in ("akrotiri", "bluff")),
     ]
     for person, match_id in cases:
         with refused("FAILED_PRECONDITION", "NO_HELP", "unrated matches against house bots"):

@@ -53,6 +53,17 @@ def test_the_page_runs_under_a_strict_policy_on_plain_http(server, visit):
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_page_that_loses_its_server_while_it_loads_says_what_to_do(server, visit):
+    visitor = visit(server)
+    visitor.tolerate("ERR_FAILED")
+    visitor.page.route("**/lobby.js", lambda route: route.abort(), times=1)
+    visitor.page.reload()
+    visitor.sees("reload the page")
+    visitor.page.reload()
+    expect(visitor.button("Choose a name")).to_be_visible()
+    expect(visitor.page.get_by_text("reload the page")).to_have_count(0)
+
+
 def test_markup_in_a_name_is_refused_and_the_next_name_works(server, visit):
     visitor = visit(server)
     visitor.tolerate("status of 400")

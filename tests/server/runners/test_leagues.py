@@ -7,7 +7,9 @@ import time
 import pytest
 
 from tests.rig import RedisProcess, wait_until
+from tests.server.games.test_failing_in_tournaments import go_online
 from tests.server.runners.scripted import Contest, in_seconds
+from tests.server.runners.test_hand_in_tournaments import house_bot
 from tests.server.sites import refused
 from thera.v1 import tournament_pb2 as pb
 from thera_cli.terminal import leagues, tournaments
@@ -159,6 +161,23 @@ def test_one_who_is_given_longer_plays_no_final_until_their_last_version_is_know
     give_ann(-1)
     first = contest.play_out(runner).standings[0]
     assert (first.player, first.version, first.wins) == (ann.name, 4, 2)
+
+
+def test_a_final_names_the_baseline_that_it_waits_for_and_ends_once_that_is_withdrawn(site, runner):
+    baseline = house_bot(site)
+    stream = go_online(baseline)
+    contest = new_league(site, entrants=[baseline.name], final_matches=2)
+    contest.accepted(runner, "crashed later")
+    contest.StartTournament()
+    play_until(contest, runner, lambda now: now.decided_count == 8)
+    stream.call.cancel()
+    wait_until(lambda: not baseline.ListOnlinePlayers().players)
+    contest.EditTournament(deadline=in_seconds(-1))
+    now = contest.until(lambda now: now.trouble)
+    assert now.trouble.startswith("The final needs random, which cannot play now")
+    assert not now.HasField("end_time")
+    contest.LeaveTournament(player=baseline.name)
+    assert not contest.until().trouble
 
 
 def test_partners_change_in_a_league_of_teams(site, runner):

@@ -134,6 +134,19 @@ def test_a_version_at_which_every_runner_fails_is_given_up_but_stops_do_not_coun
     assert not contest.has_work()
 
 
+def test_a_pairing_says_that_it_waits_for_a_runner_until_one_takes_it(site, runner):
+    contest, *_ = duel(site, runner)
+
+    def stage():
+        return [tournaments.pairing_row(each)[-1] for each in contest.pairings()]
+
+    wait_until(contest.has_work)
+    assert stage() == ["waits for a runner"]
+    lease = runner.take()
+    wait_until(lambda: stage() == ["under way"])
+    runner.do(lease)
+
+
 def test_a_match_that_kills_every_runner_waits_for_a_redo_and_costs_no_points(site, runner, store):
     contest, *_ = duel(site, runner)
     runner.FinishWork(lease_id=runner.take().id, stopping=True)

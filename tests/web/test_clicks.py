@@ -144,6 +144,23 @@ def test_a_silent_line_is_noticed_and_a_seek_dies_with_it(server, line, visit, a
     player.reach(3)
 
 
+def test_the_notice_of_a_seek_that_was_stopped_offline_stays_until_the_server_answers(
+    server, visit, ann
+):
+    me = visit(server, player=ann)
+    me.tolerate("ERR_FAILED")
+    expect(me.button("Find an opponent")).to_be_visible()
+    me.page.route("**/thera.v1.*/*", lambda route: route.abort())
+    me.click("Find an opponent")
+    me.sees("Looking for an opponent")
+    me.sees("Connection lost")
+    me.click("Stop looking")
+    me.sees("Connecting…")
+    me.sees("Without a connection")
+    me.page.unroute("**/thera.v1.*/*")
+    expect(me.page.get_by_text("Without a connection")).to_have_count(0)
+
+
 def test_a_seek_has_its_own_tab_s_settings_and_back_does_not_revive_it(server, visit, ann):
     me = visit(server, player=ann)
     me.choose("Santorini", clock="30 min")

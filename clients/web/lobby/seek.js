@@ -1,14 +1,14 @@
 // Waiting to be paired. A seek belongs to one tab, and lasts until that tab leaves this screen.
 
-import { follow } from "../api/connect.js";
+import { callUntilAnswered, follow } from "../api/connect.js";
 import { identity, randomText } from "../api/identity.js";
 import { loadForTab, saveForTab } from "../api/storage.js";
-import { trouble, troubleEvents } from "../api/trouble.js";
+import { trouble } from "../api/trouble.js";
 import { GAME_UIS } from "../games/registry.js";
 import { ensureNamed } from "../page/account.js";
 import { button, h, render } from "../page/dom.js";
 import { buttonRow } from "../page/layout.js";
-import { notify } from "../page/notices.js";
+import { notify, report } from "../page/notices.js";
 import { LOBBY, matchRoute, rebuildScreen, SEEK } from "../page/routes.js";
 import { setTitle } from "../page/title.js";
 import { gameTitle, termsWords } from "../page/wording.js";
@@ -57,7 +57,8 @@ export async function showSeek(root, signal) {
         `Without a connection, the search ends within ${LEASE_MS / 1000} seconds of the last contact. If you were paired before that, this page will say so.`,
         { lasting: true },
       );
-      troubleEvents.addEventListener("change", () => trouble() || dismiss());
+      // The seek's own trouble ends with it, which does not show that the connection is back.
+      callUntilAnswered("GameService/ListGames", {}).catch(report).finally(dismiss);
     }
     location.replace(LOBBY);
   }

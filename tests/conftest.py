@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import os
 import signal
 from pathlib import Path
@@ -19,6 +20,13 @@ registry._REGISTRY.entries = {name: registry._REGISTRY.entries[name] for name in
 def pytest_configure():
     # A background job ignores Ctrl-C, and so would the programs to which tests send it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    logging.getLogger("asyncio").addFilter(_is_of_a_living_loop)
+
+
+def _is_of_a_living_loop(record):
+    """All loops share gRPC's queue, so one may be handed the end of an earlier test's call."""
+    error = record.exc_info and record.exc_info[1]
+    return not ("PollerCompletionQueue" in str(record.msg) and "loop is closed" in str(error))
 
 
 def _isolate(patch, config_folder):
@@ -44,6 +52,22 @@ def _isolated_session(tmp_path_factory):
 def _isolated_user(monkeypatch, tmp_path_factory):
     """No test sees the settings or tokens of the person who runs it, or of another test."""
     _isolate(monkeypatch, tmp_path_factory.mktemp("config"))
+
+
+@pytest.fixture(autouse=True)
+def _isolated_logging():
+    """A command that is run in this process sets up logging as if the process were its own."""
+    root = logging.getLogger()
+    handlers = root.handlers.copy()
+    levels = {
+        each: each.level for each in (root, *map(logging.getLogger, ("thera_server", "grpc")))
+    }
+    yield
+    for added in set(root.handlers) - set(handlers):
+        root.removeHandler(added)
+    for logger, level in levels.items():
+        logger.setLevel(level)
+    logging.captureWarnings(False)
 
 
 def _server_starter(tmp_path_factory):
